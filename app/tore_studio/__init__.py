@@ -1,0 +1,1 @@
+"""TORE Studio: the window and the command."""

@@ -1,0 +1,1 @@
+"""The `tore` command: one module per subcommand."""

@@ -1,0 +1,52 @@
+"""Picks the subcommand and turns bad input into one sentence."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from tore_core.errors import ToreError
+
+# Each is a module of this package with `add_arguments(parser)` and `run(arguments)`, imported only when asked for.
+COMMANDS = {
+    "info": "summarise a recording",
+    "convert": "write a recording in another format",
+    "tensor": "write a representation at chosen times",
+    "reconstruct": "turn events into video",
+    "denoise": "score events as signal or noise, and keep the signal",
+    "simulate": "make events from a video, or the demo scene",
+    "train": "train a model (needs the train extra)",
+    "cache": "show or clear the cache of large recordings",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words and words[0] in COMMANDS:
+        name = words.pop(0)
+        parser = argparse.ArgumentParser(prog=f"tore {name}", description=f"{COMMANDS[name].capitalize()}.")
+    else:
+        name = "window"
+        parser = argparse.ArgumentParser(
+            prog="tore",
+            description="Open a recording in the window; with no file, the simulated demo.",
+            epilog="commands (tore COMMAND --help):\n" + "\n".join(f"  {n:13}{text}" for n, text in COMMANDS.items()),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+    command = import_module(f"tore_studio.cli.{name}")
+    command.add_arguments(parser)
+    arguments = parser.parse_args(words)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial outputs are removed
+    try:
+        return command.run(arguments) or 0
+    except ToreError as error:
+        print(error, file=sys.stderr)
+    except MemoryError:
+        print("There is not enough memory for this: choose a shorter range or smaller parameters.", file=sys.stderr)
+    except BrokenPipeError:
+        pass
+    except KeyboardInterrupt:
+        print("Cancelled.", file=sys.stderr)
+        return 130
+    return 1

@@ -1,0 +1,69 @@
+"""Options that several commands share."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from tore_core.errors import ParameterError
+from tore_core.parameters import Parameter, find
+from tore_core.recording.recording import Recording
+from tore_core.units import format_duration, parse_time
+
+
+def time_argument(text: str) -> int:
+    try:
+        return parse_time(text)
+    except ParameterError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def add_output(parser: argparse.ArgumentParser, help: str, required: bool = True) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=required, metavar="OUT", help=help)
+    parser.add_argument("--force", action="store_true", help="replace the output if it exists")
+
+
+def add_range(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--start", type=time_argument, metavar="TIME", help="from the recording's start, as in 1.5s")
+    parser.add_argument("--end", type=time_argument, metavar="TIME", help="from the recording's start; not included")
+
+
+def time_range(arguments: argparse.Namespace, recording: Recording) -> tuple[int | None, int | None]:
+    """`--start` and `--end` on the recording's own clock; None where not given."""
+    start, end = (None if offset is None else recording.start + offset for offset in (arguments.start, arguments.end))
+    if start is not None and start >= recording.end:
+        length = format_duration(recording.end - recording.start)
+        raise ParameterError(f"--start is past the end of the recording, which lasts {length}.")
+    if end is not None and end <= (recording.start if start is None else start):
+        raise ParameterError("--end must come after the start.")
+    return start, end
+
+
+def add_parameters(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-p", "--parameter", action="append", default=[], metavar="KEY=VALUE", help="as in -p k=8 -p tau=500ms"
+    )
+
+
+def parameter_values(arguments: argparse.Namespace, parameters: tuple[Parameter, ...]) -> dict[str, Any]:
+    values = {}
+    for pair in arguments.parameter:
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise ParameterError(f"Write a parameter as KEY=VALUE, not {pair!r}.")
+        parameter = find(parameters, key.strip().lower().replace("-", "_"))
+        values[parameter.name] = parameter.parse(text)
+    return values
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
+
+
+def progress_bar(total: float, unit: str) -> tqdm:
+    """Shown on a terminal, once the job has taken half a second."""
+    return tqdm(total=total, unit=unit, unit_scale=total > 10_000, delay=0.5, leave=False, disable=None)

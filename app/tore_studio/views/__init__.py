@@ -1,0 +1,1 @@
+"""OpenGL pictures, drawn with vispy. No Qt."""

@@ -1,0 +1,12 @@
+from .denoise.denoiser import Denoiser as Denoiser
+from .errors import ToreError as ToreError
+from .formats.opening import open as open
+from .formats.opening import read_events as read_events
+from .inference.reconstruction import Reconstruction as Reconstruction
+from .recording.arrays import from_arrays as from_arrays
+from .recording.events import Events as Events
+from .recording.recording import Recording as Recording
+from .representations.iets import Iets as Iets
+from .representations.inceptive import label_events as label_events
+from .representations.patches import patches as patches
+from .representations.tore import Tore as Tore

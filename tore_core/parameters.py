@@ -1,0 +1,139 @@
+"""Parameters, declared once: validation, `-p` options, sliders and help all come from these."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from tore_core.errors import ParameterError
+from tore_core.units import format_duration, parse_time
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    label: str
+    default: Any
+    help: str
+
+    def check(self, value: Any) -> Any:
+        """The value in its plain Python type, or a ParameterError."""
+        raise NotImplementedError
+
+    def parse(self, text: str) -> Any:
+        return self.check(text.strip())
+
+    def format(self, value: Any) -> str:
+        return str(value)
+
+    def _refusal(self, allowed: str, value: Any) -> ParameterError:
+        return ParameterError(f"{self.label} must be {allowed}, not {value}.")
+
+
+@dataclass(frozen=True)
+class Number(Parameter):
+    low: float
+    high: float
+
+    def check(self, value: Any) -> Any:
+        if not self._in_range(value):
+            raise self._refusal(f"a number from {self.low:g} to {self.high:g}", value)
+        return float(value)
+
+    def parse(self, text: str) -> Any:
+        try:
+            number = float(text)
+        except ValueError:
+            return self.check(repr(text))
+        return self.check(int(number) if number.is_integer() else number)
+
+    def format(self, value: Any) -> str:
+        return f"{value:.12g}"
+
+    def _in_range(self, value: Any) -> bool:
+        return isinstance(value, Real) and not isinstance(value, bool) and self.low <= float(value) <= self.high
+
+
+@dataclass(frozen=True)
+class Integer(Number):
+    def check(self, value: Any) -> int:
+        if not self._in_range(value) or value != int(value):
+            raise self._refusal(f"a whole number from {self.low} to {self.high}", value)
+        return int(value)
+
+
+@dataclass(frozen=True)
+class Duration(Number):
+    """Whole microseconds. A slider covers only the useful part of the range."""
+
+    low: float = 1
+    high: float = 10**12
+    slider: tuple[int, int] = (10, 10_000_000)
+
+    def check(self, value: Any) -> int:
+        if not self._in_range(value) or value != int(value):
+            limits = f"from {self.format(self.low)} to {self.format(self.high)}"
+            raise self._refusal(f"a whole number of microseconds {limits}", value)
+        return int(value)
+
+    def parse(self, text: str) -> int:
+        return self.check(parse_time(text))
+
+    def format(self, value: Any) -> str:
+        return format_duration(value)
+
+
+@dataclass(frozen=True)
+class Choice(Parameter):
+    choices: Mapping[str, str]  # value → what a menu shows
+
+    def check(self, value: Any) -> str:
+        if not isinstance(value, str) or value.lower() not in self.choices:
+            raise self._refusal(f"one of {', '.join(self.choices)}", repr(value))
+        return value.lower()
+
+
+@dataclass(frozen=True)
+class Switch(Parameter):
+    def check(self, value: Any) -> bool:
+        if not isinstance(value, int | np.bool_) or value not in (0, 1):
+            raise self._refusal("true or false", repr(value))
+        return bool(value)
+
+    def parse(self, text: str) -> bool:
+        words = {
+            "true": True,
+            "on": True,
+            "yes": True,
+            "1": True,
+            "false": False,
+            "off": False,
+            "no": False,
+            "0": False,
+        }
+        return self.check(words.get(text.strip().lower(), text))
+
+    def format(self, value: Any) -> str:
+        return str(value).lower()
+
+
+def find(parameters: Iterable[Parameter], name: str) -> Parameter:
+    known = {parameter.name: parameter for parameter in parameters}
+    if name not in known:
+        raise ParameterError(f"There is no parameter {name!r}: choose from {', '.join(known) or 'none'}.")
+    return known[name]
+
+
+def resolve(parameters: tuple[Parameter, ...], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every parameter's value: the given ones checked, the rest at their defaults."""
+    checked = {name: find(parameters, name).check(value) for name, value in given.items()}
+    return {parameter.name: parameter.default for parameter in parameters} | checked
+
+
+def check_time(t: Any) -> int:
+    """A moment on a recording's clock as a Python int."""
+    if isinstance(t, Real) and abs(float(t)) < 2**62 and t == int(t):  # type: ignore[call-overload]
+        return int(t)  # type: ignore[call-overload]
+    raise ParameterError(f"A time must be a whole number of microseconds, not {t!r}.")

@@ -1,0 +1,1 @@
+"""Events, camera frames and the recordings that hold them."""

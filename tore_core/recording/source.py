@@ -1,0 +1,39 @@
+"""What a recording knows besides its events and frames."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Triggers:
+    t: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    channel: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
+    rising: np.ndarray = field(default_factory=lambda: np.empty(0, np.bool_))
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+
+@dataclass(frozen=True, eq=False)
+class Imu:
+    t: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    acceleration: np.ndarray = field(default_factory=lambda: np.empty((0, 3), np.float32))  # g
+    rotation: np.ndarray = field(default_factory=lambda: np.empty((0, 3), np.float32))  # degrees per second
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a recording came from."""
+
+    name: str = "arrays"
+    format: str = "arrays"
+    path: Path | None = None
+    streams: tuple[str, ...] = ()  # every event stream in the file
+    stream: int = 0  # the one that is open
+    details: Mapping[str, str] = field(default_factory=dict)  # biases and other header facts

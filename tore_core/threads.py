@@ -1,0 +1,36 @@
+"""One pool for `nogil` kernels. Numba's own `parallel=True` aborts when two threads call it at once."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+# Past eight threads the kernels wait on memory.
+CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def _start_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(max(1, CORES - 1), thread_name_prefix="tore-kernel")
+
+
+_pool: ThreadPoolExecutor
+_start_pool()
+if hasattr(os, "register_at_fork"):  # a forked child, such as a DataLoader worker, inherits no threads
+    os.register_at_fork(after_in_child=_start_pool)
+
+
+def split(work: Callable[[int, int], Result], count: int, parts: int = CORES) -> list[Result]:
+    """Run `work(first, last)` over `range(count)` cut into up to `parts` runs, and return the results in order."""
+    parts = max(1, min(parts, count, CORES))
+    runs = list(pairwise(count * part // parts for part in range(parts + 1)))
+    futures = [_pool.submit(work, *run) for run in runs[1:]]
+    results = [work(*runs[0])]
+    # What the pool has not begun is done here, so a busy pool never makes the caller wait.
+    results += [
+        work(*run) if future.cancel() else future.result() for run, future in zip(runs[1:], futures, strict=True)
+    ]
+    return results
