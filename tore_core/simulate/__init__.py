@@ -1,0 +1,1 @@
+"""A seeded event-camera model and scenes to point it at."""
