@@ -1,0 +1,1 @@
+"""Scores that tell signal from noise, and recordings without the noise."""
