@@ -17,6 +17,7 @@ COMMANDS = {
     "denoise": "score events as signal or noise, and keep the signal",
     "simulate": "make events from a video, or the demo scene",
     "train": "train a model (needs the train extra)",
+    "evaluate": "score a model on labelled data",
     "cache": "show or clear the cache of large recordings",
 }
 

@@ -1,0 +1,29 @@
+"""Scores a reconstruction model against the camera's own frames."""
+
+import argparse
+import json
+
+from tore_studio.cli.options import print_notes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has no options of its own."""
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tore_core.inference.framed import SKIPPED_FRAMES, framed_recordings
+    from tore_core.inference.reconstruction import Reconstruction
+
+    notes: list[str] = []
+    rows = {
+        recording.source.name: Reconstruction(recording, arguments.model).score()
+        for recording in framed_recordings(arguments.data, notes, SKIPPED_FRAMES + 1)
+    }
+    print_notes(notes)
+    if arguments.json:
+        print(json.dumps([{"file": name, **scores} for name, scores in rows.items()], indent=2))
+        return
+    width = max(map(len, rows))
+    print(f"{'file':{width}}  frames     MSE    SSIM")
+    for name, scores in rows.items():
+        print(f"{name:{width}}  {scores['frames']:6}  {scores['mse']:.4f}  {scores['ssim']:.4f}")

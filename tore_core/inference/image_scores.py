@@ -1,0 +1,44 @@
+"""MSE and SSIM between a reconstruction and a camera's frame, after equalising the histogram of each."""
+
+import numpy as np
+
+SSIM_SIGMA, SSIM_RADIUS = 1.5, 5
+SSIM_C1, SSIM_C2 = 0.01**2, 0.03**2
+
+
+def equalise(image: np.ndarray) -> np.ndarray:
+    """As scikit-image's `equalize_hist`: a bin per level for integers, and 256 interpolated bins for floats."""
+    if image.dtype.kind == "u":
+        return (np.cumsum(np.bincount(image.ravel())) / image.size).astype(np.float32)[image]
+    counts, edges = np.histogram(image, 256)
+    shares = (np.cumsum(counts) / image.size).astype(np.float32)
+    place = ((image - edges[0]) / (edges[1] - edges[0]) - 0.5).clip(0, 255).astype(np.float32)
+    below = np.minimum(place.astype(np.intp), 254)
+    return shares[below] + (place - below.astype(np.float32)) * np.diff(shares)[below]
+
+
+def compare(image: np.ndarray, frame: np.ndarray) -> tuple[float, float]:
+    """(MSE, SSIM) of two H×W images. SSIM is NaN for images smaller than its 11×11 window."""
+    a, b = equalise(image), equalise(frame)
+    difference = a - b
+    mse = float(np.mean(difference * difference))
+    if min(a.shape) <= 2 * SSIM_RADIUS:
+        return mse, float("nan")
+    mean_a, mean_b, squares, product = map(_blur, (a, b, a * a + b * b, a * b))
+    both, means = 2 * mean_a * mean_b, mean_a * mean_a + mean_b * mean_b
+    ssim = (both + SSIM_C1) * (2 * product - both + SSIM_C2) / ((means + SSIM_C1) * (squares - means + SSIM_C2))
+    return mse, float(ssim.mean())
+
+
+def ssim_window() -> np.ndarray:
+    weights = np.exp(-0.5 * (np.arange(-SSIM_RADIUS, SSIM_RADIUS + 1) / SSIM_SIGMA) ** 2)
+    return (weights / weights.sum()).astype(np.float32)
+
+
+def _blur(image: np.ndarray) -> np.ndarray:
+    """The Gaussian mean wherever the whole window fits, transposed."""
+    window = ssim_window()
+    for _ in range(2):
+        image = np.lib.stride_tricks.sliding_window_view(np.ascontiguousarray(image), len(window), axis=0)
+        image = (image @ window).T
+    return image

@@ -1,0 +1,102 @@
+"""Runs any task's ONNX model, and holds it to its card."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tore_core.errors import ModelError
+from tore_core.inference.card import read_card
+from tore_core.threads import CORES
+
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
+
+
+def shipped(name: str) -> Path:
+    """The ONNX file of a model that comes with the package."""
+    return Path(str(files("tore_core.weights") / f"{name}.onnx"))
+
+
+class Model:
+    """An ONNX file with its card. `run` may be called from several threads."""
+
+    def __init__(self, path: str | PathLike[str], task: str | None = None, threads: int = CORES) -> None:
+        self.path = Path(path)
+        if not self.path.is_file():
+            raise ModelError(f"There is no model at {self.path}: choose an .onnx file.")
+        self.card = read_card(self.path)
+        if task is not None and self.card.task != task:
+            raise ModelError(f"{self.path.name} is for another task: expected {task}, found {self.card.task}.")
+        status = self.path.stat()
+        self._session = _session(self.path.resolve(), (status.st_mtime_ns, status.st_size), threads)
+        inputs = self._session.get_inputs()
+        if [entry.type for entry in inputs] != ["tensor(float)"]:
+            found = ", ".join(entry.type for entry in inputs) or "none"
+            raise ModelError(f"{self.path.name} has the wrong inputs: expected one tensor(float), found {found}.")
+        self._input = inputs[0].name
+        if inputs[0].shape:  # a graph need not declare its shapes
+            self.check_shape("input", self.card.input_shape, inputs[0].shape)
+
+    @property
+    def provider(self) -> str:
+        """Where it runs: CPU, CUDA, MIGraphX or Dml."""
+        return self._session.get_providers()[0].removesuffix("ExecutionProvider")
+
+    def check_shape(self, what: str, expected: Sequence[Any], found: Sequence[Any]) -> None:
+        """Lengths that are not whole numbers match anything."""
+        if len(expected) != len(found) or any(
+            isinstance(a, int) and isinstance(b, int) and a != b for a, b in zip(expected, found, strict=True)
+        ):
+            shapes = f"expected {_format(expected)}, found {_format(found)}"
+            raise ModelError(f"The {what} of {self.path.name} has the wrong shape: {shapes}.")
+
+    def normalise(self, values: np.ndarray) -> np.ndarray:
+        """A representation's values as the network takes them."""
+        if (self.card.offset, self.card.gain) == (0, 1):
+            return values
+        return (values - np.float32(self.card.offset)) * np.float32(self.card.gain)
+
+    def run(self, batch: np.ndarray) -> np.ndarray:
+        """The first output for a batch that is already normalised."""
+        return self.run_all(batch)[0]
+
+    def run_all(self, batch: np.ndarray) -> list[np.ndarray]:
+        self.check_shape("input", self.card.input_shape, batch.shape)
+        try:
+            outputs = self._session.run(None, {self._input: np.ascontiguousarray(batch, np.float32)})
+        except MemoryError:
+            raise
+        except Exception as error:  # onnxruntime's errors share no other base
+            raise ModelError(f"{self.path.name} failed on a {_format(batch.shape)} input: {_reason(error)}.") from error
+        self.check_shape("output", self.card.output_shape, np.shape(outputs[0]))
+        return outputs
+
+
+@lru_cache(maxsize=8)
+def _session(path: Path, stamp: tuple[int, int], threads: int) -> Any:
+    """`stamp` is only part of the cache's key, so that a rewritten file is loaded again."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # errors are raised, and need not be printed as well
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would starve the window
+    options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    gpus = [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
+    try:
+        return onnxruntime.InferenceSession(str(path), options, providers=[*gpus, "CPUExecutionProvider"])
+    except Exception as error:
+        raise ModelError(f"{path.name} is damaged: expected an ONNX model, found {_reason(error)}.") from error
+
+
+def _format(shape: Sequence[Any]) -> str:
+    return "×".join(str(length) if isinstance(length, int) else "any" for length in shape) or "a single number"
+
+
+def _reason(error: Exception) -> str:
+    """onnxruntime's message on one line, without its status codes."""
+    return '"' + " ".join(str(error).rsplit(" : ", 1)[-1].rsplit("failed:", 1)[-1].split())[-200:].rstrip(".") + '"'
