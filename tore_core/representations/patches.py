@@ -1,0 +1,145 @@
+"""The part of the TORE volume around single events, each at its own time: what the learned denoisers see."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from tore_core.errors import ParameterError
+from tore_core.parameters import Integer
+from tore_core.recording.events import Events
+from tore_core.recording.recording import Recording
+from tore_core.representations.fifo import fast_log
+from tore_core.representations.replay import Replay
+from tore_core.representations.tore import TAU, TAU_PRIME, Tore, log_scale
+
+SIZE = Integer("size", "Patch size", 9, "The side of a patch, in pixels.", 1, 63)
+
+
+def patches(
+    recording: Recording,
+    indices: ArrayLike,
+    k: int = 7,
+    size: int = SIZE.default,
+    scale: str = "reference",
+    tau: int = TAU.default,
+    tau_prime: int = TAU_PRIME.default,
+) -> np.ndarray:
+    """`(N, 2k, size, size)` float32 for the events `recording.events()[indices]`, each event's own polarity first.
+
+    A patch holds neither its event nor any other with the same time. Slots outside the sensor are empty.
+    """
+    maker = PatchMaker(
+        recording, check_patch({"k": k, "size": size, "scale": scale, "tau": tau, "tau_prime": tau_prime})
+    )
+    chosen, count = np.asarray(indices), len(recording)
+    if chosen.ndim > 1 or (chosen.size and chosen.dtype.kind not in "iu"):
+        raise ParameterError("indices must be a list of whole numbers.")
+    if chosen.size and not -count <= int(chosen.min()) <= int(chosen.max()) < count:
+        raise ParameterError(f"An index is out of range: the recording has {count:,} events.")
+    chosen = chosen.astype(np.int64).ravel() % max(count, 1)
+    order = np.argsort(chosen, kind="stable")
+    out = np.empty((len(chosen), *maker.shape), np.float32)
+    maker.fill(_pick(recording, chosen[order]), out, order)
+    return out
+
+
+def check_patch(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every parameter of a patch: those of the volume, and `size`."""
+    values = Tore.check({name: value for name, value in given.items() if name != SIZE.name})
+    size = SIZE.check(given.get(SIZE.name, SIZE.default))
+    if size % 2 == 0:
+        raise ParameterError(f"A patch has its event in the middle, so its size must be odd, not {size}.")
+    return values | {SIZE.name: size}
+
+
+def _pick(recording: Recording, ascending: np.ndarray) -> Events:
+    """The events with these indices, which in a filtered recording are not positions."""
+    runs, passed = [], 0
+    for events in recording.chunks():
+        first, last = ascending.searchsorted([passed, passed + len(events)])
+        runs.append(events[ascending[first:last] - passed])
+        passed += len(events)
+        if last == len(ascending):
+            break
+    return Events.join(runs)
+
+
+class PatchMaker(Replay):
+    """A FIFO with an empty margin, laid out so that each row of a patch is one run of memory."""
+
+    def __init__(self, recording: Recording, values: Mapping[str, Any], offset: float = 0, gain: float = 1) -> None:
+        """`values` come from `check_patch`. Patches are written as `(value - offset) * gain`."""
+        k, size = values["k"], values["size"]
+        super().__init__(recording, (recording.height + size - 1, recording.width + size - 1, 2, k), values["tau"])
+        self.shape = 2 * k, size, size
+        scale = log_scale(values["tau"], values["tau_prime"], values["scale"])
+        self._terms = tuple(map(np.float32, (scale.offset, scale.low, scale.high, gain, -offset * gain)))
+        own, other, layer, y, x = np.ogrid[:2, :2, :k, :size, :size]
+        places = ((y * self.times.shape[1] + x) * 2 + (own ^ other)) * k + layer
+        self._places = places.reshape(2, -1).astype(np.uint32)  # of a patch's slots from its corner, by polarity
+
+    def fill(self, centres: Events, out: np.ndarray, rows: np.ndarray | None = None) -> None:
+        """Write the patches of time-ordered events into `out[rows]`, or else into its first rows."""
+        if not len(centres):
+            return
+        centres = centres.read_only()
+        rows = np.arange(len(centres)) if rows is None else rows
+        first, last = (self.recording.position(int(t)) for t in centres.t[[0, -1]])
+        self.seek(first)
+        done = 0
+        for events in self.recording.chunks(first, last):
+            stop = int(centres.t.searchsorted(events.t[-1], "right"))
+            self._run(events, centres[done:stop], out, rows[done:stop])
+            done = stop
+        self._run(centres[:0], centres[done:], out, rows[done:])
+        self.position = last
+
+    def _push(self, events: Events) -> None:
+        self._run(events, events[:0], np.empty((0, *self.shape), np.float32), np.empty(0, np.int64))
+
+    def _run(self, events: Events, centres: Events, out: np.ndarray, rows: np.ndarray) -> None:
+        fifo = self.times, self.origin, self.shape[1] // 2, self._places
+        _push_and_read(
+            *fifo, events.columns, centres.columns, self._terms, out.reshape(-1, self._places.shape[1]), rows
+        )
+
+
+@njit(nogil=True, cache=True, fastmath={"contract", "nnan", "nsz"})
+def _push_and_read(
+    times: np.ndarray,
+    origin: int,
+    radius: int,
+    places: np.ndarray,
+    events: tuple,
+    centres: tuple,
+    terms: tuple,
+    out: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """Push all of `events`, stopping to read each centre's patch just before its time."""
+    t, x, y, p = events
+    offset, low, high, gain, shift = terms
+    width, k, flat = times.shape[1], times.shape[3], times.reshape(-1)
+    slots = np.empty(places.shape[1], times.dtype)
+    pushed = 0
+    for n in range(len(rows) + 1):
+        while pushed < len(t) and (n == len(rows) or t[pushed] < centres[0][n]):
+            newest = np.uint64((((y[pushed] + radius) * width + x[pushed] + radius) * 2 + p[pushed]) * k)
+            time = times.dtype.type(t[pushed] - origin)
+            for layer in range(k):
+                slot = newest + np.uint64(layer)  # unsigned indices spare Numba's test for negative ones
+                flat[slot], time = time, flat[slot]
+            pushed += 1
+        if n == len(rows):
+            return
+        corner = np.uint64((centres[2][n] * width + centres[1][n]) * 2 * k)
+        polarity, row = centres[3][n], np.uint64(rows[n])
+        for i in range(len(slots)):
+            slots[i] = flat[corner + places[polarity, i]]
+        now = times.dtype.type(centres[0][n] - origin + 1)
+        for i in range(len(slots)):
+            value = fast_log(np.float32(times.dtype.type(now - slots[i]))) - offset
+            out[row, i] = min(max(value, low), high) * gain + shift

@@ -1,0 +1,44 @@
+"""Recent event times per pixel, for work that is done event by event."""
+
+import numpy as np
+
+from tore_core.recording.events import Events
+from tore_core.recording.recording import Recording
+
+
+class Replay:
+    """An array of times that `_push` updates, brought to any position by replaying the last `horizon` microseconds.
+
+    A subclass treats all ages from `horizon` up alike, so its results never depend on how a position was reached.
+    """
+
+    def __init__(self, recording: Recording, shape: tuple[int, ...], horizon: int) -> None:
+        self.recording = recording
+        self.horizon = horizon
+        self.position = 0  # events before it have been pushed
+        t = recording.stored.t
+        first, last = (int(t[0]), int(t[-1])) if len(t) else (0, 0)
+        self.origin = first - horizon  # times count from here, so that an empty slot is 0
+        self.times = np.zeros(shape, np.int32 if last - self.origin < 2**31 - 1 else np.int64)
+
+    def backlog(self, position: int) -> int:
+        """How many events `seek` would replay."""
+        return position - self._resume(position)
+
+    def seek(self, position: int, limit: int | None = None) -> bool:
+        """Move towards a position by replaying at most `limit` events, and say whether it was reached."""
+        first = self._resume(position)
+        if first < self.position:
+            self.times.fill(0)
+        last = position if limit is None else min(position, first + limit)
+        for events in self.recording.chunks(first, last):
+            self._push(events)
+        self.position = last
+        return last == position
+
+    def _resume(self, position: int) -> int:
+        oldest = self.recording.position(int(self.recording.stored.t[position]) - self.horizon)
+        return self.position if oldest <= self.position <= position else oldest
+
+    def _push(self, events: Events) -> None:
+        raise NotImplementedError
