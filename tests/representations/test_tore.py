@@ -1,0 +1,104 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tore_core as tc
+from tests import oracles
+from tests.representations.strategies import HOUR, awkward_recordings, moments
+from tore_core.recording.recording import Derived
+from tore_core.representations import checkpoints, fifo
+
+
+def busy_recording(count=200_000, width=40, height=30):
+    random = np.random.default_rng(1)
+    x, y, p = (random.integers(0, limit, count) for limit in (width, height, 2))
+    return tc.from_arrays(t=random.integers(0, 200, count).cumsum(), x=x, y=y, p=p, width=width, height=height)
+
+
+def test_matches_the_authors_programs(shared):
+    expected = np.load(shared / "golden/expected.npz")
+    tore = tc.Tore(tc.open(shared / "golden/events.npz"), scale="reference")
+    for t, volume in zip(expected["tore_times"], expected["tore"], strict=True):
+        np.testing.assert_allclose(tore.at(t), volume, rtol=0, atol=1e-5)
+
+
+@settings(max_examples=250)
+@given(
+    data=st.data(),
+    k=st.sampled_from([1, 2, 4, 5, 32]),
+    tau=st.sampled_from([151, 30_000, 5_000_000, 2**28, 4 * HOUR]),
+    scale=st.sampled_from(["paper", "reference"]),
+    spacing=st.sampled_from([1, 7, 50, 1 << 16]),
+    patience=st.sampled_from([0, 0.5, 1e9]),
+)
+def test_any_order_of_times_gives_the_oracles_volume(data, k, tau, scale, spacing, patience):
+    recording = data.draw(awkward_recordings())
+    tore = tc.Tore(recording, k=k, tau=tau, scale=scale)
+    checkpoints.Checkpoints.of(recording, tore._cursor.fifo.layout).spacing = spacing
+    with patch("tore_core.representations.cursor._PATIENCE", patience):
+        for t in data.draw(moments(recording)):
+            np.testing.assert_allclose(tore.at(t), oracles.tore(recording, t, k, tau, 150, scale), rtol=0, atol=1e-5)
+
+
+def test_threaded_kernels_and_concurrent_callers_agree_with_the_oracle(monkeypatch):
+    monkeypatch.setattr(fifo, "_THREADED_SLOTS", 0)
+    recording = busy_recording()
+    tore, times = tc.Tore(recording, k=3), [recording.end, recording.end // 3, recording.end // 2]
+    with ThreadPoolExecutor(3) as pool:
+        for t, volume in zip(times, pool.map(tore.at, times), strict=True):
+            np.testing.assert_allclose(volume, oracles.tore(recording, t, k=3), rtol=0, atol=1e-5)
+
+
+def test_checkpoints_on_disk_serve_a_later_opening_and_survive_damage(tmp_path):
+    recording = replace(busy_recording(), derived=Derived(tmp_path))
+    assert checkpoints.prepare(recording)
+    files = sorted(tmp_path.glob("*.npy"))
+    assert len(files) == 3
+    expected = oracles.tore(recording, recording.end)
+    for _ in range(2):
+        reopened = replace(recording, derived=Derived(tmp_path))
+        np.testing.assert_allclose(tc.Tore(reopened).at(recording.end), expected, rtol=0, atol=1e-5)
+        damaged = files[0].with_suffix(".cut")
+        damaged.write_bytes(files[0].read_bytes()[:200])
+        damaged.replace(files[0])
+
+
+def test_results_belong_to_the_caller():
+    recording = busy_recording(5_000)
+    tore = tc.Tore(recording)
+    first = tore.at(100_000)
+    kept = first.copy()
+    strided = np.zeros((2, 4, 30, 80), np.float32)[..., ::2]
+    assert tore.at(200_000, out=strided) is strided
+    np.testing.assert_array_equal(first, kept)
+    np.testing.assert_array_equal(strided, pickle.loads(pickle.dumps(tore)).at(200_000))
+
+
+@pytest.mark.parametrize(
+    ("given_values", "words"),
+    [
+        ({"k": 0}, "from 1 to 32"),
+        ({"k": 33}, "from 1 to 32"),
+        ({"k": 2.5}, "whole"),
+        ({"tau": 150}, "shorter than τ"),
+        ({"tau": float("nan")}, "whole"),
+        ({"scale": "linear"}, "paper, reference"),
+    ],
+)
+def test_bad_parameters_get_a_sentence(given_values, words):
+    with pytest.raises(tc.ToreError, match=words):
+        tc.Tore(busy_recording(10), **given_values)
+
+
+def test_bad_times_and_outputs_get_a_sentence():
+    tore = tc.Tore(busy_recording(10))
+    with pytest.raises(tc.ToreError, match="microseconds"):
+        tore.at(0.25)
+    with pytest.raises(tc.ToreError, match="shape"):
+        tore.at(5, out=np.empty((2, 4, 3, 3), np.float32))
