@@ -1,0 +1,1 @@
+"""Reading and writing recordings: one module per format, listed in `registry`."""

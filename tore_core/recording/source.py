@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+STANDARD_GRAVITY = 9.80665  # m/s² in one g
+
 
 @dataclass(frozen=True, eq=False)
 class Triggers:

@@ -1,0 +1,64 @@
+"""The reading options, and opening a recording, for every command."""
+
+import argparse
+import re
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tore_core.errors import ParameterError
+from tore_core.formats.options import OPTIONS
+from tore_core.parameters import Choice, Parameter, Switch
+from tore_core.recording.recording import Recording
+from tore_studio.cli.options import print_notes, progress_bar
+
+_METAVARS = {"size": "WxH", "stream": "STREAM", "columns": "ORDER"}
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading")
+    for option in OPTIONS:
+        flag = "--" + option.name.replace("_", "-")
+        if isinstance(option, Switch):
+            group.add_argument(flag, action="store_true", default=None, help=option.help)
+        else:
+            metavar = "{" + ",".join(option.choices) + "}" if isinstance(option, Choice) else _METAVARS[option.name]
+            group.add_argument(flag, type=partial(_parse, option), metavar=metavar, help=option.help)
+
+
+def _parse(option: Parameter, text: str) -> Any:
+    try:
+        return option.parse(text)
+    except ParameterError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given, as keywords for `tore_core.open`."""
+    return {one.name: value for one in OPTIONS if (value := getattr(arguments, one.name, None)) is not None}
+
+
+def load_recording(path: Path | str, arguments: argparse.Namespace) -> Recording:
+    """With a progress bar, for commands that only go through the events once."""
+    from tore_core.formats.opening import load
+
+    with progress_bar(100, "%") as bar, closing(load(path, **reading_options(arguments))) as snapshots:
+        for snapshot, fraction in snapshots:
+            recording = snapshot
+            bar.update(round(100 * fraction) - bar.n)
+    return recording
+
+
+def open_recording(path: Path | str, arguments: argparse.Namespace) -> Recording:
+    """Ready to seek in, with its notes printed."""
+    from tore_core.formats.opening import prepared
+
+    recording = load_recording(path, arguments)
+    print_notes(recording.notes)
+    return prepared(recording)
+
+
+def printable(text: str) -> str:
+    """Text from a file, without the control characters that a terminal would act on."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)

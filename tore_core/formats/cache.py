@@ -1,0 +1,158 @@
+"""The cache of large recordings: one folder each, in the user's cache folder, under a size cap.
+
+An entry counts only once its index is written, last of all, so a kill leaves nothing that is trusted. Each user of an
+entry holds a lock file in it, which the system releases when the process ends, however it ends.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import uuid
+import weakref
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from filelock import FileLock
+
+from tore_core.errors import ParameterError
+
+INDEX = "index.json"
+VERSION = 1  # raise it when the layout or any reader's result changes
+DEFAULT_CAP_GB = 50
+_ENTRY = re.compile(r"[0-9a-f]{32}-\w+")  # nothing else in the folder is ever deleted
+
+
+def folder() -> Path:
+    return Path(os.environ.get("TORE_CACHE_DIR") or platformdirs.user_cache_dir("tore-studio", False)) / "recordings"
+
+
+def cap() -> int:
+    """In bytes."""
+    text = os.environ.get("TORE_CACHE_GB") or DEFAULT_CAP_GB
+    try:
+        return int(float(text) * 1e9)
+    except (ValueError, OverflowError):
+        raise ParameterError(f"TORE_CACHE_GB must be a number of gigabytes, not {text!r}.") from None
+
+
+def size() -> int:
+    """The bytes in use, the engine's checkpoints included."""
+    return sum(map(_size, entries()))
+
+
+def clear() -> int:
+    """Delete every entry that no process has open. Returns the bytes freed."""
+    return sum(_remove(entry) for entry in entries())
+
+
+def entries() -> list[Path]:
+    """The least recently used first."""
+    used = {}
+    for entry in folder().glob("*-*"):
+        with suppress(OSError):  # another process may be removing it
+            if _ENTRY.fullmatch(entry.name):
+                used[entry] = entry.stat().st_mtime_ns
+    return sorted(used, key=used.__getitem__)
+
+
+def make_room(wanted: int = 0) -> None:
+    """Delete what was abandoned, then the oldest entries until `wanted` more bytes fit under the cap and on the disk."""
+    for entry in entries():
+        if not (entry / INDEX).exists():
+            _remove(entry)
+    excess = max(size() + wanted - cap(), wanted - shutil.disk_usage(folder()).free)
+    for entry in entries():
+        if excess > 0:
+            excess -= _remove(entry)
+
+
+def key(path: Path, options: dict[str, Any]) -> str:
+    """Changes with the file and with how it is read."""
+    files = [path]
+    if path.name in ("events.txt", "metadata.yaml"):  # these lead to the other files of their folder
+        files = sorted(file for file in path.parent.iterdir() if file.suffix in (".txt", ".yaml", ".db3", ".mcap"))
+    stats = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for stat in map(Path.stat, files)]
+    return hashlib.sha256(ascii((VERSION, str(path.resolve()), stats, options)).encode()).hexdigest()[:32]
+
+
+def seal(entry: Path, index: str) -> None:
+    """Make an entry count. Its data reaches the disk first: kernels trust it, even after a power cut."""
+    for file in entry.iterdir():
+        if file.is_file() and file.suffix != ".lock":
+            with suppress(FileNotFoundError), file.open("r+b") as opened:
+                os.fsync(opened.fileno())
+    (entry / "index.partial").write_text(index)
+    (entry / "index.partial").replace(entry / INDEX)
+    make_room()
+
+
+def delete(file: Path) -> None:
+    with suppress(OSError):  # Windows keeps a file that is still mapped; it goes with its entry
+        file.unlink()
+
+
+class Lease:
+    """Keeps an entry from being deleted for as long as this object lives."""
+
+    def __init__(self, entry: Path) -> None:
+        self.entry = entry
+        lock = FileLock(entry / f"{uuid.uuid4().hex}.lock", thread_local=False)
+        lock.acquire()  # making the file also marks the entry as just used
+        self.release = weakref.finalize(self, _release, lock, os.getpid())
+
+    @classmethod
+    def find(cls, key: str) -> "Lease | None":
+        with suppress(OSError):
+            for index in folder().glob(f"{key}-*/{INDEX}"):
+                with _guard():
+                    if index.exists():
+                        return cls(index.parent)
+        return None
+
+    @classmethod
+    def create(cls, key: str) -> "Lease":
+        folder().mkdir(parents=True, exist_ok=True)
+        with _guard():
+            return cls(Path(tempfile.mkdtemp(prefix=f"{key}-", dir=folder())))
+
+    def discard(self) -> None:
+        self.release()
+        _remove(self.entry)
+
+
+def _guard() -> FileLock:
+    """Held to take or to remove an entry, so that the two never cross."""
+    return FileLock(folder() / "guard.lock")
+
+
+def _release(lock: FileLock, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child shares the lock, and must leave it to its parent
+        lock.release()
+        delete(Path(lock.lock_file))
+
+
+def _size(entry: Path) -> int:
+    total = 0
+    with suppress(OSError):
+        for file in entry.rglob("*"):
+            total += file.stat().st_size
+    return total
+
+
+def _remove(entry: Path) -> int:
+    """The bytes freed: none if the entry is in use."""
+    try:
+        with _guard():
+            for lock in entry.glob("*.lock"):
+                with FileLock(lock, blocking=False):  # its Timeout is an OSError
+                    pass
+            freed = _size(entry)
+            (entry / INDEX).unlink(missing_ok=True)
+            shutil.rmtree(entry, ignore_errors=True)
+    except OSError:
+        return 0
+    return freed

@@ -1,0 +1,38 @@
+"""Prophesee DAT: a header, a type and a size, then a time and a packed address per event."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numba import njit
+
+from tore_core.formats.prophesee import read_header
+from tore_core.formats.reading import Reading
+
+
+def read(reading: Reading) -> Iterator[float]:
+    with reading.path.open("rb") as file:
+        facts = read_header(reading, file)
+        if not facts:
+            raise reading.refusal("has no DAT header: if it is from jAER, add --format aedat2")
+        kind, size = file.read(2)
+        if kind not in (0, 12) or size != 8:
+            raise reading.refusal(f"holds records of type {kind}, not contrast events: open the _cd or _td file")
+        # Where x, y and the polarity lie in the address: (shift, mask) each.
+        early = facts.get("version", "0") in ("0", "1")
+        layout = (0, 0x1FF, 9, 0xFF, 17, 1) if early else (0, 0x3FFF, 14, 0x3FFF, 28, 15)
+        reading.expected = (reading.bytes - file.tell()) // 8
+        for records, fraction in reading.blocks(file, np.uint64):
+            _unpack(records, layout, *reading.reserve(len(records)).columns)
+            reading.commit(len(records))
+            yield fraction
+
+
+@njit(nogil=True, cache=True)
+def _unpack(records: np.ndarray, layout: tuple, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray) -> None:
+    for index in range(len(records)):
+        record = np.int64(records[index])
+        address = record >> 32
+        t[index] = record & 0xFFFFFFFF
+        x[index] = address >> layout[0] & layout[1]
+        y[index] = address >> layout[2] & layout[3]
+        p[index] = address >> layout[4] & layout[5] != 0

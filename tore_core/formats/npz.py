@@ -1,0 +1,53 @@
+"""NumPy's .npz: `t`, `x`, `y`, `p`, `width` and `height` as we write them, or any arrays that hold events."""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from numpy.lib import format as npy
+
+from tore_core.formats import containers
+from tore_core.formats.export import Export
+from tore_core.formats.npy import PICKLED, StreamedArray
+from tore_core.formats.reading import Reading
+
+
+def read(reading: Reading) -> Iterator[float]:
+    with ExitStack() as stack:
+        archive = stack.enter_context(zipfile.ZipFile(reading.path))
+        arrays = {
+            member.filename.removesuffix(".npy"): StreamedArray(
+                stack.enter_context(archive.open(member)), member.file_size
+            )
+            for member in archive.infolist()
+            if member.filename.endswith(".npy")
+        }
+        if any(array.missing_rows for array in arrays.values()):
+            raise ValueError("a header claims more than its member holds")
+        streams = containers.find_streams(arrays)
+        if not streams and any(array.dtype.hasobject for array in arrays.values()):
+            raise reading.refusal(PICKLED)
+        yield from containers.read_stream(reading, arrays, containers.choose(reading, arrays, streams))
+
+
+def write(export: Export, path: Path) -> None:
+    """Members of an archive follow one another, so the events are gone through once for each column."""
+    count = export.count()
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, dtype in export.columns.items():
+            runs = (run[name] for run in export.runs(share=1 / len(export.columns)))
+            _write_member(archive, name, (count,), dtype, runs)
+        if len(export.frame_t):
+            first = export.image(0)
+            _write_member(archive, "frames", (len(export.frame_t), *first.shape), first.dtype, export.images())
+        for name, array in export.small_arrays().items():
+            _write_member(archive, name, array.shape, array.dtype, [array])
+
+
+def _write_member(archive: zipfile.ZipFile, name: str, shape: tuple, dtype: object, runs: Iterable[np.ndarray]) -> None:
+    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+        npy.write_array_header_1_0(member, {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape})
+        for run in runs:
+            member.write(np.ascontiguousarray(run, dtype).data)

@@ -1,0 +1,155 @@
+"""Opening a recording of any format. The options are those of `options.OPTIONS`."""
+
+import os
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from tore_core.errors import ReadError, ToreError
+from tore_core.formats import cache, store
+from tore_core.formats.options import check_options
+from tore_core.formats.reading import Reading, Reread
+from tore_core.formats.registry import Format, identify, locate
+from tore_core.recording.events import Events
+from tore_core.recording.recording import Recording
+
+SNAPSHOT_SECONDS = 0.1
+SETTLE_EVENTS = 1 << 15
+UNCACHED_BYTES = 2 << 30  # what may be read into memory when the cache cannot be written
+
+
+def open(path: str | os.PathLike, **options: Any) -> Recording:
+    """The whole recording, ready to seek in."""
+    *_, (recording, _) = _load(Path(path), check_options(options), snapshots=False)
+    return prepared(recording)
+
+
+def prepared(recording: Recording) -> Recording:
+    """With the engine's seek checkpoints written, if its events are on disk."""
+    if recording.derived.folder:
+        from tore_core.representations.checkpoints import prepare
+
+        prepare(recording)
+    return recording
+
+
+def load(path: str | os.PathLike, **options: Any) -> Generator[tuple[Recording, float], None, None]:
+    """Ever longer snapshots, each with the fraction done; the last is complete. Closing the generator cancels."""
+    return _load(Path(path), check_options(options), snapshots=True)
+
+
+def read_events(path: str | os.PathLike, **options: Any) -> Events:
+    """Only the events, in arrays that belong to the caller. Nothing is cached, and the notes are not kept."""
+    values, learnt = check_options(options), {}
+    with _explained(Path(path)):
+        file = locate(Path(path))
+        format = identify(file, values["format"])
+        while True:
+            reading = Reading(file, values, learnt, events_only=True)
+            try:
+                for fraction in _steps(reading, format):
+                    _make_room(reading, fraction)
+                return Events(*reading.owned()[:4])
+            except Reread as lesson:
+                learnt |= lesson.facts
+
+
+def _load(path: Path, options: dict[str, Any], snapshots: bool) -> Generator[tuple[Recording, float], None, None]:
+    with _explained(path):
+        path = locate(path)
+        format = identify(path, options["format"])
+        key = cache.key(path, options)
+        recording = store.reopen(path, key)
+        learnt: dict[str, Any] = {}
+        while recording is None:
+            try:
+                recording = yield from _fill(Reading(path, options, learnt), format, key, snapshots)
+            except Reread as lesson:
+                learnt |= lesson.facts
+    yield recording, 1.0
+
+
+def _fill(
+    reading: Reading, format: Format, key: str, snapshots: bool
+) -> Generator[tuple[Recording, float], None, Recording]:
+    target = store.Store(reading, format.name)
+    uncached = reading.learnt.get("uncached")
+    if uncached:
+        reading.notes.add(f"The recording is held in memory, as the cache cannot be written ({uncached}).")
+    shown, shared, finished = 0.0, False, False
+    try:
+        with closing(_steps(reading, format)) as steps:
+            for fraction in steps:
+                held = target.held_bytes()
+                expected = max(reading.expected * store.EVENT_BYTES, int(held / max(fraction, 1e-4)))
+                if uncached and held > UNCACHED_BYTES:
+                    raise reading.refusal(
+                        f"needs the cache, which cannot be written ({uncached}): "
+                        f"free space in {cache.folder()}, or set TORE_CACHE_DIR to another folder"
+                    )
+                # An early estimate can be far out, so it counts only once a fair amount has been read.
+                if not (target.lease or uncached) and min(expected, held * 8) > store.MEMORY_BYTES:
+                    target.move_to_disk(key, expected)
+                if target.lease:
+                    target.flush()
+                else:
+                    _make_room(reading, fraction, (UNCACHED_BYTES if uncached else store.MEMORY_BYTES) // 12)
+                if snapshots and time.monotonic() - shown > SNAPSHOT_SECONDS and len(reading.oriented_for) < 2:
+                    snapshot = target.snapshot()
+                    if len(snapshot):
+                        shared = True
+                        yield snapshot, min(fraction, 0.999)
+                        shown = time.monotonic()
+        recording = target.finish(shared)
+        finished = True
+        return recording
+    except OSError as error:  # the cache's: `_steps` has explained those of the file
+        raise Reread(uncached=error.strerror or str(error)) from error
+    finally:
+        if target.lease and not finished:
+            target.lease.discard()
+
+
+def _make_room(reading: Reading, fraction: float, most: int = 1 << 31) -> None:
+    """Grow once to about the final length, rather than by doubling. Room that is never written takes no memory."""
+    expected = reading.expected or int(reading.total / max(fraction, 1e-4))
+    if reading.capacity < min(expected, most):
+        reading.grow(min(reading.expected or expected * 5 // 4, most))
+
+
+def _steps(reading: Reading, format: Format) -> Generator[float, None, None]:
+    """Run the format's reader and settle what it adds. Damage ends the reading where it is, with a note."""
+    fraction = 0.0
+    try:
+        with closing(format.module.read(reading)) as reader:
+            for fraction in reader:
+                if fraction < 1:
+                    if reading.unchecked >= SETTLE_EVENTS:
+                        reading.settle()
+                    yield fraction
+    except (ToreError, Reread, MemoryError, ImportError):
+        raise
+    except Exception as error:  # libraries raise all kinds on a damaged file
+        if not reading.total:
+            raise reading.refusal(f"is damaged, cut off or not {format.title}: copy or download it again") from error
+        reading.notes.add(f"The file is damaged or cut off after {reading.total:,} events; the rest is left out.")
+    if not reading.streams:
+        reading.choose_stream(["events"])
+    reading.settle(final=True)
+    if not reading.kept:
+        raise reading.refusal("has no events on the sensor: check --size" if reading.total else "holds no events")
+    if len(reading.oriented_for) > 1:
+        raise Reread(size=reading.sensor)
+    if reading.size_guessed:
+        width, height = reading.sensor
+        reading.notes.add(f"The file states no sensor size: {width}×{height} is inferred from where its events lie.")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ReadError(f"Could not read {path}: {error.strerror or error}.") from error

@@ -1,0 +1,95 @@
+"""The reading options, declared once for Python, the command and the window's dialog."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from tore_core.errors import ReadError
+from tore_core.formats.registry import FORMATS
+from tore_core.parameters import Choice, Parameter, Switch, find
+from tore_core.recording.sensors import Size, check_size
+
+MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1, "ns": 1e-3}
+
+
+@dataclass(frozen=True)
+class SensorSize(Parameter):
+    def check(self, value: Any) -> Size:
+        if isinstance(value, str) and (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×,]\s*(\d{1,9})\s*", value)):
+            return check_size(int(match[1]), int(match[2]))
+        if isinstance(value, tuple | list) and len(value) == 2 and all(isinstance(side, Integral) for side in value):
+            return check_size(*value)
+        raise self._refusal("a width and a height, as in 346x260", repr(value))
+
+    def format(self, value: Any) -> str:
+        return f"{value[0]}x{value[1]}"
+
+
+@dataclass(frozen=True)
+class Stream(Parameter):
+    def check(self, value: Any) -> str:
+        if not isinstance(value, str | Integral):
+            raise self._refusal("a number or a name", repr(value))
+        return str(value)
+
+
+@dataclass(frozen=True)
+class ColumnOrder(Parameter):
+    def check(self, value: Any) -> str:
+        order = re.sub(r"[\s,]", "", str(value).lower())
+        if sorted(order.replace("_", "")) != sorted("txyp"):
+            raise self._refusal("t, x, y and p in the file's order, with _ for a column to skip", repr(value))
+        return order
+
+
+@dataclass(frozen=True)
+class Word(Choice):
+    """A choice that Python callers may give as a number, or with a µ."""
+
+    def check(self, value: Any) -> str:
+        return super().check(re.sub("[µμ]", "u", str(value)))
+
+
+# None, the default of most, means "as the file says, or worked out from it".
+OPTIONS: tuple[Parameter, ...] = (
+    SensorSize("size", "Sensor size", None, "the sensor's width and height before any turn, as in 346x260"),
+    Stream("stream", "Stream", None, "which camera or table of the file, by name or by number from 0"),
+    Word("format", "Format", None, "the format, if it is not recognised", {one.name: one.title for one in FORMATS}),
+    Word(
+        "time_unit",
+        "Time unit",
+        None,
+        "the unit of a table's times",
+        {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"},
+    ),
+    ColumnOrder("columns", "Columns", None, "a table's column order, as in xypt; _ skips a column"),
+    Word("origin", "First pixel", None, "whether a table counts pixels from 0 or 1", {"0": "0", "1": "1 (MATLAB)"}),
+    Switch("flip_x", "Flip left and right", False, "mirror left and right"),
+    Switch("flip_y", "Flip top and bottom", False, "mirror top and bottom"),
+    Word("rotate", "Rotate", "0", "turn clockwise, after any flip", {str(a): f"{a}°" for a in (0, 90, 180, 270)}),
+    Switch("invert", "Invert polarity", False, "exchange ON and OFF"),
+)
+
+
+def check_options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every option's value."""
+    values = {option.name: option.default for option in OPTIONS}
+    for name, value in given.items():
+        option = find(OPTIONS, name)
+        if value is not None:
+            values[name] = option.check(value)
+    return values
+
+
+class AmbiguousError(ReadError):
+    """A table with more than one plausible reading.
+
+    `preview` is its first rows as text, and each of `candidates` a description with the options that choose it.
+    """
+
+    def __init__(self, message: str, preview: str = "", candidates: tuple[tuple[str, dict[str, Any]], ...] = ()):
+        super().__init__(message)
+        self.preview = preview
+        self.candidates = candidates

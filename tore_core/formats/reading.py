@@ -1,0 +1,91 @@
+"""What a format's `read` is given: the file, the options, and somewhere to put all that it finds.
+
+`read(reading)` is a generator. It yields the fraction done every few milliseconds' worth of work.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from tore_core.errors import ParameterError, ReadError
+from tore_core.formats.extras import Extras
+from tore_core.recording.intake import Intake
+from tore_core.recording.orientation import Orientation
+from tore_core.recording.sensors import check_size
+
+BLOCK_BYTES = 1 << 21
+MAX_PACKET_BYTES = 1 << 29
+MAX_HEADER_BYTES = 1 << 24
+
+
+class Reread(Exception):
+    """Something learnt late changes how the beginning should have been read. The facts go to `Reading.learnt`."""
+
+    def __init__(self, **facts: Any) -> None:
+        self.facts = facts
+
+
+class Reading(Intake):
+    def __init__(self, path: Path, options: dict[str, Any], learnt: dict[str, Any], events_only: bool = False) -> None:
+        orientation = Orientation(options["flip_x"], options["flip_y"], int(options["rotate"]))
+        super().__init__(options["size"] or learnt.get("size"), orientation, options["invert"])
+        self.path = path
+        self.bytes = path.stat().st_size
+        self.options = options
+        self.learnt = learnt
+        self.events_only = events_only  # a format may then skip frames, triggers and IMU samples
+        self.size_guessed = options["size"] is None
+        self.variant = ""  # the format's name, where a module reads several
+        self.details: dict[str, str] = {}
+        self.streams: tuple[str, ...] = ()
+        self.stream = 0
+        self.expected = 0  # how many events there are, where the file says so
+        self.extras = Extras(self.notes)
+
+    def refusal(self, reason: str) -> ReadError:
+        return ReadError(f"{self.path.name} {reason}.")
+
+    def state_size(self, width: ArrayLike, height: ArrayLike, told_by: str | None = None) -> None:
+        """The sensor's size from the file, or as `told_by` something in it. The user's own choice stands."""
+        if self.options["size"]:
+            return
+        try:
+            self.size = check_size(*(int(np.asarray(side).item()) for side in (width, height)))
+        except ParameterError as error:
+            raise ReadError(f"{self.path.name} has a damaged header. {error}".replace(". A", ": a", 1)) from error
+        self.size_guessed = False
+        if told_by:
+            self.notes.add(f"The file states no sensor size: {self.size[0]}×{self.size[1]} is inferred from {told_by}.")
+
+    def choose_stream(self, names: Sequence[str]) -> int:
+        """List the file's event streams, and learn which of them to read."""
+        if not names:
+            raise self.refusal("holds no events")
+        self.streams = tuple(names)
+        wanted = self.options["stream"]
+        listing = ", ".join(f"{index} ({name})" for index, name in enumerate(names[:20]))
+        listing += ", …" * (len(names) > 20)
+        if wanted is None:
+            if len(names) > 1:
+                self.notes.add(f"The first of {len(names)} streams is open; --stream chooses from {listing}.")
+        elif wanted in map(str, range(len(names))):
+            self.stream = int(wanted)
+        elif wanted in names:
+            self.stream = names.index(wanted)
+        else:
+            raise self.refusal(f"has no stream {wanted!r}: choose from {listing}")
+        return self.stream
+
+    def cut_off(self, count: int) -> None:
+        self.notes.count("The file is cut off; bytes left unread at its end: {}.", count)
+
+    def blocks(self, file: BinaryIO, dtype: DTypeLike, size: int = 0) -> Iterator[tuple[np.ndarray, float]]:
+        """The rest of the file as runs of records, each with the fraction done. The runs share one buffer."""
+        record = np.dtype(dtype).itemsize
+        buffer = np.empty(min(size or BLOCK_BYTES, self.bytes + record) // record * record, np.uint8)
+        while count := file.readinto(buffer):  # type: ignore[attr-defined]
+            self.cut_off(count % record)
+            yield buffer[: count - count % record].view(dtype), file.tell() / self.bytes

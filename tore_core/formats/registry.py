@@ -1,0 +1,96 @@
+"""The table of formats, and how a file is told to be one of them."""
+
+import re
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from tore_core.errors import ReadError
+
+
+@dataclass(frozen=True)
+class Format:
+    """`name` is also its module in this package, which has `read(reading)` and, if `writes`, `write(export, path)`."""
+
+    name: str
+    title: str
+    extensions: tuple[str, ...]
+    magic: bytes | None = None  # a regular expression for the file's first bytes
+    writes: tuple[str, ...] = ()
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"tore_core.formats.{self.name}")
+
+
+_PERCENT_LINES = rb"(%[^\n]*\n)"
+
+# The first magic that matches wins, and then the first extension.
+FORMATS = (
+    Format("aedat4", "AEDAT 4", (".aedat4",), rb"#!AER-DAT4", writes=(".aedat4",)),
+    Format("aedat3", "AEDAT 3", (".aedat3",), rb"#!AER-DAT3"),
+    Format("aedat2", "AEDAT 1 and 2", (".aedat", ".aedat2"), rb"#!AER-DAT[12]|# This is a raw AE data file"),
+    Format("dat", "Prophesee DAT", (".dat",), _PERCENT_LINES + rb"+[\x00\x0c]\x08"),
+    Format("raw", "Prophesee RAW", (".raw",), _PERCENT_LINES + rb"*% *(evt \d|format EVT)", writes=(".raw",)),
+    Format("es", "Event Stream", (".es",), rb"Event Stream"),
+    Format("mat", "MATLAB", (".mat",), rb"MATLAB \d\.\d MAT-file"),
+    Format("hdf5", "HDF5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF\r\n", writes=(".h5", ".hdf5")),
+    Format("ros", "ROS bag", (".bag", ".db3", ".mcap", ".yaml"), rb"#ROSBAG V|SQLite format 3|\x89MCAP"),
+    Format("npz", "NumPy archive", (".npz",), rb"(?s)PK\x03\x04.{26}[^\x00]{1,200}?\.npy", writes=(".npz",)),
+    Format("npy", "NumPy array", (".npy",), rb"\x93NUMPY"),
+    Format("nmnist", "N-MNIST and N-Caltech101", (".bin", ".bs2")),
+    Format("text", "Text table", (".txt", ".csv", ".tsv"), writes=(".csv",)),
+)
+BY_NAME = {format.name: format for format in FORMATS}
+
+_IMPOSTORS = {
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|head|\?xml)": "a web page, not a recording: download the file itself",
+    rb"version https://git-lfs": "a Git LFS pointer, not the recording: fetch it with `git lfs pull`",
+    rb"(\.\./)*(\.git)?/annex/objects/": "a git-annex pointer, not the recording: fetch it with `git annex get`",
+    rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd": "a compressed archive: unpack it first",
+    rb"PK\x03\x04": "a ZIP archive or a spreadsheet: unpack it, or save it as CSV",
+    rb"\x89PNG|\xff\xd8\xff[\xe0\xe1\xdb]|GIF8[79]a|%PDF-": "a picture or a document, not a recording",
+    rb"(?s)....ftyp|RIFF....AVI|\x1a\x45\xdf\xa3": "a video, not a recording: make events from it with `tore simulate`",
+    rb"\x80[\x04\x05]\x95....\x00{4}": "a Python pickle, which is never loaded as it can run code: save it as .npz",
+}
+_TEXT = re.compile(rb"[^\x00-\x08\x0e-\x19]*")
+_IN_FOLDER = ("events.txt", "metadata.yaml", "events.h5")
+
+
+def locate(path: Path) -> Path:
+    """The file to read: for a dataset's or a bag's folder, the one in it that leads to the rest."""
+    if path.is_dir():
+        for name in _IN_FOLDER:
+            if (path / name).is_file():
+                return path / name
+        raise ReadError(f"{path} is a folder with no {' or '.join(_IN_FOLDER)}: choose a recording inside it.")
+    if not path.exists():
+        raise ReadError(f"{path} does not exist: check the name.")
+    if not path.is_file():
+        raise ReadError(f"{path} is not an ordinary file: save the recording to disk first.")
+    return path
+
+
+def identify(path: Path, name: str | None = None) -> Format:
+    with path.open("rb") as file:
+        head = file.read(16384)
+    if not head:
+        raise ReadError(f"{path.name} is empty: copy or download it again.")
+    if name:
+        return BY_NAME[name]
+    for format in FORMATS:
+        if format.magic and re.match(format.magic, head):
+            return format
+    for magic, what in _IMPOSTORS.items():
+        if re.match(magic, head):
+            raise ReadError(f"{path.name} is {what}.")
+    suffix = path.suffix.lower()
+    if suffix != ".yaml" and _TEXT.fullmatch(head) and re.search(rb"(?m)^[^%#\n]*\d[ \t,;|]", head):
+        return BY_NAME["text"]
+    for format in FORMATS:
+        if suffix in format.extensions:
+            return format
+    raise ReadError(
+        f"{path.name} is not in a known event format: choose another file, or name its format with --format."
+    )

@@ -1,0 +1,161 @@
+"""Where a reading's settled events and frames go: memory at first, and a cache entry once they are large."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tore_core.formats import cache
+from tore_core.formats.extras import unpack
+from tore_core.formats.reading import Reading
+from tore_core.recording.events import DTYPES, Events
+from tore_core.recording.intake import Columns
+from tore_core.recording.orientation import Orientation
+from tore_core.recording.recording import Derived, Recording
+from tore_core.recording.source import Source
+
+EVENT_BYTES = 13
+CHECKPOINT_BYTES = 7  # per event, which the engine adds to an entry
+MEMORY_BYTES = 320 << 20  # about 25 million events
+MAX_LATE_EVENTS = 1 << 23  # on disk; they wait in memory
+_COLUMNS = {**DTYPES, "label": np.uint8}
+
+
+class Store:
+    def __init__(self, reading: Reading, format: str) -> None:
+        self.reading = reading
+        self.format = format
+        self.lease: cache.Lease | None = None
+        self._derived = Derived()
+        self._sensor = reading.size
+        self._files: list[str] = []
+        self._count = self._frame_count = 0  # on disk
+
+    def held_bytes(self) -> int:
+        images = self.reading.extras.images
+        return self.reading.total * EVENT_BYTES + (len(images) * images[0].nbytes if images else 0)
+
+    def move_to_disk(self, key: str, expected_bytes: int) -> None:
+        self.lease = cache.Lease.create(key)
+        cache.make_room(expected_bytes * (EVENT_BYTES + CHECKPOINT_BYTES) // EVENT_BYTES)
+        self._derived = _derived(self.lease)
+
+    def flush(self) -> None:
+        """Append to the entry's files, with plain writes: a full disk under a writable map would kill the process."""
+        assert self.lease
+        columns, images = self.reading.settled(), self.reading.extras.images
+        self._files = list(_COLUMNS)[: len(columns)]
+        _append(self.lease.entry, self._files, columns)
+        _append(self.lease.entry, ["frames"] * len(images), images)
+        self._count += len(columns[0])
+        self._frame_count += len(images)
+        self.reading.extras.images = []
+        self.reading.release()
+        if sum(len(run[0]) for run in self.reading.late) > MAX_LATE_EVENTS:
+            raise self.reading.refusal(f"has over {MAX_LATE_EVENTS:,} events far out of time order: sort it first")
+
+    def snapshot(self) -> Recording:
+        if self._sensor != self.reading.sensor:
+            self._sensor, self._derived = self.reading.sensor, _derived(self.lease)
+        return self._recording(self._columns(), complete=False)
+
+    def finish(self, shared: bool) -> Recording:
+        """The whole recording. `shared` says that snapshots have been handed out."""
+        reading = self.reading
+        if reading.late or self._sensor != reading.sensor:
+            self._derived = _derived(self.lease)
+        if not self.lease:
+            return self._recording(reading.settled() if shared and not reading.late else reading.owned(), True)
+        self.flush()
+        entry = self.lease.entry
+        if reading.late:
+            unmerged, merged = self._files, [f"{name}.merged" for name in self._files]
+            for run in reading.merge_late(self._columns()):
+                _append(entry, merged, run)
+            self._files = merged
+            self._count += sum(len(run[0]) for run in reading.late)
+            for name in unmerged:
+                cache.delete(entry / name)
+        np.savez(entry / "extras.npz", allow_pickle=False, **reading.extras.arrays(reading.clock))
+        cache.seal(entry, json.dumps(self._index()))
+        return self._recording(self._columns(), complete=True)
+
+    def _columns(self) -> Columns:
+        return _mapped_columns(self.lease.entry, self._files, self._count) if self.lease else self.reading.settled()
+
+    def _index(self) -> dict[str, Any]:
+        reading = self.reading
+        return {
+            "files": self._files,
+            "count": self._count,
+            "images": reading.extras.image_type and (self._frame_count, *reading.extras.image_type),
+            "sensor": reading.sensor,
+            "orientation": vars(reading.orientation),
+            "notes": reading.notes.sentences(),
+            "format": reading.variant or self.format,
+            "streams": reading.streams,
+            "stream": reading.stream,
+            "details": dict(reading.details),
+        }
+
+    def _recording(self, columns: Columns, complete: bool) -> Recording:
+        reading, index = self.reading, self._index()
+        images = _mapped_images(self.lease.entry, index) if self.lease else tuple(reading.extras.images)
+        extras = reading.extras.arrays(reading.clock)
+        return _assemble(reading.path, index, columns, extras, images, self._derived, complete)
+
+
+def reopen(path: Path, key: str) -> Recording | None:
+    """The recording as an earlier reading left it in the cache, if it is there and sound."""
+    if not (lease := cache.Lease.find(key)):
+        return None
+    try:
+        index = json.loads((lease.entry / cache.INDEX).read_bytes())
+        columns = _mapped_columns(lease.entry, index["files"], index["count"])
+        with np.load(lease.entry / "extras.npz") as extras:
+            return _assemble(path, index, columns, extras, _mapped_images(lease.entry, index), _derived(lease), True)
+    except Exception:  # whatever is wrong with the entry, the file itself can still be read
+        lease.discard()
+        return None
+
+
+def _derived(lease: cache.Lease | None) -> Derived:
+    return Derived(lease.entry, {"lease": lease}) if lease else Derived()
+
+
+def _append(entry: Path, names: list[str], arrays: Columns) -> None:
+    for name, array in zip(names, arrays, strict=True):
+        with (entry / name).open("ab") as file:
+            file.write(array.data)
+
+
+def _mapped_columns(entry: Path, files: list[str], count: int) -> Columns:
+    return [
+        np.memmap(entry / name, dtype, "r", shape=count) if count else np.empty(0, dtype)
+        for name, dtype in zip(files, _COLUMNS.values(), strict=False)
+    ]
+
+
+def _mapped_images(entry: Path, index: dict[str, Any]) -> Any:
+    if not index["images"]:
+        return ()
+    count, shape, dtype = index["images"]
+    return np.memmap(entry / "frames", dtype, "r", shape=(count, *shape))
+
+
+def _assemble(
+    path: Path, index: dict[str, Any], columns: Columns, extras: Any, images: Any, derived: Derived, complete: bool
+) -> Recording:
+    orientation, sensor = Orientation(**index["orientation"]), (index["sensor"][0], index["sensor"][1])
+    name = path.resolve().parent.name if path.name == "metadata.yaml" else path.name
+    return Recording(
+        Events(*columns[:4]),
+        *orientation.size(sensor),
+        **unpack(extras, images, sensor, orientation),
+        notes=index["notes"],
+        source=Source(name, index["format"], path, tuple(index["streams"]), index["stream"], index["details"]),
+        labels=np.asarray(columns[4]) if len(columns) > 4 else None,
+        complete=complete,
+        derived=derived,
+    )
