@@ -11,9 +11,9 @@ from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 
-WINDOW = Duration("window", "Window", 20_000, "how recently a neighbouring pixel must have fired")
-NEIGHBOURS = Integer("neighbours", "Neighbours", 2, "how many of the eight pixels around must have fired", 1, 8)
-PERIOD = Duration("period", "Period", 1_000, "the shortest gap allowed between two events of one pixel")
+WINDOW = Duration("window", "Window", 20_000, "How recently a neighbouring pixel must have fired.")
+NEIGHBOURS = Integer("neighbours", "Neighbours", 2, "How many of the eight pixels around must have fired.", 1, 8)
+PERIOD = Duration("period", "Period", 1_000, "The shortest gap allowed between two events of one pixel.")
 
 REACH = 32  # ages are graded up to this many times a rule's limit
 _BELOW_HALF = np.nextafter(np.float32(0.5), np.float32(0))
@@ -32,8 +32,7 @@ def _grade(ages: np.ndarray, limit: int, young: bool) -> np.ndarray:
 
 
 class Stcf(Scorer):
-    label = "Spatiotemporal correlation (STCF)"
-    help = "keeps an event if several of the pixels around it fired within the window"
+    help = "Keeps an event if several of the pixels around it fired within the window."
     parameters: tuple = (WINDOW, NEIGHBOURS)
 
     def __init__(self, recording: Recording, window: int, neighbours: int = 1) -> None:
@@ -45,14 +44,12 @@ class Stcf(Scorer):
 
 
 class Baf(Stcf):
-    label = "Background activity (BAF)"
-    help = "keeps an event if one of the pixels around it fired within the window"
+    help = "Keeps an event if one of the pixels around it fired within the window."
     parameters = (WINDOW,)
 
 
 class Refractory(Scorer):
-    label = "Refractory period"
-    help = "drops an event that comes less than a period after its pixel's previous one"
+    help = "Drops an event that comes less than a period after its pixel's previous one."
     parameters = (PERIOD,)
 
     def __init__(self, recording: Recording, period: int) -> None:
@@ -64,8 +61,7 @@ class Refractory(Scorer):
 
 
 class Fsae(Scorer):
-    label = "Filtered surface of active events (FSAE)"
-    help = "keeps inceptive and isolated events"
+    help = "Keeps inceptive and isolated events."
     parameters: tuple = (TAU_MINUS,)
 
     def __init__(self, recording: Recording, tau_minus: int, tau_plus: int = 0) -> None:
@@ -78,8 +74,7 @@ class Fsae(Scorer):
 
 
 class Inceptive(Fsae):
-    label = "Inceptive events (IE)"
-    help = "keeps the first event of each burst"
+    help = "Keeps the first event of each burst."
     parameters = (TAU_MINUS, TAU_PLUS)
     block = 1 << 21
 
@@ -91,16 +86,14 @@ class Inceptive(Fsae):
 
 
 class InceptiveAndTrailing(Inceptive):
-    label = "Inceptive and trailing events (IE+TE)"
-    help = "keeps whole bursts and drops isolated events"
+    help = "Keeps whole bursts and drops isolated events."
 
     def score(self, first: int, last: int) -> np.ndarray:
         return np.maximum(_grade(self.ages.between(first, last), self.before, True), self._followed(first, last))
 
 
 class HotPixels(Scorer):
-    label = "Hot pixels"
-    help = "drops all events of pixels that fire steadily and far more often than those around them"
+    help = "Drops all events of pixels that fire steadily and far more often than those around them."
     parameters = (FACTOR,)
 
     def __init__(self, recording: Recording, factor: float) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tore_core.denoise.filtered import Denoised, present
-from tore_core.denoise.methods import METHOD, METHODS, THRESHOLD
+from tore_core.denoise.methods import METHOD, THRESHOLD, method_class
 from tore_core.denoise.scorer import Scorer
 from tore_core.denoise.store import NO_SCORE, STEPS, ScoreStore, decode, lowest_code
 from tore_core.errors import ParameterError
@@ -36,7 +36,7 @@ class Denoiser:
         self.recording = recording
         self.method = METHOD.check(method)
         self.model = model
-        kind = METHODS[self.method]
+        kind = method_class(self.method)
         self.values = resolve(kind.parameters, given)
         if model is not None and not kind.learned:
             raise ParameterError(f"The method {self.method} takes no model: choose fast or cnn.")
@@ -79,7 +79,7 @@ class Denoiser:
                     self._score(scorer, block)
 
         if len(blocks):
-            split(work, len(blocks), CORES if METHODS[self.method].learned else 1)
+            split(work, len(blocks), CORES if method_class(self.method).learned else 1)
 
     def score_next(self, t: int, history: int = 0) -> bool:
         """Do about a tenth of a second of the most useful work for a playhead at `t`. False once none is left.

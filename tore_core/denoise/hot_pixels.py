@@ -8,7 +8,7 @@ from numba import njit
 from tore_core.parameters import Number
 from tore_core.recording.recording import Recording
 
-FACTOR = Number("factor", "Factor", 5.0, "how many times as busy as its neighbours a hot pixel is", 1.5, 1000)
+FACTOR = Number("factor", "Factor", 5.0, "How many times as busy as its neighbours a hot pixel is.", 1.5, 1000)
 
 SLICES = 32
 SLICE_EVENTS = 1 << 18  # only so many are read from each slice of time, however long the recording is

@@ -72,12 +72,10 @@ class Learned(Scorer):
 
 
 class Fast(Learned):
-    label = "Fast network"
-    help = "a small network on TORE patches"
+    help = "A small network on TORE patches."
     weights = "denoise-fast"
 
 
 class Cnn(Learned):
-    label = "TORE CNN"
-    help = "the TORE paper's network on 14×9×9 patches, trained on simulated scenes; much slower"
+    help = "The TORE paper's network on 14×9×9 patches, trained on simulated scenes; much slower."
     weights = "denoise-cnn"

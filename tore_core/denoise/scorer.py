@@ -15,7 +15,6 @@ from tore_core.representations.replay import Replay
 class Scorer:
     """Scores runs of one recording's events, in any order. One thread uses it at a time."""
 
-    label: ClassVar[str]
     help: ClassVar[str]
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     learned: ClassVar[bool] = False  # takes a user's model, and is slow enough to share among cores

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import ArrayLike
 
 from tore_core.errors import ParameterError
@@ -68,18 +70,16 @@ def _pick(recording: Recording, ascending: np.ndarray) -> Events:
 
 
 class PatchMaker(Replay):
-    """A FIFO with an empty margin, laid out so that each row of a patch is one run of memory."""
+    """A FIFO with an empty margin. `times[y, polarity, layer]` is a row, so that a patch's rows are runs of memory."""
 
     def __init__(self, recording: Recording, values: Mapping[str, Any], offset: float = 0, gain: float = 1) -> None:
         """`values` come from `check_patch`. Patches are written as `(value - offset) * gain`."""
         k, size = values["k"], values["size"]
-        super().__init__(recording, (recording.height + size - 1, recording.width + size - 1, 2, k), values["tau"])
+        super().__init__(recording, (recording.height + size - 1, 2, k, recording.width + size - 1), values["tau"])
         self.shape = 2 * k, size, size
         scale = log_scale(values["tau"], values["tau_prime"], values["scale"])
         self._terms = tuple(map(np.float32, (scale.offset, scale.low, scale.high, gain, -offset * gain)))
-        own, other, layer, y, x = np.ogrid[:2, :2, :k, :size, :size]
-        places = ((y * self.times.shape[1] + x) * 2 + (own ^ other)) * k + layer
-        self._places = places.reshape(2, -1).astype(np.uint32)  # of a patch's slots from its corner, by polarity
+        self._side = (0,) * size  # a tuple's length is a compile-time constant
 
     def fill(self, centres: Events, out: np.ndarray, rows: np.ndarray | None = None) -> None:
         """Write the patches of time-ordered events into `out[rows]`, or else into its first rows."""
@@ -101,18 +101,29 @@ class PatchMaker(Replay):
         self._run(events, events[:0], np.empty((0, *self.shape), np.float32), np.empty(0, np.int64))
 
     def _run(self, events: Events, centres: Events, out: np.ndarray, rows: np.ndarray) -> None:
-        fifo = self.times, self.origin, self.shape[1] // 2, self._places
-        _push_and_read(
-            *fifo, events.columns, centres.columns, self._terms, out.reshape(-1, self._places.shape[1]), rows
+        flat = out.reshape(-1, self.shape[0] * self.shape[1] * self.shape[2])
+        _push_and_read(self.times, self.origin, self._side, events.columns, centres.columns, self._terms, flat, rows)
+
+
+@intrinsic
+def _copy(_typing: Any, target: Any, to: Any, source: Any, start: Any, side: Any) -> Any:
+    """`target[to:][:len(side)] = source[start:][:len(side)]` in a vector move or two, which a loop does not become."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        write, read = (
+            builder.gep(context.make_array(signature.args[i])(context, builder, arguments[i]).data, [arguments[i + 1]])
+            for i in (0, 2)
         )
+        cgutils.raw_memcpy(builder, write, read, cgutils.intp_t(len(side)), source.dtype.bitwidth // 8)
+
+    return types.void(target, to, source, start, side), emit
 
 
 @njit(nogil=True, cache=True, fastmath={"contract", "nnan", "nsz"})
 def _push_and_read(
     times: np.ndarray,
     origin: int,
-    radius: int,
-    places: np.ndarray,
+    side: tuple,
     events: tuple,
     centres: tuple,
     terms: tuple,
@@ -122,24 +133,26 @@ def _push_and_read(
     """Push all of `events`, stopping to read each centre's patch just before its time."""
     t, x, y, p = events
     offset, low, high, gain, shift = terms
-    width, k, flat = times.shape[1], times.shape[3], times.reshape(-1)
-    slots = np.empty(places.shape[1], times.dtype)
+    k, width, size, flat = times.shape[2], times.shape[3], len(side), times.reshape(-1)
+    slots = np.empty(out.shape[1], times.dtype)
     pushed = 0
     for n in range(len(rows) + 1):
         while pushed < len(t) and (n == len(rows) or t[pushed] < centres[0][n]):
-            newest = np.uint64((((y[pushed] + radius) * width + x[pushed] + radius) * 2 + p[pushed]) * k)
+            newest = ((y[pushed] + size // 2) * 2 + p[pushed]) * k * width + x[pushed] + size // 2
             time = times.dtype.type(t[pushed] - origin)
             for layer in range(k):
-                slot = newest + np.uint64(layer)  # unsigned indices spare Numba's test for negative ones
+                slot = np.uint64(newest + layer * width)  # unsigned indices spare Numba's test for negative ones
                 flat[slot], time = time, flat[slot]
             pushed += 1
         if n == len(rows):
             return
-        corner = np.uint64((centres[2][n] * width + centres[1][n]) * 2 * k)
-        polarity, row = centres[3][n], np.uint64(rows[n])
-        for i in range(len(slots)):
-            slots[i] = flat[corner + places[polarity, i]]
-        now = times.dtype.type(centres[0][n] - origin + 1)
+        corner = centres[2][n] * 2 * k * width + centres[1][n]
+        for other in range(2):
+            for layer in range(k):
+                start = corner + ((centres[3][n] ^ other) * k + layer) * width
+                for line in range(size):
+                    _copy(slots, ((other * k + layer) * size + line) * size, flat, start + line * 2 * k * width, side)
+        now, row = times.dtype.type(centres[0][n] - origin + 1), np.uint64(rows[n])
         for i in range(len(slots)):
             value = fast_log(np.float32(times.dtype.type(now - slots[i]))) - offset
             out[row, i] = min(max(value, low), high) * gain + shift
