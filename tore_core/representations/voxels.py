@@ -1,0 +1,114 @@
+"""Events shared out between bins of time: voxel grids (Zhu et al. 2019) and spike tensors (Gehrig et al. 2019)."""
+
+from dataclasses import replace
+
+import numpy as np
+from numba import njit
+
+from tore_core.parameters import Choice, Integer
+from tore_core.representations.base import POLARITIES, Stack, numbered
+from tore_core.representations.window import COUNT, WINDOW, Window, Windowed
+
+BINS = Integer("bins", "Bins", 5, "How many moments, evenly spaced over the window, events are shared between.", 1, 64)
+SPAN = Choice(
+    "span",
+    "Span",
+    "window",
+    "What the bins cover: the whole window, or its first event to its last, as in E2VID.",
+    {"window": "Window", "events": "First to last event"},
+)
+MEASUREMENT = Choice(
+    "measurement",
+    "Measurement",
+    "time",
+    "What each event adds: its time, from 0 at the window's start to 1 now, or 1.",
+    {"time": "Time", "count": "Count"},
+)
+KERNEL = Choice(
+    "kernel",
+    "Kernel",
+    "triangle",
+    "Triangle shares an event between the two nearest bins. Exponential adds it to later bins, fading by 1/e a bin.",
+    {"triangle": "Triangle", "exponential": "Exponential"},
+)
+
+
+class VoxelGrid(Windowed):
+    """`(B, H, W)`: each event's sign, shared between the two nearest bins."""
+
+    name = "voxel_grid"
+    help = "Each event's sign, shared between the two nearest of several bins of time."
+    parameters = (WINDOW, COUNT, BINS, SPAN)
+    signed = True
+    unit = "events"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values["bins"], self.recording.height, self.recording.width
+
+    def arrange(self, array: np.ndarray) -> Stack:
+        return Stack(array[None], ("",), numbered("bin ", len(array)))
+
+    def _add(self, window: Window, out: np.ndarray) -> None:
+        if self.values["span"] == "events":
+            window = window.tightened()
+        for run in window.runs():
+            _share(*run.columns, window.start, window.duration, False, out[None])
+
+
+class Est(Windowed):
+    """`(2, B, H, W)`: per polarity, a measurement of each event times a kernel in time."""
+
+    name = "est"
+    title = "Event spike tensor"
+    help = "Per polarity, each event's time (or 1) spread over bins of time by a kernel."
+    parameters = (WINDOW, COUNT, replace(BINS, default=9), MEASUREMENT, KERNEL)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return 2, self.values["bins"], self.recording.height, self.recording.width
+
+    def arrange(self, array: np.ndarray) -> Stack:
+        return Stack(array, POLARITIES, numbered("bin ", array.shape[1]))
+
+    def _add(self, window: Window, out: np.ndarray) -> None:
+        exponential = self.values["kernel"] == "exponential"
+        add = _add_to_next if exponential else _share
+        for run in window.runs():
+            add(*run.columns, window.start, window.duration, self.values["measurement"] == "time", out)
+        if exponential:
+            for later in range(1, out.shape[1]):
+                out[:, later] += out[:, later - 1] * np.float32(np.exp(-1))
+
+
+@njit(nogil=True, cache=True)
+def _share(
+    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, start: int, duration: int, timed: bool, out: np.ndarray
+) -> None:
+    """The triangle kernel. With one plane in `out`, both polarities go into it, signed."""
+    planes, bins, height, width = out.shape
+    signs = np.array([1 if planes == 2 else -1, 1], np.float32)
+    offsets = np.array([(planes - 1) * bins * height * width, 0], np.uint64)
+    cells, scale = out.reshape(-1), 1 / duration
+    step = np.uint64(height * width if bins > 1 else 0)
+    for i in range(len(t)):
+        u = (t[i] - start) * scale
+        place = u * (bins - 1)
+        earlier = min(np.int64(place), max(bins - 2, 0))
+        later_share = np.float32(min(place - earlier, 1.0))
+        value = np.float32(u) if timed else signs[p[i]]
+        cell = offsets[p[i]] + np.uint64((earlier * height + y[i]) * width + x[i])
+        cells[cell] += value - value * later_share
+        cells[cell + step] += value * later_share
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _add_to_next(
+    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, start: int, duration: int, timed: bool, out: np.ndarray
+) -> None:
+    """The exponential kernel's value at the first bin that is not before the event."""
+    for i in range(len(t)):
+        place = float(t[i] - start) * (out.shape[1] - 1) / duration  # exact for an event that lies on a bin
+        following = np.ceil(place)
+        value = (t[i] - start) / duration if timed else 1.0
+        out[np.uint8(p[i] ^ 1), np.uint64(following), y[i], x[i]] += value * np.exp(np.float32(place - following))
