@@ -12,9 +12,7 @@ def awkward_recordings(draw):
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     count, width, height = draw(st.integers(1, 300)), draw(st.integers(1, 6)), draw(st.integers(1, 5))
     origin = draw(st.sampled_from([0, -40_000, 2**30 - 5_000, 1_700_000_000_000_000]))
-    gaps = np.array(
-        [0, 0, 1, 149, 150, 1_000, 12_000, 12_001, 900_000] + draw(st.sampled_from([[], [2**28], [3 * HOUR]]))
-    )
+    gaps = np.array([0, 0, 1, 149, 150, 1_000, 12_000, 12_001, 900_000, draw(st.sampled_from([0, 2**28, 3 * HOUR]))])
     hot = random.random(count) < draw(st.sampled_from([0, 0.7]))
     return tc.from_arrays(
         t=origin + random.choice(gaps, count).cumsum(),

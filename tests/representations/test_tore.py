@@ -40,7 +40,9 @@ def test_matches_the_authors_programs(shared):
 def test_any_order_of_times_gives_the_oracles_volume(data, k, tau, scale, spacing, patience):
     recording = data.draw(awkward_recordings())
     tore = tc.Tore(recording, k=k, tau=tau, scale=scale)
-    checkpoints.Checkpoints.of(recording, tore._cursor.fifo.layout).spacing = spacing
+    checkpoints.Checkpoints.of(
+        recording, fifo.Layout.holding(recording.height, recording.width, k, tau)
+    ).spacing = spacing
     with patch("tore_core.representations.cursor._PATIENCE", patience):
         for t in data.draw(moments(recording)):
             np.testing.assert_allclose(tore.at(t), oracles.tore(recording, t, k, tau, 150, scale), rtol=0, atol=1e-5)

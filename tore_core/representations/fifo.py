@@ -107,18 +107,11 @@ class Fifo:
         self.origin = origin
         return origin
 
-    def read(self, t: int, scale: LogScale | None, out: np.ndarray, step: int = 1) -> None:
-        """Write the ages at `t` of every `step`-th pixel into a contiguous float32 `(2, K, H, W)` array.
-
-        With no scale they are microseconds, and an empty slot is a horizon old or more.
-        """
-        slots = self.slots
-        if step > 1:  # moving a pixel's slots as one item is several times as fast
-            pixels = slots.view(np.dtype((np.void, slots.strides[2])))
-            slots = np.ascontiguousarray(pixels[:, ::step, ::step]).view(slots.dtype)
-        terms = None if scale is None else tuple(map(np.float32, (scale.offset, scale.low, scale.high)))
-        read = partial(_read, slots.reshape(*slots.shape[:2], -1), self._depth, self._now(t), terms, out)
-        split(read, out.shape[2], self._parts(out.size))
+    def read(self, t: int, scale: LogScale, out: np.ndarray) -> None:
+        """Write the scaled ages at `t` into a contiguous float32 `(2, K, H, W)` array."""
+        rows = self.slots.reshape(2, self.layout.height, -1)
+        terms = tuple(map(np.float32, (scale.offset, scale.low, scale.high)))
+        split(partial(_read, rows, self._depth, self._now(t), terms, out), out.shape[2], self._parts(out.size))
 
     def pixel_ages(self, t: int, x: int, y: int) -> np.ndarray:
         """`(2, depth)` exact ages of one pixel; infinite where a slot is empty."""
@@ -196,10 +189,8 @@ def _push(
 
 
 @njit(nogil=True, cache=True, fastmath=_FAST)
-def _read(
-    rows: np.ndarray, depth: tuple, now: int, scale: tuple | None, out: np.ndarray, top: int, bottom: int
-) -> None:
-    """Turn rows of slots into layers of ages, or of log ages where there is a scale."""
+def _read(rows: np.ndarray, depth: tuple, now: int, scale: tuple, out: np.ndarray, top: int, bottom: int) -> None:
+    """Turn rows of slots into layers of log ages."""
     values = np.empty(rows.shape[2], np.float32)
     unused = np.empty((4, out.shape[3]), np.float32)
     layers = out.shape[1]
@@ -208,10 +199,7 @@ def _read(
             row = rows[polarity, y]
             for i in range(len(row)):
                 age = np.float32(rows.dtype.type(now - row[i]))
-                if scale is None:
-                    values[i] = age
-                else:
-                    values[i] = min(max(fast_log(age + np.float32(1)) - scale[0], scale[1]), scale[2])
+                values[i] = min(max(fast_log(age + np.float32(1)) - scale[0], scale[1]), scale[2])
             # Four layers at once compile to vector shuffles; one at a time would be a slow gather.
             for k in range(0, layers, 4):
                 first = out[polarity, k, y]

@@ -1,7 +1,6 @@
 """Time-Ordered Recent Event volumes (Baldwin, Liu, Almatrafi, Asari and Hirakawa)."""
 
 import math
-import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,8 +10,8 @@ from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, Integer
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
-from tore_core.representations.cursor import Cursor
-from tore_core.representations.fifo import Layout, LogScale
+from tore_core.representations.cursor import fifo_at
+from tore_core.representations.fifo import LogScale
 from tore_core.units import format_duration
 
 K = Integer("k", "K", 4, "How many of its latest events each pixel keeps, per polarity: one layer for each.", 1, 32)
@@ -61,11 +60,6 @@ class Tore(Representation):
     ) -> None:
         super().__init__(recording, k=k, tau=tau, tau_prime=tau_prime, scale=scale)
         self.k, self.tau, self.tau_prime, self.scale = (self.values[each.name] for each in self.parameters)
-        self._cursor = Cursor(recording, Layout.holding(recording.height, recording.width, self.k, self.tau))
-        self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[type, tuple]:
-        return type(self), (self.recording, self.k, self.tau, self.tau_prime, self.scale)
 
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -80,5 +74,11 @@ class Tore(Representation):
         return 2, self.k, self.recording.height, self.recording.width
 
     def _fill(self, t: int, out: np.ndarray) -> None:
-        with self._lock:
-            self._cursor.seek(t, self.tau).read(t, log_scale(self.tau, self.tau_prime, self.scale), out)
+        with fifo_at(self.recording, t, self.k, self.tau) as fifo:
+            fifo.read(t, log_scale(self.tau, self.tau_prime, self.scale), out)
+
+    def ages(self, t: int, x: int, y: int) -> np.ndarray:
+        """`(2, K)` ages in µs of one pixel's slots; infinite where a slot is empty or older than τ."""
+        with fifo_at(self.recording, t, self.k, self.tau) as fifo:
+            ages = fifo.pixel_ages(t, x, y)[:, : self.k]
+        return np.where(ages <= self.tau, ages, np.inf)
