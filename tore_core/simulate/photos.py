@@ -41,12 +41,21 @@ class Track:
 
 
 def photo_scene(
-    photos: list[Image.Image], random: np.random.Generator, width: int, height: int, duration: int, travel: float
+    photos: list[Image.Image],
+    random: np.random.Generator,
+    width: int,
+    height: int,
+    duration: int,
+    travel: float,
+    swing: float = 20,
 ) -> tuple[Scene, np.ndarray]:
-    """A scene in which things move about `travel` pixels in `duration` µs, and the times at which to render it."""
+    """A scene in which things move about `travel` pixels in `duration` µs, and the times at which to render it.
+
+    `swing` is how many pixels the smallest shakes cover, there and back.
+    """
     size = max(width, height)
     still = random.random() < 0.08
-    camera = _wander(random, travel, size) * (not still)
+    camera = _wander(random, travel, swing, size) * (not still)
     centre = np.array([width / 2, height / 2, 0, 0])
     tilt = random.normal(0, 0.1) if random.random() < 0.7 else random.uniform(0, np.pi)
     backdrop = _texture(photos, random, size * random.uniform(1.1, 3.5))
@@ -58,7 +67,7 @@ def photo_scene(
         texture, alpha = _object(photos, random, round(size * random.uniform(0.2, 0.9)) + 8)
         place = centre + np.array([*random.uniform(-0.5, 0.5, 2) * (width, height), tilt, 0])
         if still or random.random() < 0.15:
-            paths.append(place + _wander(random, travel * random.uniform(0.4, 1), size))
+            paths.append(place + _wander(random, travel * random.uniform(0.4, 1), swing, size))
         else:
             nearness = random.uniform(depth, 1)
             paths.append(place + camera * [nearness, nearness, depth, depth])
@@ -70,10 +79,10 @@ def photo_scene(
     return Scene(width, height, layers), _render_times(paths, size, duration)
 
 
-def _wander(random: np.random.Generator, travel: float, size: int) -> np.ndarray:
+def _wander(random: np.random.Generator, travel: float, swing: float, size: int) -> np.ndarray:
     """Offsets in x, y, angle and log scale: a glide, a sway or a shake, at times with a pause."""
     phase = np.linspace(0, 1, _KNOTS)[:, None, None]
-    cycles = travel / np.exp(random.uniform(np.log(20), np.log(300))) * random.uniform(0.3, 1.6, (4, 3))
+    cycles = travel / np.exp(random.uniform(np.log(swing), np.log(300))) * random.uniform(0.3, 1.6, (4, 3))
     velocity = (np.sin(2 * np.pi * (cycles * phase + random.random((4, 3)))) * random.normal(size=(4, 3))).sum(2)
     velocity *= [1, random.uniform(0.3, 1), random.uniform(0, 1) ** 2 / size, random.uniform(0, 0.8) ** 2 / size]
     if random.random() < 0.25:

@@ -65,7 +65,8 @@ class Sensor:
         arrays = self._rise, self._leak, self._thresholds, self._state
         active, bound = pixels.integrate(*arrays, span)
         errors = (self._random.random(bound, np.float32) - 0.5) * (2 * values["jitter"])
-        rows = np.concatenate([pixels.fire(active, *arrays, span, values["refractory"], errors), self._noise(span)])
+        parts = [pixels.fire(active, *arrays, span, values["refractory"], errors), self._noise(span)]
+        rows = np.concatenate([*parts, self._dark_noise(span, light)] if values["dark_noise"] else parts)
         order = rows[:, 0].astype(np.min_scalar_type(span)).argsort(kind="stable")  # a radix sort for short spans
         *columns, labels = pixels.unpack(rows, order, start, self.width)
         return Events(*columns), labels
@@ -82,6 +83,15 @@ class Sensor:
         rows[:shots, 2] = sign[:shots] < self.settings["noise_on"]
         rows[shots:, 1], rows[shots:, 2] = self.hot_pixels[hot], self._hot_polarities[hot]
         return rows
+
+    def _dark_noise(self, span: int, light: np.ndarray) -> np.ndarray:
+        """The shot noise that grows as photons get scarce."""
+        random = self._random
+        tries = random.poisson(self.settings["dark_noise"] * len(light) * span * 1e-6)
+        where = self._noisy[random.integers(len(self._noisy), size=tries)]
+        where = where[random.random(tries) * (1 + 20 * light[where]) < 1]
+        when, sign = random.random((2, len(where)))
+        return np.column_stack([(when * span).astype(np.int64), where, sign < 0.5, np.zeros_like(where)])
 
     def watch(self, images: Iterable[tuple[int, np.ndarray]]) -> tuple[Events, np.ndarray]:
         """`see` for a whole sequence of (time, image)."""

@@ -15,6 +15,7 @@ SENSOR_PARAMETERS = (
     Number("noise_rate", "Shot noise", 0.2, "Random events per second and pixel.", 0, 1000),
     Number("noise_spread", "Noise spread", 0.5, "Spread of the log of the noise rate between pixels.", 0, 3),
     Number("noise_on", "Noise ON share", 0.5, "Fraction of the shot noise that is ON.", 0, 1),
+    Number("dark_noise", "Dark noise", 0.0, "Extra random events per second in a black pixel.", 0, 1000),
     Number("hot_pixels", "Hot pixels", 5e-5, "Fraction of the pixels that are hot.", 0, 0.1),
     Number("hot_rate", "Hot pixel rate", 100.0, "Typical events per second of a hot pixel.", 0, 10_000),
 )
