@@ -55,7 +55,8 @@ def read(reading: Reading) -> Iterator[float]:
 def _choose(reading: Reading, description: bytes) -> dict[int, str]:
     """The streams to read, by number: the chosen events, and the first of each other kind from the same camera."""
     streams = []
-    for node in ElementTree.fromstring(description).iterfind("node/node"):
+    root = ElementTree.fromstring(description)
+    for node in (node for node in root.iterfind("node/node") if node.get("name", "").isdecimal()):
         facts = {attribute.get("key", ""): attribute.text or "" for attribute in node.iter("attr")}
         streams.append(_Stream(int(node.attrib["name"]), facts.get("typeIdentifier", ""), facts))
     streams.sort(key=lambda stream: stream.number)
@@ -65,6 +66,11 @@ def _choose(reading: Reading, description: bytes) -> dict[int, str]:
     if "sizeX" in chosen.facts:
         reading.state_size(int(chosen.facts["sizeX"]), int(chosen.facts["sizeY"]))
     reading.details |= {key: value for key, value in chosen.facts.items() if not key.startswith(("type", "size"))}
+    if chosen.facts.get("originalModuleName", "").lower() == "jaer":
+        reading.notes.add("jAER writes y = 0 at the bottom, so y was flipped.")
+        reading.stored_mirrored(y=True)
+        for setting in root.iterfind("node[@name='jAERConfigSnapshot']/attr"):
+            reading.details[setting.get("key", "")] = setting.text or ""
     kinds = {chosen.number: chosen.kind}
     for stream in () if reading.events_only else streams:
         ours = len(cameras) == 1 or stream.facts.get("source") == chosen.facts.get("source")

@@ -60,7 +60,7 @@ def entries() -> list[Path]:
 
 
 def make_room(wanted: int = 0) -> None:
-    """Delete what was abandoned, then the oldest entries until `wanted` more bytes fit under the cap and on the disk."""
+    """Delete what was abandoned, then the oldest entries until `wanted` more bytes fit the cap and the disk."""
     for entry in entries():
         if not (entry / INDEX).exists():
             _remove(entry)

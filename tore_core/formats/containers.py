@@ -16,6 +16,7 @@ from tore_core.formats.table import Table
 Arrays = Mapping[str, Any]
 ROWS = 1 << 18
 MAX_EVENTS = 10**11
+MAX_EVENTS_PER_BYTE = 1000  # far past any compression of real events
 LAYOUT_VERSION = 1  # of the .npz and .h5 files that we write
 
 
@@ -87,8 +88,7 @@ def read_stream(reading: Reading, arrays: Arrays, stream: Stream, **known: Any) 
         raise reading.refusal("was written by a later release: update TORE Studio")
     lengths = [source.shape[0] for source in sources]
     count = min(lengths)
-    if max(lengths) > MAX_EVENTS:
-        raise reading.refusal(f"claims {max(lengths):,} events, past the limit of {MAX_EVENTS:,}: it is damaged")
+    check_count(reading, max(lengths))
     reading.notes.count("The columns differ in length; rows past the shortest, dropped: {}.", max(lengths) - count)
     reading.expected = count
     table = Table(reading, names or (), **known)
@@ -96,7 +96,7 @@ def read_stream(reading: Reading, arrays: Arrays, stream: Stream, **known: Any) 
     share = 0.8 if with_frames and not reading.events_only else 1
     for first in range(0, count, ROWS):
         last = min(first + ROWS, count)
-        parts = read_rows(sources, first, last)
+        parts = [np.asarray(source[first:last]) for source in sources]
         if len(parts) == 1:
             parts = [parts[0][name] for name in names] if names else list(parts[0].T)
         table.add(parts)
@@ -111,8 +111,9 @@ def read_stream(reading: Reading, arrays: Arrays, stream: Stream, **known: Any) 
                 yield share + (1 - share) * done
 
 
-def read_rows(sources: list[Any], first: int, last: int) -> list[np.ndarray]:
-    return [np.asarray(source[first:last]) for source in sources]
+def check_count(reading: Reading, count: int) -> None:
+    if count > min(MAX_EVENTS, MAX_EVENTS_PER_BYTE * reading.bytes):
+        raise reading.refusal(f"claims {count:,} events in {reading.bytes:,} bytes, so it is damaged: copy it again")
 
 
 def read_frames(reading: Reading, images: Any, t: np.ndarray, exposure: np.ndarray | None = None) -> Iterator[float]:

@@ -75,6 +75,12 @@ class Export:
             run = {name: column[inside] for name, column in run.items()}
         return run
 
+    def time_span(self) -> tuple[int, int]:
+        """No event to be written lies outside these two times."""
+        first, last = self._positions
+        t = self.recording.stored.t
+        return (int(t[first]), int(t[last - 1])) if first < last else (0, 0)
+
     def count(self) -> int:
         if self._corner is None and type(self.recording).chunks is Recording.chunks:
             return self._positions[1] - self._positions[0]

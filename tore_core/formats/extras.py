@@ -58,13 +58,13 @@ class Extras:
         elif len(run[0]):
             self._runs[kind].append(run)
 
-    def arrays(self, clock: Clock | None) -> dict[str, np.ndarray]:
+    def arrays(self, clock: Clock) -> dict[str, np.ndarray]:
         """All but the images, each kind sorted by its mended times, for `unpack`."""
         arrays = {}
         for kind, runs in self._runs.items():
             runs[:] = [tuple(map(np.concatenate, zip(*runs, strict=True)))]
             t, *values = runs[0]
-            t = clock.follow(t) if clock else t
+            t = clock.follow(t)
             order = t.argsort(kind="stable")
             arrays |= {f"{kind}{index}": column[order] for index, column in enumerate((t, *values))}
             if kind == "frames":

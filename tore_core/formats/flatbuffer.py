@@ -1,9 +1,12 @@
-"""Just enough to read FlatBuffers tables, one at a time or a whole vector of them at once."""
+"""Just enough of FlatBuffers. The library handles one table at a time, in Python; this handles vectors of them."""
 
 import struct
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
+
+Fields = dict[int, tuple[str, Any]]  # by slot: a dtype, and a value or a column of them
 
 
 class Table:
@@ -51,3 +54,38 @@ class Table:
     def _gather(self, positions: np.ndarray, dtype: str) -> np.ndarray:
         count = len(self.data) - np.dtype(dtype).itemsize + 1
         return np.ndarray(count, dtype, self.data, strides=(1,))[positions]
+
+
+def build(identifier: bytes, fields: Fields, slot: int, vector: np.ndarray | Fields, count: int = 0) -> bytes:
+    """A size-prefixed buffer: a root table of `fields`, with a vector in `slot`.
+
+    The vector is an array of scalars or structs, or else `count` tables given as their columns.
+    """
+    slots, root = _tables({**fields, slot: ("<u4", 0)}, 1)
+    start = 16 + len(slots)
+    root["slots"] = len(slots)
+    root[str(slot)] = root.itemsize + 4 - root.dtype.fields[str(slot)][1]  # past four bytes that align the elements
+    if isinstance(vector, np.ndarray):
+        count, elements = len(vector), [vector.tobytes()]
+    else:
+        shared, tables = _tables(vector, count)
+        offsets = np.zeros(count + count % 2, "<u4")
+        tables["slots"] = len(shared) + tables.itemsize * np.arange(count)
+        offsets[:count] = offsets.nbytes + tables["slots"] - 4 * np.arange(count)
+        elements = [offsets.tobytes(), shared, tables.tobytes()]
+    parts = [slots, root.tobytes(), struct.pack("<4xI", count), *elements, bytes(8)]  # a string must end in a zero
+    return b"".join([struct.pack("<II4s4x", 12 + sum(map(len, parts)), start - 4, identifier), *parts])
+
+
+def _tables(fields: Fields, count: int) -> tuple[bytes, np.ndarray]:
+    """The table of slots that they share, and the tables themselves; both are padded to eight bytes."""
+    layout = np.dtype(
+        [("slots", "<i4"), *((str(slot), dtype) for slot, (dtype, _) in fields.items()), ("", "<i8", 0)], align=True
+    )
+    tables = np.zeros(count, layout)
+    places = [0] * (max(fields) + 1)
+    for slot, (_, values) in fields.items():
+        tables[str(slot)] = values
+        places[slot] = layout.fields[str(slot)][1]  # type: ignore[index]
+    slots = struct.pack(f"<{2 + len(places)}H", 4 + 2 * len(places), layout.itemsize, *places)
+    return slots + bytes(-len(slots) % 8), tables

@@ -59,8 +59,7 @@ def read(reading: Reading) -> Iterator[float]:
         array = StreamedArray(file, reading.bytes)
         if array.dtype.hasobject:
             raise reading.refusal(PICKLED)
-        if array.missing_rows > containers.MAX_EVENTS:
-            raise reading.refusal(f"claims over {containers.MAX_EVENTS:,} events, which is the limit: it is damaged")
+        containers.check_count(reading, array.missing_rows)
         reading.notes.count("The file is cut off; rows missing at its end: {}.", array.missing_rows)
         arrays = {"events": array}
         if not (streams := containers.find_streams(arrays)):

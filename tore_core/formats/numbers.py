@@ -76,7 +76,7 @@ def _number(text: np.ndarray, start: int, decimal_comma: bool) -> tuple[float, i
         return _word(text, start)
     if byte | 32 == _E:
         sign = _at(text, index + 1)
-        first = index + 1 + (sign == _MINUS or sign == _PLUS)
+        first = index + 1 + ((sign == _MINUS) | (sign == _PLUS))
         exponent, index = _digits(text, first)
         if index == first or exponent > 300:
             return 0.0, start

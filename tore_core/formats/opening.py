@@ -23,11 +23,6 @@ UNCACHED_BYTES = 2 << 30  # what may be read into memory when the cache cannot b
 def open(path: str | os.PathLike, **options: Any) -> Recording:
     """The whole recording, ready to seek in."""
     *_, (recording, _) = _load(Path(path), check_options(options), snapshots=False)
-    return prepared(recording)
-
-
-def prepared(recording: Recording) -> Recording:
-    """With the engine's seek checkpoints written, if its events are on disk."""
     if recording.derived.folder:
         from tore_core.representations.checkpoints import prepare
 

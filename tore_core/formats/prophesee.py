@@ -8,7 +8,7 @@ from tore_core.recording.sensors import size_by_name
 
 # Data can begin with a % too, so a header line must look like text.
 _LINE = re.compile(rb"%(?:[ \t][^\x00-\x08\x0e-\x1f\n]*|[ -~]{4,}\r?|\r?)\n")
-_SYSTEMS = {"gen3": (21, 22, 23, 28, 29, 30, 40, 41), "gen4": (26, 27, 31, 32, 39, 48, 49)}
+_SYSTEMS = {"gen3": (21, 22, 23, 24, 25, 28, 29, 33, 34, 35, 40, 41), "gen4": (26, 27, 30, 31, 32, 39, 46, 48, 49, 50)}
 
 
 def read_header(reading: Reading, file: BinaryIO) -> dict[str, str]:
@@ -25,6 +25,8 @@ def read_header(reading: Reading, file: BinaryIO) -> dict[str, str]:
         facts[name.lower()] = value.strip()
     reading.details |= facts
     state_size(reading, facts)
+    if re.fullmatch(r"-?\d{1,18}", facts.get("t0", "")):  # faery's addition, for times that the format cannot hold
+        reading.clock.start_at(int(facts["t0"]))
     return facts
 
 

@@ -79,13 +79,22 @@ class Reading(Intake):
             raise self.refusal(f"has no stream {wanted!r}: choose from {listing}")
         return self.stream
 
+    def stored_mirrored(self, x: bool = False, y: bool = False) -> None:
+        """The file's events and frames are mirrored so. Say it before adding any."""
+        turn = self.orientation
+        self.orientation = Orientation(turn.flip_x != x, turn.flip_y != y, turn.rotate)
+
     def cut_off(self, count: int) -> None:
-        self.notes.count("The file is cut off; bytes left unread at its end: {}.", count)
+        if count:
+            self.notes.count("The file is cut off; bytes left unread at its end: {}.", count)
+        else:
+            self.notes.add("The file is cut off: it ends before its header says it should.")
 
     def blocks(self, file: BinaryIO, dtype: DTypeLike, size: int = 0) -> Iterator[tuple[np.ndarray, float]]:
         """The rest of the file as runs of records, each with the fraction done. The runs share one buffer."""
         record = np.dtype(dtype).itemsize
         buffer = np.empty(min(size or BLOCK_BYTES, self.bytes + record) // record * record, np.uint8)
         while count := file.readinto(buffer):  # type: ignore[attr-defined]
-            self.cut_off(count % record)
+            if count % record:
+                self.cut_off(count % record)
             yield buffer[: count - count % record].view(dtype), file.tell() / self.bytes

@@ -11,28 +11,43 @@ from tore_core.errors import ReadError
 
 @dataclass(frozen=True)
 class Format:
-    """`name` is also its module in this package, which has `read(reading)` and, if `writes`, `write(export, path)`."""
+    """`name` is also its module in this package, which has `read(reading)`.
+
+    `writes` are the extensions for which that module, or else the one named by `writer`, has `write(export, path)`.
+    """
 
     name: str
     title: str
     extensions: tuple[str, ...]
     magic: bytes | None = None  # a regular expression for the file's first bytes
     writes: tuple[str, ...] = ()
+    writer: str = ""
 
     @property
     def module(self) -> ModuleType:
         return import_module(f"tore_core.formats.{self.name}")
+
+    @property
+    def writing_module(self) -> ModuleType:
+        return import_module(f"tore_core.formats.{self.writer or self.name}")
 
 
 _PERCENT_LINES = rb"(%[^\n]*\n)"
 
 # The first magic that matches wins, and then the first extension.
 FORMATS = (
-    Format("aedat4", "AEDAT 4", (".aedat4",), rb"#!AER-DAT4", writes=(".aedat4",)),
+    Format("aedat4", "AEDAT 4", (".aedat4",), rb"#!AER-DAT4", writes=(".aedat4",), writer="aedat4_writer"),
     Format("aedat3", "AEDAT 3", (".aedat3",), rb"#!AER-DAT3"),
-    Format("aedat2", "AEDAT 1 and 2", (".aedat", ".aedat2"), rb"#!AER-DAT[12]|# This is a raw AE data file"),
-    Format("dat", "Prophesee DAT", (".dat",), _PERCENT_LINES + rb"+[\x00\x0c]\x08"),
-    Format("raw", "Prophesee RAW", (".raw",), _PERCENT_LINES + rb"*% *(evt \d|format EVT)", writes=(".raw",)),
+    Format("aedat2", "AEDAT 1 and 2", (".aedat", ".aedat2", ".dat"), rb"#!AER-DAT[12]|# This is a raw AE data file"),
+    Format("dat", "Prophesee DAT", (".dat",), rb"% Data file containing|" + _PERCENT_LINES + rb"+[\x00\x0c\x0e]\x08"),
+    Format(
+        "raw",
+        "Prophesee RAW",
+        (".raw",),
+        _PERCENT_LINES + rb"*% *(evt \d|format EVT)",
+        writes=(".raw",),
+        writer="raw_writer",
+    ),
     Format("es", "Event Stream", (".es",), rb"Event Stream"),
     Format("mat", "MATLAB", (".mat",), rb"MATLAB \d\.\d MAT-file"),
     Format("hdf5", "HDF5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF\r\n", writes=(".h5", ".hdf5")),

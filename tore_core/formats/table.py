@@ -33,7 +33,6 @@ class Table:
         self._roles: dict[str, int] = {}
         self._ranges = dict.fromkeys("xyp", (np.inf, -np.inf))
         self._assumed: tuple[int, int] | None = reading.learnt.get("conventions")
-        assert reading.clock
         reading.clock.fewest_witnesses = 16
 
     def add(self, columns: Sequence[np.ndarray]) -> None:

@@ -30,7 +30,14 @@ def read(reading: Reading) -> Iterator[float]:
         start, line, names, rows = _read_preamble(reading, head)
         decimal_comma = _has_decimal_commas(rows)
         width = len(_fields(rows[0], decimal_comma))
-        table = Table(reading, names if len(names) == width else ["", *names] if len(names) == width - 1 else [])
+        names = (
+            names if len(names) == width else ["", *names] if len(names) == width - 1 else []
+        )  # pandas adds an index
+        sides = dict(re.findall(r"(?i)\b([xy])@(\d+)", " ".join(names).lower()))
+        if len(sides) == 2:
+            reading.state_size(int(sides["x"]), int(sides["y"]))
+        microseconds = len(sides) == 2 and not re.search(r"\d\.\d", rows[0])
+        table = Table(reading, names, "us" if microseconds else None, 0 if len(sides) == 2 else None)
         data = head[start:]
         while data:
             more = file.read(BLOCK_BYTES)
@@ -106,7 +113,7 @@ def _parse(
 
 def write(export: Export, path: Path) -> None:
     export.cannot_hold("CSV", "frames", "triggers", "IMU samples", "labels")
-    with path.open("wb") as file:
-        file.write(f"# geometry: {export.width}x{export.height}\nt_us,x,y,p\n".encode())
+    with path.open("wb") as file:  # the size goes where faery puts it, so that the header stays one line
+        file.write(f"t,x@{export.width},y@{export.height},p\n".encode())
         for run in export.runs():
             file.write(format_rows(np.stack([run[name] for name in "txyp"], axis=1)).data)

@@ -38,5 +38,5 @@ def write(
     format = format_for(path)
     export = Export(recording, None if start is None else start - history, end, crop, progress)
     with atomic_output(path, force, [recording.source.path]) as partial:
-        format.module.write(export, partial)
+        format.writing_module.write(export, partial)
     return export.notes

@@ -16,9 +16,14 @@ class Clock:
     def __init__(self, notes: Notes) -> None:
         self.notes = notes
         self.fewest_witnesses = 2
-        self._offset = 0
+        self.mending = True
+        self._origin = self._offset = 0
         self._recent = Events.empty()  # the last few events, on the file's clock
         self._laps: list[tuple[int, int, int]] = []  # per change: the times before and after it, and the new offset
+
+    def start_at(self, origin: int) -> None:
+        """For a file whose times count from `origin`."""
+        self._origin = self._offset = origin
 
     def mend(self, run: Events, in_order: bool) -> bool:
         """Correct `run.t` in place. Returns whether it is still known to be `in_order`."""
@@ -32,7 +37,7 @@ class Clock:
         steps = np.diff(joined.t)
         leaps = np.flatnonzero((steps < -_LEAP) | (steps > 2**31 - _NEAR_WRAP)) + 1
         done = 0
-        for index in leaps[leaps >= len(recent)] if len(leaps) <= _MOST_LEAPS else ():
+        for index in leaps[leaps >= len(recent)] if self.mending and len(leaps) <= _MOST_LEAPS else ():
             if shift := self._shift(joined, index):
                 run.t[done : index - len(recent)] += self._offset
                 done = index - len(recent)
@@ -47,7 +52,9 @@ class Clock:
             if 0 < after + 2**bits - before < _NEAR_WRAP and after % 2**31 < before % 2**31:
                 self.notes.count(f"Wraps of the {bits}-bit clock, undone: {{}}.")
                 return 2**bits
-            if 0 < before + 2**bits - after < _RESTART and self._offset >= 2**bits:  # a straggler from before the wrap
+            if (
+                0 < before + 2**bits - after < _RESTART and self._offset - self._origin >= 2**bits
+            ):  # a straggler from before the wrap
                 self.notes.count(f"Wraps of the {bits}-bit clock, undone: {{}}.", -1)
                 return -(2**bits)
         old, new = events[max(0, index - _WITNESSES) : index], events[index : index + _WITNESSES]
@@ -64,7 +71,7 @@ class Clock:
 
     def follow(self, t: np.ndarray) -> np.ndarray:
         """The times of frames, triggers or IMU samples, in file order, moved as the events around them were."""
-        moved, first = t.copy(), 0
+        moved, first = t + self._origin, 0
         for before, after, offset in self._laps:
             rest = t[first:]
             if len(rest) and not first and after - _LEAP <= rest[0] < after + _LEAP < before and self._only_later(t):
@@ -78,4 +85,4 @@ class Clock:
 
     def _only_later(self, t: np.ndarray) -> bool:
         """After a wrap, low times that never step back all belong to the later lap."""
-        return self._laps[0][2] >= 2**31 and not (np.diff(t) < -_LEAP).any()
+        return self._laps[0][2] - self._origin >= 2**31 and not (np.diff(t) < -_LEAP).any()

@@ -26,7 +26,7 @@ class Intake:
     def __init__(self, size: Size | None, orientation: Orientation | None = None, invert: bool = False) -> None:
         self.size = size
         self.notes = Notes()
-        self.clock: Clock | None = Clock(self.notes)
+        self.clock = Clock(self.notes)
         self.orientation = orientation or Orientation()
         self.invert = invert
         self.late: list[Columns] = []
@@ -112,8 +112,7 @@ class Intake:
             self._keep(self._checked, on_sensor & timed)
             return self._check() if self.unchecked else True
         self._extent = max(self._extent[0], right + 1), max(self._extent[1], bottom + 1)
-        if self.clock:
-            in_order = self.clock.mend(run, in_order)
+        in_order = self.clock.mend(run, in_order)
         if self.orientation:
             self.orientation.move(run.x, run.y, self.sensor)
             self.oriented_for.add(self.sensor)

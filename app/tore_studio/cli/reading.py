@@ -40,7 +40,7 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def load_recording(path: Path | str, arguments: argparse.Namespace) -> Recording:
-    """With a progress bar, for commands that only go through the events once."""
+    """With a progress bar."""
     from tore_core.formats.opening import load
 
     with progress_bar(100, "%") as bar, closing(load(path, **reading_options(arguments))) as snapshots:
@@ -51,12 +51,10 @@ def load_recording(path: Path | str, arguments: argparse.Namespace) -> Recording
 
 
 def open_recording(path: Path | str, arguments: argparse.Namespace) -> Recording:
-    """Ready to seek in, with its notes printed."""
-    from tore_core.formats.opening import prepared
-
+    """With its notes printed. The engine makes its checkpoints as far as the command seeks."""
     recording = load_recording(path, arguments)
     print_notes(recording.notes)
-    return prepared(recording)
+    return recording
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,72 @@
+"""`tore info`: what a recording holds."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tore_core.recording.recording import Recording
+from tore_core.units import format_count, format_duration
+from tore_studio.cli.denoising import add_input, open_input
+from tore_studio.cli.reading import load_recording, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--details", action="store_true", help="also list the biases and other facts of the header")
+    add_input(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    denoised = arguments.denoise or arguments.denoise_model or arguments.denoise_threshold
+    facts = summary((open_input if denoised else load_recording)(arguments.file, arguments))  # the notes come below
+    if arguments.json:
+        print(json.dumps(facts, indent=2))
+        return
+    for label, text in _rows(facts, arguments.details):
+        print(printable(f"{label:9} {text}"))
+
+
+def summary(recording: Recording) -> dict[str, Any]:
+    source = recording.source
+    return {
+        "file": source.name,
+        "format": source.format,
+        "width": recording.width,
+        "height": recording.height,
+        "events": len(recording),
+        "on_events": sum(int(np.count_nonzero(run.p)) for run in recording.chunks()),
+        "start_us": recording.start,
+        "end_us": recording.end,
+        "frames": len(recording.frames),
+        "triggers": len(recording.triggers),
+        "imu_samples": len(recording.imu),
+        "streams": list(source.streams),
+        "stream": source.stream,
+        "notes": list(recording.notes),
+        "details": dict(source.details),
+    }
+
+
+def _rows(facts: dict[str, Any], details: bool) -> list[tuple[str, str]]:
+    events, on, duration = facts["events"], facts["on_events"], facts["end_us"] - facts["start_us"]
+    rows = [
+        ("File", facts["file"]),
+        ("Format", facts["format"]),
+        ("Sensor", f"{facts['width']}×{facts['height']}"),
+        ("Events", f"{events:,} ({on:,} ON, {events - on:,} OFF)"),
+        ("Time", f"{format_duration(duration)}, from {facts['start_us']} to {facts['end_us']} µs"),
+        ("Rate", f"{format_count(events * 1e6 / max(duration, 1))} events/s"),
+        ("Frames", f"{facts['frames']:,}"),
+    ]
+    rows += [
+        (label, f"{facts[key]:,}") for label, key in (("Triggers", "triggers"), ("IMU", "imu_samples")) if facts[key]
+    ]
+    if len(facts["streams"]) > 1:
+        for index, name in enumerate(facts["streams"]):
+            rows.append((f"Stream {index}", name + " (open)" * (index == facts["stream"])))
+    rows += [("Detail", f"{name}: {value}") for name, value in facts["details"].items() if details]
+    return rows + [("Note", note) for note in facts["notes"]]

@@ -1,0 +1,77 @@
+"""Writes Prophesee RAW, as EVT3."""
+
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+
+from tore_core.errors import WriteError
+from tore_core.formats.export import Export
+
+MAX_SIDE = 2048
+# EVT3 counts from zero in laps of 16.8 s, and every lap up to an event must be written out: 13 days' take 0.7 MB.
+LONGEST = 2**40
+_STRIDE = 0x400  # across a long gap; decoders take a larger leap for an error
+
+
+def write(export: Export, path: Path) -> None:
+    export.cannot_hold("RAW", "frames", "IMU samples", "labels")
+    if max(export.width, export.height) > MAX_SIDE:
+        raise WriteError(
+            f"RAW holds at most {MAX_SIDE}×{MAX_SIDE} pixels: crop the recording, or choose another format."
+        )
+    triggers = export.triggers
+    if unknown := np.count_nonzero(triggers.channel > 15):
+        export.notes.append(f"RAW has 16 trigger channels; triggers on others, written to the last: {unknown:,}.")
+    pulses = (0xA000 | triggers.channel.clip(0, 15).astype(np.uint16) << 8 | triggers.rising).astype(np.uint16)
+    edges = [*export.time_span(), *triggers.t[:1], *triggers.t[-1:]]
+    origin = 0 if min(edges) >= 0 and max(edges) < LONGEST else int(min(edges))
+    if max(edges) - origin >= LONGEST:
+        raise WriteError("RAW is written for at most 12 days of events: choose a shorter range, or another format.")
+    size = f"height={export.height};width={export.width}"
+    header = ["evt 3.0", f"format EVT3;{size}", f"geometry {export.width}x{export.height}"]
+    if origin:
+        header.append(f"t0 {origin}")
+        export.notes.append(
+            f"RAW's clock starts at zero, so the first time, {origin} µs, is kept in the header as t0; "
+            "TORE Studio and faery add it back, and other readers start at zero."
+        )
+    state, done = np.array([0, -1, -1]), 0
+    with path.open("wb") as file:
+        file.write("".join(f"% {line}\n" for line in (*header, "end")).encode() + b"\x00\x80")
+        for run in export.runs():
+            due = int(triggers.t.searchsorted(run["t"][-1], side="right"))
+            places = run["t"].searchsorted(triggers.t[done:due])
+            columns = (run["t"], run["y"], 0x2000 | run["p"].astype(np.uint16) << 11 | run["x"])
+            between = (triggers.t[done:due], 0, pulses[done:due])
+            t, y, words = (np.insert(one, places, extra) for one, extra in zip(columns, between, strict=True))
+            file.write(_encode(t - origin, y, words, state).data)
+            done = due
+        file.write(_encode(triggers.t[done:] - origin, np.zeros_like(pulses[done:]), pulses[done:], state).data)
+
+
+@njit(nogil=True, cache=True)
+def _encode(t: np.ndarray, y: np.ndarray, items: np.ndarray, state: np.ndarray) -> np.ndarray:
+    """Each item's word, after whatever words bring the time and the row up to its own. `t` must not fall."""
+    high, low, row = state[0], state[1], state[2]
+    words = np.empty(4 * len(t) + 3 * (max(0, (t[-1] >> 12) - high) // _STRIDE + 2) if len(t) else 0, np.uint16)
+    count = 0
+    for index in range(len(t)):
+        while high < t[index] >> 12:
+            # Decoders know a wrap by a step from the very top of the lap to zero.
+            top = high | 0xFFF
+            high, low = min(t[index] >> 12, high + _STRIDE, top if high < top else top + 1), -1
+            words[count] = 0x8000 | high & 0xFFF
+            count += 1
+        if low != t[index] & 0xFFF:
+            low = t[index] & 0xFFF
+            words[count] = 0x6000 | low
+            count += 1
+        if row != y[index]:
+            row = np.int64(y[index])
+            words[count] = row
+            count += 1
+        words[count] = items[index]
+        count += 1
+    state[0], state[1], state[2] = high, low, row
+    return words[:count]

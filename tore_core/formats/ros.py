@@ -1,0 +1,84 @@
+"""ROS 1 and ROS 2 bags: one topic of events, with the images and IMU samples of the same camera."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import closing
+
+from tore_core.formats import ros_messages, ros_packets
+from tore_core.formats.bags import Bag, open_bags
+from tore_core.formats.reading import BLOCK_BYTES, Reading
+from tore_core.formats.ros_messages import Cursor
+
+_PACKETS = ("event_camera_msgs/EventPacket", "event_array_msgs/EventArray")
+_ARRAYS = (
+    "dvs_msgs/EventArray",
+    "prophesee_event_msgs/EventArray",
+    "dv_ros_msgs/EventArray",
+    "dv_ros2_msgs/EventArray",
+)
+
+
+def read(reading: Reading) -> Iterator[float]:
+    bags = open_bags(reading.path)
+    if not bags:
+        raise reading.refusal("has no .db3 or .mcap file beside it: if they end in .zstd, decompress them first")
+    types = {topic: kind.replace("/msg/", "/") for bag in bags for topic, kind in bag.topics().items()}
+    reading.details |= types
+    cameras = sorted((topic for topic in types if types[topic] in _PACKETS + _ARRAYS), key=lambda one: "trigger" in one)
+    if not cameras:
+        raise reading.refusal(f"has no topic of events, only {', '.join(list(types)[:8]) or 'none at all'}")
+    events = cameras[reading.choose_stream(cameras)]
+    packets = ros_packets.Packets(reading) if types[events] in _PACKETS else None
+    images, imu = (_companion(reading, types, events, f"sensor_msgs/{kind}") for kind in ("Image", "Imu"))
+    offset = _begin(reading, bags[0], events, bool(packets and (images or imu)))
+    samples: list[tuple] = []
+    waiting = 0
+    try:
+        for index, bag in enumerate(bags):
+            for topic, data, fraction in bag.messages({events, images, imu}):
+                message = Cursor(data, bag.cdr)
+                if topic == events:
+                    size = message.size()
+                    if reading.size is None and all(size):
+                        reading.state_size(*size)
+                    packets.add(message) if packets else ros_messages.add_event_array(reading, message)
+                elif topic == images:
+                    ros_messages.add_image(reading, message, offset)
+                else:
+                    samples.append(ros_messages.imu_sample(message))
+                if (waiting := waiting + len(data)) > BLOCK_BYTES:
+                    _flush(reading, packets, samples, offset)
+                    waiting = 0
+                    yield (index + fraction) / len(bags)
+    finally:  # also when the bag is cut off
+        _flush(reading, packets, samples, offset)
+
+
+def _companion(reading: Reading, types: dict[str, str], events: str, kind: str) -> str:
+    """The topic of this type in the events' own namespace, or nothing. Pictures drawn from the events do not count."""
+    near = [topic for topic in types if types[topic] == kind and "render" not in topic and not reading.events_only]
+    near = [topic for topic in near if topic.startswith(posixpath.dirname(events).rstrip("/") + "/")]
+    return min(near, key=lambda topic: (not topic.endswith("/image_raw"), len(topic)), default="")
+
+
+def _begin(reading: Reading, bag: Bag, events: str, align: bool) -> int:
+    """State the size from the first message, and return what moves a stamp onto the events' clock."""
+    with closing(bag.messages({events})) as messages:
+        for _, data, _ in messages:
+            message = Cursor(data, bag.cdr)
+            if all(size := message.size()):
+                reading.state_size(*size)
+            if not align or (time := ros_packets.sensor_time(message)) is None:
+                break
+            reading.notes.add("Images and IMU samples were moved onto the sensor's clock, to within some milliseconds.")
+            return time - message.stamp
+    return 0
+
+
+def _flush(reading: Reading, packets: ros_packets.Packets | None, samples: list[tuple], offset: int) -> None:
+    if packets:
+        packets.flush()
+    if samples:
+        t, acceleration, rotation = zip(*samples, strict=True)
+        reading.extras.add_imu([one + offset for one in t], acceleration, rotation)
+        samples.clear()
