@@ -38,8 +38,8 @@ class Model:
             found = ", ".join(entry.type for entry in inputs) or "none"
             raise ModelError(f"{self.path.name} has the wrong inputs: expected one tensor(float), found {found}.")
         self._input = inputs[0].name
-        if inputs[0].shape:  # a graph need not declare its shapes
-            self.check_shape("input", self.card.input_shape, inputs[0].shape)
+        self._declared = inputs[0].shape or self.card.input_shape  # a graph need not declare its shapes
+        self.check_shape("input", self.card.input_shape, self._declared)
 
     @property
     def provider(self) -> str:
@@ -54,6 +54,10 @@ class Model:
             shapes = f"expected {_format(expected)}, found {_format(found)}"
             raise ModelError(f"The {what} of {self.path.name} has the wrong shape: {shapes}.")
 
+    def check_input(self, shape: Sequence[int]) -> None:
+        for expected in (self.card.input_shape, self._declared):
+            self.check_shape("input", expected, shape)
+
     def normalise(self, values: np.ndarray) -> np.ndarray:
         """A representation's values as the network takes them."""
         if (self.card.offset, self.card.gain) == (0, 1):
@@ -65,7 +69,7 @@ class Model:
         return self.run_all(batch)[0]
 
     def run_all(self, batch: np.ndarray) -> list[np.ndarray]:
-        self.check_shape("input", self.card.input_shape, batch.shape)
+        self.check_input(batch.shape)
         try:
             outputs = self._session.run(None, {self._input: np.ascontiguousarray(batch, np.float32)})
         except MemoryError:

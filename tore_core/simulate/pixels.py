@@ -21,12 +21,11 @@ def integrate(
     rise: np.ndarray, leak: np.ndarray, thresholds: np.ndarray, state: np.ndarray, span: float
 ) -> tuple[np.ndarray, int]:
     """Add the step to each pixel's change. Returns the pixels that may fire, and a bound on their events."""
-    change, leaked, blind = state[0], state[1], state[2]
+    change, blind = state[0], state[1]
     off, on, step = thresholds[0], thresholds[1], np.float32(span)
     busy = np.empty(len(rise), np.bool_)
     for i in range(len(rise)):
         rise[i] += leak[i] * step
-        leaked[i] += leak[i] * step
         change[i] += rise[i]
         busy[i] = (change[i] >= on[i]) | (change[i] <= -off[i]) | (blind[i] > 0)
     active = np.empty(len(rise) + 1, np.int32)
@@ -52,7 +51,7 @@ def fire(
     reset_errors: np.ndarray,
 ) -> np.ndarray:
     """Rows of (time, pixel, polarity, is signal) for each crossing, with the level linear in time over the step."""
-    change, leaked, blind = state[0], state[1], state[2]
+    change, blind = state[0], state[1]
     rows = np.empty((len(reset_errors), 4), np.int64)
     count = 0
     for i in active:
@@ -60,18 +59,16 @@ def fire(
         polarity = int(slope > 0)
         goal = thresholds[1, i] if polarity else -thresholds[0, i]
         now, value = float(blind[i]), float(change[i] - rise[i])
-        drift = leaked[i] - leak[i] * span
         while now < span and slope != 0 and count < len(rows):
             wait = max((goal - value) / slope, 0.0)
             if now + wait > span:
                 break
             rows[count, 0], rows[count, 1], rows[count, 2] = min(int(now + wait), span - 1), i, polarity
-            rows[count, 3] = not (polarity and drift + leak[i] * wait > goal / 2)
+            rows[count, 3] = not (polarity and leak[i] > slope / 2)  # noise where the leak does most of the rising
             now += wait + refractory
-            value, drift = reset_errors[count] * min(thresholds[0, i], thresholds[1, i]), 0.0
+            value = reset_errors[count] * min(thresholds[0, i], thresholds[1, i])
             count += 1
-        rest = max(span - now, 0.0)
-        change[i], leaked[i], blind[i] = value + slope * rest, drift + leak[i] * rest, max(now - span, 0.0)
+        change[i], blind[i] = value + slope * max(span - now, 0.0), max(now - span, 0.0)
     return rows[:count]
 
 

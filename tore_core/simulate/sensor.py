@@ -30,9 +30,9 @@ class Sensor:
         nominal = np.array([[values["threshold_off"]], [values["threshold_on"]]], np.float32)
         self._thresholds = nominal * spread(values["mismatch"], 2, count)
         self._leak = values["leak_rate"] * 1e-6 * self._thresholds[1] * spread(values["noise_spread"], count)
-        self._state = np.zeros((3, count), np.float32)  # change since the reset, its leaked part, blind time left
+        self._state = np.zeros((2, count), np.float32)  # the change since the last reset, and the blind time left
         if values["leak_rate"]:  # or all pixels would leak in step
-            self._state[:2] = random.random(count, np.float32) * self._thresholds[1] * 0.999
+            self._state[0] = random.random(count, np.float32) * self._thresholds[1] * 0.999
         entries = _NOISE_TABLE * spread(values["noise_spread"], count) + random.random(count)
         self._noisy = np.repeat(np.arange(count, dtype=np.int32), entries.astype(np.int64))
         self.hot_pixels = random.choice(count, round(values["hot_pixels"] * count), replace=False)  # y * width + x

@@ -1,7 +1,8 @@
 """What can be set on the simulated sensor."""
 
-from tore_core.parameters import Duration, Number
+from tore_core.parameters import Duration, Integer, Number
 
+SEED = Integer("seed", "The seed", 0, "Another seed gives other mismatch and noise.", 0, 2**32 - 1)
 SENSOR_PARAMETERS = (
     Number("threshold_on", "ON threshold", 0.25, "Rise in log intensity that makes an ON event.", 0.02, 5),
     Number("threshold_off", "OFF threshold", 0.25, "Fall in log intensity that makes an OFF event.", 0.02, 5),

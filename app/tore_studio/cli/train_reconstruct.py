@@ -1,0 +1,41 @@
+"""Train a reconstruction model. DATA is a recording with frames, a folder of them, or a folder of photographs."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from tore_core.inference.runner import shipped
+from tore_core.parameters import Integer, Number
+from tore_core.simulate.settings import SEED
+from tore_studio.cli.options import print_notes, progress_bar
+
+_OPTIONS = (
+    Integer("steps", "--steps", None, "By default 44,000, or 1,000 to fine-tune.", 1, 10**9),
+    Number("minutes", "--minutes", None, "Finish within this time, with fewer steps if need be.", 0.01, 10**6),
+    SEED,
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fine-tune", action="store_true", help="start from the shipped model")
+    parser.add_argument("--model", type=Path, metavar="FILE", help="start from this model instead")
+    parser.add_argument("--resume", action="store_true", help="go on from the checkpoint of a run that was stopped")
+    for option in _OPTIONS:
+        parser.add_argument(f"--{option.name}", metavar="N", help=option.help)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    given = {one.name: one.parse(text) for one in _OPTIONS if (text := getattr(arguments, one.name)) is not None}
+
+    from tore_training.reconstruct.recipe import AFRESH, FINE_TUNING, train
+
+    start_from = arguments.model or (shipped("reconstruct") if arguments.fine_tune else None)
+    schedule = replace(FINE_TUNING if start_from else AFRESH, **given)
+    with progress_bar(100, "%") as bar:
+
+        def report(done: float, loss: float) -> None:
+            bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
+            bar.update(int(100 * done) - bar.n)
+
+        notes = train(arguments.data, arguments.output, schedule, start_from, arguments.resume, arguments.force, report)
+    print_notes(notes)

@@ -1,0 +1,47 @@
+"""What training minimises: the two scores, and a direct lesson for the gradients."""
+
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from tore_core.inference.image_scores import SSIM_C1, SSIM_C2, ssim_window
+
+
+def loss(image: Tensor, gradients: Tensor, fields: Tensor, target: Tensor, log_target: Tensor) -> Tensor:
+    # Scoring equalises the image, which gives a cautious one its contrast back; SSIM must see it that way.
+    spread = (image.var((2, 3), keepdim=True) + 0.1**2).sqrt()
+    stretched = (image - image.mean((2, 3), keepdim=True)) * (target.std((2, 3), keepdim=True) / spread) + 0.5
+    small = functional.avg_pool2d(log_target, 4)
+    across, down = gradients.chunk(2, 1)
+    found = torch.cat([across[:, 0, :, :-1].flatten(1), down[:, 0, :-1].flatten(1)], 1)
+    wanted = torch.cat([small.diff(dim=3).flatten(1), small.diff(dim=2).flatten(1)], 1)
+    return (
+        10 * functional.mse_loss(image, target)
+        + 2 * (1 - _ssim(stretched, target))
+        + 0.4 * (1 - _cosine(found, wanted))
+        + 0.2 * (1 - _cosine(fields[:, 0].flatten(1), (small - small.mean((2, 3), keepdim=True)).flatten(1)))
+    )
+
+
+def _cosine(a: Tensor, b: Tensor) -> Tensor:
+    """Blind to scale, which events leave open as long as the contrast threshold is unknown."""
+    return ((a * b).mean(1) / ((a.square().mean(1) + 1e-4) * (b.square().mean(1) + 1e-4)).sqrt()).mean()
+
+
+def _ssim(a: Tensor, b: Tensor) -> Tensor:
+    blur = _blur_matrix(a.shape[-1], a.device)
+    mean_a, mean_b, squares, product = (blur @ (x @ blur.T) for x in (a, b, a * a + b * b, a * b))
+    both, means = 2 * mean_a * mean_b, mean_a.square() + mean_b.square()
+    return (
+        (both + SSIM_C1) * (2 * product - both + SSIM_C2) / ((means + SSIM_C1) * (squares - means + SSIM_C2))
+    ).mean()
+
+
+@cache
+def _blur_matrix(side: int, device: torch.device) -> Tensor:
+    """SSIM's window at every third place."""
+    window = torch.from_numpy(ssim_window())
+    spare = side - len(window)
+    return torch.stack([functional.pad(window, (left, spare - left)) for left in range(0, spare + 1, 3)]).to(device)

@@ -1,0 +1,117 @@
+"""A 5-level U-Net that reads gradients off a TORE volume, integrates them, and paints in the detail.
+
+Events tell of edges, not of brightness. A convolution carries an edge's step only as far as it sees, whereas a
+Poisson solver carries it across a whole surface of any size, at no cost in weights or training.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+PARAMETERS: dict[str, Any] = {"k": 8, "tau": 5_000_000, "tau_prime": 150, "scale": "paper"}
+SIZE_MULTIPLE = 16
+_EMPTY = math.log(PARAMETERS["tau"])
+_REACHES = (48.0, 16.0, 6.0, 2.5)  # how far each integrated field carries a step, in cells of 4 pixels
+
+
+def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, gain: float = 1.0) -> nn.Conv2d:
+    layer = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2)
+    nn.init.normal_(layer.weight, std=gain * math.sqrt(2 / inputs) / size)
+    nn.init.normal_(layer.bias, std=0.01)
+    return layer
+
+
+class _Down(nn.Module):
+    def __init__(self, inputs: int, outputs: int, size: int, depth: int = 1) -> None:
+        super().__init__()
+        self.shrink = _conv(inputs, outputs, size, 2)
+        self.layers = nn.ModuleList(_conv(outputs, outputs, gain=0.4) for _ in range(depth))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.shrink(x).relu_()
+        for layer in self.layers:
+            x = layer(x).add_(x).relu_()
+        return x
+
+
+class _Up(nn.Module):
+    def __init__(self, inputs: int, skipped: int, outputs: int) -> None:
+        super().__init__()
+        self.narrow, self.mix = _conv(inputs, skipped, 1, gain=0.5), _conv(skipped, outputs, gain=0.8)
+
+    def forward(self, x: Tensor, skip: Tensor) -> Tensor:
+        return self.mix(functional.interpolate(self.narrow(x), scale_factor=2.0).add_(skip).relu_()).relu_()
+
+
+class Network(nn.Module):
+    """N×16×H×W volumes to N×1×H×W images from 0 to 1. H and W are multiples of 16."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = _conv(16, 16, 1, gain=2.0)
+        self.down = nn.ModuleList([_Down(16, 32, 2), _Down(32, 48, 3), _Down(48, 64, 3), _Down(64, 96, 2, depth=2)])
+        self.up = nn.ModuleList([_Up(96, 64, 64), _Up(64, 48, 48)])
+        self.gradients = _conv(48, 2 * len(_REACHES), gain=0.3)
+        self.from_fields, self.from_edges = _conv(len(_REACHES), 32, gain=0.5), _conv(48, 32, 1)
+        self.refine_down = nn.ModuleList([_Down(32, 48, 2), _Down(48, 64, 2)])
+        self.refine_up = nn.ModuleList([_Up(64, 48, 48), _Up(48, 32, 32)])
+        self.coarse = _conv(32, 1, 1, gain=0.1)
+        self.finish, self.detail = _Up(32, 32, 32), _conv(32, 4, gain=0.05)
+
+    def forward(self, volume: Tensor) -> Tensor:
+        return self.parts(volume)[0]
+
+    def parts(self, volume: Tensor, bfloat16: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        """The image and, for the loss, the gradients and the fields they integrate to, at a quarter of its size."""
+        recency = _recency(volume)
+        with torch.autocast(volume.device.type, torch.bfloat16, bfloat16):
+            levels = [self.stem(recency).relu_()]
+            for down in self.down:
+                levels.append(down(levels[-1]))
+            edges = self.up[1](self.up[0](levels[4], levels[3]), levels[2])
+            gradients = self.gradients(edges)
+        fields = integrate(gradients.float())
+        with torch.autocast(volume.device.type, torch.bfloat16, bfloat16):
+            fed = fields.contiguous(memory_format=torch.channels_last) if self.training else fields
+            quarter = self.from_fields(fed).add_(self.from_edges(edges)).relu_()
+            eighth = self.refine_down[0](quarter)
+            quarter = self.refine_up[1](self.refine_up[0](self.refine_down[1](eighth), eighth), quarter)
+            coarse, detail = self.coarse(quarter), self.detail(self.finish(quarter, levels[1]))
+        smooth = functional.interpolate(
+            (coarse.float() + fields[:, :1]).contiguous(), scale_factor=4.0, mode="bilinear"
+        )
+        return torch.sigmoid(smooth + functional.pixel_shuffle(detail.float(), 2)), gradients.float(), fields
+
+
+def _recency(volume: Tensor) -> Tensor:
+    """Ages against the scene's own pace, from 1 for new to 0 for empty, so that fast and slow scenes look alike."""
+    weights = (torch.exp(0.35 * (_EMPTY - volume[:, :, 1::3, 1::3])) - 1).relu()
+    first, second = (moment.mean((1, 2, 3), keepdim=True) + 1e-4 for moment in (weights, weights.square()))
+    pace = _EMPTY + 0.8 - torch.log(second / first + 1) / 0.35  # a typical log age, however much of the scene moves
+    return torch.add(0.75 * pace, volume, alpha=-0.75).sigmoid_().sub_(torch.sigmoid(0.75 * (pace - _EMPTY)))
+
+
+def integrate(gradients: Tensor) -> Tensor:
+    """The standardised fields whose forward differences best fit `gradients` (all across, then all down).
+
+    This is the screened Poisson equation, which the cosine transform makes diagonal.
+    """
+    across, down = gradients.contiguous().chunk(2, 1)
+    rows, row_steps, row_weights = _cosines(gradients.shape[2], gradients.device)
+    columns, column_steps, column_weights = _cosines(gradients.shape[3], gradients.device)
+    spectrum = rows @ across @ column_steps.T + row_steps @ down @ columns.T
+    screening = torch.tensor(_REACHES, device=gradients.device).view(-1, 1, 1) ** -2
+    fields = rows.T @ (spectrum / (row_weights + column_weights.T + screening)) @ columns
+    return fields / (fields.square().mean((2, 3), keepdim=True) + 0.05).sqrt()
+
+
+def _cosines(length: int, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
+    """The orthonormal cosine basis by rows, its forward differences, and their squared norms."""
+    index = torch.arange(length, device=device).float()
+    frequency = (index * math.pi / (index[-1] + 1))[:, None]
+    norm = ((1 + frequency.sign()) / (index[-1] + 1)).sqrt()
+    basis = norm * torch.cos(frequency * (index + 0.5))
+    return basis, norm * torch.cos(frequency * (index + 1.5)) - basis, 2 - 2 * torch.cos(frequency)
