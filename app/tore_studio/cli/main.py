@@ -11,6 +11,7 @@ from tore_core.errors import ToreError
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`, imported only when asked for.
 COMMANDS = {
     "info": "summarise a recording",
+    "health": "find hot pixels, ON/OFF imbalance, gaps and peaks of rate",
     "convert": "write a recording in another format",
     "tensor": "write a representation at chosen times",
     "reconstruct": "turn events into video",

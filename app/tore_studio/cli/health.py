@@ -1,0 +1,42 @@
+"""`tore health`: hot pixels, ON/OFF balance, gaps and peaks of rate."""
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from tore_core.analysis.health import check_health
+from tore_core.units import format_clock, format_count
+from tore_studio.cli.options import print_notes, progress_bar
+from tore_studio.cli.reading import add_reading, load_recording
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a recording")
+    parser.add_argument("--json", action="store_true", help="print JSON, with times on the recording's own clock")
+    add_reading(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    recording = load_recording(arguments.file, arguments)
+    print_notes(recording.notes)
+    with progress_bar(100, "%") as bar:
+        health = check_health(recording, lambda fraction: bar.update(round(100 * fraction) - bar.n))
+    silent = int((health.activity.sum(0) == 0).sum())
+    mean, peak = health.events / (recording.end - recording.start) * 1e6, float(health.rates.per_second.sum(0).max())
+    if arguments.json:
+        summary = {"events": health.events, "on_share": health.on_share, "mean_rate": mean, "peak_rate": peak}
+        findings = {"totals": health.totals, "findings": [asdict(finding) for finding in health.findings]}
+        print(json.dumps(summary | {"silent_pixels": silent} | findings, indent=2))
+        return
+    print(f"{health.events:,} events, {health.on_share:.1%} ON; {silent / health.hot.size:.1%} of the pixels have none")
+    print(f"{format_count(mean)} events/s on average, {format_count(peak)} at most")
+    for kind, total in health.totals.items():
+        listed = [finding for finding in health.findings if finding.kind == kind]
+        for finding in listed:
+            place = "" if finding.x is None else f"({finding.x}, {finding.y})"
+            print(f"{kind:9}  {format_clock(finding.t - recording.start):>15}  {place:12}  {finding.text}")
+        if total > len(listed):
+            print(f"{kind:9}  and {total - len(listed):,} more")
+    if not health.findings:
+        print("No hot pixels, imbalance, gaps or peaks.")

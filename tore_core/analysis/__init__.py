@@ -1,0 +1,1 @@
+"""Facts about a recording: one pixel, one region, or its health as a whole."""
