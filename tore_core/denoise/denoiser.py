@@ -61,7 +61,7 @@ class Denoiser:
     def apply(self, threshold: float = THRESHOLD.default, same_span: bool = False) -> Denoised:
         """The recording of the events that score at least `threshold`. They are scored as they are read.
 
-        With `same_span`, its `start` and `end` stay those of the whole recording, so that offsets mean the same in both.
+        With `same_span`, its `start` and `end` stay those of the whole recording, so offsets mean the same in both.
         """
         return Denoised(self, THRESHOLD.check(threshold), wait=True, same_span=same_span)
 

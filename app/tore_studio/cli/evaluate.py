@@ -11,6 +11,7 @@ from tore_core.inference.runner import Model
 # which also gets `arguments.data`, `.json` and `.model` (a path, or None for the task's shipped model).
 TASKS = {
     "reconstruct": "tore_studio.cli.evaluate_reconstruct",
+    "denoise": "tore_studio.cli.evaluate_denoise",
 }
 
 

@@ -12,6 +12,7 @@ from tore_studio.cli.options import add_output
 # `arguments.data`, `.output` and `.force`.
 TASKS = {
     "reconstruct": "tore_studio.cli.train_reconstruct",
+    "denoise": "tore_studio.cli.train_denoise",
 }
 
 

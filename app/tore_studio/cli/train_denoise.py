@@ -1,0 +1,33 @@
+"""Train a denoising network. DATA is a labelled recording, a folder of them, or a folder of photographs."""
+
+import argparse
+from dataclasses import replace
+
+from tore_core.parameters import Integer
+from tore_core.simulate.settings import SEED
+from tore_studio.cli.options import print_notes, progress_bar
+
+_OPTIONS = (
+    Integer("steps", "--steps", None, "By default, as many as the shipped model had.", 1, 10**9),
+    Integer("events", "--events", None, "The most events to learn from. All are held in memory.", 100, 10**8),
+    SEED,
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--method", choices=("fast", "cnn"), default="fast", help="which network (default fast)")
+    for option in _OPTIONS:
+        parser.add_argument(f"--{option.name}", metavar="N", help=option.help)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    given = {one.name: one.parse(text) for one in _OPTIONS if (text := getattr(arguments, one.name)) is not None}
+
+    from tore_training.denoise.recipe import RECIPES, train
+
+    recipe = replace(RECIPES[arguments.method], **given)
+    with progress_bar(100, "%") as bar:
+        notes = train(
+            arguments.data, arguments.output, recipe, arguments.force, lambda done: bar.update(int(100 * done) - bar.n)
+        )
+    print_notes(notes)

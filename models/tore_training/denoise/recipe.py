@@ -1,0 +1,89 @@
+"""Trains a denoising network and writes it with its card."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from tore_core.inference.card import Card
+from tore_training.denoise.networks import Cnn, Fast
+from tore_training.denoise.samples import Samples, collect
+from tore_training.descent import DEVICE, Budget, Descent, fast_precision
+from tore_training.exporting import check_model_output, export_model
+
+RANKING = 0.8  # the share of the loss that asks only for the right order within each recording
+LEAN = 0.5  # added to the logit: losing signal is worse than keeping noise
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: Callable[[], Fast | Cnn]
+    card: Card
+    events: int
+    steps: int
+    batch: int
+    rate: float
+    seed: int = 0
+
+
+def _card(k: int, tau: int, tau_prime: int, offset: float, gain: float, columns: int) -> Card:
+    return Card(
+        task="denoise",
+        representation="patches",
+        parameters={"k": k, "size": 9, "tau": tau, "tau_prime": tau_prime, "scale": "reference"},
+        offset=offset,
+        gain=gain,
+        input_shape=(None, 2 * k, 9, 9),
+        output_shape=(None, columns),
+        output="The last column is the event's score, from 0 for noise to 1 for signal.",
+    )
+
+
+RECIPES = {
+    # A long τ′ keeps noise that comes in bursts from looking like an edge. The offset is an age of about 90 ms.
+    "fast": Recipe(Fast, _card(1, 1_000_000, 4_000, 3.15, 0.4, 1), 4_000_000, 80_000, 1024, 0.05),
+    "cnn": Recipe(Cnn, _card(7, 5_000_000, 150, 8.0, 0.4, 2), 2_000_000, 24_000, 256, 0.01),
+}
+
+
+def train(
+    data: Path, output: Path, recipe: Recipe, force: bool = False, report: Callable[[float], object] = float
+) -> list[str]:
+    """Returns notes on the data. `report` is given the share that is done."""
+    check_model_output(output, force, (data,))
+    notes: list[str] = []
+    samples = collect(data, recipe.card, recipe.events, recipe.seed, notes, lambda done: report(done / 3))
+    torch.manual_seed(recipe.seed)
+    network = recipe.network()
+    _fit(network, samples, recipe, lambda done: report((1 + 2 * done) / 3))
+    card = replace(recipe.card, name=output.stem, training_data=f"{recipe.steps:,} steps on {samples.description}.")
+    example = _normalised(torch.from_numpy(samples.patches[:64]), samples, card)
+    export_model(network.deployed(LEAN), example, card, output, force)
+    return notes
+
+
+def _normalised(patches: Tensor, samples: Samples, card: Card) -> Tensor:
+    return patches.float().mul_(samples.top / 255 * card.gain).sub_(card.offset * card.gain)
+
+
+def _fit(network: nn.Module, samples: Samples, recipe: Recipe, report: Callable[[float], object]) -> None:
+    patches, labels, sources = map(torch.from_numpy, (samples.patches, samples.labels, samples.sources))
+    # Each source's own odds of signal. Given them, the network need not guess a recording's noise rate from one patch.
+    odds = nn.Embedding.from_pretrained(torch.zeros(int(sources.max()) + 1, 1), freeze=False)
+    descent = Descent(nn.ModuleList([network, odds]), recipe.rate)
+    for done in Budget(recipe.steps).shares():
+        rows = torch.randint(len(labels), (recipe.batch,))
+        batch = _normalised(patches.index_select(0, rows).to(DEVICE), samples, recipe.card)
+        if isinstance(network, Cnn):
+            with fast_precision():
+                logits = network(batch.contiguous(memory_format=torch.channels_last))
+        else:
+            logits = network(batch)
+        truth = labels[rows].to(DEVICE, torch.float32)
+        ranking = binary_cross_entropy_with_logits(logits + 4 * odds(sources[rows].to(DEVICE))[:, 0], truth)
+        descent.step(RANKING * ranking + (1 - RANKING) * binary_cross_entropy_with_logits(logits, truth), done)
+        report(done)
+    descent.finish()
