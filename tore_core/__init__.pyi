@@ -1,7 +1,9 @@
 from .denoise.denoiser import Denoiser as Denoiser
 from .errors import ToreError as ToreError
+from .export.tensors import write_tensors as write_tensors
 from .formats.opening import open as open
 from .formats.opening import read_events as read_events
+from .inference.pose import Pose as Pose
 from .inference.reconstruction import Reconstruction as Reconstruction
 from .recording.arrays import from_arrays as from_arrays
 from .recording.events import Events as Events
@@ -21,6 +23,7 @@ from .representations.surfaces import Fsae as Fsae
 from .representations.surfaces import Sae as Sae
 from .representations.time_surface import TimeSurface as TimeSurface
 from .representations.tore import Tore as Tore
+from .representations.transform import Transform as Transform
 from .representations.voxels import Est as Est
 from .representations.voxels import VoxelGrid as VoxelGrid
 from .representations.window import Windowed as Windowed

@@ -26,6 +26,7 @@ def faulty():
     start = sound.start
     hot = at_one_pixel(start + np.arange(0, 1_000_000, 50), 5, 6)
     burst = at_one_pixel(start + 700_200 + np.arange(9_000) // 20, 28, 20)
+    burst.x[:] += np.arange(9_000) % 5 - 2
     events = Events.join([sound.stored, hot, burst])
     return recording_of(events[(events.t < start + 200_000) | (events.t >= start + 230_000)])
 

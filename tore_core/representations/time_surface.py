@@ -27,12 +27,15 @@ class TimeSurface(ByPolarity):
         super().__init__(recording, **given)
         self._history = (FADED + 1) * self.values["decay"]
         bits = 32 if self._history <= SHORT_HISTORY else 64
-        self._cursor = Cursor(recording, Layout(recording.height, recording.width, 1, bits))
+        self._layout = Layout(recording.height, recording.width, 1, bits)  # a quarter of a volume's memory traffic
+        self._cursor: Cursor | None = None
         self._lock = threading.Lock()
 
     def _fill(self, t: int, out: np.ndarray) -> None:
         with self._lock:
-            fifo = self._cursor.seek(t, self._history)
+            cursor, self._cursor = self._cursor or Cursor(self._layout), None  # an interrupt may leave it half moved
+            cursor.seek(self.recording, *self.recording.positions(t - self._history, t))
+            self._cursor, fifo = cursor, cursor.fifo
             # Held at three horizons: every slot has then expired, and no age overflows.
             elapsed = 0 if fifo.origin is None else min(t - fifo.origin, 3 * fifo.layout.horizon - 1)
             now, times, values = fifo.layout.dtype.type(elapsed), fifo.slots.reshape(-1), out.reshape(-1)

@@ -1,0 +1,101 @@
+"""Lets a command that turns one recording into one output take several files and folders."""
+
+import argparse
+import io
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing, redirect_stderr, redirect_stdout
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from tore_core.errors import ParameterError
+from tore_core.export.batch_plan import is_collection
+from tore_studio.cli.options import print_notes, progress_bar
+from tore_studio.cli.reading import printable
+
+Write = Callable[[argparse.Namespace], object]
+
+_MOST_NOTES = 10
+_NOT_IN_RECIPE = ("files", "output", "force", "jobs", "scheduler", "to")
+_one_at_a_time = threading.Lock()  # a Dask worker may have several threads, and they share standard error
+
+
+def add_batch(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> None:
+    """`kinds` are the extensions that the command writes, the default first."""
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a recording; or several, or folders")
+    group = parser.add_argument_group("data sets", "With several files or a folder, OUT is a folder that mirrors them.")
+    group.add_argument(
+        "--to", type=lambda text: text.lower().lstrip("."), choices=kinds, help=f"what to write (default {kinds[0]})"
+    )
+    group.add_argument("-j", "--jobs", type=int, metavar="N", help="worker processes (default: one for each core)")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which must share the folders")
+    parser.set_defaults(default_kind=kinds[0])
+
+
+def is_batch(arguments: argparse.Namespace) -> bool:
+    files = arguments.files
+    return bool(len(files) > 1 or arguments.to or arguments.scheduler) or is_collection(files[0])
+
+
+def run_each(arguments: argparse.Namespace, write: Write) -> int:
+    """Call `write` with `arguments.file` and `.output` set: once here, or in a worker for each file of a data set."""
+    if not is_batch(arguments):
+        write(argparse.Namespace(**vars(arguments), file=arguments.files[0], in_batch=False))
+        return 0
+    from importlib.metadata import version
+
+    from tore_core.export.batch import Batch
+    from tore_core.export.batch_journal import stamp
+
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise ParameterError("--jobs must be 1 or more.")
+    kind = arguments.to or arguments.default_kind
+    if arguments.output is None or (arguments.output.suffix.lower() == f".{kind}" and not arguments.output.is_dir()):
+        raise ParameterError("With several files or a folder, the output is a folder: name one with -o.")
+    options = {name: value for name, value in sorted(vars(arguments).items()) if name not in _NOT_IN_RECIPE}
+    files = {name: value.absolute() for name, value in options.items() if isinstance(value, Path)}  # such as models
+    for file in files.values():
+        if not file.exists():
+            raise ParameterError(f"{file} does not exist: check the name.")
+    recipe = version("tore-studio"), write.__module__, options | {name: stamp(file) for name, file in files.items()}
+    work = partial(_quietly, write, options | files)
+    return _report(Batch(work, recipe, arguments.files, arguments.output, f".{kind}"), arguments)
+
+
+def _report(batch: Any, arguments: argparse.Namespace) -> int:
+    failures, notes, skipped = [], Counter[str](), 0
+    print_notes(map(printable, batch.notes))
+    tqdm.monitor_interval = 0  # its thread would keep the workers from being forked
+    outcomes = batch.run(arguments.jobs, arguments.scheduler, arguments.force)
+    with progress_bar(len(batch.jobs), "file") as bar, closing(outcomes):
+        for outcome in outcomes:
+            if outcome.error:
+                failures.append(f"{outcome.job.source}: {outcome.error}")
+            for note in outcome.notes:
+                notes[note] += 1
+            skipped += outcome.skipped
+            bar.update()
+    print_notes(f"{printable(note)} ({count:,} of the files)" for note, count in notes.most_common(_MOST_NOTES))
+    if len(notes) > _MOST_NOTES:
+        print_notes([f"There are {len(notes) - _MOST_NOTES:,} rarer notes: tore info shows those of a file."])
+    written = len(batch.jobs) - skipped - len(failures)
+    print(
+        f"{written:,} written, {skipped:,} already done, {len(failures):,} failed{':' if failures else '.'}",
+        file=sys.stderr,
+    )
+    for failure in sorted(failures):
+        print(f"  {printable(failure)}", file=sys.stderr)
+    return int(bool(failures))
+
+
+def _quietly(write: Write, options: dict[str, Any], source: Path, output: Path) -> list[str]:
+    """In a worker: write one output, and hand back the notes that it would have printed."""
+    text = io.StringIO()
+    with _one_at_a_time, redirect_stdout(text), redirect_stderr(text):
+        write(argparse.Namespace(**options, file=source, output=output, force=False, in_batch=True))
+    return [line.removeprefix("Note: ") for line in text.getvalue().split("\n") if line.startswith("Note: ")]
