@@ -1,4 +1,4 @@
-"""A PyTorch network to an ONNX file with its card."""
+"""A PyTorch network to an ONNX file with its card, and back."""
 
 import warnings
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 
 from tore_core.errors import ModelError, WriteError
@@ -64,3 +65,22 @@ def export_model(
             raise ModelError(f"The exported model differs from the trained one by {error:.3g}, so it was not written.")
         if score is not None:
             replace(card, scores=score(scratch)).write(scratch)
+
+
+def load_weights(network: torch.nn.Module, path: Path) -> None:
+    """Fill `network` from an ONNX file that was exported from one like it with `fold_constants=False`."""
+    Model(path)  # explains a missing or damaged file
+    graph = onnx.load(path, load_external_data=False).graph
+    stored = {weight.name: weight for weight in graph.initializer}
+    for node in graph.node:  # equal weights are stored once
+        if node.op_type == "Identity" and node.input[0] in stored:
+            stored[node.output[0]] = stored[node.input[0]]
+    for name, weight in network.state_dict().items():
+        if not weight.is_floating_point():
+            continue
+        found = tuple(stored[name].dims) if name in stored else "nothing"
+        if found != tuple(weight.shape):
+            raise ModelError(
+                f"{path.name} is another network: expected {name} of {tuple(weight.shape)}, found {found}."
+            )
+        weight.copy_(torch.tensor(onnx.numpy_helper.to_array(stored[name])))

@@ -52,7 +52,7 @@ def read_card(model: Path) -> Card:
     version = stored.get("version") if isinstance(stored, dict) else None
     if type(version) is not int or not 1 <= version <= VERSION:
         raise ModelError(f"The card {path} cannot be used: expected a version up to {VERSION}, found {version!r}.")
-    values = {}
+    values: dict[str, Any] = {"name": model.stem}
     for entry in fields(Card):
         expected, fits = _KINDS[entry.type]
         if entry.name not in stored and (entry.default, entry.default_factory) != (MISSING, MISSING):
@@ -62,7 +62,7 @@ def read_card(model: Path) -> Card:
             found = json.dumps(value)[:60] if entry.name in stored else "nothing"
             raise ModelError(f"The card {path} cannot be used: expected {expected} for {entry.name}, found {found}.")
         values[entry.name] = tuple(value) if isinstance(value, list) else value
-    return Card(**{"name": model.stem, **values})
+    return Card(**values)
 
 
 def _is_length(value: Any) -> bool:

@@ -36,7 +36,7 @@ def town(width: int, height: int, horizon: int) -> np.ndarray:
             box(105 if light else int(random.choice([50, 190, 215])), *corner, corner[0] + 6, corner[1] + 9)
         left = right + int(random.integers(1, 12))
     box(178, 0, horizon, width, height)
-    rows = horizon + (height - horizon) * np.linspace(0, 1, 7) ** 1.6
+    rows = (horizon + (height - horizon) * np.linspace(0, 1, 7) ** 1.6).tolist()
     for row, column in np.ndindex(6, 40):
         if (row + column) % 2:
             near, far = (0.35 + 0.65 * (rows[row + step] - horizon) / (height - horizon) for step in (1, 0))

@@ -1,7 +1,7 @@
 """Events from an ordinary video."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
@@ -67,7 +67,7 @@ def _mapped(file: IO[bytes], dtype: Any) -> np.ndarray:
     return np.memmap(file, dtype, "r") if file.tell() else np.empty(0, dtype)
 
 
-def _frames(path: Path, size: tuple[int, int] | None, notes: list[str]) -> Iterator[tuple[int, np.ndarray, float]]:
+def _frames(path: Path, size: tuple[int, int] | None, notes: list[str]) -> Generator[tuple[int, np.ndarray, float]]:
     """Each frame's time, its grey image the right way up, and the fraction of the file read."""
     if not path.is_file():
         raise ReadError(f"There is no video at {path}: check the name.")

@@ -4,16 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import onnx
 import torch
 
-from tore_core.errors import ModelError, ParameterError
+from tore_core.errors import ParameterError
 from tore_core.inference.card import Card
 from tore_core.inference.framed import framed_recordings
 from tore_core.inference.runner import Model
 from tore_core.simulate.photos import load_photos
 from tore_training.checkpoints import checkpoint_path
-from tore_training.exporting import check_model_output, export_model
+from tore_training.exporting import check_model_output, export_model, load_weights
 from tore_training.reconstruct.examples import recorded, simulated
 from tore_training.reconstruct.fitting import Schedule, fit
 from tore_training.reconstruct.network import PARAMETERS, SIZE_MULTIPLE, Network
@@ -43,7 +42,9 @@ def train(
     """`data` is a recording with frames, a folder of them, or a folder of photographs to simulate. Returns notes."""
     check_model_output(output, force, (data, start_from))
     torch.manual_seed(schedule.seed)
-    network = Network() if start_from is None else load_network(start_from)
+    network = Network()
+    if start_from is not None:
+        load_weights(network, Model(start_from, "reconstruct").path)
     notes: list[str] = []
     if photos := _photos(data):
         examples, source = simulated(photos), f"events simulated from {len(photos)} photographs"
@@ -79,18 +80,3 @@ def _photos(data: Path) -> list:
 def export(network: Network, card: Card, output: Path, force: bool = False) -> None:
     example = 5 + 10 * torch.rand(1, 2 * PARAMETERS["k"], 48, 64)
     export_model(network, example, card, output, force, fold_constants=False)  # unfolded, the weights keep their names
-
-
-def load_network(path: Path) -> Network:
-    """The PyTorch network back from an ONNX file that this recipe wrote."""
-    Model(path, "reconstruct")
-    stored = {weight.name: weight for weight in onnx.load(path, load_external_data=False).graph.initializer}
-    network = Network()
-    for name, weight in network.state_dict().items():
-        if name not in stored or tuple(stored[name].dims) != weight.shape:
-            found = tuple(stored[name].dims) if name in stored else "nothing"
-            raise ModelError(
-                f"{path.name} is another network: expected {name} of {tuple(weight.shape)}, found {found}."
-            )
-        weight.copy_(torch.tensor(onnx.numpy_helper.to_array(stored[name])))
-    return network.eval()
