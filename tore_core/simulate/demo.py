@@ -9,7 +9,7 @@ from tore_core.recording.events import Events
 from tore_core.recording.frames import Frames
 from tore_core.recording.recording import Recording
 from tore_core.recording.source import Source
-from tore_core.simulate import demo_art
+from tore_core.simulate import demo_art, demo_person
 from tore_core.simulate.scene import Layer, Scene, Sprite
 from tore_core.simulate.sensor import Sensor
 
@@ -38,7 +38,7 @@ def _thing(cutout: tuple[np.ndarray, np.ndarray | None], place: Any) -> Sprite:
 
 
 def layers() -> list[Layer]:
-    """Back to front. The middle of the square, from x = 120 to 230, is free."""
+    """Back to front."""
     margin = 20
     town = demo_art.town(WIDTH + 2 * margin, HEIGHT + 2 * margin, HORIZON + margin)
     return [
@@ -47,6 +47,7 @@ def layers() -> list[Layer]:
         _thing(demo_art.post(110), lambda s: (58, 183, 0)),
         _thing(demo_art.wheel(40), lambda s: (58, 128, 2.2 * s)),
         _thing(demo_art.ball(23), lambda s: (283 + 18 * sin(s), 220 - 85 * abs(sin(pi * s / 1.25)), 2.4 * s)),
+        demo_person.walker(sway),
     ]
 
 

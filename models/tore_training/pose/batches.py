@@ -1,0 +1,81 @@
+"""Random views of examples: shifted, stretched, mirrored, sped up, and at times with the polarities swapped."""
+
+import numpy as np
+import torch
+from numba import njit
+from torch import Tensor
+
+from tore_core.inference.crops import Box, resample
+from tore_core.inference.skeleton import JOINTS, MIRRORED
+from tore_training.descent import DEVICE
+from tore_training.pose.examples import Example, K
+from tore_training.pose.networks import CROP
+
+FINDER_CROP = 72
+_TOO_LARGE = 92  # the finder leaves a box of this side to a coarser level
+
+
+def placer_batch(random: np.random.Generator, examples: list[Example]) -> tuple[Tensor, Tensor]:
+    """Crops, and the joints in them from 0 to 1; NaN where there is none."""
+    crops = np.empty((len(examples), 2 * K, CROP, CROP), np.float32)
+    joints = np.full((len(examples), len(JOINTS), 2), np.nan, np.float32)
+    for index, example in enumerate(examples):
+        box = example.box
+        sides = box.side * np.exp(random.normal(0.01, 0.08) + random.normal(0, [0.06, 0.02]))
+        sides[0] *= random.choice([-1, 1])
+        corner = (box.x, box.y) + random.normal(0, 0.04 * box.side, 2) - sides / 2
+        _view(random, example, corner, sides / CROP, crops[index])
+        if example.joints is not None:
+            joints[index] = ((example.joints - corner) / sides)[MIRRORED if sides[0] < 0 else slice(None)]
+    return _tensor(crops), torch.from_numpy(joints).to(DEVICE)
+
+
+def finder_batch(random: np.random.Generator, examples: list[Example]) -> tuple[Tensor, Tensor, np.ndarray]:
+    """Views, the box (x, y, side) in each or NaN, and each view's corner and steps on its sensor."""
+    views = np.empty((len(examples), 2 * K, FINDER_CROP, FINDER_CROP), np.float32)
+    boxes, frames = np.full((len(examples), 3), np.nan, np.float32), np.empty((len(examples), 2, 2))
+    for index, example in enumerate(examples):
+        box = example.box
+        if example.joints is None:
+            step = random.choice([1.5, 2, 2, 2, 3, 4])
+        elif box.side > 130 and random.random() < 0.2:
+            step = box.side / random.uniform(_TOO_LARGE, 130)
+        else:
+            step = max(box.side / np.exp(random.uniform(np.log(21), np.log(68))), random.uniform(1.6, 2.2))
+        steps = step * np.exp(random.normal(0, [0.05, 0])) * [random.choice([-1, 1]), 1]
+        slack = max(abs(FINDER_CROP - box.side / step) / 2, 8)
+        corner = (box.x, box.y) + (random.uniform(-slack, slack, 2) - FINDER_CROP / 2) * steps
+        _view(random, example, corner, steps, views[index])
+        frames[index] = corner, steps
+        if example.joints is not None and box.side / step < _TOO_LARGE:
+            boxes[index] = *(((box.x, box.y) - corner) / steps), box.side / step
+    return _tensor(views), torch.from_numpy(boxes).to(DEVICE), frames
+
+
+def on_sensor(box: np.ndarray, frame: np.ndarray) -> Box:
+    """A box of a finder's view, in the sensor's pixels."""
+    x, y = frame[0] + box[:2] * frame[1]
+    return Box(float(x), float(y), float(np.clip(box[2] * frame[1, 1], 40, 400)))
+
+
+def _view(
+    random: np.random.Generator, example: Example, corner: np.ndarray, steps: np.ndarray, out: np.ndarray
+) -> None:
+    layers = example.layers
+    if random.random() < 0.4:  # in a TORE volume, a change of speed is a constant added
+        layers = _aged(layers, int(random.integers(-25, 40)))
+    first = K * (random.random() < 0.12)
+    resample(layers[first : first + K], *corner, *steps, 0.0, 1 / 255, out[:K])
+    resample(layers[K - first : 2 * K - first], *corner, *steps, 0.0, 1 / 255, out[K:])
+
+
+@njit(nogil=True, cache=True)
+def _aged(layers: np.ndarray, by: int) -> np.ndarray:
+    values, out = layers.ravel(), np.empty(layers.size, np.uint8)
+    for i in range(len(values)):
+        out[i] = min(max(np.int16(values[i]) - np.int16(by), 0), 255) * (values[i] > 0)
+    return out.reshape(layers.shape)
+
+
+def _tensor(batch: np.ndarray) -> Tensor:
+    return torch.from_numpy(batch).to(DEVICE, memory_format=torch.channels_last)

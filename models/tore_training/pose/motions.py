@@ -1,0 +1,118 @@
+"""Human motion for training: motion capture on bodies of random build, and made-up exercises."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tore_core.errors import ReadError
+from tore_core.simulate.body import LEGS, LENGTHS, PARENTS, PELVIS, Limb, assemble, posture, turned
+
+HELD_OUT = (2, 13, 35, 86)  # subjects that no shipped model learns from
+RATE = 60
+_GLITCH = 200  # millimetres from one frame to the next
+_TWINS = np.array([0, 1, 1, 3, 3, 5, 5, 7, 7, 9, 9, 11, 11, 13, 14, 15, 16, 17, 17, 19, 19])
+
+
+class Mocap:
+    """Clips of 21 points at 60 Hz, from an .npz file with `positions` (mm, y up), `offsets` and `subject`."""
+
+    def __init__(self, path: Path, held_out: bool = False) -> None:
+        try:
+            with np.load(path) as file:
+                positions, offsets, subjects = file["positions"], file["offsets"], file["subject"]
+            points = positions.reshape(-1, len(PARENTS), 3)[..., [0, 2, 1]] * np.float32([1, -1, 1])
+        except (OSError, KeyError, ValueError, TypeError) as error:
+            raise ReadError(f"{path} is not motion capture: expected positions, offsets and subject.") from error
+        self.clips, owners = [], []
+        for clip, subject in zip(np.split(points, offsets[1:-1]), subjects, strict=True):
+            glitches = np.flatnonzero(np.abs(np.diff(clip[:, :13], axis=0)).max((1, 2)) > _GLITCH) + 1
+            for run in np.split(clip, glitches):
+                if len(run) >= RATE and (subject in HELD_OUT) == held_out:
+                    self.clips.append(run)
+                    owners.append(subject)
+        if not self.clips:
+            raise ReadError(f"{path} has no clip of a second or more to use.")
+        frames = np.array([len(clip) for clip in self.clips])
+        weights = frames / np.sqrt(np.bincount(owners, frames)[owners])  # or three subjects would give half of all
+        self._weights = weights / weights.sum()
+
+    def excerpt(self, random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
+        """A random stretch at those of `seconds` that its clip covers, at a random pace, facing −y in the middle."""
+        clip = self.clips[random.choice(len(self.clips), p=self._weights)]
+        frames = seconds * RATE * np.exp(random.normal(0, 0.22))
+        frames = frames[frames < len(clip) - 1]
+        points = dressed(
+            at_frames(clip, frames + random.uniform(0, len(clip) - 1 - frames[-1])), random_lengths(random)
+        )
+        return centred(points, points[len(points) // 2])
+
+
+def at_frames(clip: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    before = np.minimum(frames.astype(int), len(clip) - 2)
+    return clip[before] + (frames - before)[:, None, None] * (clip[before + 1] - clip[before])
+
+
+def dressed(points: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The same motion on a body with other bones."""
+    bones = points - points[:, PARENTS]
+    stride = lengths[LEGS].sum() / np.linalg.norm(bones[0, LEGS], axis=-1).sum()
+    return assemble(bones, points[:, PELVIS] * stride, lengths)
+
+
+def centred(points: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Moved and turned so that the pose `reference` stands at the origin and faces −y."""
+    left = reference[2] - reference[1] + reference[6] - reference[5]
+    return turned(points - reference[PELVIS] * [1, 1, 0], -np.arctan2(left[1], left[0]))
+
+
+def random_lengths(random: np.random.Generator) -> np.ndarray:
+    return LENGTHS * np.exp(random.normal(0, 0.045, len(LENGTHS)))[_TWINS] * random.uniform(0.93, 1.07)
+
+
+def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
+    """Waving, hopping, stepping and squatting, of which the motion capture has little."""
+    hops = random.random() < 0.55
+    phase = 2 * np.pi * (seconds * random.uniform(0.6 if hops else 0.3, 1.3) + random.random())
+    bounce = np.sin(phase * random.choice([1, 2, 2]) + random.uniform(0, 2 * np.pi)) * hops
+
+    def swing(low: float, high: float, lag: float = 0) -> np.ndarray:
+        return low + (high - low) * (0.5 + 0.5 * np.sin(phase + lag))
+
+    def drift(size: float) -> np.ndarray:
+        return size * random.normal() * np.sin(seconds * random.uniform(1, 7) + random.uniform(0, 7))
+
+    def arm(seed: int, lag: float) -> Limb:
+        own = np.random.default_rng(seed)
+        kind, rest, bend = own.random(), own.uniform(0.04, 0.25), own.uniform(0.05, 0.5)
+        out, forward, bend_out, bend_forward = (rest, 0.0, own.normal(-0.03, 0.1), bend)
+        angles: list = [out, forward, bend_out, bend_forward]
+        if kind < 0.4:
+            angles[0] = swing(rest + own.random() ** 3, own.uniform(1.4, 3.0), lag)
+            angles[2] = swing(0, own.uniform(0, 1.1), lag - own.uniform(0, 1))
+        elif kind < 0.5:
+            angles[0], angles[2] = own.uniform(0.5, 2.2), swing(own.uniform(0, 1), own.uniform(1, 2.2), lag)
+        elif kind < 0.65:
+            angles[1], angles[3] = swing(own.uniform(-0.6, 0), own.uniform(0.2, 2), lag), swing(bend, own.uniform(0, 2))
+        return Limb(*(angle + drift(0.08) for angle in angles))
+
+    seeds, lag = random.integers(1 << 30, size=2), np.pi * (random.random() < 0.2)
+    arms = arm(seeds[0], 0), arm(seeds[int(random.random() < 0.3)], lag + random.normal(0, 0.15))
+    kind, stance, leg_lag = random.random(), random.uniform(-0.04, 0.08), random.choice([0, random.uniform(0, 7)])
+    spread = (
+        swing(stance, random.uniform(0.15, 0.42), leg_lag) if kind < (0.6 if hops else 0.15) else stance + 0 * phase
+    )
+    crouch = np.maximum(-bounce, 0) * random.uniform(0.1, 0.6) + random.uniform(0, 0.08)
+    if not hops and kind > 0.75:
+        crouch = swing(0, random.uniform(0.4, 1.5))
+    skew = np.cos(phase + leg_lag) * random.normal(0, 0.1) * hops
+    still = 1 if hops else random.uniform(0.1, 1)
+    legs = [
+        Limb(spread + side * skew + drift(0.02 * still), crouch + drift(0.06 * still), drift(0.03), -1.9 * crouch)
+        for side in (-1, 1)
+    ]
+    stoop = crouch * random.uniform(0.1, 0.9) + drift(0.04)
+    points = posture(arms, (legs[0], legs[1]), drift(0.04 * still), stoop, random_lengths(random))
+    points = turned(points, drift(0.12))
+    speed = random.normal(0, [1100, 250]) * (hops and random.random() < 0.5)
+    travel = (seconds - seconds.mean())[:, None] * speed + np.column_stack([drift(25 * still), drift(25 * still)])
+    return points + np.column_stack([travel, np.maximum(bounce, 0) * random.uniform(40, 260)])[:, None]

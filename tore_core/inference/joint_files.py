@@ -1,0 +1,117 @@
+"""Joints over time as CSV: what `tore pose` writes, and what true joints are read from."""
+
+import csv
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from tore_core.errors import ReadError
+from tore_core.inference.label_tables import find_header, number, read_rows, whole_number
+from tore_core.inference.skeleton import JOINTS, nobody
+from tore_core.parameters import check_time
+
+COLUMNS = ("t_us", "joint", "x", "y", "confidence")
+COLUMNS_3D = ("X", "Y", "Z")
+_REQUIRED = COLUMNS[:4]
+_INDEX = {key: index for index, name in enumerate(JOINTS) for key in (name.lower(), str(index))}
+_ENDINGS = (".joints.csv", "_joints.csv", ".pose.csv", "_pose.csv", ".csv")
+
+
+@dataclass(frozen=True, eq=False)
+class JointTrack:
+    t: np.ndarray  # in order
+    joints: np.ndarray  # N×13×3: x, y, confidence; NaN, NaN, 0 for a joint with no label
+    points: np.ndarray | None = None  # N×13×3 in millimetres, if the file has X, Y and Z
+
+    def at(self, t: int) -> np.ndarray:
+        """13×3 like `Pose.at`, between the rows on either side. Nobody where the file has a gap."""
+        joints = self._between(self.joints, t)
+        return nobody() if joints is None else joints
+
+    def points_at(self, t: int) -> np.ndarray | None:
+        return None if self.points is None else self._between(self.points, t)
+
+    @cached_property
+    def spacing(self) -> float:
+        return float(np.median(np.diff(self.t))) if len(self.t) > 1 else 0.0
+
+    def _between(self, values: np.ndarray, t: int) -> np.ndarray | None:
+        after = int(self.t.searchsorted(check_time(t)))
+        if after < len(self.t) and self.t[after] == t:
+            return values[after].copy()
+        if not 0 < after < len(self.t) or (gap := self.t[after] - self.t[after - 1]) > 1.6 * self.spacing:
+            return None
+        return values[after - 1] + np.float32((t - self.t[after - 1]) / gap) * (values[after] - values[after - 1])
+
+
+def joints_beside(recording: str | PathLike[str]) -> Path | None:
+    """The true joints of `walk.raw`: `walk.joints.csv`, or `walk.csv` and the like if that has the right columns."""
+    path = Path(recording)
+    for ending in _ENDINGS:
+        candidate = path.parent / (path.stem + ending)
+        if candidate != path and candidate.is_file() and (ending != ".csv" or is_joint_file(candidate)):
+            return candidate
+    return None
+
+
+def is_joint_file(path: Path) -> bool:
+    if path.suffix.lower() != ".csv":
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return find_header(file.read(8192).splitlines(), _REQUIRED) is not None
+
+
+def read_joints(path: str | PathLike[str]) -> JointTrack:
+    path = Path(path)
+    frames: dict[int, np.ndarray] = {}
+    for line, row in read_rows(path, _REQUIRED):
+        joint = _INDEX.get(row["joint"].lower().replace("_", "").replace(" ", ""))
+        if joint is None:
+            raise ReadError(f"Line {line} of {path.name} names no joint: expected one of {', '.join(JOINTS)}.")
+        try:
+            t = whole_number(row["t_us"])
+            cells = (
+                row["x"],
+                row["y"],
+                row.get("confidence") or "1",
+                row.get("X", ""),
+                row.get("Y", ""),
+                row.get("z", ""),
+            )
+            values = [number(cell) for cell in cells]
+        except (ValueError, OverflowError) as error:
+            raise ReadError(f"Line {line} of {path.name} has something else where a number belongs.") from error
+        if t not in frames:
+            frames[t] = np.full((len(JOINTS), len(values)), np.nan)
+        if not np.isnan(frames[t][joint]).all():
+            raise ReadError(f"Line {line} of {path.name} repeats a joint at one time: keep one person in each file.")
+        frames[t][joint] = values
+    times = sorted(frames)
+    table = np.array([frames[t] for t in times]).reshape(-1, len(JOINTS), 6)
+    table = np.where(np.abs(table) < 1e9, table, np.nan).astype(np.float32)
+    joints, points = table[..., :3], table[..., 3:]
+    joints[np.isnan(joints).any(2) | (joints[..., 2] <= 0)] = np.nan, np.nan, 0
+    return JointTrack(np.array(times, np.int64), joints, None if np.isnan(points).all() else points)
+
+
+def write_joints(path: Path, frames: Iterable[tuple[int, np.ndarray, np.ndarray | None]], with_3d: bool = False) -> int:
+    """Write each (time, 13×3 joints, 13×3 points or None) that shows somebody, and return how many did."""
+    count = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(COLUMNS + COLUMNS_3D * with_3d)
+        for t, joints, points in frames:
+            values = joints if points is None else np.hstack([joints, points[:, :3]])
+            if np.isnan(np.delete(values, 2, 1)).all():
+                continue
+            count += 1
+            for name, row in zip(JOINTS, values.tolist(), strict=True):
+                cells = zip(row, (2, 2, 3, 1, 1, 1), strict=False)
+                writer.writerow(
+                    [t, name, *("" if value != value else f"{value:.{digits}f}" for value, digits in cells)]
+                )
+    return count

@@ -1,0 +1,143 @@
+"""One person's joints as a function of time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+
+import numpy as np
+
+from tore_core.denoise.hot_pixels import hot_pixels
+from tore_core.errors import ModelError, ParameterError
+from tore_core.inference.crops import Box
+from tore_core.inference.locator import Locator, Sighting
+from tore_core.inference.memo import Memo
+from tore_core.inference.skeleton import CONFIDENT, nobody
+from tore_core.parameters import check_time
+from tore_core.recording.recording import Recording
+from tore_core.representations.tore import Tore
+
+GRID = 40_000  # µs between the evaluations that trails and 3D pose share
+LOOK_BACK_STEP, LOOK_BACK_STEPS = 2 * GRID, 4
+Rectangle = tuple[float, float, float, float]  # left, top, width and height in pixels
+
+
+@dataclass(frozen=True, eq=False)
+class PoseResult:
+    t: int
+    joints: np.ndarray  # as from `Pose.at`
+    found: bool
+    held: np.ndarray  # True for a joint that is kept at an earlier place
+    box: Box | None  # the crop that was looked at; None if nothing was worth a look
+    input: np.ndarray | None  # 2K×S×S, exactly as the network got it
+    heat_maps: np.ndarray | None  # 13×M×M over `box`; None with nobody there
+    size: tuple[int, int]  # the sensor's height and width
+
+    def heat_on_sensor(self, joint: int | None = None) -> np.ndarray:
+        """An H×W image from 0 to 1 of one joint's heat map, or of the largest of them all."""
+        from PIL import Image
+
+        if self.heat_maps is None or self.box is None:
+            return np.zeros(self.size, np.float32)
+        heat = self.heat_maps.max(0) if joint is None else self.heat_maps[joint]
+        zoom = len(heat) / self.box.side
+        inverse = zoom, 0, -(self.box.left + 0.5) * zoom, 0, zoom, -(self.box.top + 0.5) * zoom
+        image = Image.fromarray(heat).transform(
+            self.size[::-1], Image.Transform.AFFINE, inverse, Image.Resampling.BILINEAR
+        )
+        return np.array(image)
+
+
+class Pose:
+    """Hot pixels and the `masks` (left, top, width, height) are left out. Several threads may call it at once."""
+
+    def __init__(
+        self, recording: Recording, model: str | PathLike[str] | None = None, masks: Iterable[Rectangle] = ()
+    ) -> None:
+        self.recording = recording
+        self.locator = Locator(model)
+        self.model, self.card = self.locator.placer, self.locator.card
+        try:
+            self._tore = Tore(recording, **Tore.check(self.card.parameters))
+        except ParameterError as error:
+            raise ModelError(f"The card of {self.model.path.name} is wrong: {error}") from error
+        self._masks = [_pixels(mask) for mask in masks]
+        self._seen: Memo[np.ndarray] = Memo()
+
+    def at(self, t: int) -> np.ndarray:
+        """13×3: x, y and confidence. With nobody there, every x and y is NaN and every confidence is 0."""
+        t = check_time(t)
+        return self._hold(t, self.seen(t))[0]
+
+    def result(self, t: int) -> PoseResult:
+        """`at`, with what the network got and gave."""
+        t = check_time(t)
+        sighting, joints = self._locate(t)
+        joints, held = self._hold(t, self._seen.get(t, lambda _: joints))
+        found, size = bool(joints[:, 2].any()), (self.recording.height, self.recording.width)
+        if sighting is None:
+            return PoseResult(t, joints, found, held, None, None, None, size)
+        return PoseResult(
+            t, joints, found, held, sighting.box, sighting.input, sighting.heat_maps if found else None, size
+        )
+
+    def seen(self, t: int) -> np.ndarray:
+        """The network's own answer, with no joint held. It is remembered."""
+        return self._seen.get(check_time(t), lambda time: self._locate(time)[1]).copy()
+
+    def trail(self, t: int, duration: int = 400_000) -> tuple[np.ndarray, np.ndarray]:
+        """The grid's times in `[t − duration, t)` and then `t`, and the joints (N×13×3) at each."""
+        t = check_time(t)
+        times = np.array([*range(-((check_time(duration) - t) // GRID) * GRID, t, GRID), t])
+        return times, np.array([self.at(time) for time in times])
+
+    def volume(self, t: int) -> np.ndarray:
+        """The 2K×H×W volume that both networks see parts of, with the masked pixels empty."""
+        layers = self._tore.at(t).reshape(-1, self.recording.height, self.recording.width)
+        layers[:, *self._hot] = self.card.offset
+        for rows, columns in self._masks:
+            layers[:, rows, columns] = self.card.offset
+        return layers
+
+    @cached_property
+    def _hot(self) -> tuple[np.ndarray, ...]:
+        recording = self.recording
+        count = len(recording.stored)
+        stage = count if recording.complete else -count.bit_length()  # a growing recording: once per doubling
+        known = recording.derived.entries.get("pose hot pixels")
+        if known is None or known[0] != stage:
+            known = recording.derived.entries["pose hot pixels"] = stage, np.nonzero(hot_pixels(recording))
+        return known[1]
+
+    def _locate(self, t: int) -> tuple[Sighting | None, np.ndarray]:
+        first, last = self.recording.positions(t - self._tore.tau, t)
+        if first == last:
+            return None, nobody()
+        sighting, found = self.locator.locate(self.volume(t))
+        return sighting, sighting.joints if sighting and found else nobody()
+
+    def _hold(self, t: int, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Doubtful joints take their latest confident place on a fixed grid, so seeking and playing agree."""
+        joints = joints.copy()
+        doubtful = (joints[:, 2] < CONFIDENT) & joints[:, 2].any()
+        missing, latest = doubtful.copy(), (t - 1) // LOOK_BACK_STEP
+        for step in range(latest, latest - LOOK_BACK_STEPS, -1):
+            if not missing.any():
+                break
+            earlier = self.seen(step * LOOK_BACK_STEP)
+            known = missing & (earlier[:, 2] >= CONFIDENT)
+            joints[known, :2] = earlier[known, :2]
+            missing &= ~known
+        return joints, doubtful & ~missing
+
+
+def _pixels(mask: Rectangle) -> tuple[slice, slice]:
+    try:
+        left, top, width, height = map(float, mask)
+        if min(width, height) > 0:
+            spans = (top, top + height), (left, left + width)
+            rows, columns = (slice(max(int(np.floor(a)), 0), max(int(np.ceil(b)), 0)) for a, b in spans)
+            return rows, columns
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ParameterError(f"A mask must be (left, top, width, height) with a width and a height above 0, not {mask!r}.")

@@ -1,0 +1,66 @@
+"""The 13 joints of DHP19, which the TORE paper uses. Left and right are the person's own."""
+
+import numpy as np
+
+from tore_core.inference.crops import Box
+
+JOINTS = (
+    "head",
+    "shoulderR",
+    "shoulderL",
+    "elbowR",
+    "elbowL",
+    "hipR",
+    "hipL",
+    "handR",
+    "handL",
+    "kneeR",
+    "kneeL",
+    "footR",
+    "footL",
+)
+SIDES = ("centre", *("right", "left") * 6)
+BONES = (
+    (0, 1),
+    (0, 2),
+    (1, 2),
+    (1, 3),
+    (2, 4),
+    (3, 7),
+    (4, 8),
+    (1, 5),
+    (2, 6),
+    (5, 6),
+    (5, 9),
+    (6, 10),
+    (9, 11),
+    (10, 12),
+)
+BONE_SIDES = tuple(SIDES[a] if SIDES[a] == SIDES[b] else "centre" for a, b in BONES)
+MIRRORED = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11]  # each joint's twin
+HEAD, SHOULDERS, HIPS, FEET = 0, [1, 2], [5, 6], [11, 12]
+CONFIDENT = 0.1
+_STARTS, _ENDS = np.array(BONES).T
+
+
+def nobody(columns: int = 3) -> np.ndarray:
+    """Joints with no place (NaN) and no confidence (0, in the last column)."""
+    joints = np.full((len(JOINTS), columns), np.nan, np.float32)
+    joints[:, -1] = 0
+    return joints
+
+
+def midpoint(joints: np.ndarray, pair: list[int]) -> np.ndarray:
+    return (joints[..., pair[0], :] + joints[..., pair[1], :]) / 2
+
+
+def bone_lengths(joints: np.ndarray) -> np.ndarray:
+    """…×14, from …×13×2 or …×13×3."""
+    return np.linalg.norm(joints[..., _STARTS, :] - joints[..., _ENDS, :], axis=-1)
+
+
+def box_around(joints: np.ndarray) -> Box:
+    """The crop for a person at `joints` (13×2). The bones' lengths keep one who crouches from being magnified."""
+    low, high = np.fmin.reduce(joints), np.fmax.reduce(joints)
+    x, y = (low + high) / 2
+    return Box(float(x), float(y), float(max(1.27 * (high - low).max(), 0.36 * np.nansum(bone_lengths(joints)), 16)))
