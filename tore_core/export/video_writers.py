@@ -122,7 +122,8 @@ def _write_movie(
             if lossless:
                 stream = container.add_stream("ffv1", rate, width=width, height=height, pix_fmt="gray")
             else:
-                stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "15", "bf": "0"})
+                # A constant quantiser, since CRF lowers the quality as the frame rate rises.
+                stream = container.add_stream("libx264", rate, {"preset": "veryfast", "qp": "18", "bf": "0"})
                 stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
             stream.codec_context.time_base = stream.time_base = unit
             for stamp, planes in zip(stamps, frames(np.asarray if lossless else _yuv), strict=True):

@@ -42,6 +42,9 @@ class Reconstruction(Representation):
         if kind is Tore:
             self.fed_with["k"] = min(self.fed_with["k"], self.trained_with["k"])
         self._source = kind(recording, **self.fed_with)
+        if not kind.dense or self._source.shape[-2:] != self.shape:
+            shapes = f"expected an image-like representation, found {kind.name}"
+            raise ModelError(f"The card of {self.model.path.name} cannot be used: {shapes}.")
         layers = 2 * self.trained_with["k"] if kind is Tore else int(np.prod(self._source.shape[:-2]))
         self._padding = [(extra // 2, extra - extra // 2) for extra in -np.array(self.shape) % self.card.size_multiple]
         self.input_shape = (1, layers, *(int(n + sum(pad)) for n, pad in zip(self.shape, self._padding, strict=True)))

@@ -1,0 +1,89 @@
+"""Reconstruction against a network of FireNet's shape, and export against the network alone."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import tore_core as tc
+from tests.benchmarks.firenet import firenet
+from tests.benchmarks.timing import print_row, race
+from tore_core.export.video import export_video
+from tore_core.export.video_plan import VideoSettings
+from tore_core.inference.image_scores import compare
+from tore_core.simulate.demo import demo
+from tore_core.threads import CORES
+
+SIZES = {(240, 180): 200, (346, 260): 120, (1280, 720): 12}  # and how many frames are exported
+START, STEP = 1_000_000, 5_000
+OUTPUTS = ("v.mp4", "v.mkv", "v.npz", "pngs")
+
+
+def tiled(recording, width, height):
+    """The demo's first two seconds, repeated or cut to fill a sensor."""
+    events = recording.events(end=2_000_000)
+    corners = np.array([(x, y) for x in range(0, width, 346) for y in range(0, height, 260)])
+    x, y = (events.x[:, None] + corners[:, 0]).ravel(), (events.y[:, None] + corners[:, 1]).ravel()
+    inside = (x < width) & (y < height)
+    t, p = (np.repeat(column, len(corners))[inside] for column in (events.t, events.p))
+    return tc.from_arrays(t=t, x=x[inside], y=y[inside], p=p, width=width, height=height)
+
+
+def per_frame(recording, threads):
+    ours, theirs = tc.Reconstruction(recording, threads=threads), firenet(recording.height, recording.width, threads)
+    tensor, image = ours.input_at(START), ours.at(START)
+    contenders = {
+        "firenet": lambda _: theirs(),
+        "network": lambda _: ours.model.run(tensor),
+        "at": lambda index: ours.at(START + index * STEP),
+        "scores": lambda _: compare(image, (255 * image).astype(np.uint8)),
+    }
+    seconds = race(contenders, rounds=15 if recording.width < 1000 else 3)
+    milliseconds = (f"{1000 * value:.1f}" for value in seconds.values())
+    shares = (f"{seconds[name] / seconds['firenet']:.2f}" for name in ("network", "at"))
+    print_row(f"{recording.width}×{recording.height}", threads, *milliseconds, *shares)
+
+
+def exporting(recording, count, folder):
+    ours, settings = tc.Reconstruction(recording), VideoSettings("200fps", start=START, end=START + count * STEP)
+    tensor = ours.input_at(START)
+
+    def network(_):
+        for _ in range(count):
+            ours.model.run(tensor)
+
+    def export(name, _):
+        export_video(ours, folder / name, settings, force=True)
+
+    seconds = race({"network": network} | {name: partial(export, name) for name in OUTPUTS}, rounds=2)
+    shares = (f"{seconds['network'] / seconds[name]:.0%}" for name in OUTPUTS)
+    print_row(f"{recording.width}×{recording.height}", f"{count / seconds['network']:.1f}", *shares)
+
+
+def main():
+    scene = demo()
+    recordings = {size: tiled(scene, *size) for size in SIZES}
+    columns = (
+        "FireNet's shape, ms",
+        "network, ms",
+        "`at`, ms",
+        "MSE and SSIM, ms",
+        "network ÷ FireNet",
+        "`at` ÷ FireNet",
+    )
+    print_row("sensor", "threads", *columns)
+    print_row(*["---"] * 8)
+    for recording in recordings.values():
+        for threads in sorted({1, CORES}):
+            per_frame(recording, threads)
+    print()
+    print_row("sensor", "network alone, frames/s", "MP4", "MKV", "npz", "PNGs")
+    print_row(*["---"] * 6)
+    with tempfile.TemporaryDirectory() as folder:
+        for size, count in SIZES.items():
+            exporting(recordings[size], count, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
