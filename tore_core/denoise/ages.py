@@ -113,22 +113,28 @@ def _newest_ages(
     return ages
 
 
+@njit(inline="always")
+def _order(a: int, b: int) -> tuple[int, int]:
+    return max(a, b), min(a, b)
+
+
 @njit(nogil=True, cache=True)
 def _ranked_ages(
     t: np.ndarray, x: np.ndarray, y: np.ndarray, times: np.ndarray, origin: int, horizon: int, rank: int
 ) -> np.ndarray:
     ages = np.empty(len(t), times.dtype)
+    above, level, below = times[:-2], times[1:-1], times[2:]
     for i in range(len(t)):
-        around = times[y[i] : y[i] + 3, x[i] : x[i] + 3]
-        above, level, below = around[0], around[1], around[2]
-        near = (above[0], above[1], above[2], level[0], level[2], below[0], below[1], below[2])
-        ranked = 0
-        for candidate in near:  # counting has no branches to mispredict, unlike sorting
-            as_recent = 0
-            for other in near:
-                as_recent += other >= candidate
-            ranked = max(ranked, candidate * (as_recent >= rank))
+        row, left, middle, right = y[i], x[i], np.uint32(x[i] + 1), np.uint32(x[i] + 2)
+        # A sorting network, which has no branch to mispredict.
+        (a, c), (b, d) = _order(above[row, left], above[row, middle]), _order(above[row, right], level[row, left])
+        (e, g), (f, h) = _order(level[row, right], below[row, left]), _order(below[row, middle], below[row, right])
+        (a, e), (b, f), (c, g), (d, h) = _order(a, e), _order(b, f), _order(c, g), _order(d, h)
+        (a, b), (c, d), (e, f), (g, h) = _order(a, b), _order(c, d), _order(e, f), _order(g, h)
+        (c, e), (d, f) = _order(c, e), _order(d, f)
+        (b, e), (d, g) = _order(b, e), _order(d, g)
+        (b, c), (d, e), (f, g) = _order(b, c), _order(d, e), _order(f, g)
         now = t[i] - origin
-        ages[i] = min(now - ranked, horizon)
-        around[1, 1] = now
+        ages[i] = min(now - (a, b, c, d, e, f, g, h)[rank - 1], horizon)
+        level[row, middle] = now
     return ages

@@ -1,12 +1,14 @@
 """Filters with a fixed rule. Each keeps exactly its rule's events at a threshold of 0.5, and grades them around it."""
 
+from typing import ClassVar
+
 import numpy as np
 from numba import njit
 
 from tore_core.denoise.ages import NeighbourAges, PixelAges
 from tore_core.denoise.hot_pixels import FACTOR, heat
 from tore_core.denoise.scorer import Scorer
-from tore_core.parameters import Duration, Integer
+from tore_core.parameters import Duration, Integer, Parameter
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
@@ -33,7 +35,7 @@ def _grade(ages: np.ndarray, limit: int, young: bool) -> np.ndarray:
 
 class Stcf(Scorer):
     help = "Keeps an event if several of the pixels around it fired within the window."
-    parameters: tuple = (WINDOW, NEIGHBOURS)
+    parameters: ClassVar[tuple[Parameter, ...]] = (WINDOW, NEIGHBOURS)
 
     def __init__(self, recording: Recording, window: int, neighbours: int = 1) -> None:
         self.window = window
@@ -62,7 +64,7 @@ class Refractory(Scorer):
 
 class Fsae(Scorer):
     help = "Keeps inceptive and isolated events."
-    parameters: tuple = (TAU_MINUS,)
+    parameters: ClassVar[tuple[Parameter, ...]] = (TAU_MINUS,)
 
     def __init__(self, recording: Recording, tau_minus: int, tau_plus: int = 0) -> None:
         self.before, self.after = tau_minus + 1, tau_plus + 1  # the rules say ≤

@@ -2,16 +2,16 @@
 
 import os
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from tore_core.denoise.filtered import Denoised, present
-from tore_core.denoise.methods import METHOD, THRESHOLD, method_class
+from tore_core.denoise.methods import METHOD, METHODS, THRESHOLD
 from tore_core.denoise.scorer import Scorer
 from tore_core.denoise.store import NO_SCORE, STEPS, ScoreStore, decode, lowest_code
 from tore_core.errors import ParameterError
@@ -36,7 +36,7 @@ class Denoiser:
         self.recording = recording
         self.method = METHOD.check(method)
         self.model = model
-        kind = method_class(self.method)
+        kind = METHODS[self.method].scorer
         self.values = resolve(kind.parameters, given)
         if model is not None and not kind.learned:
             raise ParameterError(f"The method {self.method} takes no model: choose fast or cnn.")
@@ -79,7 +79,7 @@ class Denoiser:
                     self._score(scorer, block)
 
         if len(blocks):
-            split(work, len(blocks), CORES if method_class(self.method).learned else 1)
+            split(work, len(blocks), CORES if METHODS[self.method].learned else 1)
 
     def score_next(self, t: int, history: int = 0) -> bool:
         """Do about a tenth of a second of the most useful work for a playhead at `t`. False once none is left.
@@ -89,13 +89,13 @@ class Denoiser:
         here = self.recording.position(t)
         near, past = (self.recording.position(t - length) for length in (NEAR, history))
         wanted = [(max(here - 1, 0), here), (near, here), (past, here), (here, self.store.count), (0, here)]
-        deadline = time.perf_counter() + STEP_SECONDS
+        deadline = perf_counter() + STEP_SECONDS
         for positions in wanted:
             for block in self.store.missing(*positions):
                 with self._scorer(block) as scorer:
                     ready = False
                     while not ready:
-                        if time.perf_counter() > deadline:
+                        if perf_counter() > deadline:
                             return True
                         ready = scorer.prepare(self.store.span(block)[0], STEP_REPLAY)
                     self._score(scorer, block)
@@ -105,6 +105,7 @@ class Denoiser:
         """Float32 by position, NaN where there is no score yet."""
         if isinstance(positions, slice):
             positions = np.arange(*positions.indices(self.store.count))
+        positions = np.asarray(positions, np.int64)
         done = self.store.done[positions // self.store.block]  # read first: a block may finish meanwhile
         return decode(np.where(done, self.store.codes[positions], NO_SCORE))
 

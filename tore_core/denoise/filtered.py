@@ -27,7 +27,8 @@ class Denoised(Recording):
     def __init__(self, denoiser: "Denoiser", threshold: float, wait: bool, same_span: bool) -> None:
         self.parent = parent = denoiser.recording
         shared = {field.name: getattr(parent, field.name) for field in fields(Recording)}
-        super().__init__(**shared | {"notes": list(parent.notes), "derived": _own_caches(parent)})
+        shared.update(notes=list(parent.notes), derived=_own_caches(parent))
+        super().__init__(**shared)
         self.denoiser = denoiser
         self.threshold = threshold
         self._same_span = same_span

@@ -14,7 +14,7 @@ from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
 from tore_core.representations.patches import PatchMaker, check_patch
 
-BATCH_VALUES = 1 << 17  # a batch of patches stays in the processor's cache
+BATCH_VALUES = 1 << 18  # a batch of patches stays in the processor's cache
 
 
 class Learned(Scorer):

@@ -1,30 +1,50 @@
 """The table of methods. Naming one imports no kernel, so every command can offer them and still start fast."""
 
+from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tore_core.parameters import Choice, Number
+from tore_core.parameters import Choice, Number, Parameter
 
 if TYPE_CHECKING:
     from tore_core.denoise.scorer import Scorer
 
-_TABLE = {
-    "fast": ("Fast network", "learned.Fast"),
-    "cnn": ("TORE CNN", "learned.Cnn"),
-    "baf": ("Background activity (BAF)", "classical.Baf"),
-    "stcf": ("Spatiotemporal correlation (STCF)", "classical.Stcf"),
-    "fsae": ("FSAE", "classical.Fsae"),
-    "ie": ("Inceptive events (IE)", "classical.Inceptive"),
-    "ie+te": ("Inceptive and trailing (IE+TE)", "classical.InceptiveAndTrailing"),
-    "refractory": ("Refractory period", "classical.Refractory"),
-    "hot": ("Hot pixels", "classical.HotPixels"),
+
+@dataclass(frozen=True)
+class Method:
+    label: str
+    where: str  # its scorer, as module.Class in this package
+
+    @property
+    def scorer(self) -> "type[Scorer]":
+        module, _, name = self.where.partition(".")
+        return getattr(import_module(f"tore_core.denoise.{module}"), name)
+
+    @property
+    def help(self) -> str:
+        return self.scorer.help
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return self.scorer.parameters
+
+    @property
+    def learned(self) -> bool:
+        """Whether it takes a user's model."""
+        return self.scorer.learned
+
+
+METHODS = {
+    "fast": Method("Fast network", "learned.Fast"),
+    "cnn": Method("TORE CNN", "learned.Cnn"),
+    "baf": Method("Background activity (BAF)", "classical.Baf"),
+    "stcf": Method("Spatiotemporal correlation (STCF)", "classical.Stcf"),
+    "fsae": Method("FSAE", "classical.Fsae"),
+    "ie": Method("Inceptive events (IE)", "classical.Inceptive"),
+    "ie+te": Method("Inceptive and trailing (IE+TE)", "classical.InceptiveAndTrailing"),
+    "refractory": Method("Refractory period", "classical.Refractory"),
+    "hot": Method("Hot pixels", "classical.HotPixels"),
 }
 
-METHOD = Choice("method", "Method", "fast", "How events are scored.", {name: row[0] for name, row in _TABLE.items()})
+METHOD = Choice("method", "Method", "fast", "How events are scored.", {name: m.label for name, m in METHODS.items()})
 THRESHOLD = Number("threshold", "Threshold", 0.5, "Events that score this much or more are kept.", 0, 1)
-
-
-def method_class(name: str) -> "type[Scorer]":
-    """It has the method's `help` and `parameters`, and is `learned` if it takes a user's model."""
-    module, _, attribute = _TABLE[METHOD.check(name)][1].partition(".")
-    return getattr(import_module(f"tore_core.denoise.{module}"), attribute)

@@ -1,5 +1,6 @@
 """Scores by position, filled block by block in any order."""
 
+import os
 import tempfile
 import threading
 import weakref
@@ -45,7 +46,7 @@ class ScoreStore:
             self.codes = np.zeros(count, np.int16)
             return
         try:
-            self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - lives as long as the store
+            self._file = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115 - lives as long as the store
             weakref.finalize(self, self._file.close)
             self._file.truncate(2 * count)
         except OSError as error:
@@ -75,10 +76,8 @@ class ScoreStore:
             if self._folder is None:
                 self.codes[first:last] = codes
             else:
-                try:  # not through the map, where a full disk would kill the process
-                    self._file.seek(2 * first)
-                    self._file.write(codes.data)
-                    self._file.flush()
+                try:
+                    self._write(2 * first, codes.view(np.uint8))
                 except OSError as error:
                     raise self._refusal(error) from error
             self.done[block] = True
@@ -86,7 +85,7 @@ class ScoreStore:
     def histogram(self) -> np.ndarray:
         """How often each stored value from 0 to STEPS occurs so far."""
         with self._lock:
-            for block in np.flatnonzero(self.done & ~self._counted):
+            for block in np.flatnonzero(self.done & ~self._counted).tolist():
                 _tally(self.codes[slice(*self.span(block))], self._histogram)
                 self._counted[block] = True
             return self._histogram.copy()
@@ -99,6 +98,16 @@ class ScoreStore:
             return _count_from(self.codes, done, self.block, edges[first : last + 1], np.int16(code))
 
         return np.concatenate(split(count, len(edges) - 1))
+
+    def _write(self, offset: int, data: np.ndarray) -> None:
+        """Not through the map, where a full disk would kill the process."""
+        while len(data):
+            if hasattr(os, "pwrite"):  # forked processes share the file's position
+                written = os.pwrite(self._file.fileno(), data.data, offset)
+            else:
+                self._file.seek(offset)
+                written = self._file.write(data.data)
+            offset, data = offset + written, data[written:]
 
     def _refusal(self, error: OSError) -> WriteError:
         return WriteError(f"Could not keep the denoising scores in {self._folder}: {error.strerror or error}.")

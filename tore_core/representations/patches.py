@@ -102,7 +102,8 @@ class PatchMaker(Replay):
 
     def _run(self, events: Events, centres: Events, out: np.ndarray, rows: np.ndarray) -> None:
         flat = out.reshape(-1, self.shape[0] * self.shape[1] * self.shape[2])
-        _push_and_read(self.times, self.origin, self._side, events.columns, centres.columns, self._terms, flat, rows)
+        fifo = self.times, self.origin, self.horizon, self._side
+        _push_and_read(*fifo, events.columns, centres.columns, self._terms, flat, rows)
 
 
 @intrinsic
@@ -123,6 +124,7 @@ def _copy(_typing: Any, target: Any, to: Any, source: Any, start: Any, side: Any
 def _push_and_read(
     times: np.ndarray,
     origin: int,
+    tau: int,
     side: tuple,
     events: tuple,
     centres: tuple,
@@ -152,7 +154,8 @@ def _push_and_read(
                 start = corner + ((centres[3][n] ^ other) * k + layer) * width
                 for line in range(size):
                     _copy(slots, ((other * k + layer) * size + line) * size, flat, start + line * 2 * k * width, side)
-        now, row = times.dtype.type(centres[0][n] - origin + 1), np.uint64(rows[n])
+        now, row = times.dtype.type(centres[0][n] - origin), np.uint64(rows[n])
         for i in range(len(slots)):
-            value = fast_log(np.float32(times.dtype.type(now - slots[i]))) - offset
-            out[row, i] = min(max(value, low), high) * gain + shift
+            age = times.dtype.type(now - slots[i])
+            value = min(max(fast_log(np.float32(age) + np.float32(1)) - offset, low), high)
+            out[row, i] = (value if age < times.dtype.type(tau) else high) * gain + shift

@@ -15,7 +15,7 @@ class Replay:
     def __init__(self, recording: Recording, shape: tuple[int, ...], horizon: int) -> None:
         self.recording = recording
         self.horizon = horizon
-        self.position = 0  # events before it have been pushed
+        self._since = self.position = 0  # every event between these positions has been pushed
         t = recording.stored.t
         first, last = (int(t[0]), int(t[-1])) if len(t) else (0, 0)
         self.origin = first - horizon  # times count from here, so that an empty slot is 0
@@ -23,22 +23,25 @@ class Replay:
 
     def backlog(self, position: int) -> int:
         """How many events `seek` would replay."""
-        return position - self._resume(position)
+        restart = self._restart(position)
+        return position - (self.position if restart is None else restart)
 
     def seek(self, position: int, limit: int | None = None) -> bool:
         """Move towards a position by replaying at most `limit` events, and say whether it was reached."""
-        first = self._resume(position)
-        if first < self.position:
-            self.times.fill(0)
-        last = position if limit is None else min(position, first + limit)
-        for events in self.recording.chunks(first, last):
+        if (restart := self._restart(position)) is not None:
+            if restart < self.position:
+                self.times.fill(0)
+            self._since = self.position = restart
+        last = position if limit is None else min(position, self.position + limit)
+        for events in self.recording.chunks(self.position, last):
             self._push(events)
         self.position = last
         return last == position
 
-    def _resume(self, position: int) -> int:
+    def _restart(self, position: int) -> int | None:
+        """Where the history of `position` begins, or None if going on from here will do."""
         oldest = self.recording.position(int(self.recording.stored.t[position]) - self.horizon)
-        return self.position if oldest <= self.position <= position else oldest
+        return None if self._since <= oldest <= self.position <= position else oldest
 
     def _push(self, events: Events) -> None:
         raise NotImplementedError

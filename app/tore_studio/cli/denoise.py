@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tore_core.denoise.denoiser import Denoiser
-from tore_core.denoise.methods import METHOD, THRESHOLD, method_class
+from tore_core.denoise.methods import METHOD, METHODS, THRESHOLD
 from tore_core.denoise.metrics import roc_auc
 from tore_core.errors import WriteError
 from tore_core.export.atomic import atomic_output, check_output
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     method = arguments.method or METHOD.default
-    values = parameter_values(arguments, method_class(method).parameters)
+    values = parameter_values(arguments, METHODS[method].parameters)
     threshold = THRESHOLD.parse(arguments.threshold or str(THRESHOLD.default))
     _check_outputs(arguments)
     recording = load_recording(arguments.file, arguments)

@@ -4,9 +4,9 @@ import argparse
 import json
 
 from tore_core.denoise.methods import METHOD
+from tore_core.recording.notes import printable
 from tore_studio.cli.denoising import add_method
 from tore_studio.cli.options import print_notes
-from tore_studio.cli.reading import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

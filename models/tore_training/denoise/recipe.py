@@ -16,6 +16,7 @@ from tore_training.exporting import check_model_output, export_model
 
 RANKING = 0.8  # the share of the loss that asks only for the right order within each recording
 LEAN = 0.5  # added to the logit: losing signal is worse than keeping noise
+LONE = -1.0  # the highest logit for an empty patch: all but a recording's very first such events are noise
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ def _card(k: int, tau: int, tau_prime: int, offset: float, gain: float, columns:
 
 RECIPES = {
     # A long τ′ keeps noise that comes in bursts from looking like an edge. The offset is an age of about 90 ms.
-    "fast": Recipe(Fast, _card(1, 1_000_000, 4_000, 3.15, 0.4, 1), 4_000_000, 80_000, 1024, 0.05),
-    "cnn": Recipe(Cnn, _card(7, 5_000_000, 150, 8.0, 0.4, 2), 2_000_000, 24_000, 256, 0.01),
+    "fast": Recipe(Fast, _card(1, 1_000_000, 4_000, 3.15, 0.4, 1), 4_000_000, 56_000, 1024, 0.05),
+    "cnn": Recipe(Cnn, _card(7, 5_000_000, 150, 8.0, 0.4, 2), 1_500_000, 16_000, 256, 0.01),
 }
 
 
@@ -76,14 +77,18 @@ def _fit(network: nn.Module, samples: Samples, recipe: Recipe, report: Callable[
     descent = Descent(nn.ModuleList([network, odds]), recipe.rate)
     for done in Budget(recipe.steps).shares():
         rows = torch.randint(len(labels), (recipe.batch,))
-        batch = _normalised(patches.index_select(0, rows).to(DEVICE), samples, recipe.card)
+        chosen = patches.index_select(0, rows)
+        chosen[0] = 255  # an empty patch
+        batch = _normalised(chosen.to(DEVICE), samples, recipe.card)
         if isinstance(network, Cnn):
             with fast_precision():
                 logits = network(batch.contiguous(memory_format=torch.channels_last))
         else:
             logits = network(batch)
+        lone, logits, rows = logits[0], logits[1:], rows[1:]
         truth = labels[rows].to(DEVICE, torch.float32)
+        plain = binary_cross_entropy_with_logits(logits, truth)
         ranking = binary_cross_entropy_with_logits(logits + 4 * odds(sources[rows].to(DEVICE))[:, 0], truth)
-        descent.step(RANKING * ranking + (1 - RANKING) * binary_cross_entropy_with_logits(logits, truth), done)
+        descent.step(RANKING * ranking + (1 - RANKING) * plain + 0.02 * (lone - LONE).relu() ** 2, done)
         report(done)
     descent.finish()

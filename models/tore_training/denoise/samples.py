@@ -41,7 +41,7 @@ def collect(
         chosen = _from_recordings(recordings, count, random)
         origin = "labelled recordings"
     top = log_scale(*(card.parameters[name] for name in ("tau", "tau_prime", "scale"))).high
-    values = np.empty((count, *card.input_shape[1:]), np.uint8)  # type: ignore[arg-type]
+    values = np.empty((count, *card.input_shape[1:]), np.uint8)  # type: ignore[type-var]
     labels, sources = np.empty(count, np.bool_), np.empty(count, np.int64)
     filled = 0
     for source, (recording, indices) in enumerate(chosen):

@@ -42,6 +42,8 @@ def simulate(photos: list[Image.Image], random: np.random.Generator) -> Recordin
     if random.random() < 0.4:  # a busy bus loses events, and dull pixels miss them
         gains = _stripes(random, 0.3)
         keep &= random.random(len(events)) < (gains / gains.max() * random.uniform(0.7, 1))[events.y, events.x]
+    if random.random() < 0.15:  # faint edges are mere scatters of events
+        keep &= (labels == 0) | (random.random(len(events)) < random.uniform(0.2, 0.6))
     order = np.flatnonzero(keep)[np.argsort(events.t[keep], kind="stable")]
     return Recording(events[order], WIDTH, HEIGHT, labels=labels[order])
 
