@@ -6,6 +6,8 @@ from numba import njit
 from tore_core.representations.base import ByPolarity
 from tore_core.representations.window import Window, Windowed
 
+_BATCH = 1024
+
 
 class EventFrame(Windowed):
     """`(H, W)`: each pixel's ON events less its OFF events."""
@@ -21,7 +23,7 @@ class EventFrame(Windowed):
 
     def _add(self, window: Window, out: np.ndarray) -> None:
         for run in window.runs():
-            _sum_signs(run.x, run.y, run.p, out)
+            _count(run.x, run.y, run.p, out[None])
 
 
 class EventCount(Windowed, ByPolarity):
@@ -38,13 +40,16 @@ class EventCount(Windowed, ByPolarity):
 
 
 @njit(nogil=True, cache=True)
-def _sum_signs(x: np.ndarray, y: np.ndarray, p: np.ndarray, out: np.ndarray) -> None:
-    signs = np.array([-1, 1], np.float32)
-    for i in range(len(x)):
-        out[y[i], x[i]] += signs[p[i]]
-
-
-@njit(nogil=True, cache=True)
 def _count(x: np.ndarray, y: np.ndarray, p: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(x)):
-        out[np.uint8(p[i] ^ 1), y[i], x[i]] += np.float32(1)
+    """With one plane in `out`, both polarities go into it, signed. A batch's addresses come first, in vectors."""
+    planes, height, width = out.shape
+    cells, places, signs = out.reshape(-1), np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.float32)
+    off_plane, row = np.uint32((planes - 1) * height * width), np.uint32(width)
+    off_sign = np.float32(1 if planes == 2 else -1)
+    for begin in range(0, len(x), _BATCH):
+        xs, ys, ps = x[begin : begin + _BATCH], y[begin : begin + _BATCH], p[begin : begin + _BATCH]
+        for i in range(len(xs)):
+            places[i] = np.uint32(ys[i] * row) + xs[i] + (np.uint32(0) if ps[i] else off_plane)
+            signs[i] = np.float32(1) if ps[i] else off_sign
+        for i in range(len(xs)):
+            cells[places[i]] += signs[i]

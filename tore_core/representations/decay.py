@@ -14,12 +14,15 @@ _FAST = {"contract", "nnan", "nsz"}
 
 
 @njit(nogil=True, cache=True, fastmath=_FAST)
-def fade(times: np.ndarray, now: int, decay: int, out: np.ndarray) -> None:
-    """`exp(−(now − times) / decay)` to float32 precision, in operations that vectorise. `now` has the times' type."""
+def fade(times: np.ndarray, stride: tuple, now: int, decay: int, out: np.ndarray) -> None:
+    """`exp(−(now − times) / decay)` to float32 precision, in operations that vectorise.
+
+    `now` has the times' type. Times are `len(stride)` apart: a tuple's length is known when compiling.
+    """
     rate = np.float32(1 / (decay * np.log(2)))
     limit = np.float32(FADED / np.log(2))
-    for i in range(len(times)):
-        halvings = np.float32(times.dtype.type(now - times[i])) * rate
+    for i in range(len(out)):
+        halvings = np.float32(times.dtype.type(now - times[i * len(stride)])) * rate
         whole = np.int32(min(halvings, limit) + np.float32(0.5))
         f = (np.float32(whole) - min(halvings, limit)) * np.float32(0.6931471805599453)
         series = np.float32(1 / 720) * f + np.float32(1 / 120)

@@ -29,7 +29,7 @@ class Lif(Representation):
         decay = self.values["decay"]
         for run in Window.lasting(self.recording, t, DECAYS * decay).runs(1 << 16):
             weights = np.empty(len(run), np.float32)
-            fade(run.t, t, decay, weights)
+            fade(run.t, (0,), t, decay, weights)
             _integrate(run.x, run.y, run.p, weights, out)
 
 

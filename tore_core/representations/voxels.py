@@ -31,6 +31,7 @@ KERNEL = Choice(
     "Triangle shares an event between the two nearest bins. Exponential adds it to later bins, fading by 1/e a bin.",
     {"triangle": "Triangle", "exponential": "Exponential"},
 )
+_BATCH = 1024
 
 
 class VoxelGrid(Windowed):
@@ -87,19 +88,22 @@ def _share(
 ) -> None:
     """The triangle kernel. With one plane in `out`, both polarities go into it, signed."""
     planes, bins, height, width = out.shape
-    signs = np.array([1 if planes == 2 else -1, 1], np.float32)
-    offsets = np.array([(planes - 1) * bins * height * width, 0], np.uint64)
-    cells, scale = out.reshape(-1), 1 / duration
-    step = np.uint64(height * width if bins > 1 else 0)
-    for i in range(len(t)):
-        u = (t[i] - start) * scale
-        place = u * (bins - 1)
-        earlier = min(np.int64(place), max(bins - 2, 0))
-        later_share = np.float32(min(place - earlier, 1.0))
-        value = np.float32(u) if timed else signs[p[i]]
-        cell = offsets[p[i]] + np.uint64((earlier * height + y[i]) * width + x[i])
-        cells[cell] += value - value * later_share
-        cells[cell + step] += value * later_share
+    cells, scale, pixels = out.reshape(-1), 1 / duration, height * width
+    off_plane, off_sign = (planes - 1) * bins * pixels, np.float32(1 if planes == 2 else -1)
+    step = np.uint64(pixels if bins > 1 else 0)
+    places, values, later = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.float32), np.empty(_BATCH, np.float32)
+    for begin in range(0, len(t), _BATCH):  # a batch's arithmetic comes first, in vectors
+        batch = slice(begin, begin + _BATCH)
+        ts, xs, ys, ps = t[batch], x[batch], y[batch], p[batch]
+        for i in range(len(ts)):
+            u = (ts[i] - start) * scale
+            earlier = min(np.int32(u * (bins - 1)), max(bins - 2, 0))
+            values[i] = np.float32(u) if timed else np.float32(1) if ps[i] else off_sign
+            later[i] = values[i] * np.float32(min(u * (bins - 1) - earlier, 1.0))
+            places[i] = earlier * pixels + ys[i] * width + xs[i] + (0 if ps[i] else off_plane)
+        for i in range(len(ts)):
+            cells[places[i]] += values[i] - later[i]
+            cells[places[i] + step] += later[i]
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
