@@ -1,6 +1,7 @@
 """AEDAT 1 and 2, from jAER: a text header, then a big-endian address and time for each event or sample."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -17,19 +18,18 @@ def read(reading: Reading) -> Iterator[float]:
     with reading.path.open("rb") as file:
         header = jaer.read_header(reading, file)
         start = file.tell()
-        sample = file.read(3 << 19)
+        sample = file.read(3 << 16)
         version = int(header[9]) if header.startswith(("#!AER-DAT1", "#!AER-DAT2")) else _guess_version(reading, sample)
         reading.variant = f"aedat{version}"
         record = _RECORDS[version]
         addresses = np.frombuffer(sample, record, len(sample) // record.itemsize)["address"].astype(np.uint32)
         if not len(addresses):
             return
-        layout = jaer.find_layout(reading, addresses)
+        layout, size = jaer.find_layout(reading, addresses)
         camera = _choose_camera(reading, layout, addresses)
-        size = reading.sensor
         davis = layout.polarity_bit == jaer.DAVIS.polarity_bit
         unsure = davis and not reading.options["size"] and not size_by_name(reading.details.get("AEChip", ""))
-        collectors = [FrameCollector(reading), ImuCollector(reading)] if layout == jaer.DAVIS else []
+        collectors: list[Any] = [FrameCollector(reading, size), ImuCollector(reading)] if layout == jaer.DAVIS else []
         fields = (*layout.x, *layout.y, layout.polarity_bit, layout.on, layout.other, *layout.camera, camera, *size)
         file.seek(start)
         for records, fraction in reading.blocks(file, record):
@@ -74,7 +74,7 @@ def _choose_camera(reading: Reading, layout: jaer.Layout, addresses: np.ndarray)
 @njit(nogil=True, cache=True)
 def _unpack(
     addresses: np.ndarray, times: np.ndarray, fields: tuple, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray
-) -> int:
+) -> Any:
     x_shift, x_mask, y_shift, y_mask, polarity_bit, on, other, camera_shift, camera_mask, camera, width, height = fields
     count = np.uint64(0)
     for index in range(len(addresses)):

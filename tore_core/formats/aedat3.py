@@ -29,7 +29,7 @@ def read(reading: Reading) -> Iterator[float]:
         sources = dict(re.findall(r"(?m)^#Source (\d+): *(.*)$", header))
         source, chip = list(sources.items())[reading.choose_stream(list(sources.values()))] if sources else ("", "")
         if size := size_by_name(chip):
-            reading.state_size(*size, told_by=f"the camera's name, {chip}")
+            reading.state_size(size, told_by=f"the camera's name, {chip}")
         if header.startswith("#!AER-DAT3.0"):
             reading.stored_mirrored(y=True)
         waiting: list[bytes] = []  # polarity packets are small, so they are decoded many at a time

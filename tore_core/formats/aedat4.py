@@ -18,9 +18,8 @@ from tore_core.threads import split
 
 MAGIC = b"#!AER-DAT4.0\r\n"
 EVENT = np.dtype({"names": list("txyp"), "formats": ["<i8", "<u2", "<u2", "u1"], "itemsize": 16})
-# A trigger's type → its channel and edge. Pulses count as rising; the other types mark frames and resets.
-TRIGGERS = {1: (0, 1), 2: (0, 0), 3: (0, 1), 4: (1, 1), 5: (1, 0), 6: (1, 1), 7: (2, 1), 8: (2, 0), 9: (2, 1)}
-TRIGGERS |= {10: (3, 1), 11: (3, 0)}
+# A trigger's type → its channel (the input, or the camera's own generator) and edge. Other types mark frames.
+TRIGGERS = {1: (0, 1), 2: (0, 0), 3: (0, 1), 4: (1, 1), 5: (1, 0)}
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,6 @@ def read(reading: Reading) -> Iterator[float]:
         kinds = _choose(reading, header.array(2, "u1").tobytes())
         # A recording that was never closed has no table at its end.
         end = table_position if file.tell() <= table_position <= reading.bytes else reading.bytes
-        if table_position > reading.bytes:
-            reading.cut_off(0)
         for packets in _batches(reading, file, end, kinds):
             parts = split(partial(_inflate_all, packets, compression), len(packets))
             for (kind, _), data in zip(packets, (data for part in parts for data in part), strict=True):
@@ -50,6 +47,8 @@ def read(reading: Reading) -> Iterator[float]:
                 else:
                     _DECODERS[kind](reading, Table(data, 4))
             yield file.tell() / end
+        if table_position > end == file.tell():
+            reading.cut_off(0)
 
 
 def _choose(reading: Reading, description: bytes) -> dict[int, str]:
@@ -64,7 +63,7 @@ def _choose(reading: Reading, description: bytes) -> dict[int, str]:
     names = [" ".join(filter(None, map(one.facts.get, ("source", "originalOutputName")))) for one in cameras]
     chosen = cameras[reading.choose_stream(names)]
     if "sizeX" in chosen.facts:
-        reading.state_size(int(chosen.facts["sizeX"]), int(chosen.facts["sizeY"]))
+        reading.state_size((int(chosen.facts["sizeX"]), int(chosen.facts["sizeY"])))
     reading.details |= {key: value for key, value in chosen.facts.items() if not key.startswith(("type", "size"))}
     if chosen.facts.get("originalModuleName", "").lower() == "jaer":
         reading.notes.add("jAER writes y = 0 at the bottom, so y was flipped.")
@@ -85,7 +84,7 @@ def _batches(reading: Reading, file: BinaryIO, end: int, kinds: dict[int, str]) 
     while position < end:
         number, length = struct.unpack("<iI", file.read(8).ljust(8, b"\xff"))
         if not 0 < length <= min(end - position - 8, MAX_PACKET_BYTES):
-            reading.cut_off(end - position)
+            reading.cut_off(end - file.seek(position))
             break
         if number in kinds:
             packets.append((kinds[number], file.read(length)))

@@ -15,15 +15,13 @@ from tore_core.formats.export import Export
 _LZ4 = 1
 _STREAMS = {"EVTS": "events", "FRME": "frames", "IMUS": "imu", "TRIG": "triggers"}
 _PACKET_EVENTS = 1 << 15
-_TRIGGER_TYPES = np.array([[2, 1], [5, 4], [8, 7], [11, 10]])  # by channel and edge
+_TRIGGER_TYPES = np.array([[2, 1], [5, 4]])  # by channel and edge
 
 
 def write(export: Export, path: Path) -> None:
     export.cannot_hold("AEDAT 4", "labels")
     if unknown := np.count_nonzero(export.triggers.channel >= len(_TRIGGER_TYPES)):
-        export.notes.append(
-            f"AEDAT 4 has four trigger channels; triggers on others, written to the first: {unknown:,}."
-        )
+        export.notes.append(f"AEDAT 4 has two trigger channels; triggers on others, written to the first: {unknown:,}.")
     with path.open("wb") as file:
         writer = _Writer(export, file)
         for run in export.runs():

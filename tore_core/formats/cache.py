@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from filelock import FileLock
 
 from tore_core.errors import ParameterError
 
@@ -100,7 +99,7 @@ class Lease:
 
     def __init__(self, entry: Path) -> None:
         self.entry = entry
-        lock = FileLock(entry / f"{uuid.uuid4().hex}.lock", thread_local=False)
+        lock = _lock(entry / f"{uuid.uuid4().hex}.lock")
         lock.acquire()  # making the file also marks the entry as just used
         self.release = weakref.finalize(self, _release, lock, os.getpid())
 
@@ -124,12 +123,18 @@ class Lease:
         _remove(self.entry)
 
 
-def _guard() -> FileLock:
+def _lock(file: Path, blocking: bool = True) -> Any:
+    from filelock import FileLock  # slow to import, and small recordings never need it
+
+    return FileLock(file, thread_local=False, blocking=blocking)
+
+
+def _guard() -> Any:
     """Held to take or to remove an entry, so that the two never cross."""
-    return FileLock(folder() / "guard.lock")
+    return _lock(folder() / "guard.lock")
 
 
-def _release(lock: FileLock, owner: int) -> None:
+def _release(lock: Any, owner: int) -> None:
     if os.getpid() == owner:  # a forked child shares the lock, and must leave it to its parent
         lock.release()
         delete(Path(lock.lock_file))
@@ -148,7 +153,7 @@ def _remove(entry: Path) -> int:
     try:
         with _guard():
             for lock in entry.glob("*.lock"):
-                with FileLock(lock, blocking=False):  # its Timeout is an OSError
+                with _lock(lock, blocking=False):  # its Timeout is an OSError
                     pass
             freed = _size(entry)
             (entry / INDEX).unlink(missing_ok=True)

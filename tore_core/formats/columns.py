@@ -1,7 +1,9 @@
 """Works out what a table's columns mean: which is which, and the unit of time."""
 
+import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import permutations
 from typing import Any
 
@@ -31,6 +33,7 @@ def _words(name: str) -> str:
     return " ".join(re.sub(_FILLER, "", words).split())
 
 
+@lru_cache
 def role(name: str) -> str | None:
     """`t`, `x`, `y`, `p` or `label`, for names such as `Timestamp (µs)` and `events_x`."""
     words = _words(name)
@@ -107,14 +110,16 @@ def _plausible_orders(reading: Reading, columns: Sequence[np.ndarray]) -> list[s
 def find_unit(reading: Reading, columns: Sequence[np.ndarray], roles: dict[str, int], name: str) -> str:
     if unit := reading.options["time_unit"] or named_unit(name):
         return unit
-    t = columns[roles["t"]]
-    t = t[np.isfinite(t)].astype(np.float64)
+    t, x, y = (columns[roles[axis]] for axis in "txy")
+    count, stride = len(t), len(t) // 4096 + 1
+    t, x, y = (column[::stride].astype(np.float64) for column in (t, x, y))
+    t = t[np.isfinite(t)]
     span = float(np.ptp(t)) if len(t) else 0
-    sides = (int(np.nan_to_num(np.fmax.reduce(columns[roles[axis]])).clip(0, MAX_SIDE)) + 1 for axis in "xy")
-    units = _plausible_units(t, span, int(np.prod(smallest_fit(*sides)))) if len(t) else ["us"]
+    width, height = (int(np.fmax.reduce(side, initial=0).clip(0, MAX_SIDE)) + 1 for side in (x, y))
+    units = _plausible_units(t, count, span, math.prod(smallest_fit(width, height))) if len(t) else ["us"]
     if len(units) > 1:
         lengths = {unit: format_duration(span * MICROSECONDS[unit], 3) for unit in units}
-        readings = {unit: f"Times in {_NAMES[unit]}: {len(t):,} events take {lengths[unit]}" for unit in units}
+        readings = {unit: f"Times in {_NAMES[unit]}: {count:,} events take {lengths[unit]}" for unit in units}
         ask(
             reading,
             columns,
@@ -126,7 +131,7 @@ def find_unit(reading: Reading, columns: Sequence[np.ndarray], roles: dict[str, 
     return units[0]
 
 
-def _plausible_units(t: np.ndarray, span: float, pixels: int) -> list[str]:
+def _plausible_units(t: np.ndarray, count: int, span: float, pixels: int) -> list[str]:
     """By custom, whole numbers are microseconds and fractions seconds, unless the date or the event rate is absurd."""
     whole = (t == np.rint(t)).all()
     for unit, scale in MICROSECONDS.items():
@@ -134,12 +139,14 @@ def _plausible_units(t: np.ndarray, span: float, pixels: int) -> list[str]:
             return [unit] if unit != "ms" or not whole else ["ms", "us", "ns"]
     usual, finer = ("us", ["ns"]) if whole else ("s", ["ms", "us"])
     seconds = span * MICROSECONDS[usual] / 1e6
-    if len(t) < 1000 or not span:
+    if count < 1000 or not span:
         return [usual] if whole or seconds < 100 else [usual, *finer]
-    rate = len(t) / seconds
+    rate = count / seconds
     if whole and rate > max(2e7, 500 * pixels):
         return ["ms", "us"]
     in_thousandths = (np.abs(t * 1e3 - np.rint(t * 1e3)) < 1e-3).all()
-    if seconds > 60 and (rate < 2000 if whole else rate < (2000 if in_thousandths else 20)):
-        return [usual, *finer]
-    return [usual, *finer] if whole and rate < 5000 and seconds > 10 and not (t % 1000).any() else [usual]
+    if whole:
+        sparse = (rate < 2000 and seconds > 60) or (rate < 5000 and seconds > 10 and not (t % 1000).any())
+    else:
+        sparse = rate < 2000 and seconds > 10 if in_thousandths else rate < 20 and seconds > 60
+    return [usual, *finer] if sparse else [usual]

@@ -81,7 +81,7 @@ def read_stream(reading: Reading, arrays: Arrays, stream: Stream, **known: Any) 
     names = [posixpath.basename(path) for path in stream.paths] if len(stream.paths) > 1 else sources[0].dtype.names
     width, height, images, frame_t = (nearby(arrays, stream, name) for name in ("width", "height", "frames", "frame_t"))
     if width is not None and height is not None and width.size == height.size == 1:
-        reading.state_size(whole(width), whole(height))
+        reading.state_size((whole(width), whole(height)))
         if names and "t" in names and len(sources) > 1 and sources[names.index("t")].dtype.kind in "iu":
             known = {"unit": "us", "origin": 0} | known  # our own layout
     if (version := nearby(arrays, stream, "tore_version")) is not None and whole(version) > LAYOUT_VERSION:

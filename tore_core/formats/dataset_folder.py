@@ -13,7 +13,7 @@ def read_companions(reading: Reading, table: Table) -> Iterator[float]:
     from PIL import Image
 
     folder = reading.path.parent
-    if (folder / "imu.txt").is_file() and not reading.events_only:
+    if (folder / "imu.txt").is_file():
         try:
             rows = np.loadtxt(folder / "imu.txt", ndmin=2, usecols=range(7))
             reading.extras.add_imu(
@@ -21,7 +21,7 @@ def read_companions(reading: Reading, table: Table) -> Iterator[float]:
             )
         except ValueError:
             reading.notes.add("imu.txt is not a table of a time and six numbers, and is left out.")
-    if not (folder / "images.txt").is_file() or reading.events_only:
+    if not (folder / "images.txt").is_file():
         return
     text = (folder / "images.txt").read_text("utf-8-sig", "replace")
     lines = [line.split(maxsplit=1) for line in text.splitlines() if line.strip() and not line.startswith("#")]

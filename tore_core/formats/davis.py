@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from tore_core.formats.reading import Reading
+from tore_core.recording.sensors import Size
 
 _RESET, _SIGNAL, _IMU = 0, 1, 3  # bits 10 and 11 of a word whose top bit is set
 # How far the current frame has got.
@@ -15,9 +16,9 @@ RESETS, SIGNALS, LAST_X, LAST_Y, FIRST_RESET_T, LAST_RESET_T, OPENED, CLOSED = r
 class FrameCollector:
     """Each pixel is read twice, after its reset and after the exposure; its brightness is the drop between the two."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, size: Size) -> None:
         self.reading = reading
-        self._reads = np.full((2, *reading.sensor[::-1]), -1, np.int16)
+        self._reads = np.full((2, *size[::-1]), -1, np.int16)
         self._state = np.zeros(8, np.int64)
 
     def feed(self, addresses: np.ndarray, t: np.ndarray) -> None:

@@ -17,7 +17,7 @@ def _read(data: np.ndarray, at: int, size: int) -> int:
     value = 0
     if at + size <= len(data):
         for index in range(size):
-            value |= np.int64(data[np.uint64(at + index)]) << 8 * index
+            value |= int(np.int64(data[np.uint64(at + index)])) << 8 * index
     return value
 
 

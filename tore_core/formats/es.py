@@ -20,7 +20,7 @@ def read(reading: Reading) -> Iterator[float]:
             raise reading.refusal(
                 f"is Event Stream {major} of type {kind}; only DVS and ATIS files of version 2 can be read"
             )
-        reading.state_size(width, height)
+        reading.state_size((width, height))
         time, rest = 0, b""
         while block := file.read(BLOCK_BYTES):
             data = rest + block
@@ -42,7 +42,7 @@ def _decode(
 ) -> tuple[int, int, int, int]:
     index = count = skipped = 0
     while index < len(data):
-        byte = np.int64(data[np.uint64(index)])
+        byte = int(np.int64(data[np.uint64(index)]))
         if byte >= (0xFC if atis else 0xFE):
             time += 63 * (byte & 3) if atis else 127 * (byte & 1)
             index += 1

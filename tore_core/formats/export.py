@@ -28,6 +28,7 @@ class Export:
     ) -> None:
         self.recording = recording
         self.notes: list[str] = []
+        self.written = False  # whether there has been any event
         left, top, self.width, self.height = crop or (0, 0, recording.width, recording.height)
         if not (0 <= left < left + self.width <= recording.width and 0 <= top < top + self.height <= recording.height):
             raise ParameterError(f"The crop must lie inside the {recording.width}×{recording.height} sensor.")
@@ -56,6 +57,7 @@ class Export:
             stop = min(position + RUN_EVENTS, last)
             run = self._run(position, stop)
             if len(run["t"]):
+                self.written = True
                 yield run
             self._done += share * (stop - position) / (last - first)
             self._progress(min(self._done, 1))

@@ -28,6 +28,15 @@ class Extras:
         self.image_type: tuple[tuple[int, ...], str] | None = None  # the shape and dtype that all share
         self._runs: dict[str, list[tuple[np.ndarray, ...]]] = {kind: [empty] for kind, empty in _EMPTY.items()}
 
+    @property
+    def size(self) -> Size | None:
+        """The frames' width and height, once there is one."""
+        return (self.image_type[0][1], self.image_type[0][0]) if self.image_type else None
+
+    def drop_frames(self, note: str) -> None:
+        self.notes.count(note, sum(len(t) for t, _ in self._runs["frames"]))
+        self._runs["frames"] = [_EMPTY["frames"]]
+
     def add_frame(self, t: int, image: np.ndarray, exposure: int = -1) -> None:
         """`t` is the middle of the exposure. Colour is RGB, and floats run from 0 to 1 or to 255."""
         if image.ndim == 3 and image.shape[2] in (1, 4):
@@ -60,7 +69,7 @@ class Extras:
 
     def arrays(self, clock: Clock) -> dict[str, np.ndarray]:
         """All but the images, each kind sorted by its mended times, for `unpack`."""
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for kind, runs in self._runs.items():
             runs[:] = [tuple(map(np.concatenate, zip(*runs, strict=True)))]
             t, *values = runs[0]

@@ -64,7 +64,8 @@ def build(identifier: bytes, fields: Fields, slot: int, vector: np.ndarray | Fie
     slots, root = _tables({**fields, slot: ("<u4", 0)}, 1)
     start = 16 + len(slots)
     root["slots"] = len(slots)
-    root[str(slot)] = root.itemsize + 4 - root.dtype.fields[str(slot)][1]  # past four bytes that align the elements
+    place = struct.unpack_from("<H", slots, 4 + 2 * slot)[0]
+    root[str(slot)] = root.itemsize + 4 - place  # past four bytes that align the elements
     if isinstance(vector, np.ndarray):
         count, elements = len(vector), [vector.tobytes()]
     else:

@@ -26,7 +26,8 @@ class Rows:
     """A dataset as `containers` takes it: a 1×N matrix is a column, and `across` turns a matrix on its side."""
 
     def __init__(self, dataset: h5py.Dataset, across: bool = False) -> None:
-        self.dataset, self.dtype, shape = dataset, dataset.dtype, dataset.shape or ()
+        self.dataset, self.dtype = dataset, dataset.dtype
+        shape: tuple[int, ...] = dataset.shape or ()
         self._flat = len(shape) == 2 and 1 in shape
         self._across = len(shape) == 2 and (shape[0] == 1 if self._flat else across or shape[0] == 4 < shape[1] - 2)
         self.size = math.prod(shape)
@@ -85,11 +86,11 @@ def read(reading: Reading) -> Iterator[float]:
 
 def _state_size(reading: Reading, arrays: Arrays, stream: Stream, facts: dict, texts: dict[str, str]) -> None:
     if (resolution := nearby(arrays, stream, "calib/resolution")) is not None:  # M3ED
-        reading.state_size(*whole(resolution))
+        reading.state_size(whole(resolution))
     elif "sensor_resolution" in facts:  # event_utils
-        reading.state_size(*facts["sensor_resolution"][1::-1])
+        reading.state_size(facts["sensor_resolution"][1::-1])
     elif (images := nearby(arrays, stream, "image_raw")) is not None:  # MVSEC
-        reading.state_size(*images.shape[2:0:-1], told_by="its frames")
+        reading.state_size(images.shape[2:0:-1], told_by="its frames")
     else:
         prophesee.state_size(reading, {name: re.sub(r"^\[|\.0$|]$", "", text) for name, text in texts.items()})
 
@@ -119,7 +120,7 @@ def _read_signals(reading: Reading, arrays: Arrays, stream: Stream) -> None:
         triggers = whole(arrays["EXT_TRIGGER/events"])
         reading.extras.add_triggers(triggers["t"], triggers["id"], triggers["p"] > 0)
     if all(found := [nearby(arrays, stream, name) for name in ("imu", "imu_ts")]):  # MVSEC
-        t, (acceleration, rotation) = np.rint(whole(found[1]) * 1e6), np.hsplit(whole(found[0]), [3])
+        t, (acceleration, rotation) = np.rint(whole(found[1]) * 1e6), np.hsplit(found[0].dataset[()], [3])
     elif all(found := [arrays.get(f"ovc/imu/{name}") for name in ("ts", "accel", "omega")]):  # M3ED
         t, acceleration, rotation = map(whole, found)
     else:

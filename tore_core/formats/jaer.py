@@ -10,9 +10,7 @@ from tore_core.formats.reading import MAX_HEADER_BYTES, Reading
 from tore_core.recording.sensors import Size, size_by_name
 
 _LINE = re.compile(rb"#[^\x00-\x08\x0e-\x1f\n]*\n")  # an address can begin with a # too
-_SETTING = re.compile(
-    r'key="([^"]*(?:IPot[\w.]*\.(?:BitValue\w+|\w+$)|IPot\.\w+|Imu\w+Scale|imu\d_\w+))" value="([^"]*)"'
-)
+_SETTING = re.compile(r'key="([^"]*(?:IPot[\w.]*\.BitValue\w+|IPot\.\w+|Imu\w+Scale|imu\d_\w+))" value="([^"]*)"')
 _DAVIS_SIZES = ((240, 180), (346, 260), (640, 480), (1024, 512))
 
 
@@ -52,8 +50,8 @@ def read_header(reading: Reading, file: BinaryIO) -> str:
     return text
 
 
-def find_layout(reading: Reading, addresses: np.ndarray) -> Layout:
-    """From the chip's name or, failing that, from the first addresses. States the size too."""
+def find_layout(reading: Reading, addresses: np.ndarray) -> tuple[Layout, Size]:
+    """And the size, which the addresses are mirrored in: from the chip's name, or else from the first addresses."""
     chip = reading.details.get("AEChip", "").rpartition(".")[2]
     if re.search(r"(?i)cochlea|^das\d|dynap", chip):
         raise reading.refusal(f"is from {chip}, which is not a camera: choose a camera's recording")
@@ -69,13 +67,13 @@ def find_layout(reading: Reading, addresses: np.ndarray) -> Layout:
         )
         layout = DAVIS_RIG if several else DAVIS
     if size and size_by_name(chip):
-        reading.state_size(*size, told_by=f"the camera's name, {chip}")
+        reading.state_size(size, told_by=f"the camera's name, {chip}")
     else:
-        size = size or reading.learnt.get("chip_size") or davis_size(events)
+        size = size or reading.options["size"] or reading.learnt.get("chip_size") or davis_size(events)
         family = {DVS128: "DVS128", DVS640: "DVS640"}.get(layout, "DAVIS")
         reading.notes.add(f"The header names no known chip: its addresses were read as those of a {family}.")
-        reading.state_size(*size, told_by="its addresses")
-    return layout
+        reading.state_size(size, told_by="its addresses")
+    return layout, size
 
 
 def davis_size(events: np.ndarray) -> Size:

@@ -11,7 +11,7 @@ def add_polarity_events(reading: Reading, data: bytes | np.ndarray, lap: int | n
     room = reading.reserve(len(words))
     np.add(times, lap, out=room.t, dtype=np.int64)
     room.x[:], room.y[:], room.p[:] = words >> 17, words >> 2 & 0x7FFF, words >> 1 & 1
-    count = np.count_nonzero(valid := words & 1 == 1)
+    count = int(np.count_nonzero(valid := words & 1 == 1))
     if count < len(words):
         reading.notes.count("Events marked as invalid, dropped: {}.", len(words) - count)
         for column in room.columns:

@@ -34,7 +34,7 @@ def read(reading: Reading) -> Iterator[float]:
             known = _aedat_tools(reading, arrays, stream)
         elif {"x", "y", "ts", "pol"} == arrays.keys() and whole(arrays["y"]).max(initial=0) < 180:
             reading.notes.add("The variables are those of ASL-DVS, which has y = 0 at the bottom, so y was flipped.")
-            reading.state_size(240, 180, told_by="the layout of ASL-DVS")
+            reading.state_size((240, 180), told_by="the layout of ASL-DVS")
             reading.stored_mirrored(y=True)
             known = {"origin": 0}
         yield from containers.read_stream(reading, arrays, stream, **known)
@@ -74,9 +74,9 @@ def _aedat_tools(reading: Reading, arrays: Arrays, stream: Stream) -> dict[str, 
     )
     chip = "" if source is None else "".join(chr(one) if one.dtype.kind == "u" else str(one) for one in whole(source))
     if size is not None and size.size == 2:
-        reading.state_size(*whole(size))
+        reading.state_size(whole(size))
     elif named := size_by_name(chip):
-        reading.state_size(*named, told_by=f"the camera's name, {chip}")
+        reading.state_size(named, told_by=f"the camera's name, {chip}")
     from_jaer = version is not None and version.size == 1 and whole(version).item() < 3
     if from_jaer:
         reading.notes.add("AedatTools kept the addresses of AEDAT 2, so they were flipped as jAER flips them.")

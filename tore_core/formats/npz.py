@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.lib import format as npy
+from numpy.typing import DTypeLike
 
 from tore_core.formats import containers
 from tore_core.formats.export import Export
@@ -46,7 +47,9 @@ def write(export: Export, path: Path) -> None:
             _write_member(archive, name, array.shape, array.dtype, [array])
 
 
-def _write_member(archive: zipfile.ZipFile, name: str, shape: tuple, dtype: object, runs: Iterable[np.ndarray]) -> None:
+def _write_member(
+    archive: zipfile.ZipFile, name: str, shape: tuple, dtype: DTypeLike, runs: Iterable[np.ndarray]
+) -> None:
     with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
         npy.write_array_header_1_0(member, {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape})
         for run in runs:

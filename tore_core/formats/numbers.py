@@ -1,11 +1,13 @@
 """Rows of numbers from and to text, without the GIL."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 _SEPARATOR, _LINE_END, _COMMENT, _OTHER = range(4)
 _CLASSES = np.full(256, _OTHER, np.uint8)
-_CLASSES[list(b" \t,;|\"'()[]\x1a\xc2\xa0")] = _SEPARATOR  # the last two make a no-break space
+_CLASSES[list(b" \t,;|\"'()[]\x1a")] = _SEPARATOR
 _CLASSES[list(b"\r\n")] = _LINE_END
 _CLASSES[list(b"#%/")] = _COMMENT
 _MOST_DIGITS = 19
@@ -15,47 +17,81 @@ _QUOTE, _PLUS, _COMMA, _MINUS, _POINT, _ZERO, _E = b'"+,-.0e'
 
 
 @njit(forceinline=True)
-def _at(text: np.ndarray, index: int) -> int:
+def _at(text: np.ndarray, index: int) -> Any:
     return np.int64(text[np.uint64(index)]) if index < len(text) else 10
 
 
 @njit(nogil=True, cache=True)
-def parse_rows(text: np.ndarray, width: int, decimal_comma: bool) -> tuple[np.ndarray, int, int]:
-    """The columns as float64, how many lines of words were skipped, and where the first bad line begins, or -1."""
-    lines = 1
+def count_lines(text: np.ndarray) -> tuple[Any, Any]:
+    """Line feeds, and carriage returns."""
+    feeds = returns = np.uint32(0)
     for index in range(len(text)):
-        lines += (text[index] == 10) | (text[index] == 13)
-    values = np.empty((width, min(lines, len(text) // (2 * width - 1) + 1) + 1))
-    rows = skipped = field = index = line_start = 0
-    while index <= len(text):
-        byte = _at(text, index)
-        kind = _CLASSES[np.uint64(byte)]
-        if kind == _SEPARATOR:
-            index += 1
-        elif kind == _LINE_END:
+        feeds, returns = np.uint32(feeds + (text[index] == 10)), np.uint32(returns + (text[index] == 13))
+    return feeds, returns
+
+
+@njit(nogil=True, cache=True)
+def parse_rows(text: np.ndarray, values: np.ndarray, decimal_comma: bool, remarks: bool) -> tuple[int, int, int]:
+    """Fill `values`, one row of it per column. Returns the count of rows, of lines of words that were skipped, and
+    where the first bad line begins, or -1. The text must end in a line break, and `values` have room for every line.
+    With `remarks`, anything may follow a row's numbers.
+    """
+    width, rows, skipped, field, line_start = len(values), 0, 0, 0, 0
+    one, ten, zero = np.uint64(1), np.uint64(10), np.uint64(_ZERO)
+    at = np.uint64(0)
+    while at < np.uint64(len(text)):
+        # Nearly every field is digits, perhaps with a point, and one separator. Anything else goes the long way.
+        first, whole = at, np.uint64(0)
+        while text[at] - zero < ten:
+            whole, at = whole * ten + text[at] - zero, at + one
+        value, digits = float(np.int64(whole)), np.int64(at - first)
+        if text[at] == _POINT and digits:
+            point, fraction = at, np.uint64(0)
+            at += one
+            while text[at] - zero < ten:
+                fraction, at = fraction * ten + text[at] - zero, at + one
+            digits = max(digits, np.int64(at - point - one))
+            value += np.int64(fraction) / _TENTHS[min(int(np.int64(at - point - one)), _MOST_DIGITS)]
+        kind = _CLASSES[text[at]]
+        unusual = kind == _OTHER or digits >= _MOST_DIGITS
+        if digits and text[at] == _COMMA:
+            unusual |= decimal_comma or (first > 0 and text[first - one] == _QUOTE)
+        if unusual:
+            value, after = _number(text, np.int64(first), decimal_comma)
+            at = np.uint64(after)
+            digits, kind = np.int64(at - first), _CLASSES[text[at]]
+        if kind == _OTHER or (unusual and not digits) or (digits and field == width):
+            end, numbers = _rest_of_line(text, np.int64(first))
+            if field or numbers >= width - 1:  # a row with a fault, rather than a title or a repeated header
+                return rows, skipped, line_start
+            skipped, at = skipped + 1, np.uint64(end)
+            continue
+        if digits:
+            values[np.uint64(field), np.uint64(rows)] = value
+            field += 1
+        if kind == _COMMENT or (remarks and field == width and kind != _LINE_END):
+            end, numbers = _rest_of_line(text, np.int64(at))
+            skipped, at = skipped + (field == 0 and numbers >= width - 1), np.uint64(end)
+            continue
+        at += one
+        if kind == _LINE_END:
             if 0 < field < width:
-                return values[:, :rows], skipped, line_start
-            rows += field > 0
-            index += 1
-            field, line_start = 0, index
-        else:
-            value, after = (np.nan, index) if kind == _COMMENT else _number(text, index, decimal_comma)
-            if after > index and _CLASSES[np.uint64(_at(text, after))] != _OTHER and field < width:
-                values[np.uint64(field), np.uint64(rows)] = value
-                field, index = field + 1, after
-                continue
-            numbers = 0
-            while _CLASSES[np.uint64(_at(text, index))] != _LINE_END:
-                numbers += _CLASSES[text[index]] == _SEPARATOR and 0 <= _at(text, index + 1) - _ZERO <= 9
-                index += 1
-            if kind != _COMMENT:
-                if field or numbers >= width - 1:  # a row with a fault, rather than a title or a repeated header
-                    return values[:, :rows], skipped, line_start
-                skipped += 1
-    return values[:, :rows], skipped, -1
+                return rows, skipped, line_start
+            rows, field, line_start = rows + (field > 0), 0, int(np.int64(at))
+    return rows, skipped, -1
 
 
-@njit(forceinline=True)
+@njit(nogil=True, cache=True)
+def _rest_of_line(text: np.ndarray, index: int) -> tuple[int, int]:
+    """Where it ends, and how many more fields that begin with a digit it has."""
+    numbers = 0
+    while _CLASSES[_at(text, index)] != _LINE_END:
+        numbers += _CLASSES[text[index]] == _SEPARATOR and 0 <= _at(text, index + 1) - _ZERO <= 9
+        index += 1
+    return index, numbers
+
+
+@njit(nogil=True, cache=True)
 def _number(text: np.ndarray, start: int, decimal_comma: bool) -> tuple[float, int]:
     """A number or a word for a polarity, and where it ends: at `start` if there is none."""
     byte = _at(text, start)

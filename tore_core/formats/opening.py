@@ -37,7 +37,8 @@ def load(path: str | os.PathLike, **options: Any) -> Generator[tuple[Recording, 
 
 def read_events(path: str | os.PathLike, **options: Any) -> Events:
     """Only the events, in arrays that belong to the caller. Nothing is cached, and the notes are not kept."""
-    values, learnt = check_options(options), {}
+    values = check_options(options)
+    learnt: dict[str, Any] = {}
     with _explained(Path(path)):
         file = locate(Path(path))
         format = identify(file, values["format"])
@@ -72,7 +73,7 @@ def _fill(
     target = store.Store(reading, format.name)
     uncached = reading.learnt.get("uncached")
     if uncached:
-        reading.notes.add(f"The recording is held in memory, as the cache cannot be written ({uncached}).")
+        reading.notes.add(f"The recording is held in memory, as {uncached}.")
     shown, shared, finished = 0.0, False, False
     try:
         with closing(_steps(reading, format)) as steps:
@@ -80,10 +81,7 @@ def _fill(
                 held = target.held_bytes()
                 expected = max(reading.expected * store.EVENT_BYTES, int(held / max(fraction, 1e-4)))
                 if uncached and held > UNCACHED_BYTES:
-                    raise reading.refusal(
-                        f"needs the cache, which cannot be written ({uncached}): "
-                        f"free space in {cache.folder()}, or set TORE_CACHE_DIR to another folder"
-                    )
+                    raise reading.refusal(f"is too large for memory, and {uncached}: {reading.learnt['remedy']}")
                 # An early estimate can be far out, so it counts only once a fair amount has been read.
                 if not (target.lease or uncached) and min(expected, held * 8) > store.MEMORY_BYTES:
                     target.move_to_disk(key, expected)
@@ -101,7 +99,10 @@ def _fill(
         finished = True
         return recording
     except OSError as error:  # the cache's: `_steps` has explained those of the file
-        raise Reread(uncached=error.strerror or str(error)) from error
+        if uncached:
+            raise
+        remedy = f"free space in {cache.folder()}, or set TORE_CACHE_DIR to another folder"
+        raise Reread(uncached=f"the cache cannot be written ({error.strerror or error})", remedy=remedy) from error
     finally:
         if target.lease and not finished:
             target.lease.discard()
@@ -130,16 +131,7 @@ def _steps(reading: Reading, format: Format) -> Generator[float, None, None]:
         if not reading.total:
             raise reading.refusal(f"is damaged, cut off or not {format.title}: copy or download it again") from error
         reading.notes.add(f"The file is damaged or cut off after {reading.total:,} events; the rest is left out.")
-    if not reading.streams:
-        reading.choose_stream(["events"])
-    reading.settle(final=True)
-    if not reading.kept:
-        raise reading.refusal("has no events on the sensor: check --size" if reading.total else "holds no events")
-    if len(reading.oriented_for) > 1:
-        raise Reread(size=reading.sensor)
-    if reading.size_guessed:
-        width, height = reading.sensor
-        reading.notes.add(f"The file states no sensor size: {width}×{height} is inferred from where its events lie.")
+    reading.finish()
 
 
 @contextmanager

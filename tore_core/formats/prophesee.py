@@ -36,12 +36,12 @@ def state_size(reading: Reading, facts: dict[str, str]) -> None:
         sides = {"width": geometry[1], "height": geometry[2]}
     sides |= dict(re.findall(r"(width|height)=(-?\d+)", facts.get("format", "")))
     if len(sides) == 2:
-        reading.state_size(int(sides["width"]), int(sides["height"]))
+        reading.state_size((int(sides["width"]), int(sides["height"])))
         return
     names = [facts.get("sensor_name", ""), facts.get("plugin_name", "")]
     names += [f"gen{facts[key]}" for key in ("sensor_generation", "generation") if key in facts]
-    names += [name for name, systems in _SYSTEMS.items() if facts.get("system_id") in map(str, systems)]
+    names += [name for name, systems in _SYSTEMS.items() if facts.get("system_id", "") in map(str, systems)]
     for name in names:
         if size := size_by_name(name):
-            reading.state_size(*size, told_by=f"the camera's name, {name}")
+            reading.state_size(size, told_by=f"the camera's name, {name}")
             return

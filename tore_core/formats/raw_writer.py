@@ -43,7 +43,7 @@ def write(export: Export, path: Path) -> None:
             due = int(triggers.t.searchsorted(run["t"][-1], side="right"))
             places = run["t"].searchsorted(triggers.t[done:due])
             columns = (run["t"], run["y"], 0x2000 | run["p"].astype(np.uint16) << 11 | run["x"])
-            between = (triggers.t[done:due], 0, pulses[done:due])
+            between = (triggers.t[done:due], np.zeros(due - done, np.uint16), pulses[done:due])
             t, y, words = (np.insert(one, places, extra) for one, extra in zip(columns, between, strict=True))
             file.write(_encode(t - origin, y, words, state).data)
             done = due

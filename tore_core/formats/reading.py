@@ -3,18 +3,20 @@
 `read(reading)` is a generator. It yields the fraction done every few milliseconds' worth of work.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
 from tore_core.errors import ParameterError, ReadError
 from tore_core.formats.extras import Extras
 from tore_core.recording.intake import Intake
+from tore_core.recording.notes import printable
 from tore_core.recording.orientation import Orientation
-from tore_core.recording.sensors import check_size
+from tore_core.recording.recording import MAX_PIXELS, MAX_SIDE
+from tore_core.recording.sensors import Size, check_size
 
 BLOCK_BYTES = 1 << 21
 MAX_PACKET_BYTES = 1 << 29
@@ -45,20 +47,42 @@ class Reading(Intake):
         self.expected = 0  # how many events there are, where the file says so
         self.extras = Extras(self.notes)
 
-    def refusal(self, reason: str) -> ReadError:
-        return ReadError(f"{self.path.name} {reason}.")
+    @property
+    def sensor(self) -> Size:
+        if not self.size and self.extras.size and all(np.greater_equal(self.extras.size, self.extent)):
+            return check_size(*self.extras.size)
+        return super().sensor
 
-    def state_size(self, width: ArrayLike, height: ArrayLike, told_by: str | None = None) -> None:
-        """The sensor's size from the file, or as `told_by` something in it. The user's own choice stands."""
+    def refusal(self, reason: str) -> ReadError:
+        return ReadError(printable(f"{self.path.name} {reason}."))
+
+    def state_size(self, size: Iterable[Any], told_by: str | None = None) -> None:
+        """The sensor's width and height from the file, or as `told_by` something in it. The user's own stand."""
         if self.options["size"]:
             return
+        width, height = (int(np.asarray(side).item()) for side in size)
         try:
-            self.size = check_size(*(int(np.asarray(side).item()) for side in (width, height)))
-        except ParameterError as error:
-            raise ReadError(f"{self.path.name} has a damaged header. {error}".replace(". A", ": a", 1)) from error
+            self.size = check_size(width, height)
+        except ParameterError:
+            limits = f"the limits of {MAX_SIDE} a side and {MAX_PIXELS:,} pixels"
+            raise self.refusal(f"claims a sensor of {width}×{height}, outside {limits}: give its --size") from None
         self.size_guessed = False
         if told_by:
-            self.notes.add(f"The file states no sensor size: {self.size[0]}×{self.size[1]} is inferred from {told_by}.")
+            self.notes.add(f"The file states no sensor size: {width}×{height} is inferred from {told_by}.")
+
+    def finish(self) -> None:
+        """Settle the last events, and note what only the whole file can tell."""
+        if not self.streams:
+            self.choose_stream(["events"])
+        self.settle(final=True)
+        if not self.kept:
+            raise self.refusal("has no events on the sensor: check --size" if self.total else "holds no events")
+        if self.oriented_for - {self.sensor}:
+            raise Reread(size=self.sensor)
+        if self.size_guessed:
+            self.state_size(self.sensor, "its frames" if self.sensor == self.extras.size else "where its events lie")
+        if self.extras.size not in (None, self.sensor) and not self.options["size"]:
+            self.extras.drop_frames("Frames of another size than the event sensor, left out: {}.")
 
     def choose_stream(self, names: Sequence[str]) -> int:
         """List the file's event streams, and learn which of them to read."""

@@ -40,7 +40,7 @@ def read(reading: Reading) -> Iterator[float]:
                 if topic == events:
                     size = message.size()
                     if reading.size is None and all(size):
-                        reading.state_size(*size)
+                        reading.state_size(size)
                     packets.add(message) if packets else ros_messages.add_event_array(reading, message)
                 elif topic == images:
                     ros_messages.add_image(reading, message, offset)
@@ -67,7 +67,7 @@ def _begin(reading: Reading, bag: Bag, events: str, align: bool) -> int:
         for _, data, _ in messages:
             message = Cursor(data, bag.cdr)
             if all(size := message.size()):
-                reading.state_size(*size)
+                reading.state_size(size)
             if not align or (time := ros_packets.sensor_time(message)) is None:
                 break
             reading.notes.add("Images and IMU samples were moved onto the sensor's clock, to within some milliseconds.")

@@ -38,7 +38,7 @@ class Packets:
             add_polarity_events(reading, payload, base // 1000 + (wraps << 31))
         elif encoding == "libcaer_cmp":
             words = np.frombuffer(payload, "<u2", len(payload) // 2)
-            room = reading.reserve(len(words) + 7 * np.count_nonzero(words >> 12 == 5))
+            room = reading.reserve(room_for(words))
             reading.commit(_decode_compressed(words, base // 1000, *room.columns))
         elif encoding == "mono":
             events = np.frombuffer(payload, _MONO, len(payload) // 8)
@@ -65,12 +65,17 @@ def sensor_time(message: Cursor) -> int | None:
     return base // 1000 if encoding == "mono" and abs(base // 1000 - message.stamp) > 10**9 else None
 
 
+def room_for(words: np.ndarray) -> int:
+    """The most events that libcaer_cmp words can hold."""
+    return len(words) + 7 * int(np.count_nonzero(words >> 12 == 5))
+
+
 @njit(nogil=True, cache=True)
 def _decode_compressed(words: np.ndarray, base: int, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray) -> int:
     """Like EVT3, but by columns, and with times that count from the message's base."""
     high = low = column = row = polarity = count = 0
     for word in words:
-        kind, value = word >> 12, np.int64(word & 0xFFF)
+        kind, value = word >> 12, int(np.int64(word & 0xFFF))
         if kind == 0:
             high = value << 12
         elif kind == 1:

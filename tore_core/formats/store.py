@@ -1,6 +1,8 @@
 """Where a reading's settled events and frames go: memory at first, and a cache entry once they are large."""
 
 import json
+import shutil
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from tore_core.formats import cache
 from tore_core.formats.extras import unpack
-from tore_core.formats.reading import Reading
+from tore_core.formats.reading import Reading, Reread
 from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.intake import Columns
 from tore_core.recording.orientation import Orientation
@@ -39,7 +41,15 @@ class Store:
     def move_to_disk(self, key: str, expected_bytes: int) -> None:
         self.lease = cache.Lease.create(key)
         cache.make_room(expected_bytes * (EVENT_BYTES + CHECKPOINT_BYTES) // EVENT_BYTES)
-        self._derived = _derived(self.lease)
+        self._start_deriving()
+
+    def _start_deriving(self) -> None:
+        """What the engine worked out so far no longer holds, in memory or on disk."""
+        if self._derived.folder:
+            shutil.rmtree(self._derived.folder, ignore_errors=True)
+        self._derived = (
+            _derived(self.lease, tempfile.mkdtemp("", "derived-", self.lease.entry)) if self.lease else Derived()
+        )
 
     def flush(self) -> None:
         """Append to the entry's files, with plain writes: a full disk under a writable map would kill the process."""
@@ -53,18 +63,21 @@ class Store:
         self.reading.extras.images = []
         self.reading.release()
         if sum(len(run[0]) for run in self.reading.late) > MAX_LATE_EVENTS:
-            raise self.reading.refusal(f"has over {MAX_LATE_EVENTS:,} events far out of time order: sort it first")
+            raise Reread(
+                uncached=f"over {MAX_LATE_EVENTS:,} events are far out of order", remedy="sort it by time first"
+            )
 
     def snapshot(self) -> Recording:
         if self._sensor != self.reading.sensor:
-            self._sensor, self._derived = self.reading.sensor, _derived(self.lease)
+            self._sensor = self.reading.sensor
+            self._start_deriving()
         return self._recording(self._columns(), complete=False)
 
     def finish(self, shared: bool) -> Recording:
         """The whole recording. `shared` says that snapshots have been handed out."""
         reading = self.reading
         if reading.late or self._sensor != reading.sensor:
-            self._derived = _derived(self.lease)
+            self._start_deriving()
         if not self.lease:
             return self._recording(reading.settled() if shared and not reading.late else reading.owned(), True)
         self.flush()
@@ -77,7 +90,7 @@ class Store:
             self._count += sum(len(run[0]) for run in reading.late)
             for name in unmerged:
                 cache.delete(entry / name)
-        np.savez(entry / "extras.npz", allow_pickle=False, **reading.extras.arrays(reading.clock))
+        np.savez(entry / "extras.npz", **reading.extras.arrays(reading.clock))  # type: ignore[arg-type]
         cache.seal(entry, json.dumps(self._index()))
         return self._recording(self._columns(), complete=True)
 
@@ -89,6 +102,7 @@ class Store:
         return {
             "files": self._files,
             "count": self._count,
+            "derived": self._derived.folder and self._derived.folder.name,
             "images": reading.extras.image_type and (self._frame_count, *reading.extras.image_type),
             "sensor": reading.sensor,
             "orientation": vars(reading.orientation),
@@ -113,15 +127,17 @@ def reopen(path: Path, key: str) -> Recording | None:
     try:
         index = json.loads((lease.entry / cache.INDEX).read_bytes())
         columns = _mapped_columns(lease.entry, index["files"], index["count"])
+        images, derived = _mapped_images(lease.entry, index), _derived(lease, index["derived"])
         with np.load(lease.entry / "extras.npz") as extras:
-            return _assemble(path, index, columns, extras, _mapped_images(lease.entry, index), _derived(lease), True)
+            return _assemble(path, index, columns, extras, images, derived, complete=True)
     except Exception:  # whatever is wrong with the entry, the file itself can still be read
         lease.discard()
         return None
 
 
-def _derived(lease: cache.Lease | None) -> Derived:
-    return Derived(lease.entry, {"lease": lease}) if lease else Derived()
+def _derived(lease: cache.Lease, name: str) -> Derived:
+    """It holds the lease, so the entry stays for as long as any snapshot of the recording does."""
+    return Derived(lease.entry / name, {"lease": lease})
 
 
 def _append(entry: Path, names: list[str], arrays: Columns) -> None:

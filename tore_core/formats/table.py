@@ -10,6 +10,8 @@ from tore_core.formats.reading import Reading, Reread
 from tore_core.recording.intake import MAX_TIME, polarity_threshold
 from tore_core.recording.sensors import SIZES
 
+_MANY_ROWS = 1000
+
 
 class Table:
     """The first rows settle how to read the rest. If later ones prove that wrong, the file is read again.
@@ -30,6 +32,7 @@ class Table:
         self.unit = reading.options["time_unit"] or unit
         self.offset = offset
         self._origin = origin if reading.options["origin"] is None else int(reading.options["origin"])
+        self._rows = 0
         self._roles: dict[str, int] = {}
         self._ranges = dict.fromkeys("xyp", (np.inf, -np.inf))
         self._assumed: tuple[int, int] | None = reading.learnt.get("conventions")
@@ -54,6 +57,7 @@ class Table:
         for name, (low, high) in self._ranges.items():
             if name == "p" or self._origin is None:
                 self._ranges[name] = min(low, fields[name].min().item()), max(high, fields[name].max().item())
+        self._rows += len(fields["t"])
         found = self._conventions()
         origin, threshold = self._assumed = self._assumed or found
         x, y = (fields[name].astype(np.float32) - 1 if origin else fields[name] for name in "xy")
@@ -91,4 +95,6 @@ class Table:
             return self._origin, threshold
         sizes = [self.reading.size] if self.reading.size else SIZES
         past_edge = any(right <= w and bottom <= h and (right == w or bottom == h) for w, h in sizes)
-        return int(min(left, top) >= 1 and (past_edge or threshold == 1)), threshold
+        from_one = left == top == 1 and self._rows >= _MANY_ROWS  # both edges are reached, yet never a 0
+        telling = from_one or threshold == 1 or (past_edge and (self.reading.size is not None or 1 in (left, top)))
+        return int(min(left, top) >= 1 and telling), threshold

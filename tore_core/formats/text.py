@@ -1,9 +1,9 @@
 """Text tables: one event a line, with any usual separator, and the Event Camera Dataset's folder around one."""
 
+import os
 import re
 from collections.abc import Iterator
-from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,13 @@ import numpy as np
 from tore_core.formats import dataset_folder
 from tore_core.formats.columns import by_name
 from tore_core.formats.export import Export
-from tore_core.formats.numbers import format_rows, parse_rows
+from tore_core.formats.numbers import count_lines, format_rows, parse_rows
 from tore_core.formats.reading import BLOCK_BYTES, Reading
 from tore_core.formats.table import Table
 from tore_core.threads import CORES, split
 
 MAX_LINE_BYTES = 1 << 16
+_SKIPPED = "Lines that are not events, skipped: {}."
 _NUMBER = r"[-+]?(?:\d[\d.,]*|\.\d+)(?:e[-+]?\d+)?|true|false|on|off"
 _ROW = re.compile(rf"(?i)[\s,;|\"'(\[]*(?>(?:{_NUMBER})(?:[\s,;|\"')\]]+|$))+")
 _GEOMETRY = re.compile(r"(?i)(?:geometry|resolution|size)\W*(\d+)\s*[x×,;\s]\s*(\d+)|^\W*(\d+)[\s,;]+(\d+)[\s,;]*$")
@@ -24,91 +25,108 @@ _GEOMETRY = re.compile(r"(?i)(?:geometry|resolution|size)\W*(\d+)\s*[x×,;\s]\s*
 
 def read(reading: Reading) -> Iterator[float]:
     with reading.path.open("rb") as file:
-        head = file.read(BLOCK_BYTES)
+        head = file.read(4 * MAX_LINE_BYTES)
         if b"\0" in head[:256]:
             raise reading.refusal("is not UTF-8 text: if it is a table, save it as UTF-8")
-        start, line, names, rows = _read_preamble(reading, head)
-        decimal_comma = _has_decimal_commas(rows)
-        width = len(_fields(rows[0], decimal_comma))
-        names = (
-            names if len(names) == width else ["", *names] if len(names) == width - 1 else []
-        )  # pandas adds an index
-        sides = dict(re.findall(r"(?i)\b([xy])@(\d+)", " ".join(names).lower()))
-        if len(sides) == 2:
-            reading.state_size(int(sides["x"]), int(sides["y"]))
-        microseconds = len(sides) == 2 and not re.search(r"\d\.\d", rows[0])
-        table = Table(reading, names, "us" if microseconds else None, 0 if len(sides) == 2 else None)
-        data = head[start:]
-        while data:
-            more = file.read(BLOCK_BYTES)
-            end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 if more else len(data)
+        start, names, row = _read_preamble(reading, head)
+        parser = _Parser(reading, row, len(names), line=head.count(b"\n", 0, start) + 1)
+        table = _table(reading, names, parser.width, row)
+        file.seek(start)
+        while data := file.read(BLOCK_BYTES):
+            end = max(data.rfind(b"\n"), data.rfind(b"\r", -MAX_LINE_BYTES)) + 1
             if len(data) - end > MAX_LINE_BYTES:
                 raise reading.refusal(f"has a line of over {MAX_LINE_BYTES:,} bytes, so it is no table of events")
-            table.add(_parse(reading, data, end, width, decimal_comma, line, last=not more))
-            line += np.count_nonzero(np.frombuffer(data, np.uint8, end) == 10)
-            yield (file.tell() - len(more)) / reading.bytes * 0.9
-            data = data[end:] + more
+            if end < len(data) < BLOCK_BYTES:
+                table.add(parser.parse(data + b"\n", len(data) + 1, unended=True))
+            else:
+                table.add(parser.parse(data, end))
+                file.seek(end - len(data), os.SEEK_CUR)
+            yield file.tell() / reading.bytes * (0.9 if reading.path.name == "events.txt" else 1)
     table.finish()
-    if reading.path.name == "events.txt":
+    if reading.path.name == "events.txt" and not reading.events_only:
         yield from dataset_folder.read_companions(reading, table)
 
 
-def _read_preamble(reading: Reading, head: bytes) -> tuple[int, int, list[str], list[str]]:
-    """Where the rows begin, in bytes and lines; the column names, if any; and the first few rows."""
-    lines = head[: 4 * MAX_LINE_BYTES].splitlines(keepends=True)
+def _read_preamble(reading: Reading, head: bytes) -> tuple[int, list[str], str]:
+    """Where the rows begin; the column names, if any; and the numbers of the first row."""
     names: list[str] = []
-    for number, raw in enumerate(lines):
-        text = raw.decode("utf-8-sig", "replace").strip()
-        if _is_row(text):
-            rows = [text, *filter(_is_row, (one.decode(errors="replace").strip() for one in lines[number:][1:50]))]
-            return sum(map(len, lines[:number])) + 3 * raw.startswith(b"\xef\xbb\xbf"), number + 1, names, rows
-        if size := _GEOMETRY.search(text):
-            reading.state_size(*(int(side) for side in size.groups() if side))
+    short = ""
+    for line in re.finditer(rb"(?:\xef\xbb\xbf)?([^\r\n]+)", head):
+        text = line[1][:1000].decode(errors="replace").strip()
+        uncommented = re.split("[#%]", text)[0]
+        row = _ROW.match(uncommented) if len(names) > 4 else _ROW.fullmatch(uncommented)  # named remarks may follow
+        if row and len(_fields(row[0], False)) >= 4:
+            if re.search(r"\d \d{3}\b", row[0]) and ";" in row[0]:
+                raise reading.refusal(f"has digits in groups, as in {text[:60]!r}: save plain numbers")
+            return line.start(1), names, row[0]
         bare = text.lstrip("#%/ ")
-        for words in (re.split(r"[,;|\t]", bare), re.sub(r"\s+(?=[(\[])", "", bare).split()):
-            words = [word.strip(" \"'") for word in words]
-            if by_name(words):
-                names = list(filter(None, words))
+        splits = (re.split(r"[,;|\t]", bare), re.sub(r"\s+(?=[(\[])", "", bare).split())
+        if size := _GEOMETRY.search(text):
+            reading.state_size(int(side) for side in size.groups() if side)
+        elif header := next((words for words in splits if by_name(words)), None):
+            names = [name for word in header if (name := word.strip(" \"'"))]
+        elif sum(bool(_ROW.fullmatch(field)) for field in _fields(text, False)) >= 3 and not re.match("[#%] ", text):
+            reading.notes.count(_SKIPPED)
+            short = short or text
+    if short:
+        raise reading.refusal(f"has rows such as {short[:60]!r}, without all four of t, x, y and polarity: mend them")
     raise reading.refusal("has no rows of t, x, y and polarity, so it is not an event recording: choose another file")
 
 
-def _is_row(text: str) -> bool:
-    text = re.split("[#%]", text)[0]
-    return len(text) < 1000 and bool(_ROW.fullmatch(text)) and len(_fields(text, False)) >= 4
-
-
 def _fields(row: str, decimal_comma: bool) -> list[str]:
-    row = re.split("[#%]", row)[0]
     return re.findall(r"[^\s;|\"'()\[\]]+" if decimal_comma else r"\"[^\"]+\"|[^\s,;|\"'()\[\]]+", row)
 
 
-def _has_decimal_commas(rows: list[str]) -> bool:
-    """Whether something other than commas separates the fields."""
-    fields = [_fields(row, True) for row in rows]
-    return all(len(row) >= 4 and not any(one[0] == "," or one[-1] == "," for one in row) for row in fields[:1])
+def _table(reading: Reading, names: list[str], width: int, row: str) -> Table:
+    names = names[:width] if len(names) >= width else ["", *names] * (len(names) == width - 1)  # pandas adds an index
+    sides = dict(re.findall(r"\b([xy])@(\d+)", " ".join(names).lower()))  # faery's header, and ours
+    if len(sides) < 2:
+        return Table(reading, names)
+    reading.state_size((int(sides["x"]), int(sides["y"])))
+    return Table(reading, names, None if re.search(r"\d\.\d", row) else "us", origin=0)
 
 
-def _parse(
-    reading: Reading, data: bytes, end: int, width: int, decimal_comma: bool, line: int, last: bool
-) -> list[np.ndarray]:
-    text = np.frombuffer(data, np.uint8, end)
-    cuts = [0, *(data.find(b"\n", end * part // CORES, end) + 1 or end for part in range(1, CORES)), end]
-    spans = list(pairwise(cuts if end > 1 << 16 else [0, end]))
-    parse = partial(parse_rows, width=width, decimal_comma=decimal_comma)
-    results = split(lambda a, b: [parse(text[first:stop]) for first, stop in spans[a:b]], len(spans))
-    parts = []
-    for (first, _), (values, skipped, bad) in zip(spans, (one for part in results for one in part), strict=True):
-        parts.append(values)
-        reading.notes.count("Lines of text among the events, skipped: {}.", skipped)
-        if bad < 0:
-            continue
-        rest = data[first + bad : end]
-        row = rest.splitlines()[0]
-        if not (last and row == rest):
-            number, shown = line + data.count(b"\n", 0, first + bad), row[:60].decode(errors="replace")
-            raise reading.refusal(f"has {shown!r} on line {number:,}, not {width} plain numbers: mend or delete it")
-        reading.cut_off(len(rest))
-    return list(np.concatenate(parts, axis=1))
+class _Parser:
+    def __init__(self, reading: Reading, row: str, named: int, line: int) -> None:
+        self.reading = reading
+        self.line = line
+        fields = _fields(row, True)  # commas are decimal if something else separates the fields
+        self.decimal_comma = len(fields) >= 4 and not any(one[0] == "," or one[-1] == "," for one in fields)
+        self.width = len(_fields(row, self.decimal_comma))
+        self.remarks = named > self.width
+
+    def parse(self, data: bytes, end: int, unended: bool = False) -> list[np.ndarray]:
+        """The columns of the whole lines in `data[:end]`. If the last was `unended`, it may be cut short."""
+        cuts = sorted({0, end, *(data.find(b"\n", end * part // CORES, end) + 1 for part in range(1, CORES))})
+        texts = [np.frombuffer(data, np.uint8, last - first, first) for first, last in pairwise(cuts)]
+        parts = []
+        results = split(lambda first, last: list(map(self._parse_part, texts[first:last])), len(texts))
+        for first, (values, lines, skipped, bad) in zip(cuts, chain(*results), strict=False):
+            parts.append(values)
+            self.reading.notes.count(_SKIPPED, skipped)
+            if bad >= 0:
+                row = data[first + bad : end].splitlines()[0]
+                if not (unended and first + bad + len(row) + 1 == end):
+                    number = self.line + data.count(10, first, first + bad)
+                    where = f"{row[:60].decode(errors='replace')!r} on line {number:,}"
+                    raise self.reading.refusal(f"has {where}, not {self.width} plain numbers: mend or delete it")
+                self.reading.cut_off(len(row))
+            self.line += lines
+        columns = np.concatenate(parts, axis=1)
+        if unended and columns.shape[1] > 16 and _ends_in_part_of_a_time(columns[-1]):
+            self.reading.cut_off(end - 2 - data.rfind(b"\n", 0, end - 1))
+            columns = columns[:, :-1]
+        return list(columns)
+
+    def _parse_part(self, text: np.ndarray) -> tuple[np.ndarray, int, int, int]:
+        feeds, returns = count_lines(text)
+        values = np.empty((self.width, min(feeds + returns, len(text) // (2 * self.width)) + 1))
+        rows, skipped, bad = parse_rows(text, values, self.decimal_comma, self.remarks)
+        return values[:, :rows], feeds, skipped, bad
+
+
+def _ends_in_part_of_a_time(column: np.ndarray) -> bool:
+    return bool(column[-1] <= column[-2] / 9 and column[-2] > 2 and (np.diff(column[-17:-1]) >= 0).all())
 
 
 def write(export: Export, path: Path) -> None:

@@ -39,4 +39,4 @@ def write(
     export = Export(recording, None if start is None else start - history, end, crop, progress)
     with atomic_output(path, force, [recording.source.path]) as partial:
         format.writing_module.write(export, partial)
-    return export.notes
+    return export.notes + ["No event lies in the chosen range, so the file holds none."] * (not export.written)

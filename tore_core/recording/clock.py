@@ -62,6 +62,8 @@ class Clock:
             return 0
         if min(len(old), len(new)) < self.fewest_witnesses or old.t.min() <= new.t.max():
             return 0
+        if _is_misplaced_run(events.t, index):
+            return 0
         by_polarity = np.ptp(old.p) == np.ptp(new.p) == 0 and old.p[0] != new.p[0]
         by_place = len(old) == _WITNESSES and 0 in (np.ptp(old.x), np.ptp(old.y))
         if self.fewest_witnesses > 2 and (by_polarity or by_place):  # a table that is sorted by something else
@@ -86,3 +88,12 @@ class Clock:
     def _only_later(self, t: np.ndarray) -> bool:
         """After a wrap, low times that never step back all belong to the later lap."""
         return self._laps[0][2] - self._origin >= 2**31 and not (np.diff(t) < -_LEAP).any()
+
+
+def _is_misplaced_run(t: np.ndarray, index: int) -> bool:
+    """Whether the step back at `index` fits a gap in the times before it, as it would not after a restart."""
+    earlier = np.flatnonzero(t[:index] <= t[index])
+    if not len(earlier):
+        return bool(0 <= t[:index].min() - t[index:].max() < _LEAP)
+    last = earlier[-1]  # after a glitch that leapt ahead, time goes on from here
+    return bool(last >= _WITNESSES and t[last + 1] - t[last] > (t[index - 1] - t[index]) // 2)

@@ -32,7 +32,7 @@ class Intake:
         self.late: list[Columns] = []
         self.total = 0  # events committed
         self.oriented_for: set[Size] = set()  # more than one means that the guess of the size changed too late
-        self._extent = (1, 1)
+        self.extent = (1, 1)  # the least size that holds the events so far
         self._columns: Columns = list(Events.empty().columns)
         self._settled = self._checked = self._count = 0
         self._latest = -MAX_TIME  # of the settled events
@@ -40,7 +40,7 @@ class Intake:
     @property
     def sensor(self) -> Size:
         """The size before any turn: as stated, or else guessed from the events so far."""
-        return self.size or check_size(*smallest_fit(*self._extent))
+        return self.size or check_size(*smallest_fit(*self.extent))
 
     @property
     def kept(self) -> bool:
@@ -111,7 +111,7 @@ class Intake:
             self.notes.count("Events with no usable time, dropped: {}.", np.count_nonzero(on_sensor & ~timed))
             self._keep(self._checked, on_sensor & timed)
             return self._check() if self.unchecked else True
-        self._extent = max(self._extent[0], right + 1), max(self._extent[1], bottom + 1)
+        self.extent = max(self.extent[0], right + 1), max(self.extent[1], bottom + 1)
         in_order = self.clock.mend(run, in_order)
         if self.orientation:
             self.orientation.move(run.x, run.y, self.sensor)

@@ -1,5 +1,13 @@
 """What was guessed, repaired or dropped while reading."""
 
+import re
+from typing import SupportsInt
+
+
+def printable(text: str) -> str:
+    """Text from a file, without the control characters that a terminal would act on."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+
 
 class Notes:
     """Sentences in the order they came up. One that is counted holds `{}` where its total goes."""
@@ -8,9 +16,9 @@ class Notes:
         self._totals: dict[str, int | None] = {}
 
     def add(self, sentence: str) -> None:
-        self._totals[sentence] = None
+        self._totals[printable(sentence)] = None
 
-    def count(self, sentence: str, amount: int = 1) -> None:
+    def count(self, sentence: str, amount: SupportsInt = 1) -> None:
         if amount:
             self._totals[sentence] = (self._totals.get(sentence) or 0) + int(amount)
 

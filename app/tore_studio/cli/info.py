@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from tore_core.recording.notes import printable
 from tore_core.recording.recording import Recording
 from tore_core.units import format_count, format_duration
 from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.reading import load_recording, printable
+from tore_studio.cli.reading import load_recording
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,7 +1,6 @@
 """The reading options, and opening a recording, for every command."""
 
 import argparse
-import re
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -55,8 +54,3 @@ def open_recording(path: Path | str, arguments: argparse.Namespace) -> Recording
     recording = load_recording(path, arguments)
     print_notes(recording.notes)
     return recording
-
-
-def printable(text: str) -> str:
-    """Text from a file, without the control characters that a terminal would act on."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)

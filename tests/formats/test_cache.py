@@ -1,0 +1,136 @@
+import errno
+import gc
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import tore_core as tc
+from tests.formats import samples
+from tests.formats.samples import assert_same, noted
+from tore_core.formats import cache, containers, opening, store
+
+RUN = samples.events(200_000)
+IMAGES = np.random.default_rng(0).integers(0, 255, (3, 180, 240), np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def small_memory(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORE_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(store, "MEMORY_BYTES", 1 << 20)
+    monkeypatch.setattr(containers, "ROWS", 40_000)
+    monkeypatch.setattr(opening, "SNAPSHOT_SECONDS", 0)
+
+
+def saved(path, run=RUN):
+    np.savez(path, **vars(run), width=240, height=180, label=run.x % 2, frames=IMAGES, frame_t=[5, 6, 7])
+    return path
+
+
+def test_a_large_recording_is_mapped_and_opens_again_without_being_read(tmp_path):
+    path = saved(tmp_path / "a.npz")
+    first = tc.open(path, rotate=180)
+    ((second, _),) = opening.load(path, rotate=180)
+    assert first.derived.folder == second.derived.folder and cache.folder() in first.derived.folder.parents
+    for recording in (first, second):
+        assert_same(recording, tc.Events(RUN.t, 239 - RUN.x, 179 - RUN.y, RUN.p))
+        np.testing.assert_array_equal(recording.labels, RUN.x % 2)
+        np.testing.assert_array_equal(list(recording.frames), IMAGES[:, ::-1, ::-1])
+    assert_same(tc.open(path), RUN)
+
+
+def test_volumes_from_disk_are_those_from_memory(tmp_path):
+    on_disk = tc.open(saved(tmp_path / "a.npz"))
+    assert any(on_disk.derived.folder.iterdir())
+    np.testing.assert_array_equal(tc.Tore(on_disk).at(RUN.t[-99]), tc.Tore(samples.recording(RUN)).at(RUN.t[-99]))
+
+
+def test_a_changed_file_is_read_again_even_with_its_old_date(tmp_path):
+    path = saved(tmp_path / "a.npz")
+    tc.open(path)
+    stat, other = path.stat(), samples.events(200_000, seed=1)
+    saved(tmp_path / "b.npz", other).replace(path)
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert_same(tc.open(path), other)
+
+
+def test_events_far_out_of_order_are_merged_in_and_start_new_caches(tmp_path):
+    order = np.r_[:100, 110:190_000, 100:110, 190_000:200_000]
+    shuffled = RUN[order]
+    snapshots = [snapshot for snapshot, _ in opening.load(saved(tmp_path / "a.npz", shuffled))]
+    expected = shuffled[shuffled.t.argsort(kind="stable")]
+    assert_same(snapshots[-1], expected)
+    np.testing.assert_array_equal(snapshots[-1].labels, expected.x % 2)
+    assert snapshots[-1].derived.folder != snapshots[-2].derived.folder
+    assert noted(snapshots[-1], "out of time order").endswith(" 10.")
+    assert_same(tc.open(tmp_path / "a.npz"), expected)
+
+
+def test_a_shuffled_file_is_sorted_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "MAX_LATE_EVENTS", 1000)
+    shuffled = RUN[np.random.default_rng(0).permutation(len(RUN))]
+    assert_same(tc.open(saved(tmp_path / "a.npz", shuffled)), shuffled[shuffled.t.argsort(kind="stable")])
+    assert cache.entries() == []
+
+
+def test_the_oldest_entries_go_first_and_never_an_open_one(tmp_path, monkeypatch):
+    kept = tc.open(saved(tmp_path / "open.npz"))
+    monkeypatch.setenv("TORE_CACHE_GB", str(3.5 * cache.size() / 1e9))
+    entries = [tc.open(saved(tmp_path / f"{name}.npz")).derived.folder.parent for name in "abc" if gc.collect() >= 0]
+    assert [entry.exists() for entry in entries] == [False, True, True]
+    gc.collect()
+    assert cache.clear() > 0
+    assert cache.entries() == [kept.derived.folder.parent]
+    assert_same(kept, RUN)
+
+
+def test_clearing_leaves_other_peoples_files_alone(tmp_path):
+    (cache.folder() / "my-notes").mkdir(parents=True)
+    cache.clear()
+    assert (cache.folder() / "my-notes").exists()
+
+
+def test_cancelling_leaves_nothing(tmp_path):
+    loading = opening.load(saved(tmp_path / "a.npz"))
+    assert not next(loading)[0].complete and len(cache.entries()) == 1
+    loading.close()
+    assert cache.entries() == []
+
+
+def test_what_a_killed_process_leaves_is_neither_trusted_nor_kept(tmp_path):
+    script = """
+import os, sys
+from tore_core.formats import containers, opening, store
+store.MEMORY_BYTES, containers.ROWS = 1 << 20, 40_000
+loading = opening.load(sys.argv[1])
+next(loading)
+os._exit(9)
+"""
+    subprocess.run([sys.executable, "-c", script, saved(tmp_path / "a.npz")], check=False)
+    (abandoned,) = cache.entries()
+    assert_same(tc.open(tmp_path / "a.npz"), RUN)
+    assert not abandoned.exists()
+
+
+def test_a_damaged_entry_is_replaced(tmp_path):
+    entry = tc.open(saved(tmp_path / "a.npz")).derived.folder.parent
+    gc.collect()
+    os.truncate(entry / "t", 800)
+    assert_same(tc.open(tmp_path / "a.npz"), RUN)
+    assert not entry.exists()
+
+
+def test_with_a_full_disk_it_opens_in_memory_or_says_why_not(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(store, "_append", full)
+    recording = tc.open(saved(tmp_path / "a.npz"))
+    assert_same(recording, RUN)
+    assert "No space left" in noted(recording, "held in memory")
+    monkeypatch.setattr(opening, "UNCACHED_BYTES", 1 << 20)
+    with pytest.raises(tc.ToreError, match="TORE_CACHE_DIR"):
+        tc.open(tmp_path / "a.npz")
+    assert cache.entries() == []

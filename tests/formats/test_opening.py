@@ -1,0 +1,113 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import tore_core as tc
+from tests.formats import samples
+from tests.formats.samples import assert_same, noted
+from tore_core.formats import opening, reading
+from tore_core.formats.writing import write
+
+NOISE = np.random.default_rng(0).bytes(50_000)
+REFUSED = [
+    ("a.raw", b"", "is empty"),
+    ("a.aedat4", b"\n<!DOCTYPE html>\n<html>1, 2, 3, 4", "a web page"),
+    ("a.h5", b"version https://git-lfs.github.com/spec/v1\noid sha256:12\nsize 99\n", "Git LFS pointer"),
+    ("a.aedat", b"\x1f\x8b\x08" + NOISE, "unpack it"),
+    ("a.raw", b"% evt 3.0\n% geometry 99999x99999\n% end\n", "claims a sensor of 99999×99999"),
+    ("a.raw", b"% evt 3.0\n% end\n", "holds no events"),
+    ("a.raw", b"% format EVT4;height=720;width=1280\n% end\n" + NOISE, "EVT4"),
+    ("a.txt", b"Dear diary,\ntoday 3 things happened.\n", "not an event recording"),
+    ("a.csv", b"t,x,y\n1,2,3\n", "without all four"),
+    ("a.csv", "1,2,3,1\n".encode("utf-16"), "save it as UTF-8"),
+    ("a.xyz", NOISE, "not in a known event format"),
+    *((f"a.{end}", NOISE, "a." + end) for end in ["raw", "dat", "aedat", "aedat4", "es", "bin", "npy", "npz", "mat", "h5", "bag", "txt"]),
+]
+
+
+@pytest.mark.parametrize("name, data, words", REFUSED, ids=[f"{name} {words}" for name, _, words in REFUSED])
+def test_what_is_no_recording_gets_one_sentence(tmp_path, name, data, words):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(tc.ToreError, match=words) as raised:
+        tc.open(tmp_path / name)
+    assert "\n" not in str(raised.value)
+
+
+def test_a_missing_file_a_bare_folder_and_bad_options(tmp_path):
+    for path, options, words in [
+        (tmp_path / "lost.raw", {}, "does not exist"),
+        (tmp_path, {}, "is a folder"),
+        (tmp_path, {"size": (0, 5)}, "out of range"),
+        (tmp_path, {"time_unit": "days"}, "one of s, ms"),
+        (tmp_path, {"colour": 1}, "no parameter 'colour'"),
+    ]:
+        with pytest.raises(tc.ToreError, match=words):
+            tc.open(path, **options)
+
+
+def test_the_content_decides_the_format_and_not_the_name(tmp_path):
+    (tmp_path / "a.raw").write_bytes(samples.dat(run := samples.events()))
+    assert_same(tc.open(tmp_path / "a.raw"), run)
+
+
+@pytest.mark.parametrize("rotate", [0, 90, 180, 270])
+@pytest.mark.parametrize("flip_x, flip_y", [(False, False), (True, False), (False, True)])
+def test_events_and_frames_turn_together(tmp_path, flip_x, flip_y, rotate):
+    image = np.arange(12, dtype=np.uint8).reshape(3, 4)
+    y, x = np.divmod(np.arange(12), 4)
+    write(
+        tc.from_arrays(t=range(12), x=x, y=y, p=x % 2, width=4, height=3, frames=[image], frame_t=[0]),
+        tmp_path / "a.npz",
+    )
+    recording = tc.open(tmp_path / "a.npz", flip_x=flip_x, flip_y=flip_y, rotate=rotate, invert=True)
+    expected, events = (
+        np.rot90(image[:: -1 if flip_y else 1, :: -1 if flip_x else 1], -rotate // 90),
+        recording.events(),
+    )
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(recording)).frames[0], expected)
+    assert (recording.height, recording.width) == expected.shape
+    assert (expected[events.y, events.x].tolist(), events.p.tolist()) == (list(range(12)), (1 - x % 2).tolist())
+
+
+def test_a_given_size_stands_and_what_lies_outside_is_counted(tmp_path):
+    (tmp_path / "a.dat").write_bytes(samples.dat(run := samples.events()))
+    recording = tc.open(tmp_path / "a.dat", size=(100, 200))
+    assert_same(recording, run[run.x < 100])
+    assert noted(recording, "outside the 100×200 sensor").endswith(f" {np.sum(run.x >= 100):,}.")
+
+
+@pytest.fixture
+def growing(tmp_path, monkeypatch):
+    """A file of many blocks with no stated size, whose early events would fit a smaller sensor."""
+    monkeypatch.setattr(reading, "BLOCK_BYTES", 1 << 17)
+    monkeypatch.setattr(opening, "SNAPSHOT_SECONDS", 0)
+    run = samples.events(300_000)
+    run.x[:150_000] %= 100
+    run.y[:150_000] %= 100
+    (tmp_path / "a.raw").write_bytes(b"% evt 2.0\n% end\n" + samples.evt2_words(run).tobytes())
+    return tmp_path / "a.raw", run
+
+
+def test_snapshots_only_grow_and_share_caches_until_the_size_changes(growing):
+    path, run = growing
+    snapshots, fractions = zip(*opening.load(path), strict=True)
+    assert len(snapshots) > 4
+    assert list(fractions) == sorted(fractions) and fractions[0] < 0.3 and fractions[-1] == 1
+    assert [one.complete for one in snapshots] == [False] * (len(snapshots) - 1) + [True]
+    assert len(snapshots[-1]) == len(run)
+    for snapshot in snapshots:
+        assert_same(snapshot, run[: len(snapshot)])
+    assert {one.width for one in snapshots} == {128, 240}
+    assert len({(one.width, one.derived) for one in snapshots}) == len({one.derived for one in snapshots}) == 2
+
+
+def test_a_flip_is_about_the_size_that_the_whole_file_shows(growing):
+    path, run = growing
+    flipped = tc.Events(run.t, 239 - run.x, run.y, run.p)
+    assert_same(tc.open(path, flip_x=True), flipped)
+    assert_same(tc.read_events(path, flip_x=True), flipped)
+
+
+def test_read_events_gives_arrays_of_the_callers_own(growing):
+    assert all(column.flags.owndata and column.flags.writeable for column in tc.read_events(growing[0]).columns)

@@ -1,0 +1,122 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tore_core as tc
+from tests.formats import samples
+from tests.formats.samples import assert_same, noted
+from tore_core.formats import evt, reading
+from tore_core.formats.options import check_options
+
+
+def evt3_by_the_book(words):
+    """Events and triggers, one word at a time, as Prophesee's documentation and OpenEB have it."""
+    events, triggers = [], []
+    high, low, wraps, y, base, polarity = None, 0, 0, 0, 0, 0
+    for word in words:
+        kind, value = word >> 12, word & 0xFFF
+        if kind == 8:
+            wraps += high is not None and high - value >= 2048
+            high, low = value, low * (value == high)
+        if high is None:
+            continue
+        t = wraps * 2**24 + high * 4096 + low
+        if kind == 0:
+            y = value & 2047
+        elif kind == 2:
+            events.append((t, value & 2047, y, value >> 11))
+        elif kind == 3:
+            base, polarity = value & 2047, value >> 11
+        elif kind in (4, 5):
+            width = 12 if kind == 4 else 8
+            events += [(t, base + bit, y, polarity) for bit in range(width) if value >> bit & 1]
+            base += width
+        elif kind == 6:
+            low = value
+        elif kind == 10:
+            triggers.append((t, value >> 8, value & 1))
+    return events, triggers
+
+
+WORDS = st.tuples(
+    st.sampled_from([0, 2, 2, 3, 4, 5, 6, 7, 8, 8, 10, 14, 15]), st.sampled_from([0, 1, 77, 2047, 2500, 4095])
+)
+
+
+@given(st.lists(WORDS, max_size=300), st.integers(1, 300), st.integers(1, 5))
+def test_evt3_is_the_same_however_it_is_cut_into_blocks_and_threads(pairs, block, cores):
+    words = np.array([kind << 12 | value for kind, value in pairs], np.uint16)
+    target = reading.Reading(Path(__file__), check_options({}), {})
+    decoder = evt.Decoder(target, "3")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(evt, "CORES", cores)
+        patch.setattr(evt, "_PART_WORDS", 1)
+        for first in range(0, len(words), block):
+            decoder.feed(words[first : first + block])
+    events, triggers = evt3_by_the_book(words.tolist())
+    assert list(zip(*target._unchecked_run().columns, strict=True)) == events
+    found = target.extras.arrays(target.clock)
+    assert list(zip(*(found[f"triggers{i}"] for i in range(3)), strict=True)) == sorted(
+        triggers, key=lambda one: one[0]
+    )
+
+
+@pytest.mark.parametrize("name, version", [("a.raw", "evt2"), ("a.raw", "evt3"), ("a.dat", "dat1"), ("a.dat", "dat2")])
+def test_what_faery_writes_is_read_with_its_time_origin(tmp_path, name, version):
+    pytest.importorskip("faery")
+    run = samples.events(start=1_600_000_000_000_000)
+    samples.faery_stream(run).to_file(tmp_path / name, version=version)
+    recording = tc.open(tmp_path / name)
+    assert_same(recording, run)
+    assert (recording.width, recording.height, recording.notes) == (240, 180, [])
+
+
+def test_evt3_wraps_are_undone_and_counted(tmp_path):
+    highs = [4000, 4095, 0, 2000, 4095, 1]
+    words = [word for high in highs for word in (0x8000 | high, 0x6005, 7, 0x2803)]
+    (tmp_path / "a.raw").write_bytes(samples.raw_header("3.0") + np.array([0x2001, *words], "<u2").tobytes())
+    recording = tc.open(tmp_path / "a.raw")
+    laps = [0, 0, 1, 1, 1, 2]
+    assert recording.events().t.tolist() == [
+        lap * 2**24 + high * 4096 + 5 for lap, high in zip(laps, highs, strict=True)
+    ]
+    assert noted(recording, "24-bit").endswith("2.")
+    assert noted(recording, "before the first time word").endswith("1.")
+
+
+def test_evt2_runs_on_past_its_34_bits(tmp_path, monkeypatch):
+    monkeypatch.setattr(evt, "_PART_WORDS", 100)
+    run = samples.events(start=2**34 - 10_000)
+    (tmp_path / "a.raw").write_bytes(samples.raw_header("2.0") + samples.evt2_words(run).tobytes())
+    assert_same(tc.open(tmp_path / "a.raw"), run)
+
+
+@pytest.mark.parametrize("order", ["little", "legacy"])
+def test_evt21_vectors_and_triggers(tmp_path, order):
+    halves = [(8 << 28 | 3, 0), (1 << 28 | 5 << 22 | 64 << 11 | 9, 1 | 1 << 31), (10 << 28 | 6 << 22 | 2 << 8 | 1, 0)]
+    halves += [(7 << 22 | 32 << 11 | 10, 6)]
+    words = np.array(halves, "<u4")[:, :: 1 if order == "legacy" else -1]
+    (tmp_path / "a.raw").write_bytes(samples.raw_header("2.1", extra=f"% endianness {order}\n") + words.tobytes())
+    recording = tc.open(tmp_path / "a.raw")
+    assert_same(recording, tc.Events([197, 197, 199, 199], [64, 95, 33, 34], [9, 9, 10, 10], [1, 1, 0, 0]))
+    assert [one.tolist() for one in vars(recording.triggers).values()] == [[198], [2], [True]]
+
+
+def test_data_that_begins_with_a_percent_sign_is_not_header(tmp_path):
+    words = np.array([0x8025, 0x600A, 7, 0x2803], "<u2")
+    (tmp_path / "a.raw").write_bytes(b"% evt 3.0\n% plugin_name hal_plugin_imx636_evk4\n" + words.tobytes())
+    (tmp_path / "a.bias").write_text("12    % bias_diff_on\n")
+    recording = tc.open(tmp_path / "a.raw")
+    assert_same(recording, tc.Events([0x2500A], [3], [7], [1]))
+    assert (recording.width, recording.source.details["bias_diff_on"]) == (1280, "12")
+
+
+def test_dat_times_wrap_at_32_bits(tmp_path):
+    run = samples.events(start=2**32 - 10_000)
+    (tmp_path / "a.dat").write_bytes(samples.dat(run))
+    recording = tc.open(tmp_path / "a.dat")
+    assert_same(recording, run)
+    assert noted(recording, "32-bit").endswith("1.")

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+import tore_core as tc
+from tests.formats import samples
+from tests.formats.samples import assert_same, noted
+
+pytest.importorskip("rosbags")
+RUN = samples.events(start=1_468_939_993_000_000)
+BAGS = [{}, {"compression": "BZ2"}, {"compression": "LZ4"}, {"ros2": True}, {"ros2": True, "storage": "MCAP"}]
+
+
+@pytest.mark.parametrize("kind", BAGS, ids=str)
+def test_event_arrays_with_images_and_imu_as_rosbags_writes_them(tmp_path, kind):
+    image = np.random.default_rng(0).integers(0, 255, (180, 240, 3), np.uint8)
+    path = tmp_path / ("bag" if kind.get("ros2") else "a.bag")
+    samples.event_array_bag(path, RUN, images=[(RUN.t[700], image)], **kind)
+    recording = tc.open(path)
+    assert_same(recording, RUN)
+    assert (recording.width, recording.height, recording.notes) == (240, 180, [])
+    assert (recording.frames.t.tolist(), recording.imu.t.tolist()) == ([RUN.t[700]], [RUN.t[0]])
+    np.testing.assert_array_equal(recording.frames[0], image[..., ::-1])
+    np.testing.assert_allclose([recording.imu.acceleration[0], recording.imu.rotation[0]], [[0, 0, 1], [0, 180, 0]])
+
+
+def test_a_bag_that_lost_its_index_opens_as_far_as_it_goes(tmp_path):
+    samples.event_array_bag(tmp_path / "a.bag", RUN, compression="LZ4")
+    data = (tmp_path / "a.bag").read_bytes()
+    (tmp_path / "a.bag").write_bytes(data[: len(data) * 2 // 3])
+    recording = tc.open(tmp_path / "a.bag")
+    assert 1000 <= len(recording) < len(RUN)
+    assert_same(recording, RUN[: len(recording)])
+    assert noted(recording, "cut off")
+
+
+def test_the_parts_of_a_split_bag_follow_one_another(tmp_path):
+    for number, run in ((9, RUN[:1000]), (10, RUN[1000:])):
+        samples.event_array_bag(tmp_path / f"part{number}", run, ros2=True)
+        next((tmp_path / f"part{number}").glob("*.db3")).rename(tmp_path / f"bag_{number}.db3")
+    (tmp_path / "part9/metadata.yaml").rename(tmp_path / "metadata.yaml")
+    assert_same(tc.open(tmp_path), RUN)

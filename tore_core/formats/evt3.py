@@ -1,0 +1,131 @@
+"""Kernels for EVT3, whose 16-bit words each set the row or part of the time, or give events."""
+
+import numpy as np
+from numba import njit
+
+# A decoder's state. HIGH is -1 until the first TIME_HIGH word, before which events have no time.
+HIGH, LOW, WRAPS, Y, BASE, POLARITY = range(6)
+_ROW, _EVENT, _BASE, _VECTOR_12, _VECTOR_8, _TIME_LOW, _TIME_HIGH, _TRIGGER = 0, 2, 3, 4, 5, 6, 8, 10
+_RARE = sum(1 << kind for kind in (_BASE, _VECTOR_12, _VECTOR_8, _TIME_HIGH, _TRIGGER))
+_TILE_WORDS = 128  # their events stay in the first-level cache
+
+# While decoding, an event is one integer: x from bit 0, y from 16, the polarity at 31, and the time from 32.
+_LANES = np.zeros(16, np.int64)  # the bits of that which each kind of word sets
+_LANES[_ROW], _LANES[_TIME_LOW] = 0x7FF << 16, 0xFFF << 32
+_SET = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+_OFFSETS, _COUNTS = np.argsort(1 - _SET, kind="stable"), _SET.sum(axis=1, dtype=np.uint8)  # of a byte's set bits
+
+
+@njit(nogil=True, cache=True)
+def count(words: np.ndarray) -> tuple[np.int64, np.int64]:
+    """Events and triggers."""
+    events = triggers = np.int64(0)
+    for first in range(0, len(words), 4096):  # short enough for 16-bit sums, which are the fastest
+        some_events = some_triggers = np.uint16(0)
+        stretch = words[first : first + 4096]
+        for index in range(len(stretch)):
+            kind = np.uint16(stretch[index] >> 12)
+            bits = np.uint16(stretch[index] & (0xFFF if kind == _VECTOR_12 else 0xFF if kind == _VECTOR_8 else 0))
+            bits = np.uint16(bits - (bits >> 1 & 0x5555))
+            bits = np.uint16((bits & 0x3333) + (bits >> 2 & 0x3333))
+            bits = np.uint16(bits + (bits >> 4) & 0x0F0F)
+            some_events = np.uint16(some_events + np.uint16(bits + (bits >> 8) & 0x1F) + np.uint16(kind == _EVENT))
+            some_triggers = np.uint16(some_triggers + np.uint16(kind == _TRIGGER))
+        events += np.int64(some_events)
+        triggers += np.int64(some_triggers)
+    return events, triggers
+
+
+@njit(nogil=True, cache=True)
+def look_back(words: np.ndarray, state: np.ndarray) -> np.ndarray:
+    """The state after `words`, but for its wraps."""
+    high_at, low_at, y_at, base_at = (
+        _last(words, _TIME_HIGH),
+        _last(words, _TIME_LOW),
+        _last(words, _ROW),
+        _last(words, _BASE),
+    )
+    if low_at >= 0:
+        state[LOW] = words[low_at] & 0xFFF
+        before = _last(words[:low_at], _TIME_HIGH)
+        if before >= 0:
+            state[HIGH] = words[before] & 0xFFF
+    for word in words[low_at + 1 : high_at + 1]:
+        if word >> 12 == _TIME_HIGH and word & 0xFFF != state[HIGH]:
+            state[HIGH], state[LOW] = word & 0xFFF, 0
+    if y_at >= 0:
+        state[Y] = words[y_at] & 0x7FF
+    if base_at >= 0:
+        state[BASE], state[POLARITY] = words[base_at] & 0x7FF, words[base_at] >> 11 & 1
+    rest = words[base_at + 1 :]
+    advance = np.uint32(0)
+    for index in range(len(rest)):
+        kind = np.uint16(rest[index] >> 12)
+        advance = np.uint32(advance + np.uint32(12 if kind == _VECTOR_12 else 8 if kind == _VECTOR_8 else 0))
+    state[BASE] += advance
+    return state
+
+
+@njit(nogil=True, cache=True)
+def _last(words: np.ndarray, kind: int) -> int:
+    for end in range(len(words), 0, -256):  # a stream may have no word of a kind, so stretches are skipped at once
+        stretch, found = words[max(0, end - 256) : end], False
+        for index in range(len(stretch)):
+            found |= np.uint16(stretch[index] >> 12) == np.uint16(kind)
+        if found:
+            while words[end - 1] >> 12 != kind:
+                end -= 1
+            return end - 1
+    return -1
+
+
+@njit(nogil=True, cache=True)
+def decode(
+    words: np.ndarray, state: np.ndarray, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, found: np.ndarray
+) -> None:
+    """Fill the columns and the triggers `found`, which have the lengths that `count` gives, and update the state."""
+    tile = np.empty(12 * _TILE_WORDS + 8, np.int64)
+    high, wraps, base, polarity = _TIME_HIGH << 12 | max(state[HIGH], 0), state[WRAPS], state[BASE], state[POLARITY]
+    current = (high & 0xFFF) << 44 | state[LOW] << 32 | state[Y] << 16
+    done, triggers = np.uint64(0), 0
+    for first in range(0, len(words), _TILE_WORDS):
+        held = np.uint64(0)
+        for index in range(first, min(first + _TILE_WORDS, len(words))):
+            word = int(np.int64(words[np.uint64(index)]))
+            kind = word >> 12
+            # Rows, single events and low times come in no order that a processor can predict, so they share one path
+            # with no branch: an event is always written, and kept only if the word was one.
+            current ^= (current ^ word * 0x100010000) & _LANES[np.uint64(kind)]
+            tile[held] = current | word & 0x7FF | (word & 0x800) << 20
+            held += np.uint64(kind == _EVENT)
+            if not _RARE >> kind & np.int64(word != high):
+                continue
+            if kind == _BASE:
+                base, polarity = word & 0x7FF, word >> 11 & 1
+            elif kind <= _VECTOR_8:
+                event = current | polarity << 31 | min(base, 0xFF00)
+                held = _spread(tile, held, event, word & 0xFF, 8)
+                if kind == _VECTOR_12:
+                    held = _spread(tile, held, event + 8, word >> 8 & 0xF, 4)
+                base += 12 if kind == _VECTOR_12 else 8
+            elif kind == _TIME_HIGH:
+                laps = (current >> 56) + (high >= word + 0x800)
+                current, high = laps << 56 | (word & 0xFFF) << 44 | current & 0xFFFFFFFF, word
+            else:
+                found[triggers, 0] = (wraps << 24) + (current >> 32)
+                found[triggers, 1], found[triggers, 2] = word >> 8 & 15, word & 1
+                triggers += 1
+        for at in range(held):
+            event, to = tile[at], done + np.uint64(at)
+            t[to], x[to], y[to], p[to] = (wraps << 24) + (event >> 32), event, event >> 16 & 0x7FF, event >> 31 & 1
+        done += held
+        wraps, current = wraps + (current >> 56), current & (1 << 56) - 1
+    state[HIGH], state[LOW], state[WRAPS] = high & 0xFFF, current >> 32 & 0xFFF, wraps
+    state[Y], state[BASE], state[POLARITY] = current >> 16 & 0x7FF, base, polarity
+
+
+@njit(forceinline=True)
+def _spread(tile: np.ndarray, held: np.uint64, event: int, bits: int, width: int) -> np.uint64:
+    for index in range(width):
+        tile[held + np.uint64(index)] = event + _OFFSETS[np.uint64(bits), index]
+    return held + np.uint64(_COUNTS[np.uint64(bits)])
