@@ -3,6 +3,7 @@ from .errors import ToreError as ToreError
 from .export.tensors import write_tensors as write_tensors
 from .formats.opening import open as open
 from .formats.opening import read_events as read_events
+from .inference.classification import Classification as Classification
 from .inference.pose import Pose as Pose
 from .inference.reconstruction import Reconstruction as Reconstruction
 from .recording.arrays import from_arrays as from_arrays

@@ -35,10 +35,10 @@ def fast_precision() -> torch.autocast:
 class Descent:
     """Muon for a network's inner convolutions and Adam for the rest, with a short warm-up and a long linear decay."""
 
-    def __init__(self, network: nn.Module, rate: float, decay: float = 0.03) -> None:
+    def __init__(self, network: nn.Module, rate: float, decay: float = 0.03, muon: bool = True) -> None:
         self.network, self.rate = network.to(DEVICE, memory_format=torch.channels_last).train(), rate
         weights = [weight for weight in network.parameters() if weight.requires_grad]
-        inner = [weight for weight in weights if weight.ndim == 4 and min(weight.shape[:2]) >= 16]
+        inner = [weight for weight in weights if muon and weight.ndim == 4 and min(weight.shape[:2]) >= 16]
         rest = [weight for weight in weights if not any(weight is other for other in inner)]
         self.optimisers = [torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.01, fused=True)]
         if inner:

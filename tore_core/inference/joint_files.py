@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tore_core.errors import ReadError
-from tore_core.inference.label_tables import find_header, number, read_rows, whole_number
+from tore_core.inference.label_tables import has_columns, number, read_rows, whole_number
 from tore_core.inference.skeleton import JOINTS, nobody
 from tore_core.parameters import check_time
 
@@ -59,10 +59,7 @@ def joints_beside(recording: str | PathLike[str]) -> Path | None:
 
 
 def is_joint_file(path: Path) -> bool:
-    if path.suffix.lower() != ".csv":
-        return False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return find_header(file.read(8192).splitlines(), _REQUIRED) is not None
+    return has_columns(path, _REQUIRED)
 
 
 def read_joints(path: str | PathLike[str]) -> JointTrack:

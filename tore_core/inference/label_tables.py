@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from tore_core.errors import ReadError
@@ -26,6 +27,15 @@ def find_header(lines: list[str], names: Collection[str]) -> tuple[int, str] | N
             if set(names) <= {cell.lower() for cell in next(_split([line[:10_000].lstrip("# ")], separator))}:
                 return number, separator
     return None
+
+
+def has_columns(path: Path, names: Collection[str]) -> bool:
+    """Whether it is a CSV file with such a header. Only its beginning is read, as it may be a long recording."""
+    if path.suffix.lower() != ".csv" or not path.is_file():
+        return False
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        return find_header(file.read(8192).splitlines(), names) is not None
+    return False
 
 
 def read_rows(path: Path, names: Collection[str]) -> Iterator[tuple[int, dict[str, str]]]:

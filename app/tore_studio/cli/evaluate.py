@@ -12,6 +12,7 @@ from tore_core.inference.runner import Model
 TASKS = {
     "reconstruct": "tore_studio.cli.evaluate_reconstruct",
     "denoise": "tore_studio.cli.evaluate_denoise",
+    "classify": "tore_studio.cli.evaluate_classify",
 }
 
 

@@ -13,6 +13,7 @@ from tore_studio.cli.options import add_output
 TASKS = {
     "reconstruct": "tore_studio.cli.train_reconstruct",
     "denoise": "tore_studio.cli.train_denoise",
+    "classify": "tore_studio.cli.train_classify",
 }
 
 

@@ -173,13 +173,16 @@ def film(
     """The events that lead up to each of the shot's times, and their labels. Noise may begin before time 0."""
     settings = random_settings(random)
     settings["noise_rate"] *= random.uniform(0.2, 1)
+    settings["dark_noise"] = between(random, 0.5, 25) if not calm and random.random() < 0.15 else 0
     if random.random() < 0.3:
         settings = {"threshold_on": (threshold := between(random, 0.15, 0.4)), "threshold_off": threshold}
     sensor = Sensor(shot.width, shot.height, random, **settings)
     kept = random.uniform(0.25, 1, 2) if not calm and random.random() < 0.2 else None  # as when a bus is saturated
     for t, image in zip(shot.times, images(random, photos, shot, calm), strict=True):
         if t == 0 and random.random() < 0.7:
-            sensor.see(-int(1e6 * min(3, 1.5 / sensor.settings["noise_rate"])), image)
+            sensor.see(
+                -int(1e6 * min(3, 1.5 / (sensor.settings["noise_rate"] + sensor.settings["dark_noise"] / 3))), image
+            )
         events, labels = sensor.see(int(t), image)
         if kept is not None:
             keep = random.random(len(events)) < kept[events.p]

@@ -1,0 +1,44 @@
+"""`tore classify FILE…`: what each recording shows."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from tore_core.errors import ParameterError, ReadError
+from tore_studio.cli.denoising import add_input, open_input
+from tore_studio.cli.options import add_range, time_range
+from tore_studio.cli.reading import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="recordings, or folders of them")
+    parser.add_argument("--model", type=Path, metavar="FILE", help="your own classifier; the shipped one reads digits")
+    parser.add_argument("--json", action="store_true", help="print a list with file, label and probability for each")
+    add_range(parser)
+    add_input(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from tore_core.export.batch_plan import is_collection
+    from tore_core.inference.class_sets import recordings_in
+    from tore_core.inference.classification import Classification, classifier
+
+    model, rows = classifier(arguments.model), []
+    files = [file for given in arguments.files for file in (recordings_in(given) if is_collection(given) else [given])]
+    for file in files:
+        try:
+            recording = open_input(file, arguments)
+            probabilities = Classification(recording, model).overall(*time_range(arguments, recording))
+        except (ReadError, ParameterError) as error:
+            if len(files) == 1:
+                raise
+            print(printable(f"{file}: {error}"), file=sys.stderr)
+            continue
+        label = max(probabilities, key=probabilities.__getitem__)
+        rows.append({"file": str(file), "label": label, "probability": round(probabilities[label], 6)})
+        if not arguments.json:
+            print(printable(str(file)), printable(label), f"{probabilities[label]:.3f}", sep="\t", flush=True)
+    if arguments.json:
+        print(json.dumps(rows, indent=2))
+    return int(len(rows) < len(files))

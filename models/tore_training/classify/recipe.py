@@ -1,0 +1,147 @@
+"""From labelled recordings to a classifier and its scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from tore_core.errors import ReadError
+from tore_core.inference.card import Card, read_card
+from tore_core.inference.class_scores import score_classifier
+from tore_core.inference.class_sets import Sample, class_names, find_samples, opened, unpacked
+from tore_core.inference.classification import classifier
+from tore_core.representations.table import find
+from tore_core.representations.tore import log_scale
+from tore_training.classify.networks import Transfer, small
+from tore_training.classify.views import collect, distorted
+from tore_training.descent import DEVICE, Budget, Descent, Report, fast_precision
+from tore_training.exporting import check_model_output, export_model
+
+_HELD_OUT = 0.2
+_DEFAULTS = {"tore": {"k": 3, "tau": 500_000, "tau_prime": 5_000}, "iets": {}}
+
+
+@dataclass(frozen=True)
+class Settings:
+    representation: str = "tore"
+    parameters: dict[str, Any] = field(default_factory=dict)
+    network: str = "small"  # or a name that timm knows
+    side: int | None = None  # of the input; by default 224 for timm, and otherwise the sensor's up to 64
+    flip: bool = False
+    steps: int | None = None
+    minutes: float = float("inf")
+    seed: int = 0
+    reading: dict[str, Any] = field(default_factory=dict)
+
+
+def train(
+    data: Path,
+    output: Path,
+    settings: Settings,
+    force: bool,
+    notes: list[str],
+    report: Report,
+    advance: Callable[[int], object],
+) -> dict[str, Any]:
+    """Write the model, and return its scores on the samples that it did not learn from."""
+    check_model_output(output, force, (data,))
+    torch.manual_seed(settings.seed)
+    with unpacked(data) as folder:
+        samples = find_samples(folder, notes)
+        labels = class_names(samples)
+        if len(labels) < 2:
+            raise ReadError(f"{data} has only the class {labels[0]!r}: put each class in a folder of its own.")
+        training, testing, how = split(samples, settings.seed)
+        card = replace(_card(settings, training, labels), name=output.stem)
+        channels = card.input_shape[1] or 0
+        transfer, groups = settings.network != "small", 2 if settings.representation == "tore" else 1
+        network = (
+            Transfer(settings.network, channels, groups, len(labels)) if transfer else small(channels, len(labels))
+        )
+        views, classes = collect(training, card, notes, advance, **settings.reading)
+        steps = _fit(network, views, classes, settings, transfer, report)
+        card = replace(
+            card,
+            training_data=f"{len(training):,} samples of {data.name}.",
+            notes=f"The {settings.network} network after {steps:,} steps. {how}",
+        )
+
+        def score(path: Path) -> dict[str, Any]:
+            return score_classifier(classifier(path), testing, notes, **settings.reading) if testing else {}
+
+        example = torch.from_numpy(views[:1] / np.float32(255))
+        export_model(nn.Sequential(network, nn.Softmax(1)), example, card, output, force, score=score)
+    notes.append(how)
+    return read_card(output).scores
+
+
+def split(samples: list[Sample], seed: int) -> tuple[list[Sample], list[Sample], str]:
+    """Samples to learn from, samples to score, and how they were chosen. No recording is in both."""
+    for name in ("test", "val"):
+        testing = [sample for sample in samples if sample.split == name]
+        if testing and (training := [sample for sample in samples if sample.split != name]):
+            return training, testing, f"The scores are on the data set's own {name} split."
+    classes: dict[str, dict[Path, None]] = {}
+    for sample in samples:  # a recording that a table cuts up holds many classes
+        classes.setdefault("" if sample.span else sample.label, {})[sample.path] = None
+    random, held = np.random.default_rng(seed), set()
+    for paths in map(list, classes.values()):
+        held |= {
+            paths[index]
+            for index in random.permutation(len(paths))[: max(round(_HELD_OUT * len(paths)), len(paths) > 1)]
+        }
+    how = (
+        "The scores are on a fifth of the recordings, held out at random."
+        if held
+        else "No recording could be held out, so there are no scores."
+    )
+    return [each for each in samples if each.path not in held], [each for each in samples if each.path in held], how
+
+
+def _card(settings: Settings, samples: list[Sample], labels: tuple[str, ...]) -> Card:
+    values = find(settings.representation).check(_DEFAULTS[settings.representation] | settings.parameters)
+    side, channels, offset, gain = settings.side, 3, 0.0, 1.0
+    if settings.representation == "tore":
+        scale = log_scale(values["tau"], values["tau_prime"], values["scale"])
+        channels, offset, gain = 2 * values["k"], scale.high, 1 / (scale.low - scale.high)
+    if side is None and settings.network == "small":
+        sensors = (max(recording.width, recording.height) for recording, _ in opened(samples, [], **settings.reading))
+        side = int(np.clip(next(sensors, 64), 16, 64))
+    return Card(
+        task="classify",
+        representation=settings.representation,
+        parameters=values,
+        offset=offset,
+        gain=gain,
+        input_shape=(None, channels, side or 224, side or 224),
+        output_shape=(None, len(labels)),
+        output="Each label's probability, for the whole sensor stretched to the input's size.",
+        labels=labels,
+    )
+
+
+def _fit(
+    network: nn.Module, views: np.ndarray, classes: np.ndarray, settings: Settings, transfer: bool, report: Report
+) -> int:
+    size = 16 if transfer else 64
+    budget = Budget(
+        settings.steps or int(np.clip((3 if transfer else 16) * len(views) / size, 200, 40_000)), settings.minutes
+    )
+    descent = Descent(network, 0.002, muon=False) if transfer else Descent(network, 0.02, decay=0.05)
+    random, steps = np.random.default_rng(settings.seed), 0
+    for done in budget.shares():
+        chosen = random.integers(len(views), size=size)
+        batch = distorted(torch.from_numpy(views[chosen]).to(DEVICE) / 255, settings.flip)
+        with fast_precision():
+            logits = network(batch.contiguous(memory_format=torch.channels_last))
+        loss = nn.functional.cross_entropy(
+            logits.float(), torch.from_numpy(classes[chosen]).to(DEVICE), label_smoothing=0.03
+        )
+        report(done, {"loss": descent.step(loss, done)})
+        steps += 1
+    descent.finish()
+    return steps

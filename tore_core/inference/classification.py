@@ -1,0 +1,96 @@
+"""What a recording shows, as a function of time."""
+
+from collections.abc import Sequence
+from os import PathLike
+
+import numpy as np
+from PIL import Image
+
+from tore_core.errors import ModelError, ParameterError
+from tore_core.inference.card import Card
+from tore_core.inference.memo import Memo
+from tore_core.inference.runner import Model, shipped
+from tore_core.parameters import check_time
+from tore_core.recording.recording import Recording
+from tore_core.representations.base import Representation
+from tore_core.representations.table import find
+
+STEP, SPAN = 25_000, 225_000  # the paper's: a verdict every 25 ms, averaged over 225 ms
+
+
+def classifier(model: str | PathLike[str] | Model | None = None) -> Model:
+    loaded = model if isinstance(model, Model) else Model(shipped("digits") if model is None else model, "classify")
+    card = loaded.card
+    if len(card.input_shape) != 4 or len(set(card.labels)) != len(card.labels) or not card.labels:
+        raise ModelError(
+            f"The card of {loaded.path.name} cannot be used: expected an N×C×H×W input and distinct labels."
+        )
+    loaded.check_shape("output", (None, len(card.labels)), card.output_shape)
+    return loaded
+
+
+def model_input(source: Representation, t: int, card: Card) -> np.ndarray:
+    """The representation, normalised and stretched to the card's size: C×H×W."""
+    values = source.at(t)
+    layers = (values.reshape(-1, *values.shape[-2:]) - np.float32(card.offset)) * np.float32(card.gain)
+    size = card.input_shape[3] or layers.shape[2], card.input_shape[2] or layers.shape[1]
+    if size[::-1] == layers.shape[1:]:
+        return layers
+    return np.array([Image.fromarray(layer).resize(size, Image.Resampling.BILINEAR) for layer in layers])
+
+
+def verdict_times(start: int, end: int) -> Sequence[int]:
+    """When a clip is looked at: every 25 ms from its start, or once at its end if it is shorter."""
+    return range(start + STEP, end + 1, STEP) or [end]
+
+
+class Classification:
+    """`model` is a path, or None for the shipped digit model."""
+
+    def __init__(self, recording: Recording, model: str | PathLike[str] | Model | None = None) -> None:
+        self.recording = recording
+        self.model = classifier(model)
+        self.card, self.labels = self.model.card, self.model.card.labels
+        try:
+            kind = find(self.card.representation)
+            self._source = kind(recording, **kind.check(self.card.parameters))
+        except ParameterError as error:
+            raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
+        self._verdicts: Memo[np.ndarray] = Memo(2000)
+
+    def at(self, t: int) -> dict[str, float]:
+        """Each label's probability: the mean of the verdicts in `(t − 225 ms, t]`."""
+        latest = self.latest(t)
+        return self._mean(range(latest, max(latest - SPAN, self.recording.start), -STEP) or [latest])
+
+    def overall(self, start: int | None = None, end: int | None = None) -> dict[str, float]:
+        """The mean of all verdicts in a range, which by default is the whole recording."""
+        first = self.recording.start if start is None else check_time(start)
+        last = self.recording.end if end is None else min(check_time(end), self.recording.end)
+        return self._mean(verdict_times(first, last))
+
+    def latest(self, t: int) -> int:
+        """The time of the latest verdict that `at(t)` uses."""
+        elapsed = check_time(t) - self.recording.start
+        return self.recording.start + (elapsed if elapsed < STEP else elapsed - elapsed % STEP)
+
+    def input_at(self, t: int) -> np.ndarray:
+        """Exactly what the network got for that verdict: 1×C×H×W."""
+        return model_input(self._source, self.latest(t), self.card)[None]
+
+    def _mean(self, times: Sequence[int]) -> dict[str, float]:
+        """Verdicts on nothing do not count. With no others, all labels are equally likely."""
+        total = np.zeros(len(self.labels))
+        for t in times:
+            total += self._verdicts.get(t, self._verdict)
+        mean = total / total.sum() if total.any() else np.full(len(total), 1 / len(total))
+        return dict(zip(self.labels, mean.tolist(), strict=True))
+
+    def _verdict(self, t: int) -> np.ndarray:
+        tensor = model_input(self._source, t, self.card)
+        if tensor.min() == tensor.max():
+            return np.zeros(len(self.labels), np.float32)
+        verdict = self.model.run(tensor[None])[0]
+        if not (len(verdict) == len(self.labels) and verdict.min() >= 0 and abs(verdict.sum() - 1) < 0.01):
+            raise ModelError(f"{self.model.path.name} gives no probability for each label: end it with a softmax.")
+        return verdict
