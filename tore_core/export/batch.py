@@ -21,6 +21,7 @@ Work = Callable[[Path, Path], Sequence[str] | None]  # writes a source's output 
 
 _GROUP_FILES = 128
 _GROUP_BYTES = 1 << 22
+_HOPELESS_DEATHS = 8  # beyond the groups that one death takes with it
 
 
 class Outcome(NamedTuple):
@@ -38,19 +39,31 @@ class _Task(NamedTuple):
 
 class _Made(NamedTuple):
     path: str = ""
-    stamp: str = ""
+    stamps: Sequence[str] = ()  # one for each of the batch's endings
     notes: Sequence[str] = ()
     error: str | None = None
 
 
 class Batch:
-    """`work` must pickle. The `repr` of `recipe` must differ whenever the outputs would."""
+    """`work` must pickle. The `repr` of `recipe` must differ whenever the outputs would.
 
-    def __init__(self, work: Work, recipe: object, inputs: Iterable[Path], folder: Path, suffix: str) -> None:
+    `companions` are what `work` adds to an output's name for the files it writes beside it, such as `.times.csv`.
+    """
+
+    def __init__(
+        self,
+        work: Work,
+        recipe: object,
+        inputs: Iterable[Path],
+        folder: Path,
+        suffix: str,
+        companions: Sequence[str] = (),
+    ) -> None:
         if folder.exists() and not folder.is_dir():
             raise WriteError(f"{folder} is a file: with several inputs, the output is a folder.")
         self.jobs, self.notes = plan(inputs, folder, suffix)
         self._work, self._recipe, self._suffix = work, digest(recipe), suffix
+        self._endings = (*companions, "")
         self._folder = os.path.abspath(folder)
         self._folders: set[str] = set()
 
@@ -84,25 +97,29 @@ class Batch:
             except OSError as error:
                 yield Outcome(job, f"Could not read it: {error.strerror or error}.")
         for task in readable:
-            job, target = task.job, os.path.join(self._folder, task.job.name)
-            if not os.path.exists(target):
-                tasks.append(task)
-                continue
-            status, origin = os.stat(target), self._journal.origin(job.name, stamp(target))
-            if status.st_ino and (status.st_dev, status.st_ino) in inputs:
-                yield Outcome(job, f"Its output, {job.name}, is an input: choose another folder.")
-            elif origin == task.origin:
-                yield Outcome(job, skipped=True)
-            elif os.path.isdir(target):
-                yield Outcome(job, f"Its output, {job.name}, is a folder that exists: remove it, or choose another.")
-            elif force:
-                tasks.append(task)
+            names = [task.job.name + ending for ending in self._endings]
+            present = [name for name in names if os.path.exists(os.path.join(self._folder, name))]
+            origins = [self._journal.origin(name, stamp(os.path.join(self._folder, name))) for name in present]
+            others = [(name, origin) for name, origin in zip(present, origins, strict=True) if origin != task.origin]
+            if refusal := next(filter(None, (self._refusal(*other, inputs, force) for other in others)), None):
+                yield Outcome(task.job, refusal)
+            elif present == names and not others:
+                yield Outcome(task.job, skipped=True)
             else:
-                reason = "was made with other parameters or from another input" if origin else "already exists"
-                yield Outcome(job, f"{job.name} {reason}: choose another folder, or replace it with --force.")
+                tasks.append(task)
+
+    def _refusal(self, name: str, origin: str | None, inputs: set[tuple[int, int]], force: bool) -> str | None:
+        """Why something that is in an output's way may not be replaced."""
+        status = os.stat(target := os.path.join(self._folder, name))
+        if status.st_ino and (status.st_dev, status.st_ino) in inputs:
+            return f"Its output, {name}, is an input: choose another folder."
+        if os.path.isdir(target) and not origin:
+            return f"Its output, {name}, is a folder that may hold other files: remove it, or choose another."
+        reason = "was made with other parameters or from another input" if origin else "already exists"
+        return None if force else f"{name} {reason}: choose another folder, or replace it with --force."
 
     def _execute(self, tasks: list[_Task], scratch: str, workers: int, scheduler: str | None) -> Iterator[Outcome]:
-        make = partial(_make, self._work, scratch, self._suffix)
+        make = partial(_make, self._work, scratch, self._suffix, self._endings)
 
         def results(groups: list[list[_Task]]) -> Results:
             sources = [[task.job.source for task in group] for group in groups]
@@ -110,29 +127,41 @@ class Batch:
                 return on_cluster(make, sources, scheduler)
             return in_processes(make, sources, workers) if workers > 1 else in_this_process(make, sources)
 
-        groups, lost = _grouped(tasks, workers), []
+        groups, lost, survivors = _grouped(tasks, workers), [], 0
         if groups:
             with closing(results(groups)) as finished:
-                for index, made in finished:
-                    lost += [] if made else groups[index]
-                    yield from self._keep(groups[index], made) if made else ()
+                for count, (index, made) in enumerate(finished, 1):
+                    if made:
+                        survivors += 1
+                        yield from self._keep(groups[index], made)
+                    elif survivors or count < 2 * workers + _HOPELESS_DEATHS:
+                        lost += groups[index]
+                    else:
+                        raise ToreError("Every worker dies: try one file alone to see why, or use fewer workers.")
         for task in lost:  # alone, to tell a file that kills its worker from those that were beside it
             ((_, made),) = results([[task]])
             yield from self._keep([task], made or [_Made(error="Its worker died, perhaps for want of memory.")])
 
     def _keep(self, tasks: list[_Task], results: list[_Made]) -> Iterator[Outcome]:
         pairs = list(zip(tasks, results, strict=True))
-        self._journal.add((task.job.name, task.origin, made.stamp) for task, made in pairs if not made.error)
+        self._journal.add(
+            (task.job.name + ending, task.origin, each)
+            for task, made in pairs
+            for ending, each in zip(self._endings, made.stamps, strict=False)
+        )
         for task, made in pairs:
-            yield Outcome(task.job, made.error or self._name(made.path, task.job.name), made.notes)
+            yield Outcome(task.job, made.error or self._name(made, task.job.name), made.notes)
 
-    def _name(self, made: str, name: str) -> str | None:
+    def _name(self, made: _Made, name: str) -> str | None:
         target = os.path.join(self._folder, name)
         try:
             if (parent := os.path.dirname(target)) not in self._folders:
                 os.makedirs(parent, exist_ok=True)
                 self._folders.add(parent)
-            os.replace(made, target)
+            if not self._suffix and os.path.isdir(target):  # a folder of frames, which nothing can be renamed over
+                os.replace(target, f"{made.path}.old")
+            for ending in self._endings:
+                os.replace(made.path + ending, target + ending)
         except OSError as error:
             return f"Could not write {name}: {error.strerror or error}."
         return None
@@ -151,7 +180,7 @@ def _grouped(tasks: list[_Task], workers: int) -> list[list[_Task]]:
     return groups
 
 
-def _make(work: Work, scratch: str, suffix: str, sources: list[str]) -> list[_Made]:
+def _make(work: Work, scratch: str, suffix: str, endings: Sequence[str], sources: list[str]) -> list[_Made]:
     """In a worker."""
     try:
         folder = tempfile.mkdtemp(dir=scratch)
@@ -163,7 +192,7 @@ def _make(work: Work, scratch: str, suffix: str, sources: list[str]) -> list[_Ma
         path = os.path.join(folder, f"{index}{suffix}")
         try:
             notes = work(Path(source), Path(path))
-            results.append(_Made(path, stamp(path), notes or ()))
+            results.append(_Made(path, [stamp(path + ending) for ending in endings], notes or ()))
         except Exception as error:  # whatever is wrong with one file, the others go on
             results.append(_Made(error=str(error) if isinstance(error, ToreError) else f"It failed with {error!r}."))
             if os.path.isfile(path):

@@ -3,6 +3,7 @@
 Each runner yields `(index, result)` as groups finish. The result is None if the process died under the group.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -63,6 +64,7 @@ def _pool(function: Callable[[Any], Any], groups: Sequence[Any], waiting: deque[
 
 def _start_worker(stopped: Any) -> None:
     """A worker ends at once when told to or when its parent does. The parent clears up after it."""
+    gc.freeze()  # collections would copy the pages that it shares with its parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 

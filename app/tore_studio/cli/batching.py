@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from tore_core.errors import ParameterError
 from tore_core.export.batch_plan import is_collection
+from tore_core.recording.notes import printable
 from tore_studio.cli.options import print_notes, progress_bar
-from tore_studio.cli.reading import printable
 
 Write = Callable[[argparse.Namespace], object]
 
@@ -34,15 +34,16 @@ def add_batch(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> None:
     )
     group.add_argument("-j", "--jobs", type=int, metavar="N", help="worker processes (default: one for each core)")
     group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which must share the folders")
-    parser.set_defaults(default_kind=kinds[0])
+    parser.set_defaults(kinds=kinds)
 
 
 def is_batch(arguments: argparse.Namespace) -> bool:
     files = arguments.files
-    return bool(len(files) > 1 or arguments.to or arguments.scheduler) or is_collection(files[0])
+    into_folder = arguments.output is not None and arguments.output.is_dir() and "png" not in arguments.kinds
+    return bool(len(files) > 1 or arguments.to or arguments.scheduler or into_folder) or is_collection(files[0])
 
 
-def run_each(arguments: argparse.Namespace, write: Write) -> int:
+def run_each(arguments: argparse.Namespace, write: Write, companions: Sequence[str] = ()) -> int:
     """Call `write` with `arguments.file` and `.output` set: once here, or in a worker for each file of a data set."""
     if not is_batch(arguments):
         write(argparse.Namespace(**vars(arguments), file=arguments.files[0], in_batch=False))
@@ -54,9 +55,13 @@ def run_each(arguments: argparse.Namespace, write: Write) -> int:
 
     if arguments.jobs is not None and arguments.jobs < 1:
         raise ParameterError("--jobs must be 1 or more.")
-    kind = arguments.to or arguments.default_kind
-    if arguments.output is None or (arguments.output.suffix.lower() == f".{kind}" and not arguments.output.is_dir()):
-        raise ParameterError("With several files or a folder, the output is a folder: name one with -o.")
+    kind = arguments.to or arguments.kinds[0]
+    if arguments.output is None or (
+        arguments.output.suffix.lower()[1:] in arguments.kinds and not arguments.output.is_dir()
+    ):
+        raise ParameterError(
+            "With several files or a folder, the output is a folder: name one with -o, and the format with --to."
+        )
     options = {name: value for name, value in sorted(vars(arguments).items()) if name not in _NOT_IN_RECIPE}
     files = {name: value.absolute() for name, value in options.items() if isinstance(value, Path)}  # such as models
     for file in files.values():
@@ -64,7 +69,8 @@ def run_each(arguments: argparse.Namespace, write: Write) -> int:
             raise ParameterError(f"{file} does not exist: check the name.")
     recipe = version("tore-studio"), write.__module__, options | {name: stamp(file) for name, file in files.items()}
     work = partial(_quietly, write, options | files)
-    return _report(Batch(work, recipe, arguments.files, arguments.output, f".{kind}"), arguments)
+    suffix = "" if kind == "png" else f".{kind}"  # pictures go into a folder
+    return _report(Batch(work, recipe, arguments.files, arguments.output, suffix, companions), arguments)
 
 
 def _report(batch: Any, arguments: argparse.Namespace) -> int:
@@ -95,7 +101,8 @@ def _report(batch: Any, arguments: argparse.Namespace) -> int:
 
 def _quietly(write: Write, options: dict[str, Any], source: Path, output: Path) -> list[str]:
     """In a worker: write one output, and hand back the notes that it would have printed."""
-    text = io.StringIO()
+    text, arguments = io.StringIO(), argparse.Namespace(file=source, output=output, force=False, in_batch=True)
+    vars(arguments).update(options)
     with _one_at_a_time, redirect_stdout(text), redirect_stderr(text):
-        write(argparse.Namespace(**options, file=source, output=output, force=False, in_batch=True))
+        write(arguments)
     return [line.removeprefix("Note: ") for line in text.getvalue().split("\n") if line.startswith("Note: ")]

@@ -9,6 +9,7 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.export.atomic import check_output
+from tore_core.export.batch_reading import is_small, open_small
 from tore_core.export.moments import STEP, frame_times, span, stepped_times
 from tore_core.export.tensors import DTYPE, check_request, write_in_place, write_tensors
 from tore_core.parameters import Choice
@@ -70,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def write(arguments: argparse.Namespace) -> None:
-    recording = open_input(arguments.file, arguments)
+    recording = _open(arguments)
     kind, values = find(arguments.representation), arguments.parameter
     start, end = time_range(arguments, recording)
     if arguments.whole:
@@ -96,6 +97,15 @@ def write(arguments: argparse.Namespace) -> None:
             progress=lambda fraction: bar.update(round(fraction * len(times)) - bar.n),
             details=details,
         )
+
+
+def _open(arguments: argparse.Namespace) -> Recording:
+    more = arguments.frames or arguments.denoise or arguments.denoise_model or arguments.denoise_threshold
+    if more or not (arguments.in_batch and is_small(arguments.file)):
+        return open_input(arguments.file, arguments)
+    recording = open_small(arguments.file, **reading_options(arguments))
+    print_notes(recording.notes)
+    return recording
 
 
 def _given_times(recording: Recording, offsets: list[int]) -> np.ndarray:
