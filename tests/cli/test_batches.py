@@ -14,6 +14,7 @@ from tests.cli.test_tensor import save, tensor
 from tests.representations.test_table import scattered
 from tore_core.export.batch import Batch
 from tore_core.export.batch_plan import plan
+from tore_studio.cli.main import main
 
 JOB = "in -r voxel_grid --every 100ms -o out -j 1"
 
@@ -138,3 +139,21 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(tmp_path):
         killer.join()
     assert finished_at_kill[0] < 150 and tensor(f"{job} -o out -j 1") == 0
     assert len(outputs()) == 153 and outputs("cluster") == outputs()
+
+
+@pytest.mark.parametrize(
+    ("command", "kind", "single"),
+    [
+        ("convert", "h5", "1.h5"),
+        ("denoise --method baf", "csv", "1.csv"),
+        ("reconstruct --rate 10fps", "mp4", "1.mp4"),
+        ("reconstruct --rate 10fps", "png", "1"),
+    ],
+)
+def test_the_other_commands_write_what_they_would_for_one_file(command, kind, single, capsys):
+    batch = f"{command} in/a --to {kind} -o out -j 1"
+    Path("one").mkdir()
+    assert main(f"{batch} --flip-x".split()) == main(f"{batch} --force".split()) == main(batch.split()) == 0
+    assert "0 written, 2 already done" in capsys.readouterr().err
+    assert main(f"{command} in/a/1.npz -o one/{single}".split()) == 0
+    assert outputs("one") == {name: data for name, data in outputs().items() if name.startswith("1")} != {}

@@ -15,10 +15,13 @@ from tqdm import tqdm
 
 from tore_core.errors import ParameterError
 from tore_core.export.batch_plan import is_collection
+from tore_core.formats.writing import WRITABLE
 from tore_core.recording.notes import printable
 from tore_studio.cli.options import print_notes, progress_bar
 
 Write = Callable[[argparse.Namespace], object]
+
+RECORDING_KINDS = ("npz", *(extension[1:] for extension in WRITABLE if extension != ".npz"))
 
 _MOST_NOTES = 10
 _NOT_IN_RECIPE = ("files", "output", "force", "jobs", "scheduler", "to")

@@ -2,11 +2,11 @@
 
 import argparse
 import re
-from pathlib import Path
 
 from tore_core.export.atomic import check_output
 from tore_core.formats.export import Crop
 from tore_core.formats.writing import WRITABLE, format_for, write
+from tore_studio.cli.batching import RECORDING_KINDS, add_batch, run_each
 from tore_studio.cli.denoising import add_input, open_input
 from tore_studio.cli.options import add_output, add_range, print_notes, progress_bar, time_argument, time_range
 
@@ -14,7 +14,7 @@ _DEFAULT_TAU = "5s"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE")
+    add_batch(parser, RECORDING_KINDS)
     add_output(parser, f"the format goes by its extension: {', '.join(WRITABLE)}")
     add_range(parser)
     parser.add_argument("--crop", type=_crop, metavar="X,Y,W,H", help="keep only this rectangle of the sensor")
@@ -36,7 +36,11 @@ def _crop(text: str) -> Crop:
     return int(match[1]), int(match[2]), int(match[3]), int(match[4])
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
+    return run_each(arguments, _run_one)
+
+
+def _run_one(arguments: argparse.Namespace) -> None:
     format_for(arguments.output)  # both before a long read
     check_output(arguments.output, arguments.force, [arguments.file])
     recording = open_input(arguments.file, arguments)

@@ -12,6 +12,7 @@ from tore_core.denoise.metrics import roc_auc
 from tore_core.errors import WriteError
 from tore_core.export.atomic import atomic_output, check_output
 from tore_core.formats.writing import WRITABLE, format_for, write
+from tore_studio.cli.batching import RECORDING_KINDS, add_batch, is_batch, run_each
 from tore_studio.cli.denoising import add_method
 from tore_studio.cli.options import (
     add_output,
@@ -28,7 +29,7 @@ _BLOCKS_AT_ONCE = 16  # enough for every core, and few enough for the progress b
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE")
+    add_batch(parser, RECORDING_KINDS)
     add_output(parser, f"the kept events, with the frames: {', '.join(WRITABLE)}", required=False)
     add_method(parser, "--method", f"how events are scored (default {METHOD.default})")
     parser.add_argument("--denoise", dest="method", type=str.lower, choices=METHOD.choices, help=argparse.SUPPRESS)
@@ -40,7 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.scores and is_batch(arguments):
+        raise WriteError("--scores is for one recording: leave it out, or give one file and one output.")
+    return run_each(arguments, _run_one)
+
+
+def _run_one(arguments: argparse.Namespace) -> None:
     method = arguments.method or METHOD.default
     values = parameter_values(arguments, METHODS[method].parameters)
     threshold = THRESHOLD.parse(arguments.threshold or str(THRESHOLD.default))

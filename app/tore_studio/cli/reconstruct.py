@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from tore_core.export.video_plan import PLAYBACK, RATE, SIDE_BY_SIDE, TIMESTAMP, VideoSettings
+from tore_studio.cli.batching import add_batch, run_each
 from tore_studio.cli.denoising import add_input, open_input
 from tore_studio.cli.options import add_output, add_range, print_notes, progress_bar, time_range
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a recording")
+    add_batch(parser, ("mp4", "mkv", "npz", "png"))
     add_output(parser, ".mp4, .mkv (lossless), .npz, or a folder for PNGs")
     parser.add_argument("--rate", default=RATE.default, help=f"{RATE.help} Default {RATE.default}.")
     parser.add_argument("--real-time", action="store_true", help="play as fast as it happened, not in slow motion")
@@ -22,7 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
+    return run_each(arguments, _run_one, [".times.csv"] if arguments.to in (None, "mp4", "mkv") else [])
+
+
+def _run_one(arguments: argparse.Namespace) -> None:
     from tore_core.export.video import export_video
     from tore_core.export.video_writers import check_video_output
     from tore_core.inference.reconstruction import Reconstruction
