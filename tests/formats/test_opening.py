@@ -7,6 +7,7 @@ import tore_core as tc
 from tests.formats import samples
 from tests.formats.samples import assert_same, noted
 from tore_core.formats import opening, reading
+from tore_core.formats.registry import FORMATS
 from tore_core.formats.writing import write
 
 NOISE = np.random.default_rng(0).bytes(50_000)
@@ -22,7 +23,7 @@ REFUSED = [
     ("a.csv", b"t,x,y\n1,2,3\n", "without all four"),
     ("a.csv", "1,2,3,1\n".encode("utf-16"), "save it as UTF-8"),
     ("a.xyz", NOISE, "not in a known event format"),
-    *((f"a.{end}", NOISE, "a." + end) for end in ["raw", "dat", "aedat", "aedat4", "es", "bin", "npy", "npz", "mat", "h5", "bag", "txt"]),
+    *((f"a{one.extensions[0]}", NOISE, f"a{one.extensions[0]} ") for one in FORMATS),
 ]
 
 

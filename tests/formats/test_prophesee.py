@@ -94,12 +94,15 @@ def test_evt2_runs_on_past_its_34_bits(tmp_path, monkeypatch):
     assert_same(tc.open(tmp_path / "a.raw"), run)
 
 
+@pytest.mark.parametrize("stated", [True, False])
 @pytest.mark.parametrize("order", ["little", "legacy"])
-def test_evt21_vectors_and_triggers(tmp_path, order):
+def test_evt21_vectors_and_triggers(tmp_path, order, stated):
     halves = [(8 << 28 | 3, 0), (1 << 28 | 5 << 22 | 64 << 11 | 9, 1 | 1 << 31), (10 << 28 | 6 << 22 | 2 << 8 | 1, 0)]
     halves += [(7 << 22 | 32 << 11 | 10, 6)]
     words = np.array(halves, "<u4")[:, :: 1 if order == "legacy" else -1]
-    (tmp_path / "a.raw").write_bytes(samples.raw_header("2.1", extra=f"% endianness {order}\n") + words.tobytes())
+    (tmp_path / "a.raw").write_bytes(
+        samples.raw_header("2.1", extra=f"% endianness {order}\n" * stated) + words.tobytes()
+    )
     recording = tc.open(tmp_path / "a.raw")
     assert_same(recording, tc.Events([197, 197, 199, 199], [64, 95, 33, 34], [9, 9, 10, 10], [1, 1, 0, 0]))
     assert [one.tolist() for one in vars(recording.triggers).values()] == [[198], [2], [True]]

@@ -65,7 +65,8 @@ def _choose_camera(reading: Reading, layout: jaer.Layout, addresses: np.ndarray)
     shift, mask = layout.camera
     if not mask:
         return 0
-    count = int((addresses[addresses & layout.other == 0] >> shift & mask).max(initial=1)) + 1
+    shares = np.bincount(addresses[addresses & layout.other == 0] >> shift & mask)
+    count = np.flatnonzero(shares > shares.sum() // 1000).max(initial=1) + 1  # a few stray words are no camera
     if (addresses >> 31).any():
         reading.notes.add("The frames and IMU samples of a rig of cameras are left out.")
     return reading.choose_stream([f"camera {index}" for index in range(count)])

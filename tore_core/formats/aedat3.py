@@ -31,6 +31,7 @@ def read(reading: Reading) -> Iterator[float]:
         if size := size_by_name(chip):
             reading.state_size(size, told_by=f"the camera's name, {chip}")
         if header.startswith("#!AER-DAT3.0"):
+            reading.notes.add("AEDAT 3.0 has y = 0 at the bottom, so y was flipped.")
             reading.stored_mirrored(y=True)
         waiting: list[bytes] = []  # polarity packets are small, so they are decoded many at a time
         lap = yielded = 0

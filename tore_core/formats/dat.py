@@ -1,6 +1,8 @@
 """Prophesee DAT: a header, a type and a size, then a time and a packed address per event."""
 
+import os
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import numpy as np
 from numba import njit
@@ -18,13 +20,21 @@ def read(reading: Reading) -> Iterator[float]:
         if kind not in (0, 12) or size != 8:
             raise reading.refusal(f"holds records of type {kind}, not contrast events: open the _cd or _td file")
         # Where x, y and the polarity lie in the address: (shift, mask) each.
-        early = facts.get("version", "0") in ("0", "1")
+        early = facts["version"] in ("0", "1") if "version" in facts else _has_short_addresses(reading, file)
         layout = (0, 0x1FF, 9, 0xFF, 17, 1) if early else (0, 0x3FFF, 14, 0x3FFF, 28, 15)
         reading.expected = (reading.bytes - file.tell()) // 8
         for records, fraction in reading.blocks(file, np.uint64):
             _unpack(records, layout, *reading.reserve(len(records)).columns)
             reading.commit(len(records))
             yield fraction
+
+
+def _has_short_addresses(reading: Reading, file: BinaryIO) -> bool:
+    sample = np.frombuffer(data := file.read(1 << 16), "<u8", len(data) // 8)
+    file.seek(-len(data), os.SEEK_CUR)
+    short = bool((sample >> 32 < 1 << 18).all())
+    reading.notes.add(f"The header states no version: {1 if short else 2} is inferred from the addresses.")
+    return short
 
 
 @njit(nogil=True, cache=True)

@@ -28,10 +28,10 @@ def decode(data: np.ndarray, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.
     at = _times(data, t)
     if flags & 2:
         return _packed(data, at, 4, x, y, p) <= len(data)
-    at = _rows(data, at, y)
+    at = _runs(data, at, 2, 5, y)
     if flags & 1:
         return _packed(data, at, 2, x, y, p) <= len(data)
-    return _polarities(data, _masked_columns(data, at, x), p) <= len(data)
+    return _runs(data, _masked_columns(data, at, x), 1, 7, p) <= len(data)
 
 
 @njit(nogil=True, cache=True)
@@ -57,31 +57,17 @@ def _times(data: np.ndarray, t: np.ndarray) -> int:
 
 
 @njit(nogil=True, cache=True)
-def _rows(data: np.ndarray, at: int, y: np.ndarray) -> int:
-    done = 0
-    while done < len(y) and at <= len(data):
-        word = _read(data, at, 2)
-        run = word & 31
-        at += 2
-        if run == 31:
+def _runs(data: np.ndarray, at: int, size: int, bits: int, values: np.ndarray) -> int:
+    """Words of `size` bytes: a value above `bits` of run length. The longest length says that the real one follows."""
+    done, longest = 0, (1 << bits) - 1
+    while done < len(values) and at <= len(data):
+        word = _read(data, at, 2) if size == 2 else _read(data, at, 1)
+        run = word & longest
+        at += size
+        if run == longest:
             run = _read(data, at, 2)
             at += 2
-        y[done : done + run] = word >> 5
-        done += run
-    return at
-
-
-@njit(nogil=True, cache=True)
-def _polarities(data: np.ndarray, at: int, p: np.ndarray) -> int:
-    done = 0
-    while done < len(p) and at <= len(data):
-        byte = _read(data, at, 1)
-        run = byte & 127
-        at += 1
-        if run == 127:
-            run = _read(data, at, 2)
-            at += 2
-        p[done : done + run] = byte >> 7
+        values[done : done + run] = word >> bits
         done += run
     return at
 

@@ -39,8 +39,8 @@ class Rows:
 
 
 def open_file(path: Path) -> h5py.File:
-    # Locking fails on some network and read-only drives. The cache holds one large compressed chunk per dataset.
-    return h5py.File(path, "r", locking=False, rdcc_nbytes=32 << 20)
+    # The cache holds one large compressed chunk per dataset.
+    return h5py.File(path, "r", rdcc_nbytes=32 << 20)
 
 
 def datasets(file: h5py.File, across: bool = False) -> dict[str, Any]:
@@ -158,7 +158,7 @@ def _read_ecf(reading: Reading, dataset: h5py.Dataset) -> Iterator[float]:
 
 
 def write(export: Export, path: Path) -> None:
-    with h5py.File(path, "w", locking=False) as file:
+    with h5py.File(path, "w") as file:
         count, first = export.count(), 0
         columns = {name: file.create_dataset(name, (count,), dtype) for name, dtype in export.columns.items()}
         for run in export.runs():

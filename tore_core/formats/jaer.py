@@ -57,22 +57,20 @@ def find_layout(reading: Reading, addresses: np.ndarray) -> tuple[Layout, Size]:
         raise reading.refusal(f"is from {chip}, which is not a camera: choose a camera's recording")
     size = size_by_name(chip)
     events = addresses[addresses & DAVIS.other == 0]
-    if re.search(r"(?i)(dvs|tmpdiff)128", chip) or (not size and np.mean(addresses < 1 << 16) > 0.9):
+    if re.search(r"(?i)(dvs|tmpdiff)128(?!0)", chip) or (not size and np.mean(addresses < 1 << 16) > 0.9):
         layout, size = DVS128_PAIR if "stereo" in chip.lower() else DVS128, (128, 128)
     elif chip == "DVS640" or (not size and np.mean(addresses < 1 << 21) > 0.9 and (events & 0x3F0).any()):
         layout, size = DVS640, (640, 480)
+    elif "davis" not in chip.lower() and np.count_nonzero(events & 0x3F0) > len(events) / 2:
+        raise reading.refusal(f"has addresses of {chip or 'a chip'} that cannot be read: save it from jAER as AEDAT 4")
     else:
-        several = "multi" in chip.lower() or (
-            len(events) and np.mean(events & 0xF > 0) > 0.05 and not (events & 0x3F0).any()
-        )
-        layout = DAVIS_RIG if several else DAVIS
-    if size and size_by_name(chip):
-        reading.state_size(size, told_by=f"the camera's name, {chip}")
-    else:
-        size = size or reading.options["size"] or reading.learnt.get("chip_size") or davis_size(events)
+        numbered = np.count_nonzero(events & 0xF) > len(events) / 20 and not (events & 0x3F0).any()
+        layout = DAVIS_RIG if numbered or "multi" in chip.lower() else DAVIS
+    if not re.search(r"(?i)davis|sbret|(dvs|tmpdiff)(128|640)(?!0)", chip):
         family = {DVS128: "DVS128", DVS640: "DVS640"}.get(layout, "DAVIS")
         reading.notes.add(f"The header names no known chip: its addresses were read as those of a {family}.")
-        reading.state_size(size, told_by="its addresses")
+    size = size or reading.options["size"] or reading.learnt.get("chip_size") or davis_size(events)
+    reading.state_size(size, told_by=f"the camera's name, {chip}" if size_by_name(chip) else "its addresses")
     return layout, size
 
 

@@ -1,5 +1,6 @@
 """Opening a recording of any format. The options are those of `options.OPTIONS`."""
 
+import errno
 import os
 import time
 from collections.abc import Generator, Iterator
@@ -128,6 +129,8 @@ def _steps(reading: Reading, format: Format) -> Generator[float, None, None]:
     except (ToreError, Reread, MemoryError, ImportError):
         raise
     except Exception as error:  # libraries raise all kinds on a damaged file
+        if isinstance(error, OSError) and error.errno in (errno.EIO, errno.EACCES, errno.EAGAIN):
+            raise _unreadable(reading.path, error) from error
         if not reading.total:
             raise reading.refusal(f"is damaged, cut off or not {format.title}: copy or download it again") from error
         reading.notes.add(f"The file is damaged or cut off after {reading.total:,} events; the rest is left out.")
@@ -139,4 +142,10 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ReadError(f"Could not read {path}: {error.strerror or error}.") from error
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: Path, error: OSError) -> ReadError:
+    if isinstance(error, BlockingIOError):
+        return ReadError(f"{path} is locked by a program that is writing it: close it there first.")
+    return ReadError(f"Could not read {path}: {os.strerror(error.errno) if error.errno else error}.")

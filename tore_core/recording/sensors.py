@@ -24,14 +24,14 @@ SIZES: tuple[Size, ...] = (
 )
 
 _NAMES: dict[str, Size] = {
-    r"(dvs|tmpdiff|davis)_?128": (128, 128),
+    r"(dvs|tmpdiff|davis)_?128(?!0)": (128, 128),
     r"davis_?208|pixelparade|sensitive192": (208, 192),
     r"(davis|dvs)_?240|sbret10": (240, 180),
     r"davis_?346": (346, 260),
     r"dvxplorer_?lite": (320, 240),
-    r"genx_?320": (320, 320),
+    r"genx?_?320": (320, 320),
     r"(davis|dvs)_?(het|rgbw?)?640|dvxplorer|gen_?3|imx637|vga": (640, 480),
-    r"gen_?4|imx636|imx646": (1280, 720),
+    r"gen_?4|imx636|imx646|1280x720": (1280, 720),
     r"gen_?1\b|gen1_|\batis": (304, 240),
 }
 
