@@ -5,6 +5,7 @@ from .formats.opening import open as open
 from .formats.opening import read_events as read_events
 from .inference.classification import Classification as Classification
 from .inference.pose import Pose as Pose
+from .inference.pose3d import Pose3d as Pose3d
 from .inference.reconstruction import Reconstruction as Reconstruction
 from .recording.arrays import from_arrays as from_arrays
 from .recording.events import Events as Events

@@ -28,8 +28,8 @@ class Budget:
             done = max(first + step / self.steps, first + (1 - first) * (time.monotonic() - began) / 60 / self.minutes)
 
 
-def fast_precision() -> torch.autocast:
-    return torch.autocast(DEVICE.type, torch.bfloat16, _BFLOAT16)
+def fast_precision(enabled: bool = True) -> torch.autocast:
+    return torch.autocast(DEVICE.type, torch.bfloat16, _BFLOAT16 and enabled)
 
 
 class Descent:

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -61,11 +61,10 @@ def recordings_in(folder: Path) -> list[Path]:
 
 
 def find_samples(folder: Path, notes: list[str]) -> list[Sample]:
+    folder = folder.resolve()
     files = [file for file in recordings_in(folder) if not _NOT_SAMPLES.match(file.name)]
     tables = {file: unit for file in files if (unit := _table_unit(file))}
-    samples = (
-        list(_from_tables(files, tables, notes)) if tables else _from_folders(Path(os.path.abspath(folder)), files)
-    )
+    samples = list(_from_tables(files, tables, notes)) if tables else _from_folders(folder, files)
     if not samples:
         raise ReadError(f"{folder} has no labelled recordings: put those of each class in a folder named after it.")
     return samples
@@ -101,8 +100,13 @@ def _from_folders(root: Path, files: list[Path]) -> list[Sample]:
         matches = [_SPLIT.fullmatch(part) for part in (parts if splits_last else parts[:-1])] + [None]
         splits[file] = next((match[1].lower() for match in reversed(matches) if match), "")
         folders[file] = tuple(part for part, match in zip(parts, matches, strict=False) if not match) or parts[-1:]
-    wrappers = len(os.path.commonprefix([parts[:-1] for parts in folders.values()]))
+    wrappers = _shared(*(parts[:-1] for parts in folders.values()))
     return [Sample(file, parts[wrappers], splits[file]) for file, parts in folders.items()]
+
+
+def _shared(*paths: tuple[str, ...]) -> int:
+    """How many leading folders they have in common."""
+    return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))))
 
 
 def _columns(unit: str) -> tuple[str, str, str]:
@@ -134,7 +138,7 @@ def _from_tables(files: list[Path], tables: dict[Path, str], notes: list[str]) -
         if stem not in by_stem:
             notes.append(f"Left out: {table.name} has no recording of the same name.")
             continue
-        recording = max(by_stem[stem], key=lambda file: len(os.path.commonprefix([file.parts, table.parts])))
+        recording = max(by_stem[stem], key=lambda file: _shared(file.parts, table.parts))
         for line, row in read_rows(table, _columns(unit)):
             label, start, end = (row[column] for column in _columns(unit))
             try:

@@ -40,6 +40,7 @@ BONE_SIDES = tuple(SIDES[a] if SIDES[a] == SIDES[b] else "centre" for a, b in BO
 MIRRORED = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11]  # each joint's twin
 HEAD, SHOULDERS, HIPS, FEET = 0, [1, 2], [5, 6], [11, 12]
 CONFIDENT = 0.1
+USUAL_BONES = np.array([270, 270, 355, 285, 285, 245, 245, 495, 495, 180, 415, 415, 410, 410])  # mm, at 1.7 m tall
 _STARTS, _ENDS = np.array(BONES).T
 
 

@@ -12,6 +12,8 @@ from tore_core.inference.runner import Model
 TASKS = {
     "reconstruct": "tore_studio.cli.evaluate_reconstruct",
     "denoise": "tore_studio.cli.evaluate_denoise",
+    "pose": "tore_studio.cli.evaluate_pose",
+    "lift": "tore_studio.cli.evaluate_lift",
     "classify": "tore_studio.cli.evaluate_classify",
 }
 

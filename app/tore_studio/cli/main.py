@@ -16,6 +16,7 @@ COMMANDS = {
     "tensor": "write a representation at chosen times",
     "reconstruct": "turn events into video",
     "denoise": "score events as signal or noise, and keep the signal",
+    "pose": "write a person's joints over time, in 2D or 3D",
     "classify": "say what each recording shows",
     "simulate": "make events from a video, or the demo scene",
     "train": "train a model (needs the train extra)",

@@ -13,6 +13,8 @@ from tore_studio.cli.options import add_output
 TASKS = {
     "reconstruct": "tore_studio.cli.train_reconstruct",
     "denoise": "tore_studio.cli.train_denoise",
+    "pose": "tore_studio.cli.train_pose",
+    "lift": "tore_studio.cli.train_lift",
     "classify": "tore_studio.cli.train_classify",
 }
 

@@ -1,0 +1,41 @@
+"""Scores a lifter against true 3D joints, beside triangulation."""
+
+import argparse
+from pathlib import Path
+
+from tore_core.errors import ReadError
+from tore_studio.cli.evaluate_pose import print_rows
+from tore_studio.cli.options import print_notes
+from tore_studio.cli.reading import reading_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cameras",
+        type=Path,
+        metavar="FILE",
+        help="each folder's labelled recordings, by name, are these cameras' views",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tore_core.inference.cameras import read_cameras
+    from tore_core.inference.pose3d import Pose3d
+    from tore_core.inference.pose_scores import score_pose3d
+    from tore_core.inference.pose_sets import labelled_recordings
+
+    notes: list[str] = []
+    cameras = read_cameras(arguments.cameras) if arguments.cameras else None
+    scenes: dict[Path, list] = {}
+    for recording, truth in labelled_recordings(arguments.data, notes, **reading_options(arguments)):
+        path = recording.source.path or arguments.data
+        scenes.setdefault(path if cameras is None else path.parent, []).append((recording, truth))
+    print_notes(notes)
+    rows = []
+    for path, views in scenes.items():
+        truth = views[0][1]
+        if truth.points is None:
+            raise ReadError(f"The true joints of {path.name} have no columns X, Y and Z: add them, in millimetres.")
+        space = Pose3d([recording for recording, _ in views], cameras, model=arguments.model)
+        rows.append({"scene": path.name, **score_pose3d(space, truth.t, truth.points)})
+    print_rows(rows, arguments.json)
