@@ -126,7 +126,8 @@ def _peaks(recording: Recording, rates: Rates) -> tuple[int, list[Finding]]:
         top = tops[index]
         since, t = rates.edges[top : top + 2].tolist()
         text = f"The rate peaks at {format_count(rate[top])} events/s, {rate[top] / usual:,.0f} times its median."
-        findings.append(Finding("peak", text, t, *rates.edges[runs[index]].tolist(), *_busiest(recording, since, t)))
+        start, end = rates.edges[runs[index]].tolist()
+        findings.append(Finding("peak", text, t, start, end, *_busiest(recording, since, t)))
     return len(tops), findings
 
 

@@ -72,9 +72,9 @@ def _take(
         inside[count] = i
         count += np.uint64((np.uint64(x[i] - left) < np.uint64(width)) & (np.uint64(y[i] - top) < np.uint64(height)))
     inside = inside[:count]
-    for i in inside:
-        cell = np.uint8(p[i] ^ 1), np.uint64(y[i] - top), np.uint64(x[i] - left)
-        fine = (np.float64(t[i] - latest[cell]).view(np.int64) >> 48) - 1023 * 16 + 1
-        intervals[cell[0], np.uint64(max(fine, 0))] += latest[cell] != _NEVER
-        latest[cell] = t[i]
+    for j in inside:
+        cell = 1 - np.int64(p[j]), y[j] - top, x[j] - left
+        fine = (np.float64(t[j] - latest[cell]).view(np.int64) >> 48) - 1023 * 16 + 1
+        intervals[cell[0], fine * (fine > 0)] += latest[cell] != _NEVER
+        latest[cell] = t[j]
     return t[inside], p[inside]

@@ -18,7 +18,9 @@ def stamp(path: str | os.PathLike) -> str:
     status = os.stat(path)
     if not S_ISDIR(status.st_mode):
         return f"{status.st_size}:{status.st_mtime_ns}"
-    return digest(sorted((entry.name, stamp(entry) if entry.is_file() else "") for entry in os.scandir(path)))
+    return digest(
+        sorted((entry.name, stamp(entry) if entry.is_file() else "") for entry in os.scandir(os.fspath(path)))
+    )
 
 
 def digest(value: object) -> str:

@@ -21,7 +21,8 @@ def is_small(path: Path) -> bool:
 
 def open_small(path: Path, **options: Any) -> Recording:
     """As `tore_core.open`, but without frames, triggers or IMU samples."""
-    values, learnt = check_options(options), {}
+    values = check_options(options)
+    learnt: dict[str, Any] = {}
     with _explained(path):
         format = identify(path, values["format"])
         while True:

@@ -122,7 +122,7 @@ def _denoising(recording: Any) -> dict[str, Any] | None:
 
 
 class _List(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
         for name, kind in REPRESENTATIONS.items():
             print(f"{name}: {kind.help}")
             for each in kind.parameters:
