@@ -7,6 +7,7 @@ from .inference.classification import Classification as Classification
 from .inference.pose import Pose as Pose
 from .inference.pose3d import Pose3d as Pose3d
 from .inference.reconstruction import Reconstruction as Reconstruction
+from .live.stream import connect as connect
 from .recording.arrays import from_arrays as from_arrays
 from .recording.events import Events as Events
 from .recording.recording import Recording as Recording

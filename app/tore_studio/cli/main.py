@@ -19,6 +19,8 @@ COMMANDS = {
     "pose": "write a person's joints over time, in 2D or 3D",
     "classify": "say what each recording shows",
     "simulate": "make events from a video, or the demo scene",
+    "record": "save a live stream",
+    "serve": "replay a recording as a live stream",
     "train": "train a model (needs the train extra)",
     "evaluate": "score a model on labelled data",
     "cache": "show or clear the cache of large recordings",

@@ -1,0 +1,11 @@
+from .camera import Camera as Camera
+from .camera import list_cameras as list_cameras
+from .kinds import KINDS as KINDS
+from .kinds import is_url as is_url
+from .serving import Server as Server
+from .snapshot import Snapshot as Snapshot
+from .status import RecorderStatus as RecorderStatus
+from .status import Status as Status
+from .stream import DEFAULT_MEMORY as DEFAULT_MEMORY
+from .stream import Stream as Stream
+from .stream import connect as connect
