@@ -149,3 +149,27 @@ def test_aedat4_from_jaer_is_turned_upright(tmp_path):
     recording = opened(tmp_path, data.replace(name, b"jAER</attr>".ljust(len(name)), 1))
     assert_same(recording, tc.Events(run.t, run.x, 179 - run.y, run.p))
     np.testing.assert_array_equal(recording.frames[0], image[::-1])
+
+
+def test_v2es_vga_addresses(tmp_path):
+    run = samples.events(size=(640, 480))
+    _, x, y, p = samples.wide(run)
+    assert_same(opened(tmp_path, samples.aedat2((479 - y) << 11 | (639 - x) << 1 | p, run.t, chip="")), run)
+
+
+def test_aedat30_has_y_at_the_bottom(tmp_path):
+    run = samples.events(size=DVS128)
+    data = samples.aedat3(samples.aedat3_packet(1, 8, samples.libcaer_events(run))).replace(b"DAT3.1", b"DAT3.0")
+    assert_same(opened(tmp_path, data), tc.Events(run.t, run.x, 127 - run.y, run.p))
+
+
+@pytest.mark.parametrize("chip, words", [("CochleaAMS1c", "not a camera"), ("DVS1280x720SD", "cannot be read")])
+def test_a_chip_with_other_addresses_is_refused(tmp_path, chip, words):
+    with pytest.raises(tc.ToreError, match=words):
+        opened(tmp_path, samples.aedat2(np.arange(3000) * 501, np.arange(3000), chip))
+
+
+def test_a_header_with_a_line_break_in_a_setting(tmp_path):
+    run = samples.events()
+    chip = 'DAVIS240C\r\n#<preferences><entry key="a" value="one\ntwo"/>\r\n#End Of ASCII Header'
+    assert_same(opened(tmp_path, samples.aedat2(samples.davis_addresses(run), run.t, chip)), run)

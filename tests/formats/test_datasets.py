@@ -53,8 +53,10 @@ def test_m3ed(file):
             file[f"prophesee/{side}/{name}"] = column.astype("i1") if name == "p" else column
         file[f"prophesee/{side}/ms_map_idx"], file[f"prophesee/{side}/calib/resolution"] = [0], [1280, 720]
         file[f"prophesee/{side}/calib/T_to_prophesee_left"] = np.eye(4)
+    file["ovc/imu/ts"], file["ovc/imu/accel"], file["ovc/imu/omega"] = [5, 9], np.eye(2, 3) * 9.80665, np.eye(2, 3)
     recording = opened(file)
     assert_same(recording, RUN)
+    assert (recording.imu.t.tolist(), recording.imu.acceleration.tolist()) == ([5, 9], np.eye(2, 3).tolist())
     assert (recording.width, recording.source.streams) == (1280, ("prophesee/left", "prophesee/right"))
 
 

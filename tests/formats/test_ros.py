@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 
@@ -39,3 +41,29 @@ def test_the_parts_of_a_split_bag_follow_one_another(tmp_path):
         next((tmp_path / f"part{number}").glob("*.db3")).rename(tmp_path / f"bag_{number}.db3")
     (tmp_path / "part9/metadata.yaml").rename(tmp_path / "metadata.yaml")
     assert_same(tc.open(tmp_path), RUN)
+
+
+def test_images_are_moved_onto_the_clock_of_evt3_packets(tmp_path):
+    from rosbags.rosbag1 import Writer
+
+    def message(microseconds, body):
+        return struct.pack("<4I2I", 0, 1_700_000_000, microseconds * 1000, 0, 4, 6) + body
+
+    def text(data):
+        return struct.pack("<I", len(data)) + data
+
+    words = np.array([0x8002, 0x6001, 3, 0x2805], "<u2").tobytes()
+    topics = {
+        "/camera/image_raw": ("sensor_msgs/msg/Image", message(900, text(b"mono8") + b"\0\6\0\0\0" + text(bytes(24)))),
+        "/camera/events": (
+            "event_camera_msgs/msg/EventPacket",
+            message(0, bytes(16) + text(b"evt3") + b"\0" + text(words)),
+        ),
+    }
+    with Writer(tmp_path / "a.bag") as bag:
+        for topic, (kind, data) in topics.items():
+            bag.write(bag.add_connection(topic, kind, msgdef="uint8 unused", md5sum="0"), 1, data)
+    recording = tc.open(tmp_path / "a.bag")
+    assert_same(recording, tc.Events([8193], [5], [3], [1]))
+    assert recording.frames.t.tolist() == [8192 + 900]
+    assert noted(recording, "sensor's clock")

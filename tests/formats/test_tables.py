@@ -155,3 +155,10 @@ def test_nothing_is_ever_unpickled(tmp_path):
             tc.open(tmp_path / name)
     assert_same(tc.open(tmp_path / "b.npz"), RUN)
     assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize("start, pause", [(2**32 - 10_000, 0), (0, 3_600_000_000)])
+def test_a_wrap_or_a_long_pause_casts_no_doubt_on_the_unit(tmp_path, start, pause):
+    run = samples.events(start=start)
+    run.t[1500:] += pause
+    assert_same(opened(tmp_path, table(lambda t, x, y, p: plain(t % 2**32, x, y, p), run)), run)

@@ -141,9 +141,11 @@ def _plausible_units(t: np.ndarray, count: int, span: float, pixels: int) -> lis
     seconds = span * MICROSECONDS[usual] / 1e6
     if count < 1000 or not span:
         return [usual] if whole or seconds < 100 else [usual, *finer]
-    rate = count / seconds
-    if whole and rate > max(2e7, 500 * pixels):
+    if whole and count / seconds > max(2e7, 500 * pixels):
         return ["ms", "us"]
+    steps = np.sort(np.abs(np.diff(t)))
+    seconds *= min(1, steps[len(steps) * 9 // 10] * len(steps) / span) or 1  # leaves out pauses and wraps of the clock
+    rate = count / seconds
     in_thousandths = (np.abs(t * 1e3 - np.rint(t * 1e3)) < 1e-3).all()
     if whole:
         sparse = (rate < 2000 and seconds > 60) or (rate < 5000 and seconds > 10 and not (t % 1000).any())

@@ -21,6 +21,13 @@ def _read(data: np.ndarray, at: int, size: int) -> int:
     return value
 
 
+@njit(forceinline=True)
+def _fill(values: np.ndarray, first: int, run: int, value: int) -> int:
+    for index in range(first, min(first + run, len(values))):
+        values[np.uint64(index)] = value
+    return first + run
+
+
 @njit(nogil=True, cache=True)
 def decode(data: np.ndarray, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray) -> bool:
     """Fill the columns, which have the chunk's count. Returns whether the chunk was sound."""
@@ -51,8 +58,7 @@ def _times(data: np.ndarray, t: np.ndarray) -> int:
             run = _read(data, at, 2)
             at += 2
         time, shift = time + step, 0
-        t[done : done + run] = time
-        done += run
+        done = _fill(t, done, run, time)
     return at
 
 
@@ -67,8 +73,7 @@ def _runs(data: np.ndarray, at: int, size: int, bits: int, values: np.ndarray) -
         if run == longest:
             run = _read(data, at, 2)
             at += 2
-        values[done : done + run] = word >> bits
-        done += run
+        done = _fill(values, done, run, word >> bits)
     return at
 
 

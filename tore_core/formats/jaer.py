@@ -10,6 +10,7 @@ from tore_core.formats.reading import MAX_HEADER_BYTES, Reading
 from tore_core.recording.sensors import Size, size_by_name
 
 _LINE = re.compile(rb"#[^\x00-\x08\x0e-\x1f\n]*\n")  # an address can begin with a # too
+_END = re.compile(rb"(?i)#End Of ASCII Header\r?\n")
 _SETTING = re.compile(r'key="([^"]*(?:IPot[\w.]*\.BitValue\w+|IPot\.\w+|Imu\w+Scale|imu\d_\w+))" value="([^"]*)"')
 _DAVIS_SIZES = ((240, 180), (346, 260), (640, 480), (1024, 512))
 
@@ -39,7 +40,10 @@ def read_header(reading: Reading, file: BinaryIO) -> str:
     while (position := file.tell()) < MAX_HEADER_BYTES:
         line = file.readline(1 << 20)
         if not _LINE.fullmatch(line) or (len(line) < 9 and not line.isascii()):
+            # A setting's value can hold line breaks or any other bytes, and then only an end mark tells.
             file.seek(position)
+            end = _END.search(file.read(1 << 18)) if any("<preferences" in one for one in lines) else None
+            file.seek(position + (end.end() if end else 0))
             break
         lines.append(line.decode(errors="replace").strip())
         if lines[-1].lower() in ("#!end-header", "#end of ascii header"):

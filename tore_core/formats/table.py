@@ -46,7 +46,8 @@ class Table:
             self._roles = find_roles(reading, columns, self.names)
             name = self.names[self._roles["t"]] if self._roles["t"] < len(self.names) else ""
             self.unit = self.unit or find_unit(reading, columns, self._roles, name)
-        fields = {name: np.ascontiguousarray(columns[index]) for name, index in self._roles.items()}
+        fields = {name: columns[index] for name, index in self._roles.items()}
+        fields |= {name: np.ascontiguousarray(fields[name]) for name in "xyp"}  # these are gone through several times
         for name in "xy":
             if fields[name].dtype.kind == "f":
                 rounded = np.rint(fields[name], dtype=np.promote_types(fields[name].dtype, np.float32))
