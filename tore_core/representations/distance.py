@@ -12,7 +12,7 @@ from tore_core.representations.window import Window, Windowed
 from tore_core.threads import split
 
 _FAR = 1 << 15  # more than any sensor's diagonal
-_PIXELS_PER_THREAD = 1 << 16
+_PIXELS_PER_THREAD = 1 << 18
 
 
 class DistanceSurface(Windowed):
