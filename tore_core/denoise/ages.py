@@ -30,18 +30,18 @@ class PixelAges(Ages):
     def __init__(self, recording: Recording, horizon: int, by_polarity: bool) -> None:
         super().__init__(recording, (recording.height, recording.width, 2 if by_polarity else 1), horizon)
 
-    def ahead(self, first: int, last: int) -> np.ndarray:
-        """The gaps to the following events instead, found by running time backwards."""
+    def ahead(self, first: int, last: int, reach: int) -> np.ndarray:
+        """The gaps to the following events instead, up to `reach`, found by running time backwards."""
         t = self.recording.stored.t
         latest = int(t[-1])
-        stop = self.recording.position(min(int(t[last - 1]) + self.horizon, latest + 1))
-        size = last - first
+        stop = self.recording.position(min(int(t[last - 1]) + reach, latest + 1))
+        size = max(last - first, 1 << 18)
         times = np.zeros_like(self.times)
         gaps = np.empty(0, times.dtype)
-        for position in reversed(range(first, stop, size)):
+        for low, high in reversed([(first, last), *((at, min(at + size, stop)) for at in range(last, stop, size))]):
             gaps = gaps[:0]
-            for events in self.recording.chunks(position, min(position + size, stop), size):
-                gaps = _own_ages(*events.columns, times, latest + self.horizon, self.horizon, True)
+            for events in self.recording.chunks(low, high, size):
+                gaps = _own_ages(*events.columns, times, latest + reach, reach, True)
         return gaps
 
     def _measure(self, events: Events) -> np.ndarray:

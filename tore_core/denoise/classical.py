@@ -68,7 +68,7 @@ class Fsae(Scorer):
 
     def __init__(self, recording: Recording, tau_minus: int, tau_plus: int = 0) -> None:
         self.before, self.after = tau_minus + 1, tau_plus + 1  # the rules say ≤
-        horizon = REACH // 4 * max(self.before, self.after)  # shorter, as looking ahead is paid for in every block
+        horizon = REACH // 4 * max(self.before, self.after)
         self.replay = self.ages = PixelAges(recording, horizon, by_polarity=True)
 
     def score(self, first: int, last: int) -> np.ndarray:
@@ -80,11 +80,17 @@ class Inceptive(Fsae):
     parameters = (TAU_MINUS, TAU_PLUS)
     block = 1 << 21
 
+    def __init__(self, recording: Recording, tau_minus: int, tau_plus: int) -> None:
+        super().__init__(recording, tau_minus, tau_plus)
+        self.look_ahead = self.after
+
     def score(self, first: int, last: int) -> np.ndarray:
         return np.minimum(super().score(first, last), self._followed(first, last))
 
     def _followed(self, first: int, last: int) -> np.ndarray:
-        return _grade(self.ages.ahead(first, last), self.after, True)
+        """0 if nothing follows within τ⁺: grading a longer gap would make a stream wait for it."""
+        gaps = self.ages.ahead(first, last, self.after)
+        return _grade(gaps, self.after, True) * (gaps < self.after)
 
 
 class InceptiveAndTrailing(Inceptive):

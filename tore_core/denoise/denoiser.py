@@ -15,6 +15,7 @@ from tore_core.denoise.methods import METHOD, METHODS, THRESHOLD
 from tore_core.denoise.scorer import Scorer
 from tore_core.denoise.store import NO_SCORE, STEPS, ScoreStore, decode, lowest_code
 from tore_core.errors import ParameterError
+from tore_core.live.snapshot import Snapshot
 from tore_core.parameters import resolve
 from tore_core.recording.recording import Recording
 from tore_core.threads import CORES, split
@@ -29,6 +30,13 @@ class Denoiser:
 
     `scores` and `apply` wait for the exact values. The other methods never wait, and report what is done so far.
     """
+
+    def __new__(cls, recording: Recording, *_: Any, **__: Any) -> "Denoiser":
+        if type(recording) is not Snapshot:
+            return super().__new__(cls)
+        from tore_core.denoise.growing import GrowingDenoiser
+
+        return super().__new__(GrowingDenoiser)
 
     def __init__(
         self, recording: Recording, method: str = "fast", model: str | os.PathLike | None = None, **given: Any
@@ -47,6 +55,10 @@ class Denoiser:
 
     def __reduce__(self) -> tuple:
         return partial(Denoiser, self.recording, self.method, self.model, **self.values), ()
+
+    def extended(self, snapshot: Recording) -> "Denoiser":
+        """The same method on another snapshot. Those of one stream share their scores."""
+        return Denoiser(snapshot, self.method, self.model, **self.values)
 
     def scores(self, start: int | None = None, end: int | None = None) -> np.ndarray:
         """Float32, one for each event of `recording.events(start, end)`."""

@@ -19,7 +19,9 @@ class Scorer:
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     learned: ClassVar[bool] = False  # takes a user's model, and is slow enough to share among cores
     block = 1 << 18  # events that are scored and stored together: 100 ms of work at most
+    look_ahead = 0  # µs after an event that its score depends on
     replay: Replay | None = None
+    recording: Recording
 
     @classmethod
     def factory(
@@ -27,6 +29,12 @@ class Scorer:
     ) -> Callable[[], "Scorer"]:
         """Makes a scorer for each thread that needs one. Override it to load once what they all share."""
         return partial(cls, recording, **values)  # type: ignore[call-arg]
+
+    def follow(self, recording: Recording, shift: int | None) -> None:
+        """Go on in another snapshot of a stream, as `Replay.follow` does."""
+        self.recording = recording
+        if self.replay:
+            self.replay.follow(recording, shift)
 
     def backlog(self, first: int) -> int:
         """How many earlier events must be replayed before position `first` can be scored."""

@@ -8,8 +8,10 @@ from PIL import Image
 
 from tore_core.errors import ModelError, ParameterError
 from tore_core.inference.card import Card
+from tore_core.inference.carried import memo_for
 from tore_core.inference.memo import Memo
 from tore_core.inference.runner import Model, shipped
+from tore_core.live.snapshot import Snapshot
 from tore_core.parameters import check_time
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
@@ -56,12 +58,13 @@ class Classification:
             self._source = kind(recording, **kind.check(self.card.parameters))
         except ParameterError as error:
             raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
-        self._verdicts: Memo[np.ndarray] = Memo(2000)
+        self._verdicts: Memo[np.ndarray] = memo_for(recording, self.model, size=2000)
+        self._origin = recording.origin if isinstance(recording, Snapshot) else recording.start  # of the grid
 
     def at(self, t: int) -> dict[str, float]:
         """Each label's probability: the mean of the verdicts in `(t − 225 ms, t]`."""
         latest = self.latest(t)
-        return self._mean(range(latest, max(latest - SPAN, self.recording.start), -STEP) or [latest])
+        return self._mean(range(latest, max(latest - SPAN, self._origin), -STEP) or [latest])
 
     def overall(self, start: int | None = None, end: int | None = None) -> dict[str, float]:
         """The mean of all verdicts in a range, which by default is the whole recording."""
@@ -71,8 +74,8 @@ class Classification:
 
     def latest(self, t: int) -> int:
         """The time of the latest verdict that `at(t)` uses."""
-        elapsed = check_time(t) - self.recording.start
-        return self.recording.start + (elapsed if elapsed < STEP else elapsed - elapsed % STEP)
+        elapsed = check_time(t) - self._origin
+        return self._origin + (elapsed if elapsed < STEP else elapsed - elapsed % STEP)
 
     def input_at(self, t: int) -> np.ndarray:
         """Exactly what the network got for that verdict: 1×C×H×W."""

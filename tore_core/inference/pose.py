@@ -7,12 +7,15 @@ from os import PathLike
 
 import numpy as np
 
-from tore_core.denoise.hot_pixels import hot_pixels
+from tore_core.denoise.growing_heat import fixed_heat
+from tore_core.denoise.hot_pixels import FACTOR, hot_pixels
 from tore_core.errors import ModelError, ParameterError
+from tore_core.inference.carried import memo_for
 from tore_core.inference.crops import Box
 from tore_core.inference.locator import Locator, Sighting
 from tore_core.inference.memo import Memo
 from tore_core.inference.skeleton import CONFIDENT, nobody
+from tore_core.live.snapshot import Snapshot
 from tore_core.parameters import check_time
 from tore_core.recording.recording import Recording
 from tore_core.representations.tore import Tore
@@ -62,7 +65,8 @@ class Pose:
         except ParameterError as error:
             raise ModelError(f"The card of {self.model.path.name} is wrong: {error}") from error
         self._masks = [_pixels(mask) for mask in masks]
-        self._seen: Memo[np.ndarray] = Memo()
+        self._heat = fixed_heat(recording) if isinstance(recording, Snapshot) else None
+        self._seen: Memo[np.ndarray] = memo_for(recording, self.model, (repr(self._masks), self._heat is None))
 
     def at(self, t: int) -> np.ndarray:
         """13×3: x, y and confidence. With nobody there, every x and y is NaN and every confidence is 0."""
@@ -102,6 +106,8 @@ class Pose:
     @cached_property
     def _hot(self) -> tuple[np.ndarray, ...]:
         recording = self.recording
+        if isinstance(recording, Snapshot):
+            return np.nonzero(np.zeros((0, 0)) if self._heat is None else self._heat > FACTOR.default)
         count = len(recording.stored)
         stage = count if recording.complete else -count.bit_length()  # a growing recording: once per doubling
         known = recording.derived.entries.get("pose hot pixels")

@@ -2,7 +2,6 @@
 
 from collections import deque
 from time import monotonic
-from typing import Any
 
 from tore_core.formats.extras import Extras
 from tore_core.live import caches
@@ -10,7 +9,7 @@ from tore_core.live.feed import POLL_SECONDS, Feed
 from tore_core.live.recorder import Recorder
 from tore_core.live.ring import BYTES_PER_EVENT, Ring
 from tore_core.live.runs import joined
-from tore_core.live.snapshot import Snapshot
+from tore_core.live.snapshot import Lasting, Snapshot
 from tore_core.live.sorter import LONGEST_HOLD, SHORT_HOLD, Sorter
 from tore_core.live.timeline import Timeline
 from tore_core.live.trails import Trails
@@ -40,7 +39,7 @@ class Capture:
         self._trails = Trails(feed.notes, memory * EXTRAS_SHARE)
         self._extras: list[Extras] = []  # until the events' clock is beyond doubt
         self._derived = Derived()
-        self._lasting: dict[Any, Any] = {}
+        self._lasting = Lasting()
         self._latest = 0
         self._totals = deque([(monotonic(), 0)])
 
@@ -120,6 +119,7 @@ class Capture:
             derived=self._derived,
             origin=self.origin,
             dropped=self._ring.dropped,
+            capacity=self._ring.capacity,
             arrival=self._sorter.arrival,
             lasting=self._lasting,
         )

@@ -21,6 +21,18 @@ class Replay:
         self.origin = first - horizon  # times count from here, so that an empty slot is 0
         self.times = np.zeros(shape, np.int32 if last - self.origin < 2**31 - 1 else np.int64)
 
+    def follow(self, recording: Recording, shift: int | None) -> None:
+        """Go on in another snapshot of a stream, whose positions are `shift` lower. None only lets go of the last."""
+        self.recording = recording
+        if shift is None:
+            return
+        self._since, self.position = self._since - shift, self.position - shift
+        if (
+            recording.start - self.horizon < self.origin
+            or recording.end - self.origin >= np.iinfo(self.times.dtype).max
+        ):
+            Replay.__init__(self, recording, self.times.shape, self.horizon)
+
     def backlog(self, position: int) -> int:
         """How many events `seek` would replay."""
         restart = self._restart(position)
