@@ -40,3 +40,8 @@ def format_count(count: float) -> str:
         if rounded >= size:
             return f"{rounded / size:g} {prefix}"
     return f"{rounded:g}"
+
+
+def format_bytes(count: int) -> str:
+    """`412 B`, `2.88 MB`."""
+    return format_count(count) + ("B" if count >= 1000 else " B")

@@ -14,6 +14,7 @@ COMMANDS = {
     "health": "find hot pixels, ON/OFF imbalance, gaps and peaks of rate",
     "convert": "write a recording in another format",
     "tensor": "write a representation at chosen times",
+    "render": "draw panels to a figure or a clip",
     "reconstruct": "turn events into video",
     "denoise": "score events as signal or noise, and keep the signal",
     "pose": "write a person's joints over time, in 2D or 3D",

@@ -1,0 +1,1 @@
+"""What each kind of panel shows, worked out as plain arrays. One module a kind; `table` lists them. No Qt."""

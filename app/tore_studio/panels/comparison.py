@@ -1,0 +1,38 @@
+"""One panel's layers against another's."""
+
+from dataclasses import replace
+
+from tore_studio.panels.content import Content, Layers, Message
+from tore_studio.panels.representation import scale_ticks, value_range
+
+
+def compatible(first: Content, second: Content, difference: bool) -> bool:
+    if not (isinstance(first, Layers) and isinstance(second, Layers)):
+        return False
+    if difference:
+        return first.values.shape == second.values.shape and first.dots is None and second.dots is None
+    return (first.grid, first.extent) == (second.grid, second.extent)
+
+
+def compare(first: Content, second: Content, difference: bool, titles: tuple[str, str]) -> Content:
+    if isinstance(second, Message):
+        return second
+    if not compatible(first, second, difference):
+        return Message(text=f"{titles[0]} and {titles[1]} differ in shape: make them alike, or stop comparing them.")
+    assert isinstance(first, Layers) and isinstance(second, Layers)
+    if not difference:
+        return replace(first, against=replace(second, against=None), sides=titles)
+    values = first.values - second.values
+    low, high = value_range(values, signed=True)
+    return Layers(
+        values=values,
+        tensor=values.reshape(first.tensor.shape) if first.tensor is not None else values,
+        labels=("red", "green", "blue") if first.rgb else first.labels,
+        low=low,
+        high=high,
+        pixel_size=first.pixel_size,
+        colours="signed",
+        ticks=scale_ticks(low, high),
+        bar_title="difference",
+        caption=f"{titles[0]} minus {titles[1]}",
+    )

@@ -1,0 +1,103 @@
+"""The IETS image, flat and as the paper's 3D mesh."""
+
+import numpy as np
+
+from tore_core.parameters import Choice
+from tore_core.representations.iets import EVENTS, Iets
+from tore_core.units import format_count
+from tore_studio.panels import ticks
+from tore_studio.panels.content import Axis, Layers, Plane, Scene
+from tore_studio.panels.context import Context
+from tore_studio.panels.kind import COLOURS, Kind
+from tore_studio.state.workspace import Orbit
+
+POLARITY = Choice(
+    "polarity", "Polarity", "both", "Which surface to raise.", {"both": "Later of both", "on": "ON", "off": "OFF"}
+)
+_MESH_COLUMNS = 180  # in the window; an export draws every pixel
+_FLOOR_LEVEL = 0.45
+
+
+def _image(context: Context) -> tuple[np.ndarray, str]:
+    values, t = IMAGE.numbers(context.values), context.t
+    iets = Iets(context.recording(values["window"]), **values)
+
+    def compute() -> tuple[np.ndarray, dict[str, int]]:
+        image = np.empty(iets.shape, np.float32)
+        return image, iets.fill_and_count(t, image)
+
+    image, counts = context.share((Iets, iets.recording, t, *values.values()), compute)
+    order = sorted(counts, key=lambda name: name != values["events"])
+    return image, " · ".join(f"{EVENTS.choices[name]} {format_count(counts[name])}" for name in order)
+
+
+def build_image(context: Context) -> Layers:
+    image, caption = _image(context)
+    return Layers(
+        values=image[None],
+        tensor=image,
+        rgb=True,
+        caption=caption,
+        legend=(("#ff4040", "OFF time"), ("#30d040", "count"), ("#4060ff", "ON time")),
+        describe=lambda x, y: ["OFF {:.3f} · count {:.3f} · ON {:.3f}".format(*image[:, y, x])],
+    )
+
+
+def build_surface(context: Context) -> Scene:
+    image, caption = _image(context)
+    height, width = image.shape[1:]
+    step = 1 if context.exact else -(-width // _MESH_COLUMNS)
+    channels = {"both": slice(0, 3, 2), "on": slice(2, 3), "off": slice(0, 1)}[context.values["polarity"]]
+    coarse = _highest(image, step)
+    return Scene(
+        size=(1, 0.62, height / width),
+        axes=(
+            Axis("x (px)", ticks.linear(0, width, most=4)),
+            Axis("time in window", [(_FLOOR_LEVEL, "0"), (1, "1")]),
+            Axis("y (px)", ticks.linear(0, height, most=4)),
+        ),
+        view=Orbit(-28, 26),
+        heights=coarse[channels].max(axis=0),
+        floor_level=_FLOOR_LEVEL,
+        plane=Plane(
+            (np.moveaxis(coarse, 0, -1) * 255).astype(np.uint8, order="C"),
+            np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1], [1, 0, 1]]),
+        ),
+        colours="viridis",
+        tensor=image,
+        caption=caption + (f" · highest of each {step}×{step}" if step > 1 else ""),
+    )
+
+
+def _highest(image: np.ndarray, step: int) -> np.ndarray:
+    """The largest value in each block; a remainder at the edges is left out."""
+    step = min(step, *image.shape[1:])
+    height, width = (length - length % step for length in image.shape[1:])
+    rows = image[:, :height, :width].reshape(3, -1, step, width).max(axis=2)
+    return np.maximum.reduce([rows[..., offset::step] for offset in range(step)])
+
+
+_NUMBERS = tuple(parameter for parameter in Iets.parameters if parameter is not EVENTS)
+IMAGE = Kind(
+    "iets",
+    "IETS",
+    "Inceptive event time surfaces as one image: OFF time in red, event count in green, ON time in blue.",
+    build_image,
+    _NUMBERS,
+    (EVENTS,),
+    representation=Iets,
+    quick=EVENTS,
+    twin="surface",
+)
+SURFACE = Kind(
+    "surface",
+    "IETS surface",
+    "The time surface as a 3D mesh above its image.",
+    build_surface,
+    _NUMBERS,
+    (EVENTS, POLARITY, COLOURS),
+    spatial=True,
+    representation=Iets,
+    quick=EVENTS,
+    twin="iets",
+)

@@ -1,0 +1,27 @@
+"""The pose and class models of a workspace, made once for each recording."""
+
+from typing import TYPE_CHECKING
+
+from tore_core.recording.recording import Recording
+from tore_studio.panels.toolbox import Toolbox
+from tore_studio.state.workspace import Workspace
+
+if TYPE_CHECKING:
+    from tore_core.inference.classification import Classification
+    from tore_core.inference.pose import Pose
+
+HISTORY = 1_000_000  # µs of events that these models look back over, at most
+
+
+def pose(toolbox: Toolbox, workspace: Workspace, recording: Recording) -> "Pose":
+    from tore_core.inference.pose import Pose
+
+    settings = workspace.models.get("pose"), workspace.masks
+    return toolbox.tool(recording, "pose", settings, lambda: Pose(recording, *settings), keep=2)
+
+
+def classification(toolbox: Toolbox, workspace: Workspace, recording: Recording) -> "Classification":
+    from tore_core.inference.classification import Classification
+
+    path = workspace.models.get("classify")
+    return toolbox.tool(recording, "classify", path, lambda: Classification(recording, path), keep=2)

@@ -1,0 +1,97 @@
+"""Ready-made sets of panels."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tore_core.parameters import Parameter
+from tore_studio.panels.editing import new_panel
+from tore_studio.state import arrange
+from tore_studio.state.workspace import Panel, Workspace
+
+Make = Callable[..., Panel]
+Rows = list[list[Panel]]
+
+
+def _overview(panel: Make) -> Rows:
+    """TORE, IETS, the event cloud and the camera."""
+    return [[panel("tore", height=1.2)], [panel("iets"), panel("cloud"), panel("events")]]
+
+
+def _table_one(panel: Make) -> Rows:
+    """The representations of the TORE paper's Table 1."""
+    return [
+        [panel("event_frame"), panel("event_count", width=1.7), panel("sae", width=1.7)],
+        [
+            panel("distance_surface"),
+            panel("averaged_surface", width=1.7),
+            panel("iets", width=0.85),
+            panel("graph", width=0.85),
+        ],
+        [panel("voxel_grid"), panel("est", width=1.7), panel("tore", width=1.7)],
+    ]
+
+
+def _surfaces(panel: Make) -> Rows:
+    """The three time surfaces of the IETS paper: from all, FSAE and inceptive events."""
+    chosen = [{"events": events, "fallback": False} for events in ("all", "fsae", "inceptive")]
+    return [[panel("surface", values, height=1.5) for values in chosen], [panel("iets", values) for values in chosen]]
+
+
+def _denoise(panel: Make) -> Rows:
+    """Before and after denoising."""
+    return [
+        [
+            panel("events", {"backdrop": "none"}),
+            panel("events", {"colour_by": "noise"}),
+            panel("events", {"backdrop": "none"}, denoised=True),
+        ],
+        [panel("tore", enlarged=0), panel("cloud", {"colour_by": "noise"}), panel("tore", enlarged=0, denoised=True)],
+    ]
+
+
+def _reconstruction(panel: Make) -> Rows:
+    """The reconstruction against the camera's frames."""
+    return [[panel("reconstruction", {"wipe": True}, height=2.2), panel("events")], [panel("tore")]]
+
+
+def _pose(panel: Make) -> Rows:
+    """A person's skeleton in 2D and 3D."""
+    return [
+        [panel("events", {"skeleton": True, "trails": True}, width=1.5, height=2.2), panel("pose3d")],
+        [panel("tore", {"skeleton": True})],
+    ]
+
+
+PRESETS: dict[str, tuple[str, Callable[[Make], Rows]]] = {
+    "overview": ("Overview", _overview),
+    "table1": ("Table 1", _table_one),
+    "surfaces": ("Surfaces", _surfaces),
+    "denoise": ("Denoise", _denoise),
+    "reconstruction": ("Reconstruction", _reconstruction),
+    "pose": ("Pose", _pose),
+}
+
+
+def apply(workspace: Workspace, name: str) -> Workspace:
+    """The new panels keep the linked parameters of the old."""
+    blank = replace(workspace, panels=workspace.panels[: arrange.MAX_PANELS - 1])
+    return laid_out(workspace, PRESETS[name][1](lambda *given, **fields: new_panel(blank, *given, **fields)))
+
+
+def sweep(workspace: Workspace, panel: Panel, parameter: Parameter, values: Sequence[Any]) -> Workspace:
+    """One unlinked copy of a panel for each value."""
+    blank, plain = replace(workspace, panels=()), {"linked": False, "input": panel.input, "denoised": panel.denoised}
+    copies = [new_panel(blank, panel.kind, panel.values | {parameter.name: value}, **plain) for value in values]
+    return laid_out(workspace, in_grid(copies))
+
+
+def in_grid(panels: list[Panel], across: int = 0) -> Rows:
+    across = across or (len(panels) if len(panels) < 4 else math.ceil(math.sqrt(len(panels))))
+    return [panels[first : first + across] for first in range(0, len(panels), across)]
+
+
+def laid_out(workspace: Workspace, rows: Rows) -> Workspace:
+    ids = iter(range(arrange.next_id(workspace), 1 << 62))
+    return arrange.with_rows(workspace, [[replace(panel, id=next(ids)) for panel in row] for row in rows])

@@ -1,0 +1,55 @@
+"""Every layer of the TORE volume."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from tore_core.representations.tore import K, Tore, log_scale
+from tore_core.units import format_duration
+from tore_studio.panels import ticks
+from tore_studio.panels.content import Layers
+from tore_studio.panels.context import Context
+from tore_studio.panels.kind import COLOURS, Kind
+
+
+def build(context: Context) -> Layers:
+    values, t = KIND.numbers(context.values), context.t
+    tore = Tore(context.recording(values["tau"]), **values)
+    volume = context.share((Tore, tore.recording, t, *values.values()), partial(tore.at, t))
+    scale = log_scale(tore.tau, tore.tau_prime, tore.scale)
+
+    def describe(x: int, y: int) -> list[str]:
+        pairs = zip(tore.ages(t, x, y).ravel(), volume[:, :, y, x].ravel(), strict=True)
+        return [f"{age_words(age)} · value {value:.4f}" for age, value in pairs]
+
+    return Layers(
+        values=volume,
+        tensor=volume,
+        labels=[f"{polarity}  k = {k + 1}" for polarity in ("ON", "OFF") for k in range(tore.k)],
+        low=scale.high,  # recent activity is bright
+        high=scale.low,
+        empty=float(np.float32(scale.high)),
+        colours="inferno",
+        ticks=ticks.ages(tore.tau, tore.tau_prime),
+        bar_title="age",
+        caption=f"τ = {format_duration(tore.tau)} · τ′ = {format_duration(tore.tau_prime)}",
+        describe=describe,
+    )
+
+
+def age_words(age: float) -> str:
+    return "none within τ" if math.isinf(age) else f"age {format_duration(age)}"
+
+
+KIND = Kind(
+    "tore",
+    "TORE",
+    "The log ages of each pixel's K latest ON and OFF events.",
+    build,
+    Tore.parameters,
+    (COLOURS,),
+    representation=Tore,
+    rules=Tore.check,
+    named_by=(K,),
+)

@@ -1,0 +1,97 @@
+"""Turns values into screen pixels. Blocks of sensor pixels smaller than a screen pixel are averaged first."""
+
+from functools import partial
+
+import numpy as np
+from numba import njit
+
+from tore_core.threads import CORES, split
+from tore_studio.panels.content import Layers
+from tore_studio.views import colours
+from tore_studio.views.theme import THEMES
+
+
+def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
+    """uint32 ARGB `(images, ⌈H / step⌉, ⌈W / step⌉)`: all of the images, or `only` one."""
+    values = np.ascontiguousarray(layers.values, np.float32).reshape(-1, *layers.values.shape[2:])
+    if only is not None and not layers.rgb:
+        values = values[only : only + 1]
+    height, width = -(-values.shape[1] // step), -(-values.shape[2] // step)
+    levels = np.empty((len(values), height, width), np.uint8)
+    gain = np.float32(255 / ((layers.high - layers.low) or 1))
+    split(partial(_levels, values, step, np.float32(layers.low), gain, levels), height, _parts(values))
+    pixels = np.empty((1 if layers.rgb else len(values), height, width), np.uint32)
+    if layers.rgb:
+        _pack(*levels.reshape(3, -1), pixels.reshape(-1))
+    else:
+        _look_up(levels.reshape(-1), colours.table(layers.colours), pixels.reshape(-1))
+    if layers.dots is not None:  # they lie on the image, whose brightness does not follow the theme
+        dots = layers.dots
+        _mark(dots.x, dots.y, dots.colour, colours.palette(dots.palette, THEMES["dark"]), step, pixels[0])
+    return pixels
+
+
+def filled_share(tensor: np.ndarray, empty: float) -> float:
+    cells = np.ascontiguousarray(tensor, np.float32).reshape(-1)
+    return sum(split(partial(_count_other, cells, np.float32(empty)), len(cells), _parts(cells))) / max(len(cells), 1)
+
+
+def _parts(values: np.ndarray) -> int:
+    return CORES if values.size > 1 << 21 else 1
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def _levels(
+    values: np.ndarray, step: int, low: np.float32, gain: np.float32, levels: np.ndarray, top: int, bottom: int
+) -> None:
+    height, width = values.shape[1:]
+    sums = np.empty(levels.shape[2] * step, np.float32)
+    means = np.empty(levels.shape[2], np.float32)
+    for image in range(len(values)):
+        for y in range(top, bottom):
+            if step == 1:
+                source = values[image, y]
+            else:  # past the edge, the last row and column are repeated
+                sums[:] = 0
+                for row in range(y * step, (y + 1) * step):
+                    line = values[image, min(row, height - 1)]
+                    for x in range(width):
+                        sums[x] += line[x]
+                sums[width:] = sums[width - 1]
+                means[:] = 0
+                for column in range(step):
+                    for x in range(len(means)):
+                        means[x] += sums[np.uint64(x * step + column)]
+                means *= np.float32(1 / step**2)
+                source = means
+            out = levels[image, y]
+            for x in range(len(out)):
+                level = (source[x] - low) * gain + np.float32(0.5)
+                out[x] = np.int32(min(level, np.float32(255)) if level > 0 else np.float32(0))  # NaN too
+
+
+@njit(nogil=True, cache=True)
+def _look_up(levels: np.ndarray, table: np.ndarray, pixels: np.ndarray) -> None:
+    for i in range(len(levels)):
+        pixels[i] = table[levels[i]]
+
+
+@njit(nogil=True, cache=True)
+def _pack(red: np.ndarray, green: np.ndarray, blue: np.ndarray, pixels: np.ndarray) -> None:
+    for i in range(len(pixels)):
+        pixels[i] = 0xFF000000 | np.uint32(red[i]) << 16 | np.uint32(green[i]) << 8 | np.uint32(blue[i])
+
+
+@njit(nogil=True, cache=True)
+def _mark(x: np.ndarray, y: np.ndarray, colour: np.ndarray, palette: np.ndarray, step: int, pixels: np.ndarray) -> None:
+    block = (np.arange(max(pixels.shape) * step) // step).astype(np.uint16)
+    for i in range(len(x)):
+        pixels[block[y[i]], block[x[i]]] = palette[colour[i]]
+
+
+@njit(nogil=True, cache=True)
+def _count_other(cells: np.ndarray, empty: np.float32, first: int, last: int) -> int:
+    count, run = np.int32(0), cells[first:last]
+    for i in range(len(run)):
+        count = np.int32(count + (run[i] != empty))
+    return count

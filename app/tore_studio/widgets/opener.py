@@ -1,0 +1,164 @@
+"""Opens recordings and workspaces. Until one has something to show, and if it fails, the window keeps what it had."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from tore_core.analysis.overview import opening_moment
+from tore_core.errors import ToreError
+from tore_core.formats.options import AmbiguousError
+from tore_studio.panels import editing
+from tore_studio.panels.context import Source
+from tore_studio.state import storage
+from tore_studio.state.workspace import DEMO, Input, Workspace, Zoom, is_file
+from tore_studio.widgets.player import Player
+from tore_studio.widgets.studio import Studio
+from tore_studio.workers.inputs import snapshots
+from tore_studio.workers.job import Job
+
+
+class Opener(QObject):
+    opened = Signal(object)  # a path or URL worth remembering
+    ambiguous = Signal(object, object)  # the error, and what to call with the options that settle it
+
+    def __init__(self, studio: Studio, player: Player) -> None:
+        super().__init__(studio)
+        self.studio, self.player = studio, player
+        self._job: Job | None = None
+        self._before: tuple[tuple[Source, ...], Workspace] | None = None  # while an unfinished one is on show
+        self._shown_at = 0
+
+    def open(self, locations: Sequence[str], options: dict[str, Any] | None = None) -> None:
+        """A workspace file, or recordings to put side by side."""
+        if len(locations) == 1 and locations[0].lower().endswith(storage.SUFFIX):
+            self.open_workspace(Path(locations[0]))
+            return
+        first, *others = (_absolute(Input(location, options or {})) for location in locations)
+
+        def fresh(workspace: Workspace) -> Workspace:
+            while len(workspace.inputs) > 1 and any(panel.input == 0 for panel in workspace.panels):
+                workspace = editing.without_input(workspace, 1)
+            kept = Workspace(panels=workspace.panels, denoising=workspace.denoising, models=workspace.models)
+            kept = editing.with_inputs(kept, (first,))
+            for other in others:
+                kept = editing.beside(kept, other)
+            return kept
+
+        self._load(fresh, find_moment=True)
+
+    def open_beside(self, location: str) -> None:
+        if self.studio.sources:
+            self._load(lambda workspace: editing.beside(workspace, _absolute(Input(location))))
+        else:
+            self.open([location])
+
+    def open_workspace(self, path: Path, remember: bool = True) -> None:
+        job = self._load(lambda _: editing.checked(storage.load(path)))
+        if job is not None and remember:
+            job.succeeded.connect(lambda _: self.opened.emit(str(path.absolute())))
+
+    def read_again(self, index: int, options: dict[str, Any]) -> None:
+        self._load(
+            lambda workspace: replace(_with_options(workspace, index, options), zoom=Zoom(), pixel=None, region=None)
+        )
+
+    def close_input(self, index: int) -> None:
+        self._load(lambda workspace: editing.without_input(workspace, index))
+
+    def _load(self, change: Callable[[Workspace], Workspace], find_moment: bool = False) -> Job | None:
+        if self._job is not None:
+            self._job.cancel()
+            self._give_up(self._job)
+        try:
+            target = change(self.studio.workspace)
+        except ToreError as error:
+            self.studio.refused.emit(str(error))
+            return None
+        held = [] if find_moment else list(zip(self.studio.workspace.inputs, self.studio.sources, strict=False))
+        reading = [0]  # which input
+
+        def work(job: Job) -> tuple[Source, ...]:
+            sources: list[Source] = []
+            for reading[0], input in enumerate(target.inputs):
+                same = (source for other, source in held if replace(other, offset=input.offset) == input)
+                source = next(same, None)
+                for source, fraction in [(source, 1.0)] if source else snapshots(input):  # noqa: B020
+                    job.progress((len(sources) + fraction) / len(target.inputs))
+                    if len(sources) == len(target.inputs) - 1 and fraction < 1:
+                        job.offered.emit([*sources, source])
+                assert source is not None
+                sources.append(source)
+            return tuple(sources)
+
+        name = target.inputs[-1].location
+        job = self._job = Job("Simulating the demo" if name == DEMO else f"Opening {Path(name).name}", work)
+        job.offered.connect(partial(self._show, job, target, find_moment))
+        job.succeeded.connect(partial(self._finish, job, target, find_moment))
+        job.failed.connect(lambda error: self._fail(job, error, target, reading[0], find_moment))
+        job.cancelled.connect(partial(self._give_up, job))
+        return self.studio.run(job)
+
+    def _show(self, job: Job, target: Workspace, find_moment: bool, sources: Sequence[Source]) -> None:
+        studio = self.studio
+        if job is not self._job:
+            return
+        if self._before is not None:
+            studio.show_sources(tuple(sources))
+            return
+        self._before = studio.sources, studio.workspace
+        first = sources[0]
+        if find_moment:
+            target = replace(target, time=opening_moment(first.recording) - first.origin)
+        if not studio.sources or first is not studio.sources[0]:
+            self.player.suit(first.recording.end - first.origin if first.recording.complete else 1 << 40)
+        self._shown_at = target.time
+        studio.show_sources(tuple(sources), target)
+
+    def _finish(self, job: Job, target: Workspace, find_moment: bool, sources: Sequence[Source]) -> None:
+        if job is not self._job:
+            return
+        studio, first = self.studio, sources[0]
+        untouched = (
+            self._before is not None
+            and studio.workspace.time in (self._shown_at, studio.span[1])
+            and not self.player.playback.direction
+        )
+        self._show(job, target, find_moment, sources)
+        if untouched:  # the moment was chosen from the first part alone, or lay beyond it
+            self.player.suit(first.recording.end - first.origin)
+            studio.seek(opening_moment(first.recording) - first.origin if find_moment else target.time)
+        self._job = self._before = None
+        if find_moment and target.inputs[0].location != DEMO:
+            self.opened.emit(target.inputs[0].location)
+
+    def _fail(self, job: Job, error: ToreError, target: Workspace, index: int, find_moment: bool) -> None:
+        if job is not self._job:
+            return
+        self._give_up(job)
+        if isinstance(error, AmbiguousError) and error.candidates:
+
+            def retry(options: dict[str, Any]) -> None:
+                self._load(lambda _: _with_options(target, index, target.inputs[index].options | options), find_moment)
+
+            self.ambiguous.emit(error, retry)
+        else:
+            self.studio.refused.emit(str(error))
+
+    def _give_up(self, job: Job) -> None:
+        if job is self._job:
+            before, self._job, self._before = self._before, None, None
+            if before is not None:
+                self.studio.show_sources(*before)
+
+
+def _absolute(input: Input) -> Input:
+    return replace(input, location=str(Path(input.location).absolute())) if is_file(input) else input
+
+
+def _with_options(workspace: Workspace, index: int, options: dict[str, Any]) -> Workspace:
+    inputs = (replace(input, options=options) if n == index else input for n, input in enumerate(workspace.inputs))
+    return replace(workspace, inputs=tuple(inputs))

@@ -1,0 +1,62 @@
+"""Keeps the visible panels' pictures up to date, without the UI thread ever waiting."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from tore_studio.views.opengl import Context
+from tore_studio.views.picture import Picture
+from tore_studio.widgets.studio import Studio
+from tore_studio.workers.composer import Composer, Request
+from tore_studio.workers.latest import Latest
+from tore_studio.workers.models import Models
+
+Sizes = Mapping[int, tuple[float, float, float]]
+
+
+class Renderer(QObject):
+    delivered = Signal()
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.studio = studio
+        self.sizes: Callable[[], Sizes] = dict  # of the visible panels
+        self.pictures: dict[int, Picture] = {}
+        self.worker = Latest("frames", self)
+        self.models = Models(self)
+        self.composer = Composer(studio.toolbox, Context(), self.models)
+        self._soon = QTimer(self, singleShot=True, interval=0)  # several changes in one turn make one request
+        self._soon.timeout.connect(self.request_now)
+        for signal in (studio.changed, studio.moved, studio.sources_changed, studio.hovered, studio.themed):
+            signal.connect(self.request)
+        self.models.caught_up.connect(self.request)
+
+    @property
+    def idle(self) -> bool:
+        return self.worker.idle and self.models.worker.idle and not self._soon.isActive()
+
+    def request(self) -> None:
+        self._soon.start()
+
+    def request_now(self) -> None:
+        self._soon.stop()
+        studio = self.studio
+        probes = tuple(pixel for pixel in (studio.hover, studio.workspace.pixel) if pixel is not None)
+        request = Request(studio.workspace, studio.sources, self.sizes(), studio.theme, probes)
+        self.worker.submit("frame", partial(self._compose, request), self._receive)
+
+    def close(self) -> None:
+        self._soon.stop()
+        self.worker.close(self.composer.close)
+        self.models.worker.close()
+
+    def _compose(self, request: Request) -> dict[int, Picture]:
+        pictures = self.composer.compose(request)
+        self.models.sweep()
+        return pictures
+
+    def _receive(self, pictures: Any) -> None:
+        self.pictures = pictures
+        self.delivered.emit()

@@ -1,0 +1,235 @@
+"""The main window: it puts the parts together, and remembers them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, QPoint, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QMainWindow, QSplitter, QWidget
+
+from tore_core.errors import ToreError
+from tore_core.formats.registry import FORMATS
+from tore_studio.panels import presets
+from tore_studio.state import storage
+from tore_studio.state.workspace import Workspace, Zoom, is_file
+from tore_studio.views.theme import THEMES
+from tore_studio.widgets import file_dialogs, menus, model_dialogs, style
+from tore_studio.widgets.board import Board
+from tore_studio.widgets.canvas import Canvas
+from tore_studio.widgets.chores import Chores
+from tore_studio.widgets.dialogs import Dialog, choose_file, choose_output
+from tore_studio.widgets.exports import Exports
+from tore_studio.widgets.notices import Notices
+from tore_studio.widgets.opener import Opener
+from tore_studio.widgets.panel_actions import PanelActions
+from tore_studio.widgets.parts import column, label, tint_icons
+from tore_studio.widgets.player import Player
+from tore_studio.widgets.preferences import Preferences
+from tore_studio.widgets.renderer import Renderer
+from tore_studio.widgets.sidebar import Sidebar
+from tore_studio.widgets.studio import Studio
+from tore_studio.widgets.timeline import Timeline
+from tore_studio.widgets.traces import Traces
+from tore_studio.widgets.transport import Transport
+
+_NAVIGATION = {
+    Qt.Key.Key_Left,
+    Qt.Key.Key_Right,
+    Qt.Key.Key_Home,
+    Qt.Key.Key_End,
+    Qt.Key.Key_PageUp,
+    Qt.Key.Key_PageDown,
+}
+
+
+class Window(QMainWindow):
+    corner: QWidget
+
+    def __init__(self) -> None:
+        super().__init__(acceptDrops=True)
+        self.preferences = preferences = Preferences()
+        layout = preferences.stored(preferences.layout_file)
+        panels = Workspace(panels=layout.panels) if layout and layout.panels else presets.apply(Workspace(), "overview")
+        self.studio = studio = Studio(panels, self)
+        self._wear(str(preferences.value("theme", "dark")))
+        self.renderer = Renderer(studio)
+        self.player = Player(studio, self.renderer)
+        self.opener, self.chores = Opener(studio, self.player), Chores(studio)
+        self.notices, self.board = Notices(studio), Board(studio, self.renderer)
+        self.timeline = Timeline(studio, self.player)
+        self.traces = Traces(studio, self.timeline)
+        self.transport = Transport(studio, self.player, self.traces.menu)
+        self.sidebar = Sidebar(studio, self.player, self.renderer, self.show_details)
+        self.panel_actions = PanelActions(self, studio)
+        self.exports = Exports(self, studio, self.player, self.board, self._folder)
+        self._panel_menu = menus.build(self)
+        self._saved_as: Path | None = None
+        self._leaving = False
+
+        self._halves = QSplitter(childrenCollapsible=False, handleWidth=5)
+        self._halves.addWidget(self.board)
+        self._halves.addWidget(self.sidebar)
+        self._halves.setStretchFactor(0, 1)
+        self._halves.setSizes([2000, 290])
+        below = QFrame(objectName="card")
+        below.setLayout(column(self.transport, self.timeline, self.traces, spacing=0, margins=(1, 1, 8, 3)))
+        centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
+        centre.setLayout(
+            column(column(self.notices, self._halves, 1, spacing=0), 1, below, spacing=5, margins=(5, 2, 5, 5))
+        )
+        self.setCentralWidget(centre)
+        centre.setFocus()
+
+        self.board.menu_wanted.connect(self._show_panel_menu)
+        self.opener.opened.connect(preferences.remember)
+        self.opener.ambiguous.connect(partial(file_dialogs.ask_reading, self))
+        for refresh in (self.renderer.request, self.timeline.survey, self.sidebar.denoise_tab.refresh):
+            self.chores.scored.connect(refresh)
+        studio.sources_changed.connect(self._retitle)
+        self._retitle()
+        tint_icons(self, studio.theme)
+        self.resize(
+            self.screen()
+            .availableSize()
+            .boundedTo(self.size().scaled(1600, 1000, Qt.AspectRatioMode.IgnoreAspectRatio))
+        )
+        self.restoreGeometry(preferences.value("geometry", QByteArray(), QByteArray))  # type: ignore[arg-type]
+        self._halves.restoreState(preferences.value("halves", QByteArray(), QByteArray))  # type: ignore[arg-type]
+
+    @property
+    def idle(self) -> bool:
+        """Nothing is being read, worked out or drawn."""
+        workers = self.studio.analysis, self.chores.worker, self.traces.worker
+        return not self.studio.jobs and self.renderer.idle and all(worker.idle for worker in workers)
+
+    def apply_preset(self, name: str) -> None:
+        self.studio.edit(lambda workspace: presets.apply(workspace, name))
+        self.sidebar.turn_to(self.sidebar.denoise_tab if name == "denoise" else self.sidebar.panel_tab)
+
+    def choose(self, title: str, filters: Mapping[str, tuple[str, ...]], then: Callable[[Path], object]) -> None:
+        choose_file(self, title, self._folder(), filters, then)
+
+    def choose_recording(self, then: Callable[[Path], object]) -> None:
+        each = {format.title: format.extensions for format in FORMATS} | {"Workspaces": (storage.SUFFIX,)}
+        self.choose("Open", {"Recordings and workspaces": sum(each.values(), ())} | each, then)
+
+    def close_recording(self) -> None:
+        if len(self.studio.sources) > 1:
+            self.opener.close_input(self.studio.input)
+        else:
+            self.studio.refused.emit("This is the only recording: open another to replace it.")
+
+    def show_details(self) -> None:
+        file_dialogs.show_details(self, self.studio, self.opener)
+
+    def save_workspace(self) -> None:
+        def save(path: Path) -> None:
+            try:
+                storage.save(self.studio.workspace, path)
+            except ToreError as error:
+                self.studio.refused.emit(str(error))
+            else:
+                self._saved_as = path
+                self.preferences.remember(str(path))
+                self.studio.told.emit(f"Saved {path}.")
+
+        if self.studio.sources:
+            source = self.studio.sources[0].recording.source.path
+            suggested = self._saved_as or self._folder() / f"{source.stem if source else 'workspace'}{storage.SUFFIX}"
+            choose_output(self, "Save workspace", suggested, {storage.SUFFIX: "Workspace"}, save)
+
+    def continue_last(self) -> None:
+        if self.preferences.last_file.exists():
+            self.notices.dismiss()
+            self.opener.open_workspace(self.preferences.last_file, remember=False)
+        else:
+            self.studio.told.emit("No workspace has been left open yet.")
+
+    def go_to_end(self) -> None:
+        self.player.go(self.studio.span[1])
+        self.player.go_live()
+
+    def escape(self) -> None:
+        workspace = self.studio.workspace
+        if self.focusWidget() not in (None, self.centralWidget()) and not isinstance(self.focusWidget(), Canvas):
+            self.centralWidget().setFocus()
+        elif self.notices.showing:
+            self.notices.dismiss()
+        elif workspace.maximised:
+            self.studio.set(maximised=None)
+        else:
+            self.studio.set(pixel=None, region=None, zoom=Zoom())
+
+    def toggle_theme(self) -> None:
+        name = "light" if self.studio.theme is THEMES["dark"] else "dark"
+        self.preferences.setValue("theme", name)
+        self._wear(name)
+        tint_icons(self, self.studio.theme)
+        self.studio.themed.emit()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            # A control reached with Tab keeps the keys that work it.
+            focus = self.focusWidget()
+            keys = {Qt.Key.Key_Space} if isinstance(focus, QAbstractButton) else _NAVIGATION
+            if event.key() in keys and focus not in (None, self.centralWidget()) and not isinstance(focus, Canvas):
+                event.accept()
+                return True
+        return super().event(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        if len(paths) == 1 and paths[0].lower().endswith(".onnx"):
+            model_dialogs.load_model(self.studio, Path(paths[0]))
+        elif paths:
+            self.opener.open(paths)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if any(job.writes for job in self.studio.jobs) and not self._leaving:
+            event.ignore()
+            words = label("An export is still running. Quitting cancels it, and leaves no part of its file.", wrap=True)
+            Dialog(self, "Quit?", words, verb="Quit", act=self.leave).open()
+            return
+        preferences, workspace = self.preferences, self.studio.workspace
+        preferences.setValue("geometry", self.saveGeometry())
+        preferences.setValue("halves", self._halves.saveState())
+        if workspace.inputs:
+            own = [panel for panel in workspace.panels if panel.input == 0]
+            raw = tuple(replace(panel, denoised=False, compare=None, shift=0) for panel in own)
+            preferences.store(Workspace(workspace.inputs[:1], raw), preferences.layout_file)
+        if any(map(is_file, workspace.inputs)):
+            preferences.store(workspace, preferences.last_file)
+        preferences.sync()
+        self.player.play(0)
+        self.hide()
+        for part in (self.studio, self.renderer, self.chores.worker, self.traces.worker):
+            part.close()
+        event.accept()
+
+    def leave(self) -> None:
+        """Close without asking."""
+        self._leaving = True
+        self.close()
+
+    def _folder(self) -> Path:
+        path = self.studio.sources[0].recording.source.path if self.studio.sources else None
+        return path.parent if path else self.preferences.folder()
+
+    def _wear(self, name: str) -> None:
+        self.studio.theme = THEMES.get(name, THEMES["dark"])
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        style.wear(application, self.studio.theme)
+
+    def _show_panel_menu(self, id: int, where: QPoint) -> None:
+        self.studio.select(id)
+        self._panel_menu.popup(where)
+
+    def _retitle(self) -> None:
+        names = ", ".join(source.recording.source.name for source in self.studio.sources)
+        self.setWindowTitle(f"{names} – TORE Studio".replace("[*]", "[*][*]") if names else "TORE Studio")
