@@ -123,3 +123,9 @@ def test_dat_times_wrap_at_32_bits(tmp_path):
     recording = tc.open(tmp_path / "a.dat")
     assert_same(recording, run)
     assert noted(recording, "32-bit").endswith("1.")
+
+
+def test_evt3_with_as_many_wraps_as_its_words_can_hold(tmp_path):
+    words = np.array([0x8FFF, 0x8000] * 1000 + [7, 0x2803], "<u2")
+    (tmp_path / "a.raw").write_bytes(samples.raw_header("3.0") + words.tobytes())
+    assert tc.open(tmp_path / "a.raw").start == 1000 * 2**24

@@ -4,8 +4,6 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,6 @@ import numpy as np
 from tore_core.formats.columns import by_name
 from tore_core.formats.reading import Reading
 from tore_core.formats.table import Table
-from tore_core.threads import split
 
 # By path, as in `davis/left/events`: anything with a shape and a dtype, whose rows can be read by slices, in order.
 Arrays = Mapping[str, Any]
@@ -99,7 +96,7 @@ def read_stream(reading: Reading, arrays: Arrays, stream: Stream, **known: Any) 
     share = 0.8 if with_frames and not reading.events_only else 1
     for first in range(0, count, ROWS):
         last = min(first + ROWS, count)
-        parts = list(chain(*split(partial(_read_rows, sources, slice(first, last)), len(sources))))
+        parts = [np.asarray(source[first:last]) for source in sources]
         if len(parts) == 1:
             parts = [parts[0][name] for name in names] if names else list(parts[0].T)
         table.add(parts)
@@ -112,10 +109,6 @@ def read_stream(reading: Reading, arrays: Arrays, stream: Stream, **known: Any) 
             t = table.microseconds(whole(frame_t))
             for done in read_frames(reading, images, t, None if exposure is None else whole(exposure)):
                 yield share + (1 - share) * done
-
-
-def _read_rows(sources: list[Any], rows: slice, first: int, last: int) -> list[np.ndarray]:
-    return [np.asarray(source[rows]) for source in sources[first:last]]
 
 
 def check_count(reading: Reading, count: int) -> None:

@@ -7,7 +7,7 @@ from numba import njit
 HIGH, LOW, WRAPS, Y, BASE, POLARITY = range(6)
 _ROW, _EVENT, _BASE, _VECTOR_12, _VECTOR_8, _TIME_LOW, _TIME_HIGH, _TRIGGER = 0, 2, 3, 4, 5, 6, 8, 10
 _RARE = sum(1 << kind for kind in (_BASE, _VECTOR_12, _VECTOR_8, _TIME_HIGH, _TRIGGER))
-_TILE_WORDS = 128  # their events stay in the first-level cache
+_TILE_WORDS = 252  # their events stay in the first-level cache, and their wraps fit the seven bits above the time
 
 # While decoding, an event is one integer: x from bit 0, y from 16, the polarity at 31, and the time from 32.
 _LANES = np.zeros(16, np.int64)  # the bits of that which each kind of word sets

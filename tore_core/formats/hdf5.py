@@ -73,7 +73,7 @@ def read(reading: Reading) -> Iterator[float]:
         if any(filters.get_filter(index)[0] == _ECF_FILTER for index in range(filters.get_nfilters())):
             events = _read_ecf(reading, first)
         else:
-            events = containers.read_stream(reading, arrays, stream, **_conventions(arrays, stream))
+            events = containers.read_stream(reading, arrays, stream, **_conventions(reading, arrays, stream))
         frames = [] if reading.events_only else _frames(arrays, stream)
         for fraction in events:
             yield fraction * (0.8 if frames else 1)
@@ -95,10 +95,11 @@ def _state_size(reading: Reading, arrays: Arrays, stream: Stream, facts: dict, t
         prophesee.state_size(reading, {name: re.sub(r"^\[|\.0$|]$", "", text) for name, text in texts.items()})
 
 
-def _conventions(arrays: Arrays, stream: Stream) -> dict[str, Any]:
+def _conventions(reading: Reading, arrays: Arrays, stream: Stream) -> dict[str, Any]:
     """What the published layouts fix, so that nothing need be guessed."""
     if (offset := nearby(arrays, stream, "t_offset")) is not None:  # DSEC
-        return {"unit": "us", "origin": 0, "offset": int(whole(offset).item())}
+        reading.clock.start_at(int(whole(offset).item()))
+        return {"unit": "us", "origin": 0}
     if stream.name == "CD/events" or nearby(arrays, stream, "ms_to_idx", "ms_map_idx") is not None:
         return {"unit": "us", "origin": 0}
     mvsec = re.fullmatch("davis/(left|right)/events", stream.name)

@@ -36,7 +36,7 @@ DAVIS_RIG = Layout((12, 0x3FF), (22, 0x1FF), 11, 1, 0x80000400, camera=(0, 0xF))
 
 def read_header(reading: Reading, file: BinaryIO) -> str:
     """The header's text. The file is left at its data."""
-    lines = []
+    lines: list[str] = []
     while (position := file.tell()) < MAX_HEADER_BYTES:
         line = file.readline(1 << 20)
         if not _LINE.fullmatch(line) or (len(line) < 9 and not line.isascii()):

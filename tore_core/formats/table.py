@@ -16,21 +16,15 @@ _MANY_ROWS = 1000
 class Table:
     """The first rows settle how to read the rest. If later ones prove that wrong, the file is read again.
 
-    `unit` and `origin` are given where the format fixes them, and `offset` is added to the times, in microseconds.
+    `unit` and `origin` are given where the format fixes them.
     """
 
     def __init__(
-        self,
-        reading: Reading,
-        names: Sequence[str],
-        unit: str | None = None,
-        origin: int | None = None,
-        offset: int = 0,
+        self, reading: Reading, names: Sequence[str], unit: str | None = None, origin: int | None = None
     ) -> None:
         self.reading = reading
         self.names = names
         self.unit = reading.options["time_unit"] or unit
-        self.offset = offset
         self._origin = origin if reading.options["origin"] is None else int(reading.options["origin"])
         self._rows = 0
         self._roles: dict[str, int] = {}
@@ -73,7 +67,7 @@ class Table:
             t = np.rint(scaled, out=scaled).astype(np.int64)
         elif scale < 1:
             t = (t.astype(np.int64) + 500) // 1000
-        return t.astype(np.int64) + self.offset if self.offset else t
+        return t
 
     def finish(self) -> None:
         if not self._roles:
