@@ -117,6 +117,8 @@ def find_unit(reading: Reading, columns: Sequence[np.ndarray], roles: dict[str, 
     span = float(np.ptp(t)) if len(t) else 0
     width, height = (int(np.fmax.reduce(side, initial=0).clip(0, MAX_SIDE)) + 1 for side in (x, y))
     units = _plausible_units(t, count, span, math.prod(smallest_fit(width, height))) if len(t) else ["us"]
+    if columns[roles["t"]].dtype.itemsize <= 4 and units == ["us", "ns"]:  # 32 bits hold only seconds of nanoseconds
+        units = ["us"]
     if len(units) > 1:
         lengths = {unit: format_duration(span * MICROSECONDS[unit], 3) for unit in units}
         readings = {unit: f"Times in {_NAMES[unit]}: {count:,} events take {lengths[unit]}" for unit in units}
