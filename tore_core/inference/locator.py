@@ -17,6 +17,7 @@ FINDER_STRIDE, FINDER_SIDE = 8, 40  # a cell, and the box whose log size is 0, i
 _LARGEST_BOX = 62  # that a level of the pyramid is asked to find
 _HINT = -2.0  # the finder's logit below which no crop is looked at
 _CANDIDATES = 2
+_CERTAIN = 5.0  # with this much evidence to spare, no other candidate is looked at
 _MISFIT = 0.12  # a crop this far from the one that its joints ask for is taken again
 
 
@@ -63,12 +64,12 @@ class Locator:
                     sighting = max(sighting, second, key=lambda each: each.joints[:, 2].sum())
             if best is None or sighting.evidence > best.evidence:
                 best = sighting
-            if best.evidence > self._threshold:
-                return best, True
-        return best, False
+            if best.evidence > self._threshold + _CERTAIN:
+                break
+        return best, best is not None and best.evidence > self._threshold
 
     def candidates(self, layers: np.ndarray) -> list[tuple[float, Box]]:
-        """The finder's best boxes that do not overlap much, each with its logit."""
+        """The finder's best boxes that differ in place or size, each with its logit."""
         cells = np.concatenate([self._cells(layers, step) for step in _steps(*layers.shape[1:])])
         found = []
         while len(cells) and len(found) < _CANDIDATES:
@@ -77,7 +78,7 @@ class Locator:
             alike = cells[(distance < 0.15) & (np.abs(np.log(cells[:, 3] / side)) < 0.3)]
             box = np.average(alike[:, 1:], 0, np.exp((alike[:, 0] - logit) / 2))
             found.append((float(logit), Box(*box.tolist())))
-            cells = cells[distance > 0.35]
+            cells = cells[(distance > 0.35) | (np.abs(np.log(cells[:, 3] / side)) > 0.35)]
         return found
 
     def look(self, layers: np.ndarray, box: Box, hint: float = 0.0) -> Sighting:

@@ -37,6 +37,7 @@ class Outfit:
     belly: float = 1.0
     looseness: float = 1.0
     head: float = 1.0
+    sole: float = 25.0  # millimetres
 
     def capsules(self) -> tuple[np.ndarray, np.ndarray]:
         """The weights of each capsule's ends (N×2×24), and its look (N×8).
@@ -102,13 +103,15 @@ class Outfit:
 
     def _limbs(self, side: int) -> list[tuple]:
         arm, leg = _POINT[[1 + side, 3 + side, 7 + side]], _POINT[[5 + side, 9 + side, 11 + side]]
-        heel = 1.15 * leg[2] - 0.08 * leg[1] - 0.07 * _POINT[TOES[side]]
+        sole = (leg[2] - leg[1]) * self.sole / 410
+        heel, toe = 1.15 * leg[2] - 0.08 * leg[1] - 0.07 * _POINT[TOES[side]] + sole, _POINT[TOES[side]] + sole
         return [
             (0.9 * _POINT[NECK] + 0.1 * _POINT[SPINE], arm[0], 52, 48 * self.girth, 1, 1, self.top),
             *self._limb(arm, (48, 39, 27), self.sleeves, self.top),
             (0.7 * arm[2] + 0.3 * _POINT[FINGERS[side]], _POINT[FINGERS[side]], 35, 27, 1, 1, self.skin),
             *self._limb(leg, (84, 56, 36), self.leggings, self.trousers),
-            (heel, _POINT[TOES[side]], 46, 37, 1, 1, self.shoes),
+            (heel, toe, 46, 37, 1, 1, self.shoes),
+            (leg[2], heel, 38, 44, 1, 0.5, self.shoes),
         ]
 
     def _limb(self, joints: np.ndarray, radii: tuple[int, int, int], covered: float, cloth: Cloth) -> list[tuple]:

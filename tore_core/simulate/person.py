@@ -46,7 +46,7 @@ class Person:
         return project(self.camera, self.motion(t)[:13])
 
     def shapes(self, points: np.ndarray) -> np.ndarray:
-        """For points (…×21×3), each capsule's x, y, depth and half-width at both ends, length, pixels per mm and turn."""
+        """Per capsule, for points (…×21×3): each end's x, y, depth and half-width; length, pixels per mm and turn."""
         left = unit(points[..., 2, :] - points[..., 1, :] + points[..., 6, :] - points[..., 5, :])
         chest = unit(np.cross(left, points[..., NECK, :] - points[..., SPINE, :]))
         up = unit(points[..., CROWN, :] - points[..., 0, :])

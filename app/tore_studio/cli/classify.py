@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from tore_core.errors import ParameterError, ReadError
+from tore_core.recording.notes import printable
 from tore_studio.cli.denoising import add_input, open_input
 from tore_studio.cli.options import add_range, time_range
-from tore_studio.cli.reading import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,8 +4,9 @@ import argparse
 import json
 from typing import Any
 
+from tore_core.recording.notes import printable
 from tore_studio.cli.options import print_notes, progress_bar
-from tore_studio.cli.reading import printable, reading_options
+from tore_studio.cli.reading import reading_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,9 +3,10 @@
 import argparse
 
 from tore_core.parameters import Integer
+from tore_core.recording.notes import printable
 from tore_studio.cli.evaluate_classify import print_scores
 from tore_studio.cli.options import add_parameters, parameter_values, print_notes, progress_bar
-from tore_studio.cli.reading import add_reading, printable, reading_options
+from tore_studio.cli.reading import add_reading, reading_options
 from tore_studio.cli.training import add_budget, budget_options, reporting
 
 _SIDE = Integer(

@@ -26,7 +26,7 @@ def small(channels: int, classes: int) -> nn.Module:
 
 
 class Transfer(nn.Module):
-    """The paper's: one ImageNet network looks at each of `groups` images (the polarities), and its features are joined."""
+    """The paper's: one ImageNet network sees each of `groups` images (the polarities), and the features are joined."""
 
     def __init__(self, name: str, channels: int, groups: int, classes: int) -> None:
         super().__init__()

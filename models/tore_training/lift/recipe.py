@@ -53,7 +53,7 @@ def train(
         raise ModelError("The 2D model finds nobody in the simulated scenes: choose another with --pose-model.")
     network = Lifter()
     steps = fit(network, random, mocap, bank, budget, lambda done, losses: report(0.4 + 0.6 * done, losses))
-    source = f"{steps:,} steps on the motion capture in {data.name}, with the 2D model's errors on {len(bank)} simulated clips."
+    source = f"{steps:,} steps on the motion capture in {data.name}, with the 2D errors of {len(bank)} simulated clips."
     save(network, output, force, training_data=source)
 
 

@@ -12,7 +12,7 @@ from tore_training.pose.examples import Example, K
 from tore_training.pose.networks import CROP
 
 FINDER_CROP = 72
-_TOO_LARGE = 92  # the finder leaves a box of this side to a coarser level
+_TOO_SMALL, _TOO_LARGE = 15, 92  # the finder leaves boxes of these sides to another level
 
 
 def placer_batch(random: np.random.Generator, examples: list[Example]) -> tuple[Tensor, Tensor]:
@@ -23,7 +23,7 @@ def placer_batch(random: np.random.Generator, examples: list[Example]) -> tuple[
         box = example.box
         sides = box.side * np.exp(random.normal(0.01, 0.08) + random.normal(0, [0.06, 0.02]))
         sides[0] *= random.choice([-1, 1])
-        corner = (box.x, box.y) + random.normal(0, 0.04 * box.side, 2) - sides / 2
+        corner = random.normal((box.x, box.y), 0.04 * box.side) - sides / 2
         _view(random, example, corner, sides / CROP, crops[index])
         if example.joints is not None:
             joints[index] = ((example.joints - corner) / sides)[MIRRORED if sides[0] < 0 else slice(None)]
@@ -37,9 +37,11 @@ def finder_batch(random: np.random.Generator, examples: list[Example]) -> tuple[
     for index, example in enumerate(examples):
         box = example.box
         if example.joints is None:
-            step = random.choice([1.5, 2, 2, 2, 3, 4])
+            step = random.uniform(1.5, max(2.5, max(example.layers.shape) / 32))
         elif box.side > 130 and random.random() < 0.2:
             step = box.side / random.uniform(_TOO_LARGE, 130)
+        elif random.random() < 0.05:
+            step = box.side / random.uniform(10, _TOO_SMALL)
         else:
             step = max(box.side / np.exp(random.uniform(np.log(21), np.log(68))), random.uniform(1.6, 2.2))
         steps = step * np.exp(random.normal(0, [0.05, 0])) * [random.choice([-1, 1]), 1]
@@ -47,7 +49,7 @@ def finder_batch(random: np.random.Generator, examples: list[Example]) -> tuple[
         corner = (box.x, box.y) + (random.uniform(-slack, slack, 2) - FINDER_CROP / 2) * steps
         _view(random, example, corner, steps, views[index])
         frames[index] = corner, steps
-        if example.joints is not None and box.side / step < _TOO_LARGE:
+        if example.joints is not None and _TOO_SMALL < box.side / step < _TOO_LARGE:
             boxes[index] = *(((box.x, box.y) - corner) / steps), box.side / step
     return _tensor(views), torch.from_numpy(boxes).to(DEVICE), frames
 

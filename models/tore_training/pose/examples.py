@@ -44,26 +44,28 @@ def simulated(random: np.random.Generator, mocap: Mocap, photos: list[Image.Imag
         seconds = np.arange(0, random.uniform(0.8, 2) if random.random() < 0.88 else random.uniform(2, 4), 1 / rate)
         kind, size = random.random(), random.random()
         tall = between(random, 44, 85) if size < 0.66 else between(random, 85, 140 if size < 0.88 else 210)
-        if kind < 0.52:
+        human, empty = kind < 0.7, kind > 0.78
+        if kind < 0.48:
             points, spread = mocap.excerpt(random, seconds), 0.75 if random.random() < 0.55 else 1.9
-        elif kind < 0.78:
+        elif human:
             points, spread = exercise(random, seconds), 0.3 if random.random() < 0.6 else 1.3
         else:
-            points, spread = contraption(random, seconds), 3
-        seconds, handheld = seconds[: len(points)], random.random() < (0.6 if kind > 0.82 else 0.2)
+            points, spread, tall = contraption(random, seconds), 3, min(tall * 1.3, 140)
+        seconds, handheld = seconds[: len(points)], random.random() < (0.6 if empty else 0.2)
         times = np.rint(seconds * 1e6).astype(np.int64)
         if handheld:
             points, tall = shaken(random, seconds, points), min(tall * 1.25, 190)
-        shot = frame(random, times, points, tall, spread)
-        if kind > 0.82:
-            shot = Shot(times[times < 1_200_000], None, shot.camera, *random.integers(70, 220, 2).tolist())
-        yield from _examples(random, photos, replace(shot, handheld=handheld), kind < 0.78)
+        shot = replace(frame(random, times, points, tall, spread), handheld=handheld)
+        if empty:  # large stages get few renderings, which keeps them cheap
+            width, height = (np.array([1.2, 1]) * between(random, 60, 250) * random.uniform(0.8, 1.1, 2)).astype(int)
+            shot = Shot(times[:: 1 + len(times) * width // 6000], None, shot.camera, int(width), int(height), handheld)
+        yield from _examples(random, photos, shot, human)
 
 
 def _examples(random: np.random.Generator, photos: list[Image.Image], shot: Shot, human: bool) -> Iterator[Example]:
     fifo = Fifo(Layout.holding(shot.height, shot.width, K, TAU))
     volume = np.empty((2, K, shot.height, shot.width), np.float32)
-    due, signal, waiting = between(random, 8e4, 5e5), 0.0, []
+    due, signal, waiting = between(random, 8e4 if human else 1e4, 5e5), 0.0, []
     for index, (events, labels) in enumerate(film(random, photos, shot)):
         t = int(shot.times[index])
         waiting.append(events)
@@ -79,7 +81,7 @@ def _examples(random: np.random.Generator, photos: list[Image.Image], shot: Shot
             continue
         joints = project(shot.camera, shot.points[index, :13])
         inside, box = ((joints > 0) & (joints < (shot.width, shot.height))).all(1).sum(), box_around(joints)
-        if inside >= 6 and signal > 0.025 * box.side**2 and 40 < box.side < 400:
+        if inside >= 6 and signal > 0.035 * box.side**2 and 40 < box.side < 400:
             yield Example(quantise(volume), joints, box)
         elif not inside:
             yield empty_example(random, quantise(volume))

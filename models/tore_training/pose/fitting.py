@@ -20,7 +20,7 @@ from tore_training.pose.examples import Example
 from tore_training.pose.networks import HEAT, Finder, Placer
 
 _SIGMA = 0.75  # of the target heat maps, in cells: 2 pixels for a person 90 pixels tall
-_FRESH = 6  # new examples a step
+_FRESH = 7  # new examples a step
 _POOL_BYTES = 1 << 31
 _CHECKPOINT_SECONDS = 120
 
@@ -69,17 +69,14 @@ def fit(
     pool.renew(min(1500, 8 * budget.steps))
     for done in budget.shares(state["done"]):
         pool.renew(_FRESH)
-        examples = pool.draw(18, 10)
+        examples = pool.draw(20, 16)
         views, boxes, frames = finder_batch(random, examples)
         with fast_precision():
             cells = finder(views)
         loss, favourites = finder_loss(cells.float(), boxes)
         losses = {"finder": finding.step(loss, done)}
-        for example, box, frame in zip(examples, favourites.cpu().numpy(), frames, strict=True):
-            if example.joints is None:  # so that the placer learns to turn down what fools the finder
-                example.box = on_sensor(box, frame)
-
-        crops, joints = placer_batch(random, pool.draw(28, 4))
+        lures = _lures(examples, favourites.cpu().numpy(), frames)
+        crops, joints = placer_batch(random, pool.draw(27, 2) + lures[:3])
         with fast_precision():
             maps, verdicts = placer.logits(crops)
         losses["placer"] = placing.step(placer_loss(maps.float(), verdicts.float(), joints, done > 0.03), done)
@@ -93,8 +90,22 @@ def fit(
     return steps
 
 
+def _lures(examples: list[Example], favourites: np.ndarray, frames: np.ndarray) -> list[Example]:
+    """What the finder wrongly liked, the best liked first, so that the placer learns to turn it down."""
+    lures = []
+    for index in np.argsort(-favourites[:, 3]):
+        example, box = examples[index], on_sensor(favourites[index], frames[index])
+        true = example.box
+        if example.joints is None:
+            example.box = box
+            lures.append(example)
+        elif np.hypot(box.x - true.x, box.y - true.y) > 0.5 * true.side or not 0.55 < box.side / true.side < 1.7:
+            lures.append(Example(example.layers, None, box))
+    return lures
+
+
 def finder_loss(cells: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
-    """The loss, and the box that the finder likes best in each view."""
+    """The loss, and the box that the finder likes best in each view: x, y, side and logit."""
     places = (torch.arange(cells.shape[2], device=cells.device) + 0.5) * FINDER_STRIDE
     grid = torch.stack(torch.meshgrid(places, places, indexing="xy"))
     logits, centres = cells[:, 0], grid + cells[:, 1:3] * FINDER_STRIDE
@@ -106,7 +117,7 @@ def finder_loss(cells: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
     misses = (centres - truth[:, :2]).abs().sum(1) / side + (cells[:, 3] - (side / FINDER_SIDE).log()).abs()
     alarms = torch.nn.functional.softplus(logits.masked_fill(~far, -30).flatten(1).logsumexp(1)).mean()
     hits = (torch.nn.functional.softplus(-logits) + 4 * misses) * near / near.sum((1, 2), keepdim=True).clamp(min=1)
-    found = torch.cat([centres, FINDER_SIDE * cells[:, 3:].clamp(-2, 2).exp()], 1).detach().flatten(2)
+    found = torch.cat([centres, FINDER_SIDE * cells[:, 3:].clamp(-2, 2).exp(), cells[:, :1]], 1).detach().flatten(2)
     return alarms + hits.sum((1, 2)).mean(), found[range(len(found)), :, logits.flatten(1).argmax(1)]
 
 
@@ -123,4 +134,4 @@ def placer_loss(maps: Tensor, verdicts: Tensor, joints: Tensor, either_way: bool
     swapped = torch.sigmoid(10 * (advantage - 0.15)) * either_way
     heat = torch.lerp(errors[:, 0], errors[:, 1], swapped).mean()
     swap = cross_entropy(verdicts[:, 1], (advantage > 0).float(), advantage.abs().clamp(max=1))
-    return heat + 0.25 * swap + 0.5 * cross_entropy(verdicts[:, 0], seen.any(1).float())
+    return heat + 0.25 * swap + 0.7 * cross_entropy(verdicts[:, 0], seen.any(1).float())

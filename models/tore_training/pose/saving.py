@@ -49,7 +49,7 @@ def save(
         input_shape=(None, 2 * K, None, None),
         size_multiple=8,
         output_shape=(None, 4, None, None),
-        output="For each 8×8 cell of a shrunken volume: a logit, the way to the crop's centre in cells, log(side / 40).",
+        output="For each 8×8 cell of a shrunk volume: a logit, the way to the crop's centre in cells, log(side / 40).",
         labels=(),
         options={},
         notes=f"Says where {path.name} should look, and is scored with it.",

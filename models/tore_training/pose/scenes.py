@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from tore_core.inference.cameras import looking_at, project
+from tore_core.inference.skeleton import HIPS
 from tore_core.recording.events import Events
 from tore_core.simulate import demo
 from tore_core.simulate.body import LENGTHS, assemble
@@ -50,6 +51,8 @@ def frame(random: np.random.Generator, times: np.ndarray, points: np.ndarray, ta
         margins[random.integers(2), random.integers(2)] = -random.uniform(-0.05, 0.25) * tall
     low = np.maximum(pixels.min((0, 1)) - margins[0], -1.3 * tall)
     high = np.minimum(pixels.max((0, 1)) + margins[1], 1.3 * tall)
+    if tall > 120 and random.random() < 0.15:  # from the thighs up, as at a desk
+        high[1] = max(np.median(pixels[:, HIPS, 1]) + random.uniform(0, 0.25) * tall, low[1])
     width, height = np.maximum(high - low, 48).astype(int).tolist()
     return Shot(times, points, looking_at(position, target, focal, -low, roll), width, height)
 
@@ -59,7 +62,12 @@ def contraption(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     sway = np.sin(seconds[:, None, None] * random.uniform(1, 6, (21, 3)) + random.uniform(0, 7, (21, 3)))
     directions = random.normal(size=(21, 3)) + sway * random.uniform(0, 0.7)
     pelvis = seconds[:, None] * random.normal(0, 500, 3)
-    return assemble(directions, pelvis, LENGTHS * np.exp(random.normal(0, 0.7, 21)))
+    lengths = LENGTHS * np.exp(random.normal(0, 0.7, 21))
+    if random.random() < 0.5:  # only an arm or a leg, or a pole
+        directions[..., 2] += random.choice([-2, 0, 2])
+        limb = random.choice([[3, 7, 19], [9, 11, 17], [3, 7, 14]])
+        lengths = np.where(np.isin(np.arange(21), limb), 2 * lengths, 5)
+    return assemble(directions, pelvis, lengths)
 
 
 def random_outfit(random: np.random.Generator) -> Outfit:
@@ -87,6 +95,7 @@ def random_outfit(random: np.random.Generator) -> Outfit:
         girth=between(random, 0.8, 1.25),
         belly=random.uniform(0.88, 1.2),
         looseness=random.uniform(0, 1.5),
+        sole=random.uniform(10, 60),
         head=random.uniform(0.92, 1.15),
     )
 
@@ -96,7 +105,7 @@ def images(
 ) -> Iterator[np.ndarray]:
     """The picture at each of the shot's times. In a `calm` one only the person moves."""
     width, height, duration = shot.width, shot.height, int(shot.times[-1]) + 1
-    travel = between(random, 4, 120 if shot.points is None else 60) * duration / 1e6
+    travel = between(random, 4, 200 if shot.points is None else 60) * duration / 1e6
     scene, _ = photo_scene(photos, random, width, height, duration, travel)
     moving: list[Layer] = []
     if shot.handheld:
@@ -106,7 +115,12 @@ def images(
     backdrop = (scene.render(0) + 0.01) ** np.float32(random.choice([0.08, 0.2, 0.4, 0.7, 1]))
     backdrop *= between(random, 0.04 if random.random() < 0.35 else 0.2, 0.7) / backdrop.mean()
     grain = between(random, 0.001, 0.008) if random.random() < 0.14 else 0
-    flicker = random.uniform(0.03, 0.2) if not calm and random.random() < 0.04 else 0
+    flickers = not calm and random.random() < (0.2 if shot.points is None else 0.04)
+    flicker = (
+        between(random, 0.05, 0.6) * np.minimum(backdrop / backdrop.mean() / 2, 1) ** random.uniform(0, 4)
+        if flickers
+        else None
+    )
     if shot.points is not None:
         x, y = random.normal([0, -0.4], 0.5)
         direction = np.array([x, y, 0.7]) / np.linalg.norm([x, y, 0.7])
@@ -126,7 +140,7 @@ def images(
             if shadows is not None:
                 image *= 1 - darkness * person.silhouette(image.shape, shadows[index])
             person.paint(image, shapes[index])
-        if flicker:
+        if flicker is not None:
             image *= 1 + flicker * random.uniform(-1, 1)
         if grain:
             image += grain * _GRAIN[random.integers(len(_GRAIN) - image.size) :][: image.size].reshape(image.shape)
