@@ -52,6 +52,10 @@ def test_even_a_very_short_loop_runs_on():
     assert "clock: 2" in notes
 
 
+def test_after_a_pause_a_small_step_back_is_a_restart():
+    assert passed([[10, 50], [20, 30]], gap=1)[0] == [10, 50, 1_000_050, 1_000_060]
+
+
 def test_a_glitch_or_a_straggler_does_not_move_the_clock():
     for stray in (10**12, 5):
         times, notes = passed([[900_000, 900_001], [stray, stray + 1], [900_002]])

@@ -14,7 +14,7 @@ from tore_core.recording.notes import printable
 
 # Each has a module here with `discover()` and `capture(camera, feed)`. A camera that both know goes to the first.
 DRIVERS = {"dv": ("dv_processing", "camera_dv"), "neuromorphic": ("neuromorphic_drivers", "camera_neuromorphic")}
-_DRIVER_ERRORS = (RuntimeError, ValueError, OSError)
+_DRIVER_ERRORS = (RuntimeError, ValueError, OSError, ImportError)
 _SEARCH_SECONDS = 0.8
 
 

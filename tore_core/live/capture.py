@@ -20,6 +20,7 @@ from tore_core.recording.source import Source
 
 EVENTS_SHARE, EXTRAS_SHARE, CACHES_SHARE = 0.6, 0.15, 0.25  # of the memory limit
 _HELD_POLL = 0.002  # seconds between looks at events that are held back
+_LONG_RUN = 1 << 15  # events; shorter runs are joined, and handled as one
 _RATE_SECONDS = 1.0
 _STRAGGLERS = 500_000  # µs; just after a restart, a frame this far ahead is from before it
 
@@ -70,6 +71,8 @@ class Capture:
             if isinstance(item, Events):
                 runs.append(item)
                 self.heard = arrival
+                if len(item) >= _LONG_RUN:
+                    self._add(runs)
             elif item is None:
                 self._add(runs)
                 self._timeline.reconnect()

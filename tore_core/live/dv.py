@@ -13,7 +13,6 @@ from tore_core.live.feed import POLL_SECONDS, Feed, Receiver
 
 SIDES = {"frames": "FRME", "imu": "IMUS", "triggers": "TRIG"}
 _CONNECT_SECONDS = 1.0
-_READ_BYTES = 1 << 21
 # A sender that vanishes, as when its cable is pulled, is noticed in about five seconds.
 _KEEP_ALIVE = {"TCP_KEEPIDLE": 2, "TCP_KEEPALIVE": 2, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 3}
 
@@ -45,16 +44,16 @@ def _receive(kind: str, endpoint: Endpoint, feed: Feed) -> None:
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             for name in filter(partial(hasattr, socket), _KEEP_ALIVE):
                 connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _KEEP_ALIVE[name])
-        decoder, buffer = Decoder(feed, kind, str(endpoint)), memoryview(bytearray(_READ_BYTES))
-        last = False
-        while not last:
-            if last := feed.stopped.is_set():
-                connection.setblocking(False)  # one more read, for what had already arrived
+        decoder, last_reads = Decoder(feed, kind, str(endpoint)), 8  # once stopped, for what had already arrived
+        while last_reads:
+            if feed.stopped.is_set():
+                connection.setblocking(False)
+                last_reads -= 1
             try:
-                count = connection.recv_into(buffer)
+                count = connection.recv_into(decoder.room)
             except (TimeoutError, BlockingIOError):
                 continue
             if not count:
                 decoder.end()
                 raise ReadError(f"{endpoint} has stopped sending; waiting for it to come back.")
-            decoder.add(buffer[:count])
+            decoder.add(count)

@@ -17,27 +17,35 @@ from tore_core.formats.reading import MAX_HEADER_BYTES, MAX_PACKET_BYTES
 from tore_core.live.feed import Feed
 from tore_core.live.runs import unpacked
 
+_BUFFER_BYTES = 1 << 21
 _DAMAGE = (ValueError, IndexError, KeyError, OverflowError, RuntimeError, struct.error, zstandard.ZstdError)
 
 
 class Decoder:
     def __init__(self, feed: Feed, kind: str, sender: str) -> None:
         self._feed, self._kind, self._sender = feed, kind, sender
-        self._unread = bytearray()
+        self._buffer = memoryview(bytearray(_BUFFER_BYTES))
+        self._unread = 0  # bytes at its start
         self._streams: dict[int, str] | None = None  # known once the header is in
         self._compression = 0
         self._zstd: zstandard.ZstdDecompressor | None = None
 
-    def add(self, data: memoryview) -> None:
+    @property
+    def room(self) -> memoryview:
+        """Where to receive the next bytes."""
+        if self._unread == len(self._buffer):
+            self._buffer = memoryview(bytearray(self._buffer) * 2)
+        return self._buffer[self._unread :]
+
+    def add(self, count: int) -> None:
         """Raises a ReadError if the place of the next packet is lost, which only a new connection mends."""
-        if self._unread or self._streams is None:
-            self._unread += data
-            data = memoryview(self._unread)
+        data = self._buffer[: self._unread + count]
         used = self._header(data) if self._streams is None else 0
         if self._streams is not None:
             used += self._packets(data[used:], self._streams)
-        if used or not self._unread:
-            self._unread = bytearray(data[used:])
+        self._unread = len(data) - used
+        if used:
+            data[: self._unread] = data[used:]
 
     def end(self) -> None:
         if self._unread:
@@ -103,8 +111,7 @@ class Decoder:
         except _DAMAGE:
             feed.count_malformed()
             return []
-        if feed.size:
-            feed.add_extras(reading.extras)
+        feed.add_extras(reading.extras)
         return []
 
     def _rubbish(self, reason: str) -> ReadError:

@@ -25,6 +25,7 @@ class Receiver:
     name: str
     run: Callable[["Feed"], None]
     kinds: tuple[str, ...] = ("EVTS",)  # the AEDAT 4 streams that it is known to bring
+    prepare: Callable[[], None] = lambda: None  # done before `connect` returns, so it must be quick
 
 
 class SharedNotes(Notes):

@@ -4,6 +4,7 @@ import os
 import threading
 from itertools import count
 from pathlib import Path
+from time import monotonic
 
 from tore_core.errors import ToreError, WriteError
 from tore_core.export.atomic import check_output
@@ -18,7 +19,7 @@ from tore_core.recording.events import Events
 
 _FLUSH_SECONDS = 0.2
 _BACKLOG_BYTES = 1 << 27
-_BEHIND_EVENTS = 1 << 20  # with so many waiting, size is traded for speed
+_EFFORT = 0.25  # the share of the time that careful compression may take; past it, size is traded for speed
 _HASTY_LEVEL = -1000
 _EARLY_EXTRAS = 64  # frames and packets of samples that may wait for the first event
 
@@ -46,6 +47,7 @@ class Recorder:
         self._backlog: Backlog[Events | dict[str, Rows]] = Backlog(_BACKLOG_BYTES)
         self._file: PacketFile | None = None
         self._events = self._first = self._last = self._bytes = 0
+        self._rested = 0.0  # when careful compression is next within its share
         self._error: str | None = None
         self._notes: list[str] = []
         self._done = threading.Event()
@@ -100,7 +102,6 @@ class Recorder:
                     self._file = self._open()
                     self._first = int(runs[0].t[0])
                 if self._file:
-                    self._file.level = _HASTY_LEVEL if sum(map(len, runs)) > _BEHIND_EVENTS else 0
                     self._write_events(self._file, runs)
                     for rows in extras:
                         self._write_extras(self._file, rows)
@@ -130,9 +131,17 @@ class Recorder:
             if total >= PACKET_EVENTS or index == len(runs):
                 events = joined(waiting)
                 for first in range(0, total, 2 * PACKET_EVENTS):
-                    file.events(*events[first : first + 2 * PACKET_EVENTS].columns)
+                    self._write_packet(file, events[first : first + 2 * PACKET_EVENTS])
                 self._events, self._last = self._events + total, int(events.t[-1]) + 1
                 waiting, total = [], 0
+
+    def _write_packet(self, file: PacketFile, events: Events) -> None:
+        began = monotonic()
+        careful = self._rested <= began
+        file.level = 0 if careful else _HASTY_LEVEL
+        file.events(*events.columns)
+        if careful:  # time that was not used counts for a moment, as events are written in bursts
+            self._rested = max(self._rested, began - 2 * _FLUSH_SECONDS) + (monotonic() - began) / _EFFORT
 
     def _write_extras(self, file: PacketFile, extras: dict[str, Rows]) -> None:
         for kind, rows in extras.items():

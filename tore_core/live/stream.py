@@ -42,20 +42,22 @@ class Stream:
         self.url, self.memory = address.url, int(memory)
         self._feed = Feed()
         self._capture = Capture(self._feed, Source(self.url, address.scheme), self.memory)
-        receivers: list[Receiver] = address.module.receivers(address)  # the first brings the events
-        self._feed.kinds = {kind for receiver in receivers for kind in receiver.kinds}
-        self._receivers = [
-            threading.Thread(target=self._receive, args=(one, one is receivers[0]), name="tore-receiver", daemon=True)
-            for one in receivers
-        ]
+        self._receivers: list[Receiver] = address.module.receivers(address)  # the first brings the events
+        self._feed.kinds = {kind for receiver in self._receivers for kind in receiver.kinds}
+        self._threads: list[threading.Thread] = []
         self._capturer = threading.Thread(target=self._run_capture, name="tore-capture", daemon=True)
         self._recorder: Recorder | None = None
         self._failure = ""
         self._lock = threading.RLock()
 
     def start(self) -> "Stream":
-        for thread in (self._capturer, *self._receivers):
-            thread.start()
+        self._capturer.start()
+        for receiver in self._receivers:
+            receiver.prepare()
+            self._threads.append(
+                threading.Thread(target=self._receive, args=[receiver], name="tore-receiver", daemon=True)
+            )
+            self._threads[-1].start()
         atexit.register(self.close)
         return self
 
@@ -68,9 +70,8 @@ class Stream:
     def close(self) -> None:
         """Stop capturing, and finish a recording with all that had arrived. The last snapshot stays."""
         self._feed.stopped.set()
-        for thread in self._receivers:
-            if thread.is_alive():
-                thread.join(_CLOSING_SECONDS)
+        for thread in self._threads:
+            thread.join(_CLOSING_SECONDS)
         self._feed.inbox.close()
         if self._capturer.is_alive():
             self._capturer.join()
@@ -173,9 +174,11 @@ class Stream:
             self._feed.stopped.set()
             self._feed.inbox.close()
 
-    def _receive(self, receiver: Receiver, brings_events: bool) -> None:
-        feed = self._feed
+    def _receive(self, receiver: Receiver) -> None:
+        feed, brings_events = self._feed, receiver is self._receivers[0]
         runs.warm_up()
+        while not (brings_events or feed.size or feed.stopped.wait(0.01)):
+            pass  # frames are fitted to the event sensor, so its size comes first
         while not feed.stopped.is_set():
             try:
                 receiver.run(feed)

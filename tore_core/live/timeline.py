@@ -12,6 +12,7 @@ from tore_core.recording.notes import Notes
 _TRIAL_SECONDS = 0.05  # a leap is believed if the old times have not come back after this long,
 _TRIAL_EVENTS = 1 << 15  # or after this many events, which is more than two datagrams hold
 _WRAP, _NEAR_WRAP = 2**32, 120_000_000
+_LONG_PAUSE = 500_000  # µs; no packet is overtaken by so much, so after it any step back is a restart
 _NEW_EPOCH = 3_600_000_000  # a leap this far ahead of the computer's clock is another clock
 
 
@@ -65,7 +66,7 @@ class Timeline:
     def _judge(self, run: Run) -> None:
         begins = int(run.events.t[0])
         goes_on = self._doubtful and abs(begins - int(self._doubtful[-1].events.t[-1])) <= LEAP
-        if self._first is None or (not goes_on and not self._steps_back(begins) and self._lead(run) <= LEAP):
+        if self._first is None or (not goes_on and not self._steps_back(run) and self._lead(run) <= LEAP):
             for doubtful in self._doubtful:
                 if self._latest - LEAP <= doubtful.events.t[0] <= begins:
                     self._accept(doubtful)
@@ -81,8 +82,9 @@ class Timeline:
         if self._doubtful_events >= _TRIAL_EVENTS:
             self._believe()
 
-    def _steps_back(self, t: int) -> bool:
-        return t < self._latest - self._tolerance or t == self._first < self._latest  # or a very short loop
+    def _steps_back(self, run: Run) -> bool:
+        t, tolerance = run.events.t[0], self._tolerance if self._pause(run) < _LONG_PAUSE else 0
+        return bool(t < self._latest - tolerance or t == self._first < self._latest)  # or a very short loop
 
     def _lead(self, run: Run) -> int:
         """How much further the sender's clock has gone than the computer's."""
@@ -98,7 +100,7 @@ class Timeline:
                 self.notes.count("Wraps of the 32-bit clock, undone: {}.")
                 self.offset += _WRAP
                 self._first = None
-            elif self._steps_back(begins) or self._lead(run) > _NEW_EPOCH:
+            elif self._steps_back(run) or self._lead(run) > _NEW_EPOCH:
                 self.notes.count("Restarts of the sender's clock: {}; later times were moved to follow on.")
                 self.offset += self._latest + max(1, self._pause(run)) - begins
                 self._first, self.restarted = None, run.arrival

@@ -40,7 +40,7 @@ def settings(address: Address, size: Size | None = None) -> tuple[str, Size, jae
 
 def receivers(address: Address) -> list[Receiver]:
     listener = _Listener(address)
-    return [Receiver(f"the use of {listener.endpoint}", listener.run)]
+    return [Receiver(f"the use of {listener.endpoint}", listener.run, prepare=listener.prepare)]
 
 
 class _Listener:
@@ -50,8 +50,11 @@ class _Listener:
         self._layout = (*self._size, *chip.x, *chip.y, chip.polarity_bit, chip.on, chip.other)
         self._epoch = time_ns() - monotonic_ns()
         self._socket: socket.socket | None = None
+
+    def prepare(self) -> None:
+        """Bind at once, so that what is sent right after connecting is kept."""
         if self.endpoint.host in (LOOPBACK, "localhost", "0.0.0.0"):  # no name to look up
-            with suppress(OSError):  # at once, so that what is sent right after connecting is kept
+            with suppress(OSError):
                 self._socket = self._bind()
 
     def _bind(self) -> socket.socket:
