@@ -1,5 +1,6 @@
 """Training examples, simulated from photographs or cut from recordings, and the pool that batches are drawn from."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,31 +13,41 @@ from tore_core.recording.recording import Recording
 from tore_core.representations.tore import Tore
 from tore_core.simulate.photos import photo_scene
 from tore_core.simulate.sensor import Sensor, random_settings
+from tore_training.reconstruct.interiors import interior
 from tore_training.reconstruct.network import PARAMETERS
 
 # Square examples of a given side, without end: a 2K×S×S volume and an S×S image of linear intensity.
 Examples = Callable[[np.random.Generator, int], Iterator[tuple[np.ndarray, np.ndarray]]]
 _POOL_PIXELS = 2**25  # 1.2 GB
 _PER_SCENE = 12
-_USES = 3  # of each example on average, in different orientations
+_USES = 4  # of each example on average, in different orientations
 
 
 def simulated(photos: list[Image.Image]) -> Examples:
     # Plain surfaces are the hard part, and collections of photographs are full of grass and fur.
     busyness = [np.median(np.abs(np.diff(np.asarray(photo.resize((160, 120)), np.float32)))) for photo in photos]
     photos = [photo for photo, busy in zip(photos, busyness, strict=True) for _ in range(1 + int(10 / (busy + 1.5)))]
+    rooms: deque[Image.Image] = deque(maxlen=200)
 
     def examples(random: np.random.Generator, side: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         while True:
+            if not rooms or random.random() < 0.3:
+                rooms.append(interior(photos, random))
+            pictures = list(rooms) if random.random() < 0.55 else photos
             travel, speed = random.uniform(60, 150), np.exp(random.uniform(np.log(12), np.log(600)))
             seconds = travel / speed
-            scene, times = photo_scene(photos, random, side, side, round(seconds * 1e6), travel, swing=6)
+            scene, times = photo_scene(pictures, random, side, side, round(seconds * 1e6), travel, swing=6)
             settings = random_settings(random)
             settings["noise_rate"] = min(settings["noise_rate"], 6 / seconds)
+            if random.random() < 0.6:  # most real noise comes in ON and OFF pairs, which `_unsteady` adds
+                settings["noise_rate"], settings["noise_on"] = min(settings["noise_rate"], 0.3), 0.5
+                settings["leak_rate"] /= 3
             if random.random() < 0.15:  # seldom, or the network would take any noisy surface for a dark one
                 settings["dark_noise"] = min(settings["noise_rate"] * np.exp(random.uniform(0, 3)), 15 / seconds)
-            for delay in ("lag", "refractory"):  # no longer than it takes to move a pixel
-                settings[delay] = min(settings[delay], round(0.7e6 / speed))
+            # Indoors a pixel is milliseconds late, so the network learns to draw things a little further on.
+            settings["lag"] = round(min(random.uniform(500, 9000), random.uniform(0.2, 0.7) * 1e6 / speed))
+            settings["dark_lag"] = random.uniform(0, 3)
+            settings["refractory"] = min(settings["refractory"], round(0.7e6 / speed))
             images = scene.images(times)
             if random.random() < 0.55:
                 images = _unsteady(images, random, side, settings)
@@ -44,7 +55,7 @@ def simulated(photos: list[Image.Image]) -> Examples:
             tore = Tore(Recording(events, side, side), **PARAMETERS)
             for step in np.sort(random.integers(min(8, len(times) - 1), len(times), _PER_SCENE)):
                 volume = tore.at(times[step]).reshape(-1, side, side)
-                if random.random() < 0.35:  # as at the start of a recording
+                if random.random() < 0.4:  # as at the start of a recording
                     began = times[max(step - round(np.exp(random.uniform(np.log(2), np.log(25)))), 0)]
                     volume = np.where(volume > np.log(times[step] - began), np.float32(np.log(tore.tau)), volume)
                 yield volume, scene.render(times[step])

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from tore_core.errors import ModelError
 from tore_training.checkpoints import load_checkpoint, save_checkpoint
 from tore_training.reconstruct.examples import Examples, batches
 from tore_training.reconstruct.loss import loss
@@ -16,7 +17,7 @@ from tore_training.reconstruct.network import SIZE_MULTIPLE, Network
 
 # Until which share of the run, the side of the crops, and how many make a batch. Small crops teach edges cheaply;
 # only large ones teach the brightness of large areas.
-_STAGES = ((0.15, 80, 8), (0.65, 128, 6), (1.0, 192, 4))
+_STAGES = ((0.15, 80, 8), (0.35, 128, 6), (0.7, 176, 4), (1.0, 224, 3))
 _CHECKPOINT_SECONDS = 120
 
 
@@ -47,9 +48,12 @@ def fit(
     step, seconds = 0, 0.0
     if resume:
         state = load_checkpoint(checkpoint)
-        step, seconds = state["step"], state["seconds"]
-        for part, saved in zip([network, *optimisers], state["parts"], strict=True):
-            part.load_state_dict(saved)
+        try:
+            step, seconds = state["step"], state["seconds"]
+            for part, saved in zip([network, *optimisers], state["parts"], strict=True):
+                part.load_state_dict(saved)
+        except (KeyError, ValueError, RuntimeError) as error:
+            raise ModelError(f"{checkpoint} belongs to another network: start the training afresh.") from error
     random = np.random.default_rng([schedule.seed, step])
     began, saved_at = time.monotonic() - seconds, seconds
     for until, side, size in _STAGES:

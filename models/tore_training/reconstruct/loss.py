@@ -10,19 +10,27 @@ from tore_core.inference.image_scores import SSIM_C1, SSIM_C2, ssim_window
 
 
 def loss(image: Tensor, gradients: Tensor, fields: Tensor, target: Tensor, log_target: Tensor) -> Tensor:
-    # Scoring equalises the image, which gives a cautious one its contrast back; SSIM must see it that way.
-    spread = (image.var((2, 3), keepdim=True) + 0.1**2).sqrt()
-    stretched = (image - image.mean((2, 3), keepdim=True)) * (target.std((2, 3), keepdim=True) / spread) + 0.5
+    equalised = _equalise(image)  # as scoring does; the plain MSE keeps the image itself honest about what is unknown
     small = functional.avg_pool2d(log_target, 4)
     across, down = gradients.chunk(2, 1)
     found = torch.cat([across[:, 0, :, :-1].flatten(1), down[:, 0, :-1].flatten(1)], 1)
     wanted = torch.cat([small.diff(dim=3).flatten(1), small.diff(dim=2).flatten(1)], 1)
     return (
-        10 * functional.mse_loss(image, target)
-        + 2 * (1 - _ssim(stretched, target))
+        6 * functional.mse_loss(image, target)
+        + 4 * functional.mse_loss(equalised, target)
+        + 2 * (1 - _ssim(equalised, target))
         + 0.4 * (1 - _cosine(found, wanted))
         + 0.2 * (1 - _cosine(fields[:, 0].flatten(1), (small - small.mean((2, 3), keepdim=True)).flatten(1)))
     )
+
+
+def _equalise(image: Tensor, bins: int = 48) -> Tensor:
+    """Histogram equalisation with soft bins, so that it has a gradient."""
+    knots = torch.linspace(0, 1, bins + 1, device=image.device)[:, None]
+    shares = torch.sigmoid((knots - image[:, :, 2::5, 2::5].flatten(2)) * (1.5 * bins)).mean(2)
+    place = image.flatten(1) * bins
+    below = place.detach().long().clamp(max=bins - 1)
+    return (shares.gather(1, below) + (place - below) * shares.diff().gather(1, below)).view_as(image)
 
 
 def _cosine(a: Tensor, b: Tensor) -> Tensor:
