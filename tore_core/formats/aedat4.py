@@ -45,20 +45,25 @@ def read(reading: Reading) -> Iterator[float]:
                 if data is None:
                     reading.notes.count("Damaged packets, left out: {}.")
                 else:
-                    _DECODERS[kind](reading, Table(data, 4))
+                    DECODERS[kind](reading, Table(data, 4))
             yield file.tell() / end
         if table_position > end == file.tell():
             reading.cut_off(0)
 
 
-def _choose(reading: Reading, description: bytes) -> dict[int, str]:
-    """The streams to read, by number: the chosen events, and the first of each other kind from the same camera."""
+def list_streams(root: ElementTree.Element) -> list[_Stream]:
+    """Those that a header describes, by number."""
     streams = []
-    root = ElementTree.fromstring(description)
     for node in (node for node in root.iterfind("node/node") if node.get("name", "").isdecimal()):
         facts = {attribute.get("key", ""): attribute.text or "" for attribute in node.iter("attr")}
         streams.append(_Stream(int(node.attrib["name"]), facts.get("typeIdentifier", ""), facts))
-    streams.sort(key=lambda stream: stream.number)
+    return sorted(streams, key=lambda stream: stream.number)
+
+
+def _choose(reading: Reading, description: bytes) -> dict[int, str]:
+    """The streams to read, by number: the chosen events, and the first of each other kind from the same camera."""
+    root = ElementTree.fromstring(description)
+    streams = list_streams(root)
     cameras = [stream for stream in streams if stream.kind == "EVTS"]
     names = [" ".join(filter(None, map(one.facts.get, ("source", "originalOutputName")))) for one in cameras]
     chosen = cameras[reading.choose_stream(names)]
@@ -73,7 +78,7 @@ def _choose(reading: Reading, description: bytes) -> dict[int, str]:
     kinds = {chosen.number: chosen.kind}
     for stream in () if reading.events_only else streams:
         ours = len(cameras) == 1 or stream.facts.get("source") == chosen.facts.get("source")
-        if ours and stream.kind in _DECODERS and stream.kind not in kinds.values():
+        if ours and stream.kind in DECODERS and stream.kind not in kinds.values():
             kinds[stream.number] = stream.kind
     return kinds
 
@@ -100,13 +105,13 @@ def _inflate_all(packets: list[tuple[str, bytes]], compression: int, first: int,
     inflated: list[bytes | None] = []
     for _, data in packets[first:last]:
         try:
-            inflated.append(_inflate(data, zstd) if compression else data)
+            inflated.append(inflate(data, zstd) if compression else data)
         except (RuntimeError, zstandard.ZstdError):
             inflated.append(None)
     return inflated
 
 
-def _inflate(data: bytes, zstd: zstandard.ZstdDecompressor | None) -> bytes:
+def inflate(data: bytes, zstd: zstandard.ZstdDecompressor | None) -> bytes:
     stated = zstandard.frame_content_size(data) if zstd else lz4.frame.get_frame_info(data)["content_size"]
     if stated > MAX_PACKET_BYTES:
         raise RuntimeError("absurd size")
@@ -149,4 +154,4 @@ def _triggers(reading: Reading, packet: Table) -> None:
         reading.extras.add_triggers(*zip(*found, strict=True))
 
 
-_DECODERS = {"EVTS": _events, "FRME": _frame, "IMUS": _imu, "TRIG": _triggers}
+DECODERS = {"EVTS": _events, "FRME": _frame, "IMUS": _imu, "TRIG": _triggers}

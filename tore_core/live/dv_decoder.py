@@ -62,7 +62,7 @@ class Decoder:
         try:
             header = Table(bytes(data[4 : 4 + length]), 0)
             self._compression = header.number(0, "<i")
-            streams = _list_streams(ElementTree.fromstring(header.array(2, "u1").tobytes()))
+            streams = aedat4.list_streams(ElementTree.fromstring(header.array(2, "u1").tobytes()))
             ours = next((stream for stream in streams if stream.kind == self._kind), None)
             size = (int(ours.facts["sizeX"]), int(ours.facts["sizeY"])) if ours and self._kind == "EVTS" else None
         except (*_DAMAGE, LookupError, ElementTree.ParseError):
@@ -99,7 +99,7 @@ class Decoder:
         """Returns its records if it holds events, and hands anything else to the feed."""
         feed = self._feed
         try:
-            packet = aedat4._inflate(packet, self._zstd) if self._compression else packet
+            packet = aedat4.inflate(packet, self._zstd) if self._compression else packet
             if packet[8:12] != self._kind.encode():
                 raise ValueError("another kind of packet")
             if self._kind == "EVTS":
@@ -107,7 +107,7 @@ class Decoder:
             reading: Any = SimpleNamespace(
                 notes=feed.notes, size=feed.size, options={"size": None}, extras=Extras(feed.notes)
             )
-            aedat4._DECODERS[self._kind](reading, Table(packet, 4))
+            aedat4.DECODERS[self._kind](reading, Table(packet, 4))
         except _DAMAGE:
             feed.count_malformed()
             return []
@@ -117,10 +117,3 @@ class Decoder:
     def _rubbish(self, reason: str) -> ReadError:
         self._feed.count_malformed()
         return ReadError(f"{self._sender} {reason}.")
-
-
-def _list_streams(root: ElementTree.Element) -> list[aedat4._Stream]:
-    nodes = [node for node in root.iterfind("node/node") if node.get("name", "").isdecimal()]
-    facts = [{attribute.get("key", ""): attribute.text or "" for attribute in node.iter("attr")} for node in nodes]
-    pairs = zip(nodes, facts, strict=True)
-    return [aedat4._Stream(int(node.attrib["name"]), one.get("typeIdentifier", ""), one) for node, one in pairs]
