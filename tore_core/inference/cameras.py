@@ -1,7 +1,7 @@
 """Pinhole cameras as 3×4 projection matrices, from millimetres with z up to pixels."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -60,8 +60,8 @@ def check_cameras(cameras: ArrayLike, what: str = "The cameras") -> np.ndarray:
     return matrices
 
 
-def read_cameras(path: str | PathLike[str]) -> np.ndarray:
-    """N×3×4 from .npy, from .json (nested lists), or from text with a row of a matrix on each line."""
+def read_cameras(path: str | PathLike[str], channels: Sequence[int] = ()) -> np.ndarray:
+    """N×3×4 from .npy, from .json (nested lists), or from text with a row on each line; or only some `channels`."""
     path = Path(path)
     try:
         if path.suffix.lower() == ".npy":
@@ -74,7 +74,10 @@ def read_cameras(path: str | PathLike[str]) -> np.ndarray:
         raise ReadError(f"Could not read {path}: {error.strerror or error}.") from error
     except (ValueError, EOFError, RecursionError) as error:
         raise ReadError(f"{path.name} is damaged: expected 3×4 projection matrices.") from error
-    return check_cameras(values, f"The cameras in {path.name}")
+    cameras = check_cameras(values, f"The cameras in {path.name}")
+    if not all(0 <= channel < len(cameras) for channel in channels):
+        raise ParameterError(f"{path.name} has the channels 0 to {len(cameras) - 1}: choose among those.")
+    return cameras[list(channels) or slice(None)]
 
 
 def _numeric_rows(lines: list[str]) -> Iterator[list[float]]:

@@ -29,6 +29,9 @@ class Iets(Representation):
     """`(3, H, W)`: the OFF surface, the event count and the ON surface of a window, each from 0 to 1."""
 
     name = "iets"
+    title = "IETS"
+    help = "Inceptive event time surfaces as one image: OFF time in red, event count in green, ON time in blue."
+    value_range = 0.0, 1.0
     parameters = (WINDOW, TAU_MINUS, TAU_PLUS, FALLBACK, EVENTS)
 
     def __init__(

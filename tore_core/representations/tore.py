@@ -48,6 +48,8 @@ class Tore(Representation):
     """The log ages of each pixel's K latest events: `(2, K, H, W)`, ON first, newest first."""
 
     name = "tore"
+    title = "TORE"
+    help = "The log ages of each pixel's K latest ON and OFF events."
     parameters = (K, TAU, TAU_PRIME, SCALE)
 
     def __init__(
@@ -60,6 +62,9 @@ class Tore(Representation):
     ) -> None:
         super().__init__(recording, k=k, tau=tau, tau_prime=tau_prime, scale=scale)
         self.k, self.tau, self.tau_prime, self.scale = (self.values[each.name] for each in self.parameters)
+        self._scale = log_scale(self.tau, self.tau_prime, self.scale)
+        self.value_range = self._scale.low, self._scale.high
+        self.empty = float(np.float32(self._scale.high))
 
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,7 +80,7 @@ class Tore(Representation):
 
     def _fill(self, t: int, out: np.ndarray) -> None:
         with fifo_at(self.recording, t, self.k, self.tau) as fifo:
-            fifo.read(t, log_scale(self.tau, self.tau_prime, self.scale), out)
+            fifo.read(t, self._scale, out)
 
     def ages(self, t: int, x: int, y: int) -> np.ndarray:
         """`(2, K)` ages in µs of one pixel's slots; infinite where a slot is empty or older than τ."""

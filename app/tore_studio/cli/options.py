@@ -42,6 +42,13 @@ def time_range(arguments: argparse.Namespace, recording: Recording) -> tuple[int
     return start, end
 
 
+def add_cameras(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--cameras", type=Path, metavar="FILE", help="projection matrices for 3D pose, one for each recording"
+    )
+    parser.add_argument("--channels", type=int, nargs="+", metavar="N", help="which of the matrices to use, from 0")
+
+
 def add_parameters(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-p", "--parameter", action="append", default=[], metavar="KEY=VALUE", help="as in -p k=8 -p tau=500ms"

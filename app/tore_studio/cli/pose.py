@@ -9,7 +9,15 @@ from tore_core.errors import ParameterError, WriteError
 from tore_core.export.atomic import atomic_output, check_output
 from tore_core.units import format_duration
 from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import add_output, add_range, print_notes, progress_bar, time_argument, time_range
+from tore_studio.cli.options import (
+    add_cameras,
+    add_output,
+    add_range,
+    print_notes,
+    progress_bar,
+    time_argument,
+    time_range,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group = parser.add_argument_group("3D")
     group.add_argument("--3d", dest="lift", action="store_true", help="from one recording, relative to the hips")
-    group.add_argument("--cameras", type=Path, metavar="FILE", help="3×4 projection matrices: .npy, .json or text")
-    group.add_argument("--channels", type=int, nargs="+", metavar="N", help="which of the matrices to use, from 0")
+    add_cameras(group)
     group.add_argument(
         "--offsets", type=_times, metavar="TIME,…", help="what to add to the first clock to get each, as in 0,-20ms"
     )
@@ -99,10 +106,7 @@ def _cameras(arguments: argparse.Namespace) -> Any:
         if arguments.channels:
             raise ParameterError("--channels chooses among the matrices of --cameras FILE: add that.")
         return None
-    cameras = read_cameras(arguments.cameras)
-    if not all(0 <= channel < len(cameras) for channel in arguments.channels or ()):
-        raise ParameterError(f"{arguments.cameras.name} has the channels 0 to {len(cameras) - 1}: choose among those.")
-    return cameras[arguments.channels or slice(None)]
+    return read_cameras(arguments.cameras, arguments.channels or ())
 
 
 def _space(poses: list[Any], cameras: Any, arguments: argparse.Namespace) -> Any:

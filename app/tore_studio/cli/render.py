@@ -11,7 +11,15 @@ from pathlib import Path
 from tore_core.errors import ParameterError
 from tore_core.export.atomic import check_output
 from tore_studio.cli.denoising import add_input
-from tore_studio.cli.options import add_output, add_parameters, add_range, print_notes, progress_bar, time_argument
+from tore_studio.cli.options import (
+    add_cameras,
+    add_output,
+    add_parameters,
+    add_range,
+    print_notes,
+    progress_bar,
+    time_argument,
+)
 from tore_studio.cli.render_layout import VIEW_HELP, assemble
 from tore_studio.panels.presets import PRESETS
 from tore_studio.workers.figure import GROUND, MAX_SIDE, TIMESTAMP, Figure, Sheet
@@ -31,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--at", type=time_argument, metavar="TIME", help="from the start; by default a busy moment")
     parser.add_argument("--across", type=int, metavar="N", help="views in each row")
     parser.add_argument("--model", type=Path, action="append", default=[], metavar="FILE", help="your own .onnx model")
-    parser.add_argument("--cameras", type=Path, metavar="FILE", help="projection matrices, for 3D pose")
+    add_cameras(parser)
     add_output(parser, "a .png or .pdf figure, or an .mp4 or .gif clip")
     sheet = parser.add_argument_group("sheet")
     sheet.add_argument("--resolution", type=_resolution, metavar="W[xH]", help="in pixels (default 2200; clips 1100)")

@@ -18,7 +18,7 @@ from tore_studio.panels.context import Source
 from tore_studio.panels.table import kind_named
 from tore_studio.state import storage
 from tore_studio.state.workspace import DEMO, VIEWS, Denoising, Input, Orbit, Panel, Workspace, is_stream
-from tore_studio.workers.inputs import snapshots
+from tore_studio.workers.inputs import aligned, snapshots
 
 VIEW_HELP = (
     "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model_input or any representation. The keys "
@@ -44,11 +44,11 @@ def assemble(arguments: argparse.Namespace) -> tuple[Workspace, list[Source]]:
         )
         workspace = presets.laid_out(workspace, presets.in_grid(panels, across or 9 * arguments.strip))
     workspace = editing.checked(_with_models(_with_parameters(workspace, arguments), arguments))
-    sources = []
+    sources: list[Source] = []
     for input in workspace.inputs:
         *_, (source, _) = snapshots(input)
         print_notes(source.recording.notes)
-        sources.append(source)
+        sources.append(aligned(source, sources))
     if arguments.at is not None or not arguments.workspace:
         moment = opening_moment(sources[0].recording) - sources[0].origin
         workspace = replace(workspace, time=moment if arguments.at is None else arguments.at)
@@ -119,7 +119,14 @@ def _with_models(workspace: Workspace, arguments: argparse.Namespace) -> Workspa
     if arguments.denoise_threshold is not None:
         denoising = replace(denoising, threshold=THRESHOLD.parse(arguments.denoise_threshold))
     cameras = str(arguments.cameras) if arguments.cameras else workspace.cameras
-    return replace(workspace, models=models, denoising=denoising, panels=panels, cameras=cameras)
+    return replace(
+        workspace,
+        models=models,
+        denoising=denoising,
+        panels=panels,
+        cameras=cameras,
+        channels=tuple(arguments.channels or workspace.channels),
+    )
 
 
 def _as_strip(workspace: Workspace, source: Source) -> Workspace:

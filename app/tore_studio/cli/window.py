@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tore_core.errors import ToreError
 from tore_studio.cli.denoising import add_method
+from tore_studio.cli.options import add_cameras
 from tore_studio.cli.reading import add_reading, reading_options
 
 
@@ -15,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files", nargs="*", metavar="FILE", help="up to four recordings, a stream's URL, or a .tore workspace"
     )
     parser.add_argument("--model", type=Path, action="append", default=[], metavar="FILE", help="your own .onnx model")
-    parser.add_argument("--cameras", type=Path, metavar="FILE", help="projection matrices, for 3D pose")
+    add_cameras(parser)
     add_method(parser, "--denoise", "show every panel denoised by this method")
     add_reading(parser)
 
@@ -31,4 +32,9 @@ def run(arguments: argparse.Namespace) -> int:
         if ".so" not in str(error):
             raise
         raise ToreError(f"Qt needs a system library ({error}): install the packages that the README lists.") from error
-    return launch(arguments.files, reading_options(arguments), arguments.model, arguments.cameras, arguments.denoise)
+    cameras = (
+        {"cameras": str(arguments.cameras.absolute()), "channels": tuple(arguments.channels or ())}
+        if arguments.cameras
+        else {}
+    )
+    return launch(arguments.files, reading_options(arguments), arguments.model, cameras, arguments.denoise)

@@ -24,9 +24,12 @@ def as_python(workspace: Workspace, sources: Sequence[Source], panel: Panel) -> 
     return "\n".join([*sorted(imports, reverse=True), "", *lines, ""])
 
 
-def as_command(workspace: Workspace, panel: Panel) -> str:
+def as_command(workspace: Workspace, sources: Sequence[Source], panel: Panel) -> str:
     kind, input = kind_named(panel.kind), _input(workspace, panel)
-    denoising, time = workspace.denoising_of(panel), workspace.time + input.offset + panel.shift
+    denoising, time = (
+        workspace.denoising_of(panel),
+        _time(workspace, sources, panel) - sources[panel.input].recording.start,
+    )
     if (panel.difference and panel.compare is not None) or (panel.denoised and denoising.values):
         raise ParameterError("No command takes a difference or a denoiser's own parameters: use Copy as Python.")
     file = "demo.npz" if input.location == DEMO else input.location
@@ -67,8 +70,7 @@ def _python(workspace: Workspace, sources: Sequence[Source], panel: Panel, impor
         lines.append(
             f"recording = {_call('tc.Denoiser', 'recording', given)}.apply({denoising.threshold!r}, same_span=True)"
         )
-    t = sources[panel.input].origin + workspace.time + input.offset + panel.shift
-    return [*lines, f"t = {t}", f"{name} = {_expression(workspace, panel, imports)}"]
+    return [*lines, f"t = {_time(workspace, sources, panel)}", f"{name} = {_expression(workspace, panel, imports)}"]
 
 
 def _expression(workspace: Workspace, panel: Panel, imports: set[str]) -> str:
@@ -92,9 +94,14 @@ def _expression(workspace: Workspace, panel: Panel, imports: set[str]) -> str:
     return f"{model}.{'input_at' if 'task' in values else 'at'}(t)"
 
 
+def _time(workspace: Workspace, sources: Sequence[Source], panel: Panel) -> int:
+    return sources[panel.input].origin + workspace.time + workspace.inputs[panel.input].offset + panel.shift
+
+
 def _call(function: str, first: str, keywords: dict[str, Any]) -> str:
     """Values go through `repr`, so a file's name stays a string whatever it holds."""
-    return f"{function}({', '.join([first, *(f'{key}={value!r}' for key, value in keywords.items() if value is not None)])})"
+    arguments = [first, *(f"{key}={value!r}" for key, value in keywords.items() if value is not None)]
+    return f"{function}({', '.join(arguments)})"
 
 
 def _denoise_model(workspace: Workspace, panel: Panel) -> str | None:

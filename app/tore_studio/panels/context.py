@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tore_core.recording.recording import Recording
 from tore_core.units import format_clock
 from tore_studio.panels.toolbox import Toolbox
 from tore_studio.state.workspace import Panel, Workspace
+
+if TYPE_CHECKING:
+    from tore_core.live.stream import Stream
 
 Value = TypeVar("Value")
 
@@ -18,8 +21,16 @@ class Source:
 
     recording: Recording
     origin: int  # the time on its own clock that the workspace calls 0
-    live: bool = False
-    cut: bool = False  # a stream's oldest events have been dropped
+    stream: "Stream | None" = None  # where a recording that grows comes from
+
+    @property
+    def live(self) -> bool:
+        return self.stream is not None
+
+    @property
+    def cut(self) -> bool:
+        """Whether a stream's oldest events have been dropped."""
+        return getattr(self.recording, "dropped", 0) > 0
 
 
 class Background(Protocol):
@@ -82,7 +93,9 @@ class Context:
         panel = self.panel
         slot = slot, panel.input, panel.shift, panel.denoised and self.workspace.denoising_of(panel).method
         value, t, current = self.background.latest(slot, version, self.t, work)
-        if not current:
+        if not current and self.source.live and value is not None and t == self.t:
+            self.settled = False  # only the snapshot is newer
+        elif not current:
             behind = f"model at {format_clock(t - self.t + self.workspace.time)}"
             self.caveat("running the model" if value is None or t == self.t else behind, settled=False)
         return value, t

@@ -5,7 +5,7 @@ from typing import Any
 
 from tore_core.denoise.methods import METHOD, METHODS
 from tore_core.errors import ParameterError
-from tore_core.parameters import Parameter, find, resolve
+from tore_core.parameters import Choice, Parameter, find, resolve
 from tore_core.units import format_duration
 from tore_studio.panels.table import kind_named
 from tore_studio.state import arrange
@@ -64,7 +64,7 @@ def title(workspace: Workspace, panel: Panel) -> str:
         return any(other.values[parameter.name] != panel.values[parameter.name] for other in siblings)
 
     named = [each for each in (*kind.parameters, kind.quick) if each and (each in kind.named_by or differs(each))]
-    words = [kind.title, *(f"{each.label} = {each.format(panel.values[each.name])}" for each in named[:3])]
+    words = [kind.title, *(_setting(each, panel.values[each.name]) for each in named[:3])]
     if panel.denoised:
         words.append(f"denoised ({workspace.denoising_of(panel).method})")
     if panel.shift:
@@ -72,6 +72,12 @@ def title(workspace: Workspace, panel: Panel) -> str:
     if len(workspace.inputs) > 1:
         words.append(f"recording {panel.input + 1}")
     return " · ".join(words)
+
+
+def _setting(parameter: Parameter, value: Any) -> str:
+    return (
+        parameter.choices[value] if isinstance(parameter, Choice) else f"{parameter.label} = {parameter.format(value)}"
+    )
 
 
 def checked(workspace: Workspace) -> Workspace:
@@ -113,7 +119,9 @@ def without_input(workspace: Workspace, index: int) -> Workspace:
             workspace = arrange.remove(workspace, panel.id)
         elif panel.input > index:
             workspace = arrange.change(workspace, panel.id, input=panel.input - 1)
-    return replace(workspace, inputs=workspace.inputs[:index] + workspace.inputs[index + 1 :], cameras=None)
+    return replace(
+        workspace, inputs=workspace.inputs[:index] + workspace.inputs[index + 1 :], cameras=None, channels=()
+    )
 
 
 def _linked(workspace: Workspace, name: str) -> dict[str, Any]:

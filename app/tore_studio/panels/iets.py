@@ -80,8 +80,8 @@ def _highest(image: np.ndarray, step: int) -> np.ndarray:
 _NUMBERS = tuple(parameter for parameter in Iets.parameters if parameter is not EVENTS)
 IMAGE = Kind(
     "iets",
-    "IETS",
-    "Inceptive event time surfaces as one image: OFF time in red, event count in green, ON time in blue.",
+    Iets.title,
+    Iets.help,
     build_image,
     _NUMBERS,
     (EVENTS,),

@@ -16,20 +16,15 @@ Rows = list[list[Panel]]
 
 def _overview(panel: Make) -> Rows:
     """TORE, IETS, the event cloud and the camera."""
-    return [[panel("tore", height=1.2)], [panel("iets"), panel("cloud"), panel("events")]]
+    return [[panel("tore", height=1.4)], [panel("iets"), panel("cloud"), panel("events")]]
 
 
 def _table_one(panel: Make) -> Rows:
     """The representations of the TORE paper's Table 1."""
     return [
-        [panel("event_frame"), panel("event_count", width=1.7), panel("sae", width=1.7)],
-        [
-            panel("distance_surface"),
-            panel("averaged_surface", width=1.7),
-            panel("iets", width=0.85),
-            panel("graph", width=0.85),
-        ],
-        [panel("voxel_grid"), panel("est", width=1.7), panel("tore", width=1.7)],
+        [panel("event_frame"), panel("event_count", width=1.6), panel("sae", width=1.6), panel("distance_surface")],
+        [panel("averaged_surface", width=1.6), panel("iets"), panel("voxel_grid", width=1.6), panel("graph")],
+        [panel("est", width=1.6), panel("tore")],
     ]
 
 
@@ -60,7 +55,7 @@ def _pose(panel: Make) -> Rows:
     """A person's skeleton in 2D and 3D."""
     return [
         [panel("events", {"skeleton": True, "trails": True}, width=1.5, height=2.2), panel("pose3d")],
-        [panel("tore", {"skeleton": True})],
+        [panel("tore", {"skeleton": True}, height=0.9)],
     ]
 
 

@@ -4,13 +4,22 @@ from functools import cache
 
 from tore_core.errors import ParameterError
 from tore_core.representations.table import REPRESENTATIONS
-from tore_studio.panels import cloud, events, graph, iets, model_input, reconstruction, tore
+from tore_studio.panels import cloud, events, graph, iets, model_input, pose3d, reconstruction, tore
 from tore_studio.panels.kind import Kind
 from tore_studio.panels.representation import kind_for
 
 MAIN = {
     kind.name: kind
-    for kind in (tore.KIND, iets.IMAGE, iets.SURFACE, cloud.KIND, events.KIND, reconstruction.KIND, model_input.KIND)
+    for kind in (
+        tore.KIND,
+        iets.IMAGE,
+        iets.SURFACE,
+        cloud.KIND,
+        events.KIND,
+        reconstruction.KIND,
+        pose3d.KIND,
+        model_input.KIND,
+    )
 }
 
 

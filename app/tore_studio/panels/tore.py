@@ -3,8 +3,6 @@
 import math
 from functools import partial
 
-import numpy as np
-
 from tore_core.representations.tore import K, Tore, log_scale
 from tore_core.units import format_duration
 from tore_studio.panels import ticks
@@ -29,7 +27,7 @@ def build(context: Context) -> Layers:
         labels=[f"{polarity}  k = {k + 1}" for polarity in ("ON", "OFF") for k in range(tore.k)],
         low=scale.high,  # recent activity is bright
         high=scale.low,
-        empty=float(np.float32(scale.high)),
+        empty=tore.empty,
         colours="inferno",
         ticks=ticks.ages(tore.tau, tore.tau_prime),
         bar_title="age",
@@ -44,8 +42,8 @@ def age_words(age: float) -> str:
 
 KIND = Kind(
     "tore",
-    "TORE",
-    "The log ages of each pixel's K latest ON and OFF events.",
+    Tore.title,
+    Tore.help,
     build,
     Tore.parameters,
     (COLOURS,),

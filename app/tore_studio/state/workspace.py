@@ -1,10 +1,11 @@
 """The workspace: everything the user has chosen, as one immutable value."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from msgspec import Meta
+
+from tore_core.live.kinds import is_url
 
 DEMO = "demo:"
 MAX_INPUTS = 4
@@ -27,7 +28,7 @@ class Input:
 
 
 def is_stream(input: Input) -> bool:
-    return re.match(r"[A-Za-z][A-Za-z+]+://", input.location) is not None
+    return is_url(input.location)
 
 
 def is_file(input: Input) -> bool:
@@ -103,7 +104,6 @@ class Denoising:
 @dataclass(frozen=True)
 class Bookmark:
     time: Time
-    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,8 @@ class Workspace:
     masks: tuple[Box, ...] = ()  # left out before looking for a person
     denoising: Denoising = field(default_factory=Denoising)
     models: dict[str, str] = field(default_factory=dict)  # task → the user's ONNX file
-    cameras: str | None = None  # a file of projection matrices, one for each input
+    cameras: str | None = None  # a file of projection matrices
+    channels: tuple[Place, ...] = ()  # which of them belongs to each input, if not the first ones in order
 
     def panel(self, id: int | None) -> Panel | None:
         return next((panel for panel in self.panels if panel.id == id), None)

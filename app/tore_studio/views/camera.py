@@ -12,7 +12,7 @@ class Camera:
     """Maps a scene's coordinates, each from 0 to 1, into `area`."""
 
     def __init__(self, size: tuple[float, float, float], orbit: Orbit, area: QRectF) -> None:
-        self.area = area
+        self.area = area = area.united(QRectF(area.left(), area.top(), 1, 1))
         azimuth, elevation = np.radians([orbit.azimuth, orbit.elevation])
         right = np.array([np.cos(azimuth), 0, -np.sin(azimuth)])
         self.toward = np.array([np.sin(azimuth), 0, np.cos(azimuth)]) * np.cos(elevation) + [0, np.sin(elevation), 0]
@@ -22,12 +22,14 @@ class Camera:
         else:  # fitting the cylinder that the box turns in keeps its size steady through an orbit
             across = np.hypot(size[0], size[2])
             up = size[1] * np.cos(elevation) + across * abs(np.sin(elevation))
-        room = max(area.width() - 2 * _LABEL_ROOM[0], 10), max(area.height() - 1.5 * _LABEL_ROOM[1], 10)
+        self.labelled = area.width() > 210 and area.height() > 130  # a small view gives the room to its box
+        margins = _LABEL_ROOM if self.labelled else (2, 2)
+        room = max(area.width() - 2 * margins[0], 10), max(area.height() - 1.5 * margins[1], 10)
         scale = orbit.zoom * min(room[0] / across, room[1] / up)
         rows = turn * np.array([[2 * scale / area.width()], [2 * scale / area.height()], [-1 / np.linalg.norm(size)]])
         self.matrix = np.eye(4)  # to OpenGL's clip space
         self.matrix[:3, :3] = rows
-        self.matrix[:3, 3] = rows @ np.full(3, -0.5) + [0, _LABEL_ROOM[1] / 2 / area.height(), 0]
+        self.matrix[:3, 3] = rows @ np.full(3, -0.5) + [0, margins[1] / 2 / area.height(), 0]
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """`(…, 3)` to `(…, 2)` on screen."""

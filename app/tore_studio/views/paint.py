@@ -8,7 +8,7 @@ from tore_studio.panels.content import Content, Layers, Message
 from tore_studio.views import colours, pen, tiling
 from tore_studio.views.paint_layers import Marks, paint_layers
 from tore_studio.views.paint_scene import paint_scene
-from tore_studio.views.picture import Picture, body, has_bar, one_line
+from tore_studio.views.picture import Picture, body, has_bar, legend_has_own_line, one_line
 from tore_studio.views.theme import Theme
 
 
@@ -59,8 +59,8 @@ def _colour_bar(painter: QPainter, rect: QRectF, beside: QRectF, content: Conten
 def _footer(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme) -> None:
     content = picture.content
     line = QRectF(rect.left() + 8, rect.bottom() - tiling.FOOTER_HEIGHT, rect.width() - 16, tiling.FOOTER_HEIGHT)
-    legend = line if one_line(rect, content) or not content.caption else line.translated(0, 3 - tiling.FOOTER_HEIGHT)
-    for name, words in content.legend:
+    legend = line.translated(0, 3 - tiling.FOOTER_HEIGHT) if legend_has_own_line(rect, content) else line
+    for name, words in content.legend if legend is not line or one_line(rect, content) or not content.caption else ():
         painter.fillRect(
             QRectF(
                 QPointF(legend.left(), legend.center().y() - 4), QPointF(legend.left() + 8, legend.center().y() + 4)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from tore_studio.panels.content import Layers, Overlay
 from tore_studio.state.workspace import Box, Zoom
 from tore_studio.views import pen, tiling
-from tore_studio.views.picture import Picture, places
+from tore_studio.views.picture import Picture, labels_above, places
 from tore_studio.views.theme import THEMES, Theme
 from tore_studio.views.tiling import Lens
 
@@ -37,15 +37,10 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
     """Returns the rectangle around the images."""
     layers, around = picture.content, QRectF()
     assert isinstance(layers, Layers) and picture.pixels is not None
+    above = labels_above(rect, layers, picture.enlarged)
     for number, lens in enumerate(lenses(rect, picture, marks.zoom)):
         place = lens.place
         around = around.united(place)
-        if any(layers.labels):
-            label = layers.labels[number if picture.enlarged is None else picture.enlarged]
-            above = QRectF(place.left(), place.top() - tiling.LABEL_HEIGHT, place.width(), tiling.LABEL_HEIGHT)
-            if painter.fontMetrics().horizontalAdvance(label) > place.width():
-                label = label.replace("k = ", "").replace("bin ", "").replace("  ", " ")
-            pen.write(painter, above, label, {"ON": theme.on, "OFF": theme.off}.get(label.split(" ")[0], theme.muted))
         painter.save()
         painter.setClipRect(place)
         _image(painter, lens, picture.pixels[number], picture.step * layers.pixel_size)
@@ -58,7 +53,26 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
             _overlay(painter, lens, picture.overlay, words=number == 0)
             _marks(painter, lens, marks)
         painter.restore()
+        if any(layers.labels):
+            _label(
+                painter, place, layers.labels[number if picture.enlarged is None else picture.enlarged], above, theme
+            )
     return around
+
+
+def _label(painter: QPainter, place: QRectF, text: str, above: bool, theme: Theme) -> None:
+    theme = theme if above else THEMES["dark"]
+    ink = {"ON": theme.on, "OFF": theme.off}.get(text.split(" ")[0], theme.muted if above else theme.text)
+    line = QRectF(place.left(), place.top() - tiling.LABEL_HEIGHT, place.width(), tiling.LABEL_HEIGHT)
+    short = " ".join(word for word in text.split() if word not in ("k", "=", "bin"))
+    fitting = [
+        each
+        for each in (text if above else short, short, text.split(" ")[-1])
+        if painter.fontMetrics().horizontalAdvance(each) < place.width() - 2
+    ]
+    pen.write(
+        painter, line if above else line.translated(2, tiling.LABEL_HEIGHT - 2), fitting[0] if fitting else "", ink
+    )
 
 
 def _image(painter: QPainter, lens: Lens, pixels: np.ndarray, pixel_size: float) -> None:
@@ -94,7 +108,7 @@ def _overlay(painter: QPainter, lens: Lens, overlay: Overlay, words: bool) -> No
     centre, size = (cell.center().x(), cell.center().y()), min(max(lens.place.width() / 420, 0.55), 1.6)
     pen.strokes(painter, overlay.strokes, lambda points: points * cell.width() + centre, THEMES["dark"], size)
     inside = lens.place.adjusted(4, 4, -4, -4)
-    if words and overlay.words:
+    if words and overlay.words and inside.width() > 110:
         pen.chip(painter, inside.topLeft(), overlay.words, inside)
     if words and inside.width() > 240:
         left = inside.left()

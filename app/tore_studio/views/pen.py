@@ -1,6 +1,7 @@
 """Small drawing steps that the painters share."""
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -55,7 +56,7 @@ def strokes(
         painter.setOpacity(stroke.opacity)
         points = [None if np.isnan(x + y) else QPointF(x, y) for x, y in project(stroke.points).tolist()]
         painter.setPen(QPen(ink, stroke.width * size, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
-        for start, end in zip(points, points[1:], strict=False):
+        for start, end in pairwise(points):
             if stroke.width and start is not None and end is not None:
                 painter.drawLine(start, end)
         painter.setPen(Qt.PenStyle.NoPen)

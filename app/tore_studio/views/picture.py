@@ -30,12 +30,16 @@ class Picture:
 def body(rect: QRectF, content: Content) -> QRectF:
     """What is left of a panel for its images or its box."""
     right = tiling.MARGIN + (tiling.BAR_WIDTH if has_bar(rect, content) else 0)
-    bottom = tiling.FOOTER_HEIGHT * (bool(content.caption) + bool(content.legend and not one_line(rect, content)))
-    return rect.adjusted(tiling.MARGIN, 2, -right, -max(bottom, tiling.FOOTER_HEIGHT))
+    return rect.adjusted(tiling.MARGIN, 2, -right, -tiling.FOOTER_HEIGHT * (1 + legend_has_own_line(rect, content)))
+
+
+def legend_has_own_line(rect: QRectF, content: Content) -> bool:
+    """A small panel gives the room to its picture instead."""
+    return bool(content.legend and content.caption) and not one_line(rect, content) and rect.height() > 190
 
 
 def has_bar(rect: QRectF, content: Content) -> bool:
-    return bool(content.ticks) and rect.width() > 2.6 * tiling.BAR_WIDTH
+    return bool(content.ticks) and rect.width() > 3.4 * tiling.BAR_WIDTH
 
 
 def one_line(rect: QRectF, content: Content) -> bool:
@@ -46,4 +50,13 @@ def one_line(rect: QRectF, content: Content) -> bool:
 def places(rect: QRectF, layers: Layers, enlarged: int | None) -> list[QRectF]:
     width, height = layers.extent
     grid = layers.grid if enlarged is None else (1, 1)
-    return tiling.tile(body(rect, layers), *grid, width / height, any(layers.labels))
+    return tiling.tile(body(rect, layers), *grid, width / height, labels_above(rect, layers, enlarged))
+
+
+def labels_above(rect: QRectF, layers: Layers, enlarged: int | None) -> bool:
+    """Otherwise the images are so small that their labels lie on them."""
+    (width, height), grid = layers.extent, layers.grid if enlarged is None else (1, 1)
+    return (
+        any(layers.labels)
+        and tiling.tile(body(rect, layers), *grid, width / height, True)[0].width() >= tiling.LABELLED_WIDTH
+    )

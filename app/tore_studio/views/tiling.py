@@ -8,6 +8,7 @@ from tore_studio.state.workspace import Zoom
 
 GAP = 4
 LABEL_HEIGHT = 17
+LABELLED_WIDTH = 64
 BAR_WIDTH = 66
 FOOTER_HEIGHT = 20
 MARGIN = 6

@@ -31,7 +31,11 @@ def configure(application: QApplication) -> None:
 
 
 def launch(
-    locations: Sequence[str], options: dict[str, Any], models: Sequence[Path], cameras: Path | None, denoise: str | None
+    locations: Sequence[str],
+    options: dict[str, Any],
+    models: Sequence[Path],
+    cameras: dict[str, Any],
+    denoise: str | None,
 ) -> int:
     application = QApplication(["tore"])
     configure(application)
@@ -43,8 +47,7 @@ def launch(
     def apply_options() -> None:
         if denoise:
             studio.edit(lambda workspace: denoise_everywhere(replace(workspace, denoising=Denoising(denoise)), True))
-        if cameras:
-            studio.set(cameras=str(cameras.absolute()))
+        studio.set(**cameras)
         for model in models:
             model_dialogs.load_model(studio, model)
 

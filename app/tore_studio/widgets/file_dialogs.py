@@ -68,7 +68,8 @@ def _facts(recording: Recording) -> str:
     }
     lines = [
         str(source.path or source.name),
-        f"{BY_NAME[source.format].title if source.format in BY_NAME else source.format}, {recording.width}×{recording.height}",
+        BY_NAME[source.format].title if source.format in BY_NAME else source.format.capitalize(),
+        f"{recording.width}×{recording.height} pixels",
         f"{len(recording):,} events in {format_duration(recording.end - recording.start)}",
         f"From {recording.start} to {recording.end} µs on its own clock",
         *(f"{count:,} {name}" for name, count in counts.items() if count),

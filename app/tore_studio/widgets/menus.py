@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -14,6 +13,7 @@ from tore_core.units import format_bytes
 from tore_studio.panels import presets
 from tore_studio.state.workspace import DEMO, Zoom
 from tore_studio.widgets import help, model_dialogs
+from tore_studio.widgets.connect_dialog import ask_stream
 from tore_studio.widgets.denoise_tab import denoise_everywhere
 from tore_studio.widgets.parts import menu_text, row, tool
 
@@ -110,6 +110,7 @@ def _file(window: "Window") -> list[Entry]:
         ("&Open…", "Ctrl+O", partial(window.choose_recording, lambda path: opener.open([str(path)]))),
         recent,
         ("Open &beside…", "Ctrl+Shift+O", partial(window.choose_recording, lambda path: opener.open_beside(str(path)))),
+        ("&Connect to a stream…", "Ctrl+K", partial(ask_stream, window, window.studio, opener)),
         ("Open the &demo", "", partial(opener.open, [DEMO])),
         ("Close the selected panel's recording", "", window.close_recording),
         ("Details and reading options…", "Ctrl+I", window.show_details),
@@ -172,7 +173,7 @@ def _time(window: "Window") -> list[Entry]:
         ("The pixel's next event", "N", partial(pixel.jump, 1)),
         ("The pixel's previous event", "Shift+N", partial(pixel.jump, -1)),
         ("To the start", "Home", lambda: player.go(studio.span[0])),
-        ("To the end", "End", window.go_to_end),
+        ("To the end, or back to live", "End", window.go_to_end),
         ("To the busiest moment", "P", player.go_to_busiest),
         ("Type a time", "Ctrl+G", window.transport.ask_time),
         None,
@@ -206,9 +207,7 @@ def _panel(window: "Window") -> list[Entry]:
 def _models(window: "Window") -> list[Entry]:
     studio = window.studio
 
-    def use_cameras(path: Path) -> None:
-        studio.set(cameras=str(path))
-
+    use_cameras = partial(model_dialogs.load_cameras, window, studio)
     return [
         (
             "&Load model…",
@@ -223,9 +222,7 @@ def _models(window: "Window") -> list[Entry]:
         (
             "Load cameras for 3D pose…",
             "",
-            partial(
-                window.choose, "Load cameras", {"Projection matrices": (".npy", ".npz", ".json", ".txt")}, use_cameras
-            ),
+            partial(window.choose, "Load cameras", {"Projection matrices": (".npy", ".json", ".txt")}, use_cameras),
         ),
         ("Clear the pose masks", "", lambda: studio.set(masks=())),
     ]
@@ -241,4 +238,7 @@ def _export(window: "Window") -> list[Entry]:
         None,
         ("&Tensors…", "", exports.tensors),
         ("&Recording…", "", exports.recording),
+        None,
+        ("Record the stream, or stop", "Ctrl+R", window.live_bar.toggle_recording),
+        ("Save the stream's last seconds…", "", window.live_bar.save_last),
     ]

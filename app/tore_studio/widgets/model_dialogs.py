@@ -6,9 +6,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from tore_core.errors import ModelError, ToreError
+from tore_core.inference.cameras import read_cameras
 from tore_core.inference.card import read_card
 from tore_core.inference.runner import Model, shipped
+from tore_core.parameters import Choice
 from tore_studio.widgets.dialogs import Dialog, text_box
+from tore_studio.widgets.form import Settings
 from tore_studio.widgets.studio import Studio
 from tore_studio.workers.job import Job
 
@@ -50,6 +53,24 @@ def load_model(studio: Studio, path: Path) -> None:
     job.succeeded.connect(adopt)
     job.failed.connect(lambda error: studio.refused.emit(str(error)))
     studio.run(job)
+
+
+def load_cameras(parent: QWidget, studio: Studio, path: Path) -> None:
+    """Asks which matrix belongs to each open recording."""
+    try:
+        matrices = {str(number): f"Camera {number}" for number in range(len(read_cameras(path)))}
+    except ToreError as error:
+        studio.refused.emit(str(error))
+        return
+    names = [source.recording.source.name for source in studio.sources]
+    form = Settings(
+        [Choice(str(n), name, str(n % len(matrices)), "Its matrix.", matrices) for n, name in enumerate(names)]
+    )
+
+    def use() -> None:
+        studio.set(cameras=str(path.absolute()), channels=tuple(map(int, form.values.values())))
+
+    Dialog(parent, "Which camera is which?", form, verb="Use them", act=use).open()
 
 
 def show_cards(parent: QWidget, studio: Studio) -> None:

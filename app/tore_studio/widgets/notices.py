@@ -66,7 +66,7 @@ class Notices(QWidget):
     def _track(self, job: Job) -> None:
         title, bar, strip = ElidedLabel(), QProgressBar(textVisible=False, maximum=0), QFrame(objectName="notice")
         title.setText(f"{job.title}…")
-        strip.setLayout(row(title, 2, bar, 3, button("Cancel", job.cancel), margins=(10, 3, 4, 3)))
+        strip.setLayout(row(title, 3, bar, 2, button("Cancel", job.cancel), margins=(10, 3, 4, 3)))
         strip.hide()
         self._rows.addWidget(strip)
 
@@ -91,4 +91,5 @@ class Notices(QWidget):
         delay.timeout.connect(appear)
         delay.start()
         job.advanced.connect(advance)
+        job.explained.connect(title.setText)
         job.ended.connect(end)

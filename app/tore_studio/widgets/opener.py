@@ -1,6 +1,7 @@
 """Opens recordings and workspaces. Until one has something to show, and if it fails, the window keeps what it had."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,10 +15,10 @@ from tore_core.formats.options import AmbiguousError
 from tore_studio.panels import editing
 from tore_studio.panels.context import Source
 from tore_studio.state import storage
-from tore_studio.state.workspace import DEMO, Input, Workspace, Zoom, is_file
+from tore_studio.state.workspace import DEMO, Input, Workspace, Zoom, is_file, is_stream
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.studio import Studio
-from tore_studio.workers.inputs import snapshots
+from tore_studio.workers.inputs import aligned, snapshots
 from tore_studio.workers.job import Job
 
 
@@ -79,27 +80,34 @@ class Opener(QObject):
             self.studio.refused.emit(str(error))
             return None
         held = [] if find_moment else list(zip(self.studio.workspace.inputs, self.studio.sources, strict=False))
-        reading = [0]  # which input
+        reading, connected = [0], deque[Source]()  # the input in hand, and the streams to close if this fails
 
         def work(job: Job) -> tuple[Source, ...]:
             sources: list[Source] = []
             for reading[0], input in enumerate(target.inputs):
                 same = (source for other, source in held if replace(other, offset=input.offset) == input)
                 source = next(same, None)
-                for source, fraction in [(source, 1.0)] if source else snapshots(input):  # noqa: B020
+                for source, fraction in [(source, 1.0)] if source else snapshots(input, job.waiting):  # noqa: B020
+                    connected.extend([source] * source.live)
                     job.progress((len(sources) + fraction) / len(target.inputs))
                     if len(sources) == len(target.inputs) - 1 and fraction < 1:
-                        job.offered.emit([*sources, source])
+                        job.offered.emit([*sources, aligned(source, sources)])
                 assert source is not None
-                sources.append(source)
+                sources.append(aligned(source, sources))
             return tuple(sources)
 
         name = target.inputs[-1].location
-        job = self._job = Job("Simulating the demo" if name == DEMO else f"Opening {Path(name).name}", work)
+        job = self._job = Job(
+            "Simulating the demo"
+            if name == DEMO
+            else f"Opening {name if is_stream(target.inputs[-1]) else Path(name).name}",
+            work,
+        )
         job.offered.connect(partial(self._show, job, target, find_moment))
         job.succeeded.connect(partial(self._finish, job, target, find_moment))
         job.failed.connect(lambda error: self._fail(job, error, target, reading[0], find_moment))
         job.cancelled.connect(partial(self._give_up, job))
+        job.ended.connect(lambda: self._release(connected))
         return self.studio.run(job)
 
     def _show(self, job: Job, target: Workspace, find_moment: bool, sources: Sequence[Source]) -> None:
@@ -131,7 +139,9 @@ class Opener(QObject):
         if untouched:  # the moment was chosen from the first part alone, or lay beyond it
             self.player.suit(first.recording.end - first.origin)
             studio.seek(opening_moment(first.recording) - first.origin if find_moment else target.time)
-        self._job = self._before = None
+        before, self._job, self._before = self._before, None, None
+        self._release(before[0] if before else ())
+        self.player.go_live()
         if find_moment and target.inputs[0].location != DEMO:
             self.opened.emit(target.inputs[0].location)
 
@@ -148,11 +158,21 @@ class Opener(QObject):
         else:
             self.studio.refused.emit(str(error))
 
+    def _release(self, sources: Iterable[Source]) -> None:
+        """Close the streams that are no longer on show, which finishes any recording of them."""
+        for stream in {source.stream for source in sources} - {source.stream for source in self.studio.sources}:
+            if stream is not None:
+                self.studio.run(Job("Closing the stream", partial(_close, stream), writes=True))
+
     def _give_up(self, job: Job) -> None:
         if job is self._job:
             before, self._job, self._before = self._before, None, None
             if before is not None:
                 self.studio.show_sources(*before)
+
+
+def _close(stream: Any, _: Job) -> None:
+    stream.close()
 
 
 def _absolute(input: Input) -> Input:

@@ -73,18 +73,12 @@ class PanelActions:
         if panel is None or not studio.sources:
             return
         try:
-            text = (
-                code.as_python(studio.workspace, studio.sources, panel)
-                if python
-                else code.as_command(studio.workspace, panel)
-            )
+            text = (code.as_python if python else code.as_command)(studio.workspace, studio.sources, panel)
         except ToreError as error:
             studio.refused.emit(str(error))
         else:
             QGuiApplication.clipboard().setText(text)
-            studio.told.emit(
-                f"The {'Python' if python else 'command'} for {editing.title(studio.workspace, panel)} is on the clipboard."
-            )
+            studio.told.emit(f"The {'Python' if python else 'command'} for this panel's array is on the clipboard.")
 
     def rename(self) -> None:
         if (panel := self.studio.selection) is not None:
@@ -122,7 +116,7 @@ class PanelActions:
         menu.activated.connect(suggest)
         suggest()
         words = label(
-            f"One {kind_named(panel.kind).title} panel for each value, in place of the present panels. Ctrl+Z goes back.",
+            f"One {kind_named(panel.kind).title} panel for each value replaces the present ones. Ctrl+Z goes back.",
             "muted",
             wrap=True,
         )

@@ -69,6 +69,7 @@ class PanelFrame(QFrame):
             buttons.insert(
                 0, tool("Switch between the image and the mesh.", switch, text="2D" if kind.spatial else "3D")
             )
+        self._buttons = buttons
         header = row(self.title, 1, self._quick, *buttons, spacing=0, margins=(8, 2, 2, 0))
         self.setLayout(column(header, self.canvas, 1, spacing=0, margins=(1, 1, 1, 3)))
         self.setMinimumWidth(130)
@@ -92,6 +93,8 @@ class PanelFrame(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._quick.setVisible(self.width() > self._quick.sizeHint().width() + 165)
+        for each in self._buttons:  # the menu offers what a narrow panel has no room for
+            each.setVisible(self.width() > 250 or each.accessibleName() == "More")
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous():  # a floating panel's own close button docks it again

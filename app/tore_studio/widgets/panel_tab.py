@@ -14,7 +14,8 @@ from tore_studio.panels.table import kind_named
 from tore_studio.state import arrange
 from tore_studio.state.workspace import Panel, Workspace
 from tore_studio.widgets.form import Form
-from tore_studio.widgets.parts import ElidedLabel, column, label, row, tool
+from tore_studio.widgets.parts import ElidedLabel, column, row, tip, tool
+from tore_studio.widgets.renderer import Renderer
 from tore_studio.widgets.studio import Studio
 
 _FAR = 10**12
@@ -32,17 +33,26 @@ MODE = Choice("mode", "As", "wipe", "How the two are compared.", {"wipe": "Wipe"
 
 
 class PanelTab(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, renderer: Renderer) -> None:
         super().__init__()
-        self.studio = studio
+        self.studio, self.renderer = studio, renderer
+        self._statistics = ElidedLabel("muted")
+        self._statistics.setStyleSheet("font-size: 11px")
         self.forms: list[Form] = []
-        self._title, self._help = ElidedLabel("heading"), label(role="muted", wrap=True)
+        self._title = ElidedLabel("heading")
         self._body = column(spacing=10)
         heading = row(self._title, 1, tool("Back to this panel's defaults", self._reset, "restore"))
-        self.setLayout(column(heading, self._help, self._body, 0, spacing=4, margins=(10, 6, 10, 6)))
+        self.setLayout(column(heading, self._statistics, self._body, 0, spacing=4, margins=(10, 6, 10, 6)))
         for signal in (studio.changed, studio.selected):
             signal.connect(self._follow)
+        renderer.delivered.connect(self._show_statistics)
+        studio.selected.connect(self._show_statistics)
         self._follow()
+
+    def _show_statistics(self) -> None:
+        """They are in the panel's own footer too, where that has room."""
+        picture = self.renderer.pictures.get(self.studio.selection.id) if self.studio.selection else None
+        self._statistics.setText(picture.statistics if picture else "")
 
     def control(self, name: str) -> Any:
         return next(form.controls[name] for form in self.forms if name in form.controls)
@@ -80,7 +90,7 @@ class PanelTab(QWidget):
                 old.deleteLater()
             self.forms[index : index + 1] = [form]
         self._title.setText(editing.title(workspace, panel) if panel else "No panel")
-        self._help.setText(kind_named(panel.kind).help if panel else "")
+        self._title.setToolTip(tip(kind_named(panel.kind).help) if panel else "")
         if panel is None:
             return
         placing = {

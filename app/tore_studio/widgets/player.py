@@ -28,6 +28,7 @@ class Player(QObject):
         self._timer.timeout.connect(self._tick)
         renderer.delivered.connect(self._tick)
         studio.sources_changed.connect(self._follow)
+        studio.grew.connect(self._follow)
 
     def play(self, direction: int) -> None:
         """1 forward, -1 in reverse, 0 to pause."""

@@ -31,7 +31,7 @@ class Sidebar(QFrame):
         self.volume.edited.connect(self._edit)
         self.volume.refused.connect(studio.refused)
         self._whose = ElidedLabel("heading")
-        self.panel_tab, self.denoise_tab = PanelTab(studio), DenoiseTab(studio)
+        self.panel_tab, self.denoise_tab = PanelTab(studio, renderer), DenoiseTab(studio)
         self.inspect_tab, self.health_tab = InspectTab(studio, player, renderer), HealthTab(studio, player)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)

@@ -23,6 +23,7 @@ class Studio(QObject):
     changed = Signal()  # anything but the time
     moved = Signal()  # the time
     sources_changed = Signal()
+    grew = Signal()  # a stream has new events; `sources_changed` follows a few times a second
     selected = Signal()
     hovered = Signal()
     themed = Signal()
@@ -116,6 +117,11 @@ class Studio(QObject):
             self.hover = pixel
             self.hovered.emit()
 
+    def grow(self, sources: tuple[Source, ...]) -> None:
+        self.sources = sources
+        self.toolbox.retain(source.recording for source in sources)
+        self.grew.emit()
+
     def show_sources(self, sources: tuple[Source, ...], workspace: Workspace | None = None) -> None:
         """Other recordings, with the workspace that goes with them, or more of the same ones."""
         self.sources, self.workspace = sources, workspace or self.workspace
@@ -139,6 +145,9 @@ class Studio(QObject):
         for job in self.jobs:
             job.wait()  # so that no partial file is left
         self.analysis.close()
+        for source in self.sources:
+            if source.stream is not None:
+                source.stream.close()  # finishes a recording
 
     def _forget_job(self) -> None:
         self.jobs = [job for job in self.jobs if job is not self.sender()]

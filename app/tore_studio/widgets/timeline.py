@@ -41,7 +41,7 @@ class Timeline(Plot):
     panned = Signal()
 
     def __init__(self, studio: Studio, player: Player) -> None:
-        super().__init__(88, TimeAxis, left_width=AXIS_WIDTH)
+        super().__init__(78, TimeAxis, left_width=AXIS_WIDTH)
         self.studio, self.player = studio, player
         self.visible = studio.span
         self._whole = True  # it shows everything, and goes on doing so as a recording grows
@@ -182,7 +182,7 @@ class Timeline(Plot):
     def _move_playhead(self) -> None:
         time, (first, last) = self.studio.workspace.time, self.visible
         self._playhead.setValue(time)
-        if not first <= time <= last:
+        if not (first <= time <= last or self._whole):
             lead = (last - first) * (0.1 if time > last else 0.9)
             self.show_range(time - lead, time - lead + last - first)
 

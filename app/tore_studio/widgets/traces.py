@@ -17,7 +17,7 @@ from tore_studio.panels import models
 from tore_studio.state.workspace import Workspace
 from tore_studio.views.paint import font
 from tore_studio.widgets.form import Menu
-from tore_studio.widgets.plots import Plot
+from tore_studio.widgets.plots import Plot, faded
 from tore_studio.widgets.studio import Studio
 from tore_studio.widgets.timeline import AXIS_WIDTH, Timeline
 from tore_studio.workers.latest import Latest
@@ -47,7 +47,7 @@ class Curves:
 
 class Traces(Plot):
     def __init__(self, studio: Studio, timeline: Timeline) -> None:
-        super().__init__(64, bottom=None, left_width=AXIS_WIDTH)
+        super().__init__(48, bottom=None, left_width=AXIS_WIDTH)
         self.studio, self.timeline = studio, timeline
         self.worker = Latest("traces", self)
         self.menu = Menu(CHOICES)
@@ -57,6 +57,7 @@ class Traces(Plot):
         self.curves = [self.add(pg.PlotCurveItem()) for _ in _COLOURS]
         self._key, self._playhead = self.add(pg.TextItem(anchor=(0, 0))), self.add(pg.InfiniteLine())
         self._key.setFont(font(10))
+        self._key.textItem.document().setDocumentMargin(1)
         for item in (*self.curves, self.getAxis("left")):
             item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self._asked: Any = None
@@ -84,6 +85,7 @@ class Traces(Plot):
         self.setVisible(choice != "none")
         self.wear(studio.theme)
         self._playhead.setPen(studio.theme.text, width=2)
+        self._key.fill = pg.mkBrush(faded(studio.theme.panel, 215))
         self.view.setXRange(*self.timeline.visible, padding=0)
         if choice == "none":
             self._asked = None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QPoint, Qt
+from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QMainWindow, QSplitter, QWidget
 
@@ -21,6 +21,7 @@ from tore_studio.widgets.canvas import Canvas
 from tore_studio.widgets.chores import Chores
 from tore_studio.widgets.dialogs import Dialog, choose_file, choose_output
 from tore_studio.widgets.exports import Exports
+from tore_studio.widgets.live_bar import LiveBar
 from tore_studio.widgets.notices import Notices
 from tore_studio.widgets.opener import Opener
 from tore_studio.widgets.panel_actions import PanelActions
@@ -34,6 +35,7 @@ from tore_studio.widgets.timeline import Timeline
 from tore_studio.widgets.traces import Traces
 from tore_studio.widgets.transport import Transport
 
+_USUAL_SIZE = QSize(1560, 980)
 _NAVIGATION = {
     Qt.Key.Key_Left,
     Qt.Key.Key_Right,
@@ -64,6 +66,7 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(studio, self.player, self.renderer, self.show_details)
         self.panel_actions = PanelActions(self, studio)
         self.exports = Exports(self, studio, self.player, self.board, self._folder)
+        self.live_bar = LiveBar(studio, self.player, self.renderer, self._folder)
         self._panel_menu = menus.build(self)
         self._saved_as: Path | None = None
         self._leaving = False
@@ -74,7 +77,9 @@ class Window(QMainWindow):
         self._halves.setStretchFactor(0, 1)
         self._halves.setSizes([2000, 290])
         below = QFrame(objectName="card")
-        below.setLayout(column(self.transport, self.timeline, self.traces, spacing=0, margins=(1, 1, 8, 3)))
+        below.setLayout(
+            column(self.live_bar, self.transport, self.timeline, self.traces, spacing=0, margins=(1, 1, 8, 3))
+        )
         centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
         centre.setLayout(
             column(column(self.notices, self._halves, 1, spacing=0), 1, below, spacing=5, margins=(5, 2, 5, 5))
@@ -90,12 +95,12 @@ class Window(QMainWindow):
         studio.sources_changed.connect(self._retitle)
         self._retitle()
         tint_icons(self, studio.theme)
-        self.resize(
-            self.screen()
-            .availableSize()
-            .boundedTo(self.size().scaled(1600, 1000, Qt.AspectRatioMode.IgnoreAspectRatio))
-        )
-        self.restoreGeometry(preferences.value("geometry", QByteArray(), QByteArray))  # type: ignore[arg-type]
+
+        if not self.restoreGeometry(preferences.value("geometry", QByteArray(), QByteArray)):  # type: ignore[arg-type]
+            room = self.screen().availableSize()
+            self.resize(room.boundedTo(_USUAL_SIZE))
+            if room.height() < _USUAL_SIZE.height() + 50:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
         self._halves.restoreState(preferences.value("halves", QByteArray(), QByteArray))  # type: ignore[arg-type]
 
     @property
@@ -207,7 +212,7 @@ class Window(QMainWindow):
         preferences.sync()
         self.player.play(0)
         self.hide()
-        for part in (self.studio, self.renderer, self.chores.worker, self.traces.worker):
+        for part in (self.live_bar, self.studio, self.renderer, self.chores.worker, self.traces.worker):
             part.close()
         event.accept()
 

@@ -134,7 +134,7 @@ class Composer:
 
         own = [panel.values[each.name] for each in kind.parameters + kind.options]
         denoising = workspace.denoising_of(panel) if panel.denoised or "noise" in own else None
-        around = workspace.inputs, workspace.masks, workspace.models, workspace.cameras, denoising
+        around = workspace.inputs, workspace.masks, workspace.models, workspace.cameras, workspace.channels, denoising
         where = workspace.region if kind.spatial else None
         key = (
             "content",

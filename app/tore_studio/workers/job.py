@@ -18,9 +18,10 @@ class Cancelled(BaseException):
 
 
 class Job(QObject):
-    """`work(job)` calls `job.progress` now and then. Exactly one of the last three signals follows, and then `ended`."""
+    """`work(job)` calls `job.progress` now and then. It then succeeds, fails or is cancelled, and ends."""
 
     advanced = Signal(float)
+    explained = Signal(str)  # why it is waiting
     offered = Signal(object)  # something usable before the end
     ended = Signal()
     succeeded = Signal(object)
@@ -56,6 +57,12 @@ class Job(QObject):
         if time.monotonic() - self._reported > _REPORT_SECONDS:
             self._reported = time.monotonic()
             self.advanced.emit(fraction)
+
+    def waiting(self, sentence: str) -> None:
+        """In place of `progress`, while there is none to report."""
+        if self.stopping:
+            raise Cancelled
+        self.explained.emit(sentence)
 
     def _run(self) -> None:
         try:

@@ -1,0 +1,71 @@
+import threading
+
+import av
+import numpy as np
+from PIL import Image
+from PySide6.QtWidgets import QApplication
+
+import tore_core as tc
+from tests import oracles
+from tests.bar import ORIGIN
+
+
+def test_video_for_the_marked_range(app, tmp_path):
+    app.studio.set(mark_in=150_000, mark_out=250_001)
+    app.keys("Ctrl+E")
+    assert "9 frames" in app.dialog.summary.text()
+    app.export(tmp_path / "out.mp4")
+    app.settle()
+    with av.open(tmp_path / "out.mp4") as video:
+        assert sum(1 for _ in video.decode(video=0)) == 9
+
+
+def test_a_cancelled_export_leaves_nothing(app, tmp_path, monkeypatch):
+    begun, gate, infer = threading.Event(), threading.Event(), tc.Reconstruction.infer
+    monkeypatch.setattr(tc.Reconstruction, "infer", lambda *given: (begun.set(), gate.wait(), infer(*given))[2])
+    (tmp_path / "out").mkdir()
+    app.keys("Ctrl+E")
+    app.export(tmp_path / "out" / "video.mp4")
+    app.until(begun.is_set)
+    app.studio.jobs[0].cancel()
+    gate.set()
+    app.settle()
+    assert not list((tmp_path / "out").iterdir())
+    assert "Cancelled" in app.notice
+
+
+def test_tensors_and_never_over_the_input_or_without_asking(app, tmp_path, bar_file):
+    app.trigger("Tensors")
+    original = bar_file.read_bytes()
+    app.dialog.replace.setChecked(True)
+    app.export(bar_file)
+    assert "is the input" in app.dialog.problem.text() and bar_file.read_bytes() == original
+    (tmp_path / "out.npz").write_text("mine")
+    app.export(tmp_path / "out.npz", every=100_000)
+    assert (tmp_path / "out.npz").read_text() == "mine"
+    app.dialog.replace.setChecked(True)
+    app.dialog.confirm()
+    app.settle()
+    with np.load(tmp_path / "out.npz") as saved:
+        np.testing.assert_allclose(saved["data"][1], oracles.tore(tc.open(bar_file), ORIGIN + 200_000), atol=1e-5)
+
+
+def test_a_denoised_recording(app, tmp_path, bar_file):
+    app.keys("D")
+    app.trigger("Recording…")
+    app.export(tmp_path / "clean.aedat4")
+    app.settle()
+    np.testing.assert_array_equal(
+        tc.open(tmp_path / "clean.aedat4").events().t, tc.Denoiser(tc.open(bar_file)).apply().events().t
+    )
+
+
+def test_a_figure_and_the_clipboard(app, tmp_path):
+    app.keys("Ctrl+Shift+E")
+    app.export(tmp_path / "figure.png", width=1500, background="transparent")
+    app.settle()
+    with Image.open(tmp_path / "figure.png") as figure:
+        assert figure.width == 1500
+        assert 0.2 < (np.asarray(figure)[..., 3] == 0).mean() < 0.8
+    app.keys("Ctrl+Shift+C")
+    assert QApplication.clipboard().image().width() == 2000

@@ -1,0 +1,98 @@
+import json
+import shutil
+import threading
+
+import numpy as np
+from PySide6.QtCore import QPoint
+
+import tore_core as tc
+from tests.bar import ORIGIN
+from tore_core.denoise.store import ScoreStore
+from tore_core.inference.runner import shipped
+from tore_core.simulate.demo import demo
+from tore_studio.panels.overlays import SIDE_COLOURS
+from tore_studio.state.workspace import DEMO
+from tore_studio.widgets.model_dialogs import load_model
+
+
+def test_the_reconstruction_keeps_its_cards_parameters_unless_told(app, bar_file):
+    app.only("reconstruction", tau=50_000)
+    app.go(250_000)
+    expected = tc.Reconstruction(tc.open(bar_file)).at(ORIGIN + 250_000)
+    np.testing.assert_allclose(app.colour("reconstruction", 12, 9), [expected[9, 12] * 255] * 3, atol=1)
+    assert "τ = 5 s" in app.content("reconstruction").caption and "SSIM" in app.content("reconstruction").caption
+    for name in ("sliders", "wipe"):
+        app.click(app.window.sidebar.panel_tab.control(name), QPoint(6, 8))
+    assert app.canvas("reconstruction").picture.caveats == "outside its training"
+    assert list(app.colour("reconstruction", 30, 9)) == [180] * 3
+    app.trigger("Show model input")
+    fed = tc.Reconstruction(tc.open(bar_file), k=4, tau=50_000).input_at(ORIGIN + 250_000)
+    np.testing.assert_array_equal(app.content("model_input").tensor, fed)
+
+
+def test_a_slow_model_says_its_time_while_the_rest_moves_on(app, monkeypatch):
+    app.window.apply_preset("reconstruction")
+    app.go(100_000)
+    gate, infer = threading.Event(), tc.Reconstruction.infer
+    monkeypatch.setattr(tc.Reconstruction, "infer", lambda *given: gate.wait() and infer(*given))
+    try:
+        app.window.player.go(200_000)
+        app.until(lambda: app.canvas("tore").picture.time == 200_000)
+        assert app.canvas("reconstruction").picture.caveats == "model at 0.100 000 s"
+    finally:
+        gate.set()
+    app.settle()
+    assert app.canvas("reconstruction").picture.caveats == ""
+
+
+def test_a_wrong_card_is_refused_and_a_right_one_adopted(app, tmp_path):
+    model, card = (
+        shutil.copy(shipped("reconstruct"), tmp_path / "mine.onnx"),
+        json.loads(shipped("reconstruct").with_suffix(".json").read_text("utf-8")),
+    )
+    model.with_suffix(".json").write_text(json.dumps(card | {"parameters": {"k": 3}}))
+    load_model(app.studio, model)
+    app.settle()
+    assert "expected" in app.notice and "found" in app.notice
+    assert not app.workspace.models
+    model.with_suffix(".json").write_text(json.dumps(card))
+    load_model(app.studio, model)
+    app.settle()
+    assert app.workspace.models == {"reconstruct": str(model)}
+
+
+def test_denoising_is_partial_until_scored_and_the_threshold_scores_nothing_again(app, bar_file, monkeypatch):
+    gate, put, calls = threading.Event(), ScoreStore.put, []
+    monkeypatch.setattr(ScoreStore, "put", lambda *given: gate.wait() and (calls.append(1), put(*given)))
+    app.go(215_000)
+    assert not calls
+    try:
+        app.window.apply_preset("denoise")
+        app.until(
+            lambda: (
+                app.canvas("tore", 1).picture and app.canvas("tore", 1).picture.caveats == "partial: still denoising"
+            )
+        )
+    finally:
+        gate.set()
+    app.settle()
+    scored, histogram = len(calls), app.window.sidebar.denoise_tab.histogram
+    app.click(histogram.viewport(), QPoint(histogram.width() * 3 // 4, 30))
+    assert len(calls) == scored and 0.7 < app.workspace.denoising.threshold < 0.8
+    clean = tc.Denoiser(tc.open(bar_file)).apply(app.workspace.denoising.threshold)
+    assert len(clean) < len(tc.open(bar_file))
+    np.testing.assert_array_equal(app.content("tore", 1).tensor, tc.Tore(clean).at(ORIGIN + 215_000))
+    assert f"{len(clean) / len(tc.open(bar_file)):.1%}" in app.window.sidebar.denoise_tab.share.text()
+
+
+def test_the_skeleton_is_drawn_on_the_joints_and_a_mask_hides_the_person(start):
+    app = start(DEMO)
+    app.only("events", skeleton=True, backdrop="none", colour_by="hidden")
+    recording = demo()
+    joints = tc.Pose(recording).at(recording.start + app.workspace.time)
+    for index, side in ((9, "right"), (10, "left")):
+        colour = app.colour("events", *joints[index, :2])
+        assert np.corrcoef(colour, [int(SIDE_COLOURS[side][n : n + 2], 16) for n in (1, 3, 5)])[0, 1] > 0.98
+    app.studio.set(masks=((0, 0, 346, 260),))
+    app.settle()
+    assert app.canvas("events").picture.overlay.words == "nobody seen"

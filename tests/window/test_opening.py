@@ -1,0 +1,130 @@
+import shutil
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QRadioButton
+
+from tore_studio.state import storage
+from tore_studio.widgets import application, opener
+from tore_studio.widgets.form import Settings
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("gone.raw", None, "does not exist"),
+        ("empty.raw", b"", "is empty"),
+        ("page.raw", b"<html>", "web page"),
+        ("a.tore", b"[1", "not a workspace"),
+    ],
+)
+def test_a_bad_file_gets_a_sentence_and_the_recording_stays(app, tmp_path, name, content, words):
+    before = app.pixels(app.canvas("tore")).sum(), app.workspace
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    app.open(tmp_path / name)
+    assert words in app.notice
+    app.keys("Esc")
+    assert (app.pixels(app.canvas("tore")).sum(), app.workspace) == before
+
+
+def test_a_dropped_file_opens_paused_on_something_to_see_and_its_name_stays_text(start, bar_file, tmp_path):
+    app, path = start(), bar_file.rename(tmp_path / "a&b [1] 'x'.npz")
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    for event in (QDragEnterEvent(QPointF(200, 200), *how), QDropEvent(QPointF(200, 200), *how)):
+        QApplication.sendEvent(app.window, event)
+    app.settle()
+    assert app.window.sidebar.name.text() == path.name
+    assert app.window.preferences.recent == [str(path)]
+    assert not app.window.player.playback.direction
+    assert (app.content("tore").tensor < 12).mean() > 0.05
+
+
+def test_cancelling_a_load_brings_the_old_recording_back(app, bar_file, monkeypatch):
+    before, gate, real = (app.studio.sources, app.workspace), threading.Event(), opener.snapshots
+
+    def slow(input, waiting):
+        source, _ = next(real(input, waiting))
+        yield source, 0.3
+        gate.wait()
+        yield source, 0.6
+
+    monkeypatch.setattr(opener, "snapshots", slow)
+    app.window.opener.open([str(shutil.copy(bar_file, bar_file.with_name("other.npz")))])
+    app.until(lambda: app.window.sidebar.name.text() == "other.npz" and app.window.notices.isVisible())
+    app.studio.jobs[0].cancel()
+    gate.set()
+    app.settle()
+    assert (app.studio.sources, app.workspace) == before
+
+
+def test_an_ambiguous_table_asks(app, tmp_path):
+    random = np.random.default_rng(0)
+    rows = np.column_stack(
+        [np.arange(3000) * 10.5 + 1000, random.integers(0, 64, (3000, 2)), random.integers(0, 2, 3000)]
+    )
+    np.savetxt(tmp_path / "table.txt", rows, "%.1f %d %d %d")
+    app.open(tmp_path / "table.txt")
+    assert "1010.5" in app.dialog.findChild(QPlainTextEdit).toPlainText()
+    next(each for each in app.dialog.findChildren(QRadioButton) if "milli" in each.text()).click()
+    app.dialog.confirm()
+    app.settle()
+    assert app.studio.sources[0].recording.start == 1_000_000
+
+
+def test_reading_again_flips_the_picture(app):
+    app.go(215_000)
+    before = app.content("tore").tensor
+    app.keys("Ctrl+I")
+    app.click(app.dialog.findChild(Settings).controls["flip_y"], QPoint(6, 8))
+    app.dialog.confirm()
+    app.settle()
+    np.testing.assert_array_equal(app.content("tore").tensor, before[:, :, ::-1])
+
+
+def test_a_workspace_moved_with_its_recordings_opens_whole(start, bar_file, tmp_path):
+    (tmp_path / "here").mkdir()
+    app = start(bar_file.rename(tmp_path / "here" / "bar.npz"))
+    app.keys("Ctrl+3", "B", "I", "Right", "+")
+    storage.save(app.workspace, tmp_path / "here" / "work.tore")
+    (tmp_path / "here").rename(tmp_path / "there")
+    other = start(tmp_path / "there" / "work.tore")
+    assert other.workspace.inputs[0].location == str(tmp_path / "there" / "bar.npz")
+    assert vars(other.workspace) | {"inputs": ()} == vars(app.workspace) | {"inputs": ()}
+
+
+def test_the_next_start_has_the_layout_and_offers_the_rest(start, bar_file):
+    app = start(bar_file)
+    app.keys("Ctrl+W", "B")
+    left = app.workspace
+    app.window.close()
+    again = start()
+    assert [panel.kind for panel in again.workspace.panels] == ["iets", "cloud", "events"]
+    application.start(again.window, [], {})
+    again.settle()
+    assert "simulated" in again.window.sidebar.name.text()
+    again.keys("Ctrl+L")
+    assert again.workspace == left
+
+
+def test_an_unexpected_error_shows_details_and_the_window_lives(app, monkeypatch):
+    monkeypatch.setattr("sys.excepthook", None)
+    application.report_errors_in(app.window)
+    app.studio.analysis.submit("fault", lambda: 1 / 0, print)
+    app.settle()
+    assert "ZeroDivisionError" in app.dialog.findChild(QPlainTextEdit).toPlainText()
+    app.go(15_000)
+    assert app.canvas("tore").picture.time == 15_000
+
+
+def test_a_real_recording_fills_every_panel(start, shared):
+    app = start(shared / "recordings/aedat4/aestream_davis.aedat4")
+    for kind in ("tore", "iets", "cloud", "events"):
+        assert len(np.unique(app.pixels(app.canvas(kind))[30:-45].reshape(-1, 3), axis=0)) > 40
+    assert app.window.traces.isVisible()
+    assert len(app.window.traces.curves[0].xData) > 50
