@@ -94,4 +94,4 @@ def _count_other(cells: np.ndarray, empty: np.float32, first: int, last: int) ->
     count, run = np.int32(0), cells[first:last]
     for i in range(len(run)):
         count = np.int32(count + (run[i] != empty))
-    return count
+    return int(count)

@@ -9,7 +9,7 @@ from tore_core.parameters import Number
 from tore_studio.widgets.dialogs import Dialog
 from tore_studio.widgets.form import Settings
 from tore_studio.widgets.opener import Opener
-from tore_studio.widgets.parts import label
+from tore_studio.widgets.parts import having, label
 from tore_studio.widgets.studio import Studio
 
 
@@ -20,7 +20,7 @@ def ask_stream(parent: QWidget, studio: Studio, opener: Opener) -> None:
     from tore_core.live.stream import DEFAULT_MEMORY
 
     entries = [(kind.example, kind.help) for kind in KINDS]
-    choices, url = QListWidget(minimumHeight=150), QLineEdit(accessibleName="URL")
+    choices, url = having(QListWidget(), minimumHeight=150), having(QLineEdit(), accessibleName="URL")
     choices.addItems([kind.title for kind in KINDS])
     words, cameras = label(role="muted", wrap=True), label("Looking for cameras…", "muted", wrap=True)
     words.setMinimumHeight(48)

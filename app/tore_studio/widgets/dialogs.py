@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, Q
 
 from tore_core.errors import ToreError
 from tore_studio.widgets.form import Form
-from tore_studio.widgets.parts import column, label
+from tore_studio.widgets.parts import column, having, label
 
 
 class Dialog(QDialog):
@@ -23,7 +23,8 @@ class Dialog(QDialog):
         verb: str = "",
         act: Callable[[], object] = lambda: None,
     ) -> None:
-        super().__init__(parent, windowTitle=title, minimumWidth=420)
+        super().__init__(parent)
+        having(self, windowTitle=title, minimumWidth=420)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.problem = label(role="warning", wrap=True)
         self.problem.hide()
@@ -55,7 +56,7 @@ class Dialog(QDialog):
 
 
 def text_box(text: str, fixed_width: bool = False, height: int = 140) -> QPlainTextEdit:
-    box = QPlainTextEdit(readOnly=True, plainText=text, minimumHeight=height, tabChangesFocus=True)
+    box = having(QPlainTextEdit(readOnly=True, plainText=text, tabChangesFocus=True), minimumHeight=height)
     if fixed_width:
         box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         box.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)

@@ -11,7 +11,7 @@ from tore_core.errors import ToreError, WriteError
 from tore_core.parameters import Parameter
 from tore_studio.widgets.dialogs import Dialog, choose_output
 from tore_studio.widgets.form import Menu, Settings
-from tore_studio.widgets.parts import button, label, row
+from tore_studio.widgets.parts import button, having, label, row
 from tore_studio.widgets.studio import Studio
 from tore_studio.workers.job import Job
 
@@ -35,7 +35,7 @@ class ExportDialog(Dialog):
         form, summary, replace = Settings(parameters, values), label(role="muted", wrap=True), QCheckBox("Replace it")
         kind = Menu({suffix: f"{name} ({suffix})" if suffix else name for suffix, name in kinds.items()})
         names = (Path(f"{stem}{f'-{number}' * (number > 1)}{kind.value()}") for number in count(1))
-        path = QLineEdit(str(next(name for name in names if not name.exists())), accessibleName="File")
+        path = having(QLineEdit(str(next(name for name in names if not name.exists()))), accessibleName="File")
         browse = button("Browse…", lambda: choose_output(self, f"Export {what}", self._path(), kinds, self._browsed))
         body = form, summary, row(label("Format"), kind, 1), row(path, 1, browse), replace
         super().__init__(parent, f"Export {what}", *body, verb="Export", act=self._start)

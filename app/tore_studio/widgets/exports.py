@@ -22,6 +22,7 @@ from tore_core.formats import writing
 from tore_core.inference.reconstruction import Reconstruction
 from tore_core.parameters import Choice, Integer, Parameter, Switch
 from tore_core.recording.recording import Recording
+from tore_core.representations.base import Representation
 from tore_core.representations.tore import TAU
 from tore_core.units import format_bytes, format_duration
 from tore_studio.panels.reconstruction import overrides
@@ -164,7 +165,7 @@ class Exports:
             return
         kind = kind_named(panel.kind)
         assert kind.representation is not None
-        make = partial(kind.representation, **kind.numbers(panel.values))
+        make: Callable[[Recording], Representation] = partial(kind.representation, **kind.numbers(panel.values))
         self.studio.select(panel.id)
 
         def times_of(values: dict[str, Any]) -> Any:

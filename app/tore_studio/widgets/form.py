@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QSli
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, Integer, Number, Parameter, Switch
-from tore_studio.widgets.parts import label, tip
+from tore_studio.widgets.parts import having, label, tip
 
 _NOTCHES = 240
 _HANDLE = 12
@@ -20,7 +20,8 @@ class Slider(QSlider):
     """Logarithmic for times and for wide ranges, where it picks values of two significant digits."""
 
     def __init__(self, parameter: Number) -> None:
-        super().__init__(Qt.Orientation.Horizontal, focusPolicy=Qt.FocusPolicy.TabFocus)
+        super().__init__(Qt.Orientation.Horizontal)
+        having(self, focusPolicy=Qt.FocusPolicy.TabFocus)
         self._parameter = parameter
         low, high = parameter.slider if isinstance(parameter, Duration) else (parameter.low, parameter.high)
         self._whole = isinstance(parameter, Integer | Duration)
@@ -62,7 +63,8 @@ class Slider(QSlider):
 
 class Menu(QComboBox):
     def __init__(self, choices: Mapping[Any, str]) -> None:
-        super().__init__(focusPolicy=Qt.FocusPolicy.TabFocus, minimumContentsLength=5, maxVisibleItems=20)
+        super().__init__(minimumContentsLength=5, maxVisibleItems=20)
+        having(self, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.offer(choices)
 
@@ -93,7 +95,9 @@ class Form(QWidget):
         self.controls: dict[str, Any] = {}
         self.sliders: dict[str, Slider] = {}
         self._shown: Mapping[str, Any] = {}
-        grid = QGridLayout(self, horizontalSpacing=8, verticalSpacing=5)
+        grid = QGridLayout(self)
+        grid.setHorizontalSpacing(8)
+        grid.setVerticalSpacing(5)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setColumnStretch(0, pair_switches)
         grid.setColumnStretch(1, 1)
@@ -136,7 +140,7 @@ class Form(QWidget):
     def _control(self, parameter: Parameter) -> QWidget:
         name = parameter.name
         if isinstance(parameter, Switch):
-            box = QCheckBox(parameter.label, focusPolicy=Qt.FocusPolicy.TabFocus)
+            box = having(QCheckBox(parameter.label), focusPolicy=Qt.FocusPolicy.TabFocus)
             box.clicked.connect(lambda checked: self.edited.emit(name, checked))
             return box
         if isinstance(parameter, Choice):

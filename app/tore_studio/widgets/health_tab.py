@@ -13,7 +13,7 @@ from tore_studio.panels.content import Layers
 from tore_studio.state.workspace import Zoom
 from tore_studio.views import pen, tiling
 from tore_studio.views.shading import shade
-from tore_studio.widgets.parts import button, column, label, tip
+from tore_studio.widgets.parts import button, column, having, label, tip
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.studio import Studio
 from tore_studio.workers.job import Job
@@ -55,7 +55,7 @@ class HealthTab(QWidget):
         super().__init__()
         self.studio, self.player = studio, player
         self.map, self.summary = ActivityMap(studio), label(wrap=True)
-        self.list = QListWidget(wordWrap=True, minimumHeight=90, accessibleName="Findings")
+        self.list = having(QListWidget(), wordWrap=True, minimumHeight=90, accessibleName="Findings")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.list.itemClicked.connect(self._visit)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QDialogButtonBox, QTextBrowser, QWidget
 
 from tore_studio.widgets.dialogs import Dialog, text_box
-from tore_studio.widgets.parts import button, label
+from tore_studio.widgets.parts import button, having, label
 
 _MOUSE = {
     "Scroll": "Zoom an image, a 3D view or the timeline",
@@ -42,7 +42,7 @@ def show_shortcuts(window: QWidget) -> None:
         for key, words in (*_MOUSE.items(), *keys)
     ]
     rows = -(-len(cells) // 3)
-    sheet = QTextBrowser(minimumWidth=1060, minimumHeight=520)
+    sheet = having(QTextBrowser(), minimumWidth=1060, minimumHeight=520)
     sheet.setHtml(
         f"<table cellspacing=4>{''.join('<tr>' + ''.join(cells[n::rows]) + '</tr>' for n in range(rows))}</table>"
     )

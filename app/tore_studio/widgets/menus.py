@@ -30,13 +30,13 @@ def build(window: "Window") -> QMenu:
     add, change = QMenu("&Add", window), QMenu("Change &to", window)
     actions.fill_kinds(add, actions.add)
     actions.fill_kinds(change, actions.change_kind)
-    layouts = [
+    layouts: list[tuple[str, str, Callable[[], object]]] = [
         (title, f"Ctrl+{n + 1}", partial(window.apply_preset, name))
         for n, (name, (title, _)) in enumerate(presets.PRESETS.items())
     ]
     layouts.append(("Sweep…", "Ctrl+7", actions.sweep))
     panel = _menu(window, "", change, *_panel(window))
-    menus = {
+    menus: dict[str, list[Entry]] = {
         "&File": _file(window),
         "&Edit": [
             ("&Undo", "Ctrl+Z", studio.undo),
@@ -71,9 +71,9 @@ def build(window: "Window") -> QMenu:
     more = tool("Add a panel", text="+ Panel")
     more.setMenu(add)
     more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-    window.corner = QWidget()
-    window.corner.setLayout(row(*buttons, more, spacing=2, margins=(0, 2, 6, 0)))
-    bar.setCornerWidget(window.corner)
+    corner = QWidget(bar)
+    corner.setLayout(row(*buttons, more, spacing=2, margins=(0, 2, 6, 0)))
+    bar.setCornerWidget(corner)
     return panel
 
 

@@ -12,6 +12,7 @@ from tore_core.inference.runner import Model, shipped
 from tore_core.parameters import Choice
 from tore_studio.widgets.dialogs import Dialog, text_box
 from tore_studio.widgets.form import Settings
+from tore_studio.widgets.parts import having
 from tore_studio.widgets.studio import Studio
 from tore_studio.workers.job import Job
 
@@ -74,7 +75,7 @@ def load_cameras(parent: QWidget, studio: Studio, path: Path) -> None:
 
 
 def show_cards(parent: QWidget, studio: Studio) -> None:
-    tabs = QTabWidget(minimumWidth=640)
+    tabs = having(QTabWidget(), minimumWidth=640)
     for task, (title, name) in TASKS.items():
         tabs.addTab(text_box(_card_text(Path(studio.workspace.models.get(task) or shipped(name))), height=340), title)
     Dialog(parent, "Model cards", tabs).open()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
-from tore_studio.widgets.parts import ElidedLabel, button, column, label, row, tool
+from tore_studio.widgets.parts import ElidedLabel, button, column, having, label, row, tool
 from tore_studio.widgets.studio import Studio
 from tore_studio.workers.job import Job
 
@@ -18,7 +18,7 @@ class Notices(QWidget):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._act: Callable[[], object] = lambda: None
         self._offer = button("", self._accept)
-        self._banner = QFrame(objectName="notice")
+        self._banner = having(QFrame(), objectName="notice")
         self._banner.setLayout(
             row(self.text, 1, self._offer, tool("Dismiss (Esc)", self.dismiss, "close"), margins=(10, 3, 4, 3))
         )
@@ -64,7 +64,11 @@ class Notices(QWidget):
         self.show()
 
     def _track(self, job: Job) -> None:
-        title, bar, strip = ElidedLabel(), QProgressBar(textVisible=False, maximum=0), QFrame(objectName="notice")
+        title, bar, strip = (
+            ElidedLabel(),
+            QProgressBar(textVisible=False, maximum=0),
+            having(QFrame(), objectName="notice"),
+        )
         title.setText(f"{job.title}…")
         strip.setLayout(row(title, 3, bar, 2, button("Cancel", job.cancel), margins=(10, 3, 4, 3)))
         strip.hide()

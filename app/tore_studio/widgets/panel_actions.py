@@ -15,7 +15,7 @@ from tore_studio.state import arrange
 from tore_studio.state.workspace import Panel, Workspace
 from tore_studio.widgets.dialogs import Dialog
 from tore_studio.widgets.form import Menu
-from tore_studio.widgets.parts import label, menu_text, row
+from tore_studio.widgets.parts import having, label, menu_text, row
 from tore_studio.widgets.studio import Studio
 
 
@@ -98,7 +98,7 @@ class PanelActions:
             return
         menu, field = (
             Menu({index: each.label for index, each in enumerate(parameters)}),
-            QLineEdit(accessibleName="Values"),
+            having(QLineEdit(), accessibleName="Values"),
         )
 
         def suggest() -> None:

@@ -22,7 +22,7 @@ from tore_studio.panels.table import kind_named
 from tore_studio.state import arrange
 from tore_studio.state.workspace import VIEWS, Panel, Workspace
 from tore_studio.widgets.canvas import Canvas
-from tore_studio.widgets.parts import ElidedLabel, column, row, tint_icons, tip, tool
+from tore_studio.widgets.parts import ElidedLabel, column, having, row, tint_icons, tip, tool
 from tore_studio.widgets.studio import Studio
 
 _DRAGGED = "application/x-tore-panel"
@@ -32,7 +32,8 @@ class PanelFrame(QFrame):
     menu_wanted = Signal(int, QPoint)
 
     def __init__(self, studio: Studio, panel: Panel) -> None:
-        super().__init__(objectName="panel", acceptDrops=True)
+        super().__init__()
+        having(self, objectName="panel", acceptDrops=True)
         self.studio, self.panel, self.kind = studio, panel, kind_named(panel.kind)
         self.canvas = Canvas(studio, panel)
         self.title = ElidedLabel("heading")
@@ -140,7 +141,7 @@ class PanelFrame(QFrame):
     def dropEvent(self, event: QDropEvent) -> None:
         self._target.hide()
         moved, side = (
-            self.studio.workspace.panel(event.mimeData().data(_DRAGGED).toInt()[0]),
+            self.studio.workspace.panel(int(bytes(event.mimeData().data(_DRAGGED).data()))),
             self._side(event.position()),
         )
         if moved is not None and moved.id != self.panel.id:

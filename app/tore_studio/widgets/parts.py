@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable
+from typing import TypeVar
 
 import qtawesome
 from PySide6.QtCore import QSize, Qt
@@ -10,7 +11,15 @@ from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QPushButton, QSizePol
 
 from tore_studio.views.theme import Theme
 
+Widget = TypeVar("Widget", bound=QWidget)
 _ICON = "icon_name"
+
+
+def having(widget: Widget, **properties: object) -> Widget:
+    """PySide's constructors take inherited properties too, but its type stubs do not say so."""
+    for name, value in properties.items():
+        widget.setProperty(name, value)
+    return widget
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -49,7 +58,9 @@ def tool(
     help: str, act: Callable[[], object] | None = None, icon: str = "", text: str = "", size: int = 16
 ) -> QToolButton:
     """`icon` is a Material Design name; `tint_icons` draws it. A click leaves the keys with the window."""
-    button = QToolButton(text=text, autoRaise=True, iconSize=QSize(size, size), focusPolicy=Qt.FocusPolicy.TabFocus)
+    button = having(
+        QToolButton(autoRaise=True), text=text, iconSize=QSize(size, size), focusPolicy=Qt.FocusPolicy.TabFocus
+    )
     button.setToolTip(tip(help))
     button.setAccessibleName(help)
     button.setProperty(_ICON, icon)
@@ -59,7 +70,7 @@ def tool(
 
 
 def button(text: str, act: Callable[[], object]) -> QPushButton:
-    made = QPushButton(text, autoDefault=False, focusPolicy=Qt.FocusPolicy.TabFocus)
+    made = having(QPushButton(text, autoDefault=False), focusPolicy=Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: act())
     return made
 

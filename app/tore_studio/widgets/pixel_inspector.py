@@ -59,7 +59,7 @@ class PixelInspector(QWidget):
         }
         self._now = self._value.add(pg.InfiniteLine())
         for plot in (self._events, self._value):
-            plot.wheelEvent = self._wheel  # type: ignore[method-assign]
+            plot.wheelEvent = self._wheel
         legend = QLabel(
             "&nbsp; ".join(
                 f'<span style="color:{colour}">■</span> {name}' for colour, name in colouring.LEGENDS["label"]

@@ -15,7 +15,7 @@ from tore_studio.widgets.form import Form
 from tore_studio.widgets.health_tab import HealthTab
 from tore_studio.widgets.inspect_tab import InspectTab
 from tore_studio.widgets.panel_tab import PanelTab
-from tore_studio.widgets.parts import ElidedLabel, column, row, tip, tool
+from tore_studio.widgets.parts import ElidedLabel, column, having, row, tip, tool
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.renderer import Renderer
 from tore_studio.widgets.studio import Studio
@@ -23,7 +23,8 @@ from tore_studio.widgets.studio import Studio
 
 class Sidebar(QFrame):
     def __init__(self, studio: Studio, player: Player, renderer: Renderer, show_details: Callable[[], object]) -> None:
-        super().__init__(objectName="card", minimumWidth=286)
+        super().__init__()
+        having(self, objectName="card", minimumWidth=286)
         self.studio = studio
         self.name, self.facts = ElidedLabel("heading", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
         self.badge = tool("The file's details, and every guess and repair made in reading it (Ctrl+I)", show_details)
@@ -38,7 +39,7 @@ class Sidebar(QFrame):
         self.tabs.tabBar().setExpanding(True)
         self._pages: list[QWidget] = [self.panel_tab, self.denoise_tab, self.inspect_tab, self.health_tab]
         for page, title in zip(self._pages, ("Panel", "Denoise", "Inspect", "Health"), strict=True):
-            area = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+            area = having(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
             area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             area.setWidget(page)
             self.tabs.addTab(area, title)

@@ -95,6 +95,7 @@ class Traces(Plot):
         if self._asked == (asked := (choice, id(recording), start, end, workspace.masks, workspace.models)):
             return
         self._asked = asked
+        work: Callable[[], Curves]
         if choice in ("acceleration", "rotation"):
             work = partial(_imu, recording, choice, start, end)
         elif recording.complete or studio.sources[studio.input].live:
@@ -107,7 +108,7 @@ class Traces(Plot):
         self, recording: Recording, workspace: Workspace, choice: str, start: int, end: int
     ) -> Callable[[], Curves]:
         """Each call evaluates the model at a few more times."""
-        toolbox, rows = self.studio.toolbox, []
+        toolbox, rows = self.studio.toolbox, list[dict[str, float]]()
         step = (
             _GRID // 5
             if end - start < _GRID * _MOST_SAMPLES // 5

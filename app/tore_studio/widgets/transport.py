@@ -8,7 +8,7 @@ from tore_core.errors import ParameterError
 from tore_core.units import format_clock, format_duration, parse_time
 from tore_studio.state.playback import SPEEDS
 from tore_studio.widgets.form import Menu
-from tore_studio.widgets.parts import label, row, set_icon, tip, tool
+from tore_studio.widgets.parts import having, label, row, set_icon, tip, tool
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.studio import Studio
 
@@ -33,7 +33,7 @@ class Transport(QWidget):
         self.step = Menu({10**power: format_duration(10**power) for power in range(7)})
         self.step.setToolTip("How far the arrow keys move")
         self.step.activated.connect(self._choose_step)
-        self.time = QLineEdit(objectName="clock", accessibleName="Time")
+        self.time = having(QLineEdit(), objectName="clock", accessibleName="Time")
         self.time.setToolTip(tip("Time since the start. Type one, such as 1.25 s or 300ms (Ctrl+G)."))
         self.time.returnPressed.connect(self._typed)
         self.time.setFixedWidth(126)

@@ -25,7 +25,7 @@ from tore_studio.widgets.live_bar import LiveBar
 from tore_studio.widgets.notices import Notices
 from tore_studio.widgets.opener import Opener
 from tore_studio.widgets.panel_actions import PanelActions
-from tore_studio.widgets.parts import column, label, tint_icons
+from tore_studio.widgets.parts import column, having, label, tint_icons
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.preferences import Preferences
 from tore_studio.widgets.renderer import Renderer
@@ -47,10 +47,9 @@ _NAVIGATION = {
 
 
 class Window(QMainWindow):
-    corner: QWidget
-
     def __init__(self) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        having(self, acceptDrops=True)
         self.preferences = preferences = Preferences()
         layout = preferences.stored(preferences.layout_file)
         panels = Workspace(panels=layout.panels) if layout and layout.panels else presets.apply(Workspace(), "overview")
@@ -76,11 +75,11 @@ class Window(QMainWindow):
         self._halves.addWidget(self.sidebar)
         self._halves.setStretchFactor(0, 1)
         self._halves.setSizes([2000, 290])
-        below = QFrame(objectName="card")
+        below = having(QFrame(), objectName="card")
         below.setLayout(
             column(self.live_bar, self.transport, self.timeline, self.traces, spacing=0, margins=(1, 1, 8, 3))
         )
-        centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
+        centre = self._centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
         centre.setLayout(
             column(column(self.notices, self._halves, 1, spacing=0), 1, below, spacing=5, margins=(5, 2, 5, 5))
         )
@@ -159,7 +158,7 @@ class Window(QMainWindow):
     def escape(self) -> None:
         workspace = self.studio.workspace
         if self.focusWidget() not in (None, self.centralWidget()) and not isinstance(self.focusWidget(), Canvas):
-            self.centralWidget().setFocus()
+            self._centre.setFocus()
         elif self.notices.showing:
             self.notices.dismiss()
         elif workspace.maximised:

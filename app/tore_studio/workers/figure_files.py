@@ -89,11 +89,7 @@ def write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Ca
                 for index, workspace in enumerate(_moments(figure, clip, times)):
                     progress(index / len(times))
                     rgb = np.pad(_rgb(figure.image(workspace)), ((0, odd[0]), (0, odd[1]), (0, 0)), "edge")
-                    frame = (
-                        av.VideoFrame.from_ndarray(_paletted(rgb), "pal8")
-                        if gif
-                        else av.VideoFrame.from_ndarray(rgb, "rgb24")
-                    )
+                    frame = av.VideoFrame.from_ndarray(_paletted(rgb) if gif else rgb, "pal8" if gif else "rgb24")
                     frame.pts, frame.time_base = index, 1 / rate
                     container.mux(stream.encode(frame))
                 container.mux(stream.encode())
@@ -132,7 +128,8 @@ def _rgb(image: QImage) -> np.ndarray:
     return np.array(converted.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3]
 
 
-def _paletted(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _paletted(rgb: np.ndarray) -> Any:
+    """Indices and their ARGB palette."""
     from PIL import Image
 
     image = Image.fromarray(rgb).quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
