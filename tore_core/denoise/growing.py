@@ -44,8 +44,8 @@ class _Lane:
             scorer, self._scorer = self._scorer or self._new_scorer(), None  # an error may leave it half updated
             scorer.follow(snapshot, snapshot.dropped - self._dropped)
             self._dropped = snapshot.dropped
-            if isinstance(scorer, HotPixels) and scorer.image is None:
-                scorer.image = scorer.factor / (scorer.factor + fixed_heat(snapshot))  # type: ignore[operator]
+            if isinstance(scorer, HotPixels) and scorer.image is None and (heat := fixed_heat(snapshot)) is not None:
+                scorer.image = scorer.factor / (scorer.factor + heat)
             for low, high in gaps(store.scored, first, last)[:1]:
                 if scorer.prepare(low, STEP_REPLAY):
                     store.add(low, scorer.score(low, min(high, low + scorer.block // 4)))
@@ -91,7 +91,7 @@ class GrowingDenoiser(Denoiser):
         self.recording, self.method, self.model = recording, METHOD.check(method), model
         self.values = resolve(METHODS[self.method].parameters, given)
         make = partial(_Scoring, recording, self.method, model, self.values)
-        self._scoring = recording.lasting.get("scores", (self.method, model, *self.values.items()), make)
+        self._scoring = recording.lasting.get("scores", (self.method, str(model), repr(self.values)), make)
         self.store = self._scoring.store(recording)
         self.lag, self.history = self._scoring.lag, self._scoring.history
         self.shown = recording.position(recording.end - self.lag)  # how many events a denoised view has positions for

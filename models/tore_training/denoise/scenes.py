@@ -29,6 +29,10 @@ def simulate(photos: list[Image.Image], random: np.random.Generator) -> Recordin
     }
     if random.random() < 0.5:
         settings |= {"noise_spread": random.uniform(0, 0.3), "noise_on": 0.5}
+    if not ringing and random.random() < 0.25:  # in bright light nearly all noise is ON, much of it from leakage
+        rate = _between(random, 0.1, 4)
+        leaked = random.random()
+        settings |= {"leak_rate": leaked * rate, "noise_rate": (1 - leaked) * rate, "noise_on": random.uniform(0.9, 1)}
     if random.random() < 0.4:
         settings["hot_pixels"] = 0
     events, labels = Sensor(WIDTH, HEIGHT, random, **settings).watch(scene.images(times))
