@@ -219,10 +219,8 @@ def soak(seconds, memory):
         print_row(
             f"peak memory of the process in each quarter after the ring filled at {t[drops[0]]:.0f} s", f"{quarters} MB"
         )
-        usual, after = np.median(cost) * 1e3, cost[drops].max() * 1e3
-        print_row(
-            f"a volume: the median, and the slowest after any of {len(drops)} drops", f"{usual:.1f}, {after:.1f} ms"
-        )
+        times = ", ".join(f"{one * 1e3:.1f}" for one in (np.median(cost), np.median(cost[drops]), cost[drops].max()))
+        print_row(f"a volume: the median; the median and slowest right after {len(drops)} drops", f"{times} ms")
 
 
 def main():

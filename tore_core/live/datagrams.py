@@ -19,7 +19,10 @@ _MOST_PACKETS = 4096  # in one call, so that it returns even in a flood of rubbi
 _MOST_MISSING = 1 << 16  # a larger step in the packet numbers is a restart
 _MOST_OVERTAKEN = 64
 
-_system = ctypes.WinDLL("ws2_32") if sys.platform == "win32" else ctypes.CDLL(None)
+if sys.platform == "win32":
+    _system = ctypes.WinDLL("ws2_32")
+else:
+    _system = ctypes.CDLL(None)
 binding.add_symbol("tore_recv", ctypes.cast(_system.recv, ctypes.c_void_p).value)
 _recv = types.ExternalFunction("tore_recv", types.int32(types.intp, types.voidptr, types.intp, types.int32))
 

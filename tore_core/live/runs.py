@@ -20,7 +20,7 @@ def joined(runs: Sequence[Events]) -> Events:
     if len(runs) == 1:
         return runs[0]
     columns = (bytearray().join(getattr(run, name).data for run in runs) for name in DTYPES)
-    return Events(*map(np.frombuffer, columns, DTYPES.values()))  # type: ignore[arg-type]
+    return Events(*map(np.frombuffer, columns, DTYPES.values()))
 
 
 def copy_into(target: Events, source: Events) -> None:

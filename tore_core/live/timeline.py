@@ -84,7 +84,7 @@ class Timeline:
 
     def _steps_back(self, run: Run) -> bool:
         t, tolerance = run.events.t[0], self._tolerance if self._pause(run) < _LONG_PAUSE else 0
-        return bool(t < self._latest - tolerance or t == self._first < self._latest)  # or a very short loop
+        return bool(t < self._latest - tolerance or self._first == t < self._latest)  # or a very short loop
 
     def _lead(self, run: Run) -> int:
         """How much further the sender's clock has gone than the computer's."""
