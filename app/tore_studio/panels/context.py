@@ -1,7 +1,9 @@
 """What a panel may ask for while it works out its content."""
 
+import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tore_core.recording.recording import Recording
@@ -48,6 +50,7 @@ class Context:
     share: Callable[[Hashable, Callable[[], Any]], Any]  # works a value out once for all the panels of a frame
     caveats: list[str] = field(default_factory=list)  # why the content is not, or not yet, exact
     settled: bool = True  # asking again would give the same
+    model_seconds: float = 0.0  # spent on another thread
 
     @property
     def values(self) -> dict[str, Any]:
@@ -82,7 +85,9 @@ class Context:
             return source.recording
         denoiser = self.toolbox.denoiser(source.recording, self.workspace, self.panel)
         denoised = self.toolbox.denoised(denoiser, self.workspace.denoising.threshold, t - history, t, self.exact)
-        if not denoised.is_exact(t - history, t):
+        if source.cut and t - history - denoiser.history < source.recording.start:
+            self.caveat("history cut short")
+        if not denoised.is_exact(t - history, t) or (source.live and t > source.recording.end - denoiser.lag):
             self.caveat("partial: still denoising", settled=False)
         return denoised
 
@@ -92,7 +97,9 @@ class Context:
             return self.share((slot, version, self.t), lambda: work(self.t)), self.t
         panel = self.panel
         slot = slot, panel.input, panel.shift, panel.denoised and self.workspace.denoising_of(panel).method
-        value, t, current = self.background.latest(slot, version, self.t, work)
+        timed, t, current = self.background.latest(slot, version, self.t, partial(_timed, work))
+        value, seconds = timed or (None, 0.0)
+        self.model_seconds += seconds
         if not current and self.source.live and value is not None and t == self.t:
             self.settled = False  # only the snapshot is newer
         elif not current:
@@ -104,3 +111,8 @@ class Context:
         if words not in self.caveats:
             self.caveats.append(words)
         self.settled &= settled
+
+
+def _timed(work: Callable[[int], Value], t: int) -> tuple[Value, float]:
+    began = time.perf_counter()
+    return work(t), time.perf_counter() - began

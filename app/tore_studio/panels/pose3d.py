@@ -3,6 +3,8 @@
 import numpy as np
 
 from tore_core.inference.cameras import read_cameras
+from tore_core.inference.lifter import REACH
+from tore_core.inference.pose import GRID
 from tore_core.inference.pose3d import METHOD, Pose3d
 from tore_core.inference.skeleton import FEET, HIPS, midpoint
 from tore_studio.panels import models, ticks
@@ -44,6 +46,8 @@ def build(context: Context) -> Content:
     result, _ = context.slowly(("lift", method), settings, work)
     if result is None:
         return Message(text="Running the model…")
+    if context.source.live and context.t > context.source.recording.end - (REACH + 1) * GRID:
+        context.caveat("provisional")  # the lifter looks ahead
     joints, relative = result
     found = bool(joints[:, 3].any())
     points = joints[:, :3].astype(float)

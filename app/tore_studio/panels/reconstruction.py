@@ -68,7 +68,7 @@ def build(context: Context) -> Content:
         return Message(text="Running the model…")
     if result.model.outside_training:
         context.caveat("outside its training")
-    camera = None
+    camera, scores = None, result.scores or "no camera frames" * context.values["wipe"]
     if context.values["wipe"] and result.frame is not None:
         levels = frame_levels(result.model.recording, result.frame)
         camera = Layers(values=levels[None], rgb=len(levels) == 3)
@@ -77,7 +77,7 @@ def build(context: Context) -> Content:
         tensor=result.image,
         against=camera,
         sides=("from events", "camera"),
-        caption=" · ".join(filter(None, [fed_words(result.model.fed_with), result.scores])),
+        caption=" · ".join(filter(None, [fed_words(result.model.fed_with), scores])),
     )
 
 

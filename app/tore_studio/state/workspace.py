@@ -93,6 +93,10 @@ class Panel:
     difference: bool = False
     wipe: Share = 0.5
 
+    @property
+    def uses_scores(self) -> bool:
+        return self.denoised or self.values.get("colour_by") == "noise"
+
 
 @dataclass(frozen=True)
 class Denoising:
@@ -128,6 +132,10 @@ class Workspace:
 
     def panel(self, id: int | None) -> Panel | None:
         return next((panel for panel in self.panels if panel.id == id), None)
+
+    @property
+    def uses_scores(self) -> bool:
+        return any(panel.uses_scores for panel in self.panels)
 
     def denoising_of(self, panel: Panel) -> Denoising:
         own = panel.denoiser not in ("", self.denoising.method)

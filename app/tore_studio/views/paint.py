@@ -45,7 +45,8 @@ def _colour_bar(painter: QPainter, rect: QRectF, beside: QRectF, content: Conten
     pixels = np.ascontiguousarray(colours.table(content.colours)[::-1, None])
     painter.drawImage(bar, pen.image_of(pixels))
     title = QRectF(bar.left(), top - tiling.LABEL_HEIGHT - 1, rect.right() - bar.left(), tiling.LABEL_HEIGHT)
-    pen.write(painter, title, content.bar_title, theme.muted)
+    if painter.fontMetrics().horizontalAdvance(content.bar_title) <= title.width():
+        pen.write(painter, title, content.bar_title, theme.muted)
     taken: list[float] = []
     for place, text in content.ticks:
         y = bar.bottom() - place * bar.height()

@@ -70,9 +70,10 @@ def _label(painter: QPainter, place: QRectF, text: str, above: bool, theme: Them
         for each in (text if above else short, short, text.split(" ")[-1])
         if painter.fontMetrics().horizontalAdvance(each) < place.width() - 2
     ]
-    pen.write(
-        painter, line if above else line.translated(2, tiling.LABEL_HEIGHT - 2), fitting[0] if fitting else "", ink
-    )
+    if fitting and not above:
+        line = QRectF(place.left(), place.top(), painter.fontMetrics().horizontalAdvance(fitting[0]) + 1, 13)
+        painter.fillRect(line, QColor(0, 0, 0, 170))
+    pen.write(painter, line, fitting[0] if fitting else "", ink)
 
 
 def _image(painter: QPainter, lens: Lens, pixels: np.ndarray, pixel_size: float) -> None:

@@ -19,7 +19,7 @@ def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
     height, width = -(-values.shape[1] // step), -(-values.shape[2] // step)
     levels = np.empty((len(values), height, width), np.uint8)
     gain = np.float32(255 / ((layers.high - layers.low) or 1))
-    split(partial(_levels, values, step, np.float32(layers.low), gain, levels), height, _parts(values))
+    split(partial(_levels, values, step, layers.sparse, np.float32(layers.low), gain, levels), height, _parts(values))
     pixels = np.empty((1 if layers.rgb else len(values), height, width), np.uint32)
     if layers.rgb:
         _pack(*levels.reshape(3, -1), pixels.reshape(-1))
@@ -40,34 +40,52 @@ def _parts(values: np.ndarray) -> int:
     return CORES if values.size > 1 << 21 else 1
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract", "arcp"}, error_model="numpy")
 def _levels(
-    values: np.ndarray, step: int, low: np.float32, gain: np.float32, levels: np.ndarray, top: int, bottom: int
+    values: np.ndarray,
+    step: int,
+    sparse: bool,
+    low: np.float32,
+    gain: np.float32,
+    levels: np.ndarray,
+    top: int,
+    bottom: int,
 ) -> None:
     height, width = values.shape[1:]
-    sums = np.empty(levels.shape[2] * step, np.float32)
-    means = np.empty(levels.shape[2], np.float32)
+    sums, counts = np.empty(levels.shape[2] * step, np.float32), np.empty(levels.shape[2] * step, np.float32)
+    means, weights = np.empty(levels.shape[2], np.float32), np.empty(levels.shape[2], np.float32)
     for image in range(len(values)):
         for y in range(top, bottom):
-            if step == 1:
-                source = values[image, y]
-            else:  # past the edge, the last row and column are repeated
-                sums[:] = 0
+            source = values[image, y] if step == 1 else means
+            if step > 1:  # past the edge, the last row and column are repeated
+                for x in range(len(sums)):
+                    sums[x] = counts[x] = 0
                 for row in range(y * step, (y + 1) * step):
                     line = values[image, min(row, height - 1)]
                     for x in range(width):
                         sums[x] += line[x]
-                sums[width:] = sums[width - 1]
-                means[:] = 0
-                for column in range(step):
-                    for x in range(len(means)):
-                        means[x] += sums[np.uint64(x * step + column)]
-                means *= np.float32(1 / step**2)
-                source = means
+                        counts[x] += np.float32(line[x] != 0)
+                for x in range(width, len(sums)):
+                    sums[x], counts[x] = sums[width - 1], counts[width - 1]
+                _add_columns(sums, step, means)
+                if sparse:
+                    _add_columns(counts, step, weights)
+                for x in range(len(means)):
+                    means[x] /= max(weights[x], np.float32(1)) if sparse else np.float32(step * step)
             out = levels[image, y]
             for x in range(len(out)):
                 level = (source[x] - low) * gain + np.float32(0.5)
                 out[x] = np.int32(min(level, np.float32(255)) if level > 0 else np.float32(0))  # NaN too
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc"})
+def _add_columns(cells: np.ndarray, step: int, totals: np.ndarray) -> None:
+    for x in range(len(totals)):
+        totals[x] = 0
+    for column in range(step):
+        run = cells[column:]
+        for x in range(len(totals)):
+            totals[x] += run[np.uint64(x * step)]
 
 
 @njit(nogil=True, cache=True)

@@ -8,7 +8,7 @@ from tore_studio.state.workspace import Zoom
 
 GAP = 4
 LABEL_HEIGHT = 17
-LABELLED_WIDTH = 64
+LABELLED_WIDTH = 48
 BAR_WIDTH = 66
 FOOTER_HEIGHT = 20
 MARGIN = 6

@@ -17,10 +17,6 @@ from tore_studio.workers.latest import Latest
 _CHECKPOINTS_AT_ONCE = 4
 
 
-def uses_scores(panel: Panel) -> bool:
-    return panel.denoised or panel.values.get("colour_by") == "noise"
-
-
 class Chores(QObject):
     scored = Signal()
 
@@ -41,7 +37,7 @@ class Chores(QObject):
             if panel.input >= len(studio.sources):
                 continue
             source = studio.sources[panel.input]
-            if uses_scores(panel) and (source.recording.complete or source.live):
+            if panel.uses_scores and (source.recording.complete or source.live):
                 t = studio.zero(panel.input) + workspace.time + panel.shift
                 scoring[panel.input, workspace.denoising_of(panel).method] = partial(
                     self._score, source.recording, workspace, panel, t

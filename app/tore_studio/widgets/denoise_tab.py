@@ -13,7 +13,6 @@ from tore_core.errors import ToreError
 from tore_core.parameters import Switch
 from tore_studio.panels import colouring
 from tore_studio.state.workspace import Denoising, Workspace
-from tore_studio.widgets.chores import uses_scores
 from tore_studio.widgets.form import Form
 from tore_studio.widgets.parts import column, label, tip
 from tore_studio.widgets.plots import Plot, show_steps
@@ -100,11 +99,7 @@ class DenoiseTab(QWidget):
         self._help.setText(method.help[:1].upper() + method.help[1:])
         self.histogram.redraw()
         source = studio.sources[studio.input] if studio.sources else None
-        if (
-            source is None
-            or not any(map(uses_scores, workspace.panels))
-            or not (source.live or source.recording.complete)
-        ):
+        if source is None or not workspace.uses_scores or not (source.live or source.recording.complete):
             studio.analysis.submit("scores", lambda: None, self._show)
             return
 

@@ -95,7 +95,7 @@ class Form(QWidget):
         self.controls: dict[str, Any] = {}
         self.sliders: dict[str, Slider] = {}
         self._shown: Mapping[str, Any] = {}
-        grid = QGridLayout(self)
+        grid = self._grid = QGridLayout(self)
         grid.setHorizontalSpacing(8)
         grid.setVerticalSpacing(5)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -132,6 +132,9 @@ class Form(QWidget):
             if parameter.name in self.sliders:
                 self.sliders[parameter.name].show_number(value)
         self.blockSignals(False)
+
+    def align_labels(self, width: int) -> None:
+        self._grid.setColumnMinimumWidth(0, width)
 
     def finish_typing(self) -> bool:
         """Take what is typed but not yet entered. False if any of it is refused."""

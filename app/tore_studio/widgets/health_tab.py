@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QSizePolicy, QWidget
 
 from tore_core.analysis.health import Finding, Health, check_health
 from tore_core.analysis.overview import busiest_moment
@@ -24,7 +24,7 @@ class ActivityMap(QWidget):
         super().__init__(
             toolTip=tip("Events at each pixel, on a logarithmic scale. Rings mark hot pixels. Click to inspect.")
         )
-        self.setFixedHeight(150)
+        self.setFixedHeight(140)
         self.studio = studio
         self.health: Health | None = None
         self.pixels = np.zeros((1, 1), np.uint32)
@@ -58,6 +58,7 @@ class HealthTab(QWidget):
         self.list = having(QListWidget(), wordWrap=True, minimumHeight=90, accessibleName="Findings")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.list.itemClicked.connect(self._visit)
         self.list.itemActivated.connect(self._visit)
         self._again = button("Check again", self._check)

@@ -18,6 +18,7 @@ from tore_studio.widgets.parts import ElidedLabel, column, row, tip, tool
 from tore_studio.widgets.renderer import Renderer
 from tore_studio.widgets.studio import Studio
 
+_LABEL_WIDTH = 72
 _FAR = 10**12
 EVENTS = Choice(
     "source",
@@ -81,6 +82,7 @@ class PanelTab(QWidget):
                 continue
             form = Form(group, sliders=index == 0, pair_switches=index == 2)
             form.edited.connect(self._place if index == 1 else self._set)
+            form.align_labels(_LABEL_WIDTH)
             form.refused.connect(self.studio.refused)
             self._body.insertWidget(index, form)
             for old in self.forms[index : index + 1]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tore_core.analysis.overview import busiest_moment
+from tore_core.denoise.methods import METHODS
 from tore_studio.state.playback import SPEEDS, Playback
 from tore_studio.state.workspace import Bookmark
 from tore_studio.widgets.renderer import Renderer
@@ -111,7 +112,19 @@ class Player(QObject):
             self.go(ahead[0] if direction > 0 else ahead[-1])
 
     def _follow(self) -> None:
-        self.studio.seek(self.studio.span[1] if self.playback.live else self.studio.workspace.time)
+        self.studio.seek(self.studio.span[1] - self._lag() if self.playback.live else self.studio.workspace.time)
+
+    def _lag(self) -> int:
+        """A filter that looks ahead holds the live view back by as much. The networks do not, and are slow to load."""
+        studio, workspace = self.studio, self.studio.workspace
+        return max(
+            (
+                studio.toolbox.denoiser(studio.sources[panel.input].recording, workspace, panel).lag
+                for panel in workspace.panels
+                if panel.uses_scores and not METHODS[workspace.denoising_of(panel).method].learned
+            ),
+            default=0,
+        )
 
     def _tick(self) -> None:
         if not self.playback.direction or not self.renderer.worker.idle:

@@ -14,7 +14,6 @@ from tore_core.analysis.rates import Rates
 from tore_core.errors import ToreError
 from tore_core.representations.tore import TAU
 from tore_core.units import format_count
-from tore_studio.widgets.chores import uses_scores
 from tore_studio.widgets.parts import tip
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.plots import Plot, TimeAxis, faded, show_steps, show_ticks
@@ -96,7 +95,7 @@ class Timeline(Plot):
             self._draw(None)
             return
         source, zero, bins = studio.sources[studio.input], studio.zero(studio.input), max(self.width() // 3, 10)
-        scoring = any(map(uses_scores, workspace.panels)) and (source.recording.complete or source.live)
+        scoring = workspace.uses_scores and (source.recording.complete or source.live)
         key = source, zero, first, last, bins, scoring and (workspace.denoising, workspace.models)
         if key == self._surveyed and not again:
             return

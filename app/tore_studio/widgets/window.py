@@ -1,5 +1,6 @@
 """The main window: it puts the parts together, and remembers them."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -64,8 +65,8 @@ class Window(QMainWindow):
         self.transport = Transport(studio, self.player, self.traces.menu)
         self.sidebar = Sidebar(studio, self.player, self.renderer, self.show_details)
         self.panel_actions = PanelActions(self, studio)
-        self.exports = Exports(self, studio, self.player, self.board, self._folder)
-        self.live_bar = LiveBar(studio, self.player, self.renderer, self._folder)
+        self.exports = Exports(self, studio, self.player, self.board, self._output_folder)
+        self.live_bar = LiveBar(studio, self.player, self.renderer, self._output_folder)
         self._panel_menu = menus.build(self)
         self._saved_as: Path | None = None
         self._leaving = False
@@ -141,7 +142,9 @@ class Window(QMainWindow):
 
         if self.studio.sources:
             source = self.studio.sources[0].recording.source.path
-            suggested = self._saved_as or self._folder() / f"{source.stem if source else 'workspace'}{storage.SUFFIX}"
+            suggested = (
+                self._saved_as or self._output_folder() / f"{source.stem if source else 'workspace'}{storage.SUFFIX}"
+            )
             choose_output(self, "Save workspace", suggested, {storage.SUFFIX: "Workspace"}, save)
 
     def continue_last(self) -> None:
@@ -223,6 +226,9 @@ class Window(QMainWindow):
     def _folder(self) -> Path:
         path = self.studio.sources[0].recording.source.path if self.studio.sources else None
         return path.parent if path else self.preferences.folder()
+
+    def _output_folder(self) -> Path:
+        return next((each for each in (self._folder(), Path.cwd()) if os.access(each, os.W_OK)), Path.home())
 
     def _wear(self, name: str) -> None:
         self.studio.theme = THEMES.get(name, THEMES["dark"])

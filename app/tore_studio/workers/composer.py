@@ -130,10 +130,12 @@ class Composer:
             content = kind.build(context)
             if panel.values.get("colours", "auto") != "auto":
                 content = replace(content, colours=panel.values["colours"])
-            return Worked(content, context.caveats, context.settled, time.perf_counter() - began)
+            return Worked(
+                content, context.caveats, context.settled, time.perf_counter() - began + context.model_seconds
+            )
 
         own = [panel.values[each.name] for each in kind.parameters + kind.options]
-        denoising = workspace.denoising_of(panel) if panel.denoised or "noise" in own else None
+        denoising = workspace.denoising_of(panel) if panel.uses_scores else None
         around = workspace.inputs, workspace.masks, workspace.models, workspace.cameras, workspace.channels, denoising
         where = workspace.region if kind.spatial else None
         key = (

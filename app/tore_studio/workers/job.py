@@ -82,3 +82,4 @@ class Job(QObject):
             if not isinstance(outcome, Cancelled):
                 report(outcome)
         self.ended.emit()
+        self.deleteLater()  # its connections hold it, and with it whatever its work holds

@@ -1,0 +1,197 @@
+"""The real window: playback against redrawing, the UI thread's longest stall, launch, many panels, live delay, leaks.
+
+Run it under a display, as in `xvfb-run -s "-screen 0 1366x768x24" python -m tests.benchmarks.window [--soak]`.
+"""
+
+import gc
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from tests.benchmarks.timing import print_row, race
+from tests.conftest import SHARED
+from tore_studio.panels import presets, table
+from tore_studio.panels.context import Source
+from tore_studio.state.workspace import DEMO, Input
+from tore_studio.widgets.application import configure
+from tore_studio.widgets.window import Window
+
+SMALL = SHARED / "recordings/aedat4/aestream_davis.aedat4"
+FIRST_PICTURE = """
+import os, sys
+from tore_studio.cli.main import main
+from tore_studio.widgets import canvas
+paint = canvas.paint
+canvas.paint = lambda *given: (paint(*given), given[2].pixels is not None and os._exit(0))
+main(sys.argv[1:])
+"""
+
+
+def spin(seconds):
+    loop = QEventLoop()
+    QTimer.singleShot(round(seconds * 1000), loop.quit)
+    loop.exec()
+
+
+def settle(window):
+    spin(0.002)
+    while not window.idle:
+        spin(0.002)
+
+
+def show(window, recording, time):
+    workspace = replace(window.studio.workspace, inputs=(Input(DEMO),), time=time)
+    window.studio.show_sources((Source(recording, recording.start),), workspace)
+    settle(window)
+
+
+def frame_rate(window, playing, seconds=1.5):
+    """Redrawing shades, renders and paints every panel again at the same pace, but computes no representation."""
+    renderer, player, frames, beats = window.renderer, window.player, [], []
+    compose = renderer.composer.compose
+    if not playing:
+        renderer.composer.compose = lambda request: (renderer.composer.forget(drawing_only=True), compose(request))[1]
+    pulse = QTimer(interval=1)
+    pulse.timeout.connect(lambda: beats.append(time.perf_counter()))
+    counting = renderer.delivered.connect(lambda: frames.append(1))
+    player.set(speed=1.0 if playing else 0.0)
+    player.play(1)
+    pulse.start()
+    spin(seconds)
+    player.play(0)
+    renderer.disconnect(counting)
+    settle(window)
+    renderer.composer.compose = compose
+    return len(frames) / seconds, max(later - earlier for earlier, later in zip(beats, beats[1:], strict=False))  # noqa: RUF007
+
+
+def playback(window):
+    from tests.benchmarks.tore import SOURCES, repeated
+
+    print_row("sensor", "M events/s", "playing", "redrawing", "ratio", "longest stall of the UI thread")
+    for sensor, name in SOURCES.items():
+        for rate in (2, 20):
+            show(window, repeated(name, rate), 5_000_000)
+            window.studio.set(mark_in=5_000_000)
+            rounds = [(frame_rate(window, True), frame_rate(window, False)) for _ in range(3)]
+            playing, redrawing = (statistics.median(each[which][0] for each in rounds) for which in (0, 1))
+            stall = max(each[0][1] for each in rounds)
+            print_row(
+                sensor,
+                rate,
+                f"{playing:.0f}/s",
+                f"{redrawing:.0f}/s",
+                f"{playing / redrawing:.2f}",
+                f"{stall * 1e3:.0f} ms",
+            )
+
+
+def many_panels(window):
+    from tests.benchmarks.tore import SOURCES, repeated
+
+    show(window, repeated(SOURCES["346×260"], 2), 5_000_000)
+    window.apply_preset("table1")
+    settle(window)
+    sizes, renderer = window.renderer.sizes(), window.renderer
+
+    def frames(groups, index):
+        for number, group in enumerate(groups):
+            renderer.sizes = lambda group=group: {id: sizes[id] for id in group}
+            window.studio.seek(5_000_000 + 33_000 * index + number + 20 * len(groups))
+            loop = QEventLoop()
+            waiting = renderer.delivered.connect(loop.quit)
+            loop.exec()
+            renderer.disconnect(waiting)
+
+    real = renderer.sizes
+    seconds = race(
+        {"together": lambda i: frames([list(sizes)], i), "alone": lambda i: frames([[id] for id in sizes], i)}
+    )
+    renderer.sizes = real
+    print_row(f"{len(sizes)} panels", *(f"{name} {value * 1e3:.0f} ms" for name, value in seconds.items()))
+    window.apply_preset("overview")
+
+
+def launch():
+    def seconds(words, cache):
+        environment, began = os.environ | {"NUMBA_CACHE_DIR": cache}, time.perf_counter()
+        subprocess.run([sys.executable, "-c", FIRST_PICTURE, *words], env=environment, check=True)
+        return f"{time.perf_counter() - began:.1f} s"
+
+    print_row("launch to first picture", "Numba's cache cold", "warm")
+    for name, words in (("a small AEDAT 4 file", [str(SMALL)]), ("the demo", [])):
+        with tempfile.TemporaryDirectory() as cache:
+            print_row(name, seconds(words, cache), min(seconds(words, cache) for _ in range(3)))
+
+
+def live(window):
+    from tests.live.support import free_port
+
+    url, delays, frames = f"dv://127.0.0.1:{free_port()}", [], []
+    command = [sys.executable, "-m", "tore_studio", "serve", str(SMALL), url, "--loop"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+        window.opener.open([url])
+        while not window.player.playback.live:
+            spin(0.1)
+        spin(3)
+        window.renderer.delivered.connect(
+            lambda: (delays.append(window.live_bar.delay), frames.append(time.perf_counter()))
+        )
+        spin(6)
+        server.terminate()
+    frame, delay = (frames[-1] - frames[0]) / (len(frames) - 1), statistics.median(delays)
+    # An event waits up to one frame to be taken, and the picture takes up to one more to be painted.
+    print_row(
+        "live",
+        f"frame {frame * 1e3:.0f} ms",
+        f"newest event to its picture {delay * 1e3:.0f} ms",
+        f"{delay / frame:.1f} frames",
+    )
+
+
+def soak(window):
+    """An hour's use: a seek five times a second, and a panel opened or closed every three seconds."""
+    window.opener.open([DEMO])
+    settle(window)
+    chance, kinds, sizes = random.Random(0), [*table.MAIN, *table.others()], []
+    for step in range(18_000):
+        window.studio.seek(chance.randrange(*window.studio.span))
+        if step % 15 == 0 and len(window.studio.workspace.panels) > 2:
+            window.studio.select(chance.choice(window.studio.workspace.panels).id)
+            window.panel_actions.close()
+        elif step % 15 == 0:
+            window.panel_actions.add(kinds[step // 30 % len(kinds)])
+        spin(0.001)
+        while not window.renderer.worker.idle:
+            spin(0.001)
+        if step % 3000 == 2999:
+            gc.collect()
+            sizes.append(int(Path("/proc/self/statm").read_text().split()[1]) * 4096 // 10**6)
+    print_row("MB after each ten minutes", *sizes)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["TORE_CONFIG_DIR"] = folder
+        application = QApplication(["tore"])
+        configure(application)
+        window = Window()
+        window.studio.edit(lambda workspace: presets.apply(workspace, "overview"))
+        window.show()
+        parts = {"playback": playback, "panels": many_panels, "launch": lambda _: launch(), "live": live, "soak": soak}
+        for name in [word.lstrip("-") for word in sys.argv[1:]] or list(parts)[:-1]:
+            parts[name](window)
+        window.leave()
+
+
+if __name__ == "__main__":
+    main()
