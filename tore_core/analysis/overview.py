@@ -33,7 +33,7 @@ def busiest_moment(recording: Recording, earliest: int | None = None) -> int:
 def opening_moment(recording: Recording) -> int:
     """A busy stretch with some history behind it."""
     length = recording.end - recording.start
-    edges = Rates.empty(recording.start + min(length * 2 // 5, TAU.default), recording.end - length // 20, 24).edges
+    edges = Rates.empty(recording.start + min(length * 2 // 3, TAU.default), recording.end - length // 20, 24).edges
     return int(edges[1 + np.diff(recording.stored.t.searchsorted(edges)).argmax()])
 
 

@@ -9,7 +9,7 @@ from tore_core.denoise.methods import METHOD, THRESHOLD
 from tore_core.errors import ParameterError
 from tore_core.export.video_plan import VideoSettings, plan_video
 from tore_core.inference.runner import Model
-from tore_core.parameters import Integer, find
+from tore_core.parameters import Integer, Number, find
 from tore_core.units import format_duration, parse_time
 from tore_studio.cli.options import print_notes
 from tore_studio.cli.reading import reading_options
@@ -22,7 +22,7 @@ from tore_studio.workers.inputs import aligned, snapshots
 
 VIEW_HELP = (
     "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model_input or any representation. The keys "
-    "are its controls, and look (front, side, top or AZIMUTH/ELEVATION), layer, denoise, shift, recording and title"
+    "are its controls, and look (front, side, top or AZIMUTH/ELEVATION), layer, denoise, shift, recording, width, title"
 )
 
 
@@ -71,6 +71,8 @@ def _panel(workspace: Workspace, view: str, shared: list[str]) -> Panel:
     )
     if "layer" in own:
         fields["enlarged"] = Integer("layer", "layer", 0, "", 0, 4095).parse(own.pop("layer"))
+    wide = kind.name in ("tore", "voxel_grid", "est") and "enlarged" not in fields
+    fields["width"] = Number("width", "width", 1, "", 0.1, 10).parse(own.pop("width", "2" if wide else "1"))
     if "denoise" in own:
         fields |= {"denoised": True, "denoiser": METHOD.parse(own.pop("denoise"))}
     if "look" in own:

@@ -51,7 +51,6 @@ class Layers(Content):
     low: float = 0.0  # the values at the colour map's two ends; `low` may be the greater
     high: float = 1.0
     rgb: bool = False
-    sparse: bool = False  # when shrunk, cells of 0 do not dilute the others
     pixel_size: float = 1.0  # sensor pixels along the side of one of its own
     on_sensor: bool = True  # False for a crop or a resized copy, where overlays would land in the wrong place
     dots: Dots | None = None

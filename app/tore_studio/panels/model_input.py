@@ -37,7 +37,7 @@ def build(context: Context) -> Content:
         ],
         low=low,
         high=high,
-        empty=float(np.median(layers[-1, ::8, ::8])),
+        empty=float(np.quantile(layers[-1, ::8, ::8], 0.5, method="nearest")),
         on_sensor=False,
         colours="viridis",
         ticks=scale_ticks(low, high),

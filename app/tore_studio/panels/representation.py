@@ -60,7 +60,6 @@ def build(representation: type[Representation], context: Context) -> Layers:
         low=low,
         high=high,
         pixel_size=stack.pixel_size,
-        sparse=instance.empty == 0,
         empty=instance.empty,
         colours="signed" if instance.signed else "viridis",
         ticks=scale_ticks(low, high, instance.whole),

@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor
 
 from tore_studio.views.theme import Theme
 
-_PYQTGRAPH_NAMES = {"signed": "CET-D6", "signed-light": "CET-D1"}
+# The polarities' blue and amber, in equal steps of lightness from black.
+_SIGNED = ("#8ebeff", "#008de7", "#005d9a", "#003054", "#000000", "#432800", "#7e4f00", "#be7a00", "#ffa92f")
 
 
 @cache
@@ -19,7 +20,12 @@ def table(name: str) -> np.ndarray:
     if name in ("grey", "ink"):
         rgb = np.repeat((levels if name == "grey" else 1 - levels)[:, None], 3, axis=1)
     else:
-        rgb = colormap.get(_PYQTGRAPH_NAMES.get(name, name)).map(levels, mode="float")[:, :3]
+        scale = (
+            colormap.ColorMap(None, _SIGNED)
+            if name == "signed"
+            else colormap.get("CET-D1" if name == "signed-light" else name)
+        )
+        rgb = scale.map(levels, mode="float")[:, :3]
     red, green, blue = np.rint(rgb * 255).astype(np.uint32).T
     return 0xFF000000 | red << 16 | green << 8 | blue
 

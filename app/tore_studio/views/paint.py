@@ -69,8 +69,16 @@ def _footer(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme) -> 
             colours.colour(name, theme),
         )
         legend.setLeft(legend.left() + 22 + pen.write(painter, legend.adjusted(12, 0, 0, 0), words, theme.muted))
-    line.setLeft(line.left() + 16 + pen.write(painter, line, content.caption, theme.text))
+    line.setLeft(line.left() + 16 + pen.write(painter, line, _fitting(painter, content.caption, line), theme.text))
     for room in (line, legend):
         if painter.fontMetrics().horizontalAdvance(picture.statistics) <= room.width():
             pen.write(painter, room, picture.statistics, theme.muted, pen.RIGHT)
             return
+
+
+def _fitting(painter: QPainter, caption: str, room: QRectF) -> str:
+    """A caption's parts come in order of importance, and those that do not fit are left out whole."""
+    parts = caption.split(" · ")
+    while parts and painter.fontMetrics().horizontalAdvance(" · ".join(parts)) > room.width():
+        parts.pop()
+    return " · ".join(parts)

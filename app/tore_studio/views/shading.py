@@ -19,7 +19,11 @@ def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
     height, width = -(-values.shape[1] // step), -(-values.shape[2] // step)
     levels = np.empty((len(values), height, width), np.uint8)
     gain = np.float32(255 / ((layers.high - layers.low) or 1))
-    split(partial(_levels, values, step, layers.sparse, np.float32(layers.low), gain, levels), height, _parts(values))
+    split(
+        partial(_levels, values, step, np.float32(layers.empty), np.float32(layers.low), gain, levels),
+        height,
+        _parts(values),
+    )
     pixels = np.empty((1 if layers.rgb else len(values), height, width), np.uint32)
     if layers.rgb:
         _pack(*levels.reshape(3, -1), pixels.reshape(-1))
@@ -40,11 +44,11 @@ def _parts(values: np.ndarray) -> int:
     return CORES if values.size > 1 << 21 else 1
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract", "arcp"}, error_model="numpy")
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract", "arcp", "afn"}, error_model="numpy")
 def _levels(
     values: np.ndarray,
     step: int,
-    sparse: bool,
+    empty: np.float32,
     low: np.float32,
     gain: np.float32,
     levels: np.ndarray,
@@ -63,15 +67,15 @@ def _levels(
                 for row in range(y * step, (y + 1) * step):
                     line = values[image, min(row, height - 1)]
                     for x in range(width):
-                        sums[x] += line[x]
-                        counts[x] += np.float32(line[x] != 0)
+                        sums[x] += line[x] - empty
+                        counts[x] += np.float32(line[x] != empty)
                 for x in range(width, len(sums)):
                     sums[x], counts[x] = sums[width - 1], counts[width - 1]
                 _add_columns(sums, step, means)
-                if sparse:
-                    _add_columns(counts, step, weights)
+                _add_columns(counts, step, weights)
+                # A full block gives its mean. A sparse one fades with the root of its cover, as light mixes to the eye.
                 for x in range(len(means)):
-                    means[x] /= max(weights[x], np.float32(1)) if sparse else np.float32(step * step)
+                    means[x] = empty + means[x] / (np.sqrt(max(weights[x], np.float32(1))) * np.float32(step))
             out = levels[image, y]
             for x in range(len(out)):
                 level = (source[x] - low) * gain + np.float32(0.5)

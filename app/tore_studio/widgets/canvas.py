@@ -81,6 +81,7 @@ class Canvas(QWidget):
         point = self._pointer = event.position()
         if self._press is not None and not self._drag and (point - self._press).manhattanLength() > 3:
             self._drag = self._gesture(self._press, event)
+            self.studio.point_at(None)
         if self._drag and self._press is not None:
             self._follow(self._press, point)
         else:

@@ -93,7 +93,7 @@ class PanelFrame(QFrame):
         self.canvas.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._quick.setVisible(self.width() > self._quick.sizeHint().width() + 165)
+        self._quick.setVisible(self.width() > self._quick.sizeHint().width() + 190)
         for each in self._buttons:  # the menu offers what a narrow panel has no room for
             each.setVisible(self.width() > 250 or each.accessibleName() == "More")
 

@@ -14,7 +14,7 @@ from tore_studio.panels.table import kind_named
 from tore_studio.state import arrange
 from tore_studio.state.workspace import Panel, Workspace
 from tore_studio.widgets.form import Form
-from tore_studio.widgets.parts import ElidedLabel, column, row, tip, tool
+from tore_studio.widgets.parts import ElidedLabel, column, label, row, tip, tool
 from tore_studio.widgets.renderer import Renderer
 from tore_studio.widgets.studio import Studio
 
@@ -38,12 +38,16 @@ class PanelTab(QWidget):
         super().__init__()
         self.studio, self.renderer = studio, renderer
         self._statistics = ElidedLabel("muted")
-        self._statistics.setStyleSheet("font-size: 11px")
+        self._caption = label(role="muted", wrap=True)
+        for each in (self._statistics, self._caption):
+            each.setStyleSheet("font-size: 11px")
         self.forms: list[Form] = []
         self._title = ElidedLabel("heading")
         self._body = column(spacing=10)
         heading = row(self._title, 1, tool("Back to this panel's defaults", self._reset, "restore"))
-        self.setLayout(column(heading, self._statistics, self._body, 0, spacing=4, margins=(10, 6, 10, 6)))
+        self.setLayout(
+            column(heading, self._statistics, self._body, self._caption, 0, spacing=4, margins=(10, 6, 10, 6))
+        )
         for signal in (studio.changed, studio.selected):
             signal.connect(self._follow)
         renderer.delivered.connect(self._show_statistics)
@@ -54,6 +58,7 @@ class PanelTab(QWidget):
         """They are in the panel's own footer too, where that has room."""
         picture = self.renderer.pictures.get(self.studio.selection.id) if self.studio.selection else None
         self._statistics.setText(picture.statistics if picture else "")
+        self._caption.setText(picture.content.caption if picture else "")
 
     def control(self, name: str) -> Any:
         return next(form.controls[name] for form in self.forms if name in form.controls)

@@ -79,7 +79,7 @@ class PixelInspector(QWidget):
                 legend,
                 self.slots,
                 self.values,
-                spacing=2,
+                spacing=4,
             )
         )
         renderer.delivered.connect(self._list_values)
