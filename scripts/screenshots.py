@@ -1,0 +1,77 @@
+"""Makes the pictures of the README and the manual from the simulated demo.
+
+xvfb-run -s "-screen 0 1600x1000x24" python scripts/screenshots.py
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from tore_core.representations.table import BUILT_IN
+from tore_core.units import parse_time
+from tore_studio.state.workspace import DEMO
+from tore_studio.widgets.application import configure
+from tore_studio.widgets.window import Window
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+IMAGES = DOCS / "images"
+MOMENT = "1.5s"
+
+
+def render(name: str, *words: str) -> None:
+    subprocess.run([sys.executable, "-m", "tore_studio", "render", *words, "-o", IMAGES / name, "--force"], check=True)
+
+
+def windows() -> None:
+    configure(application := QApplication(["tore"]))
+    window = Window()
+    window.showNormal()
+    window.resize(1440, 860)
+    window.opener.open([DEMO])
+    for name in ("overview", "table1", "denoise", "pose"):
+        window.apply_preset(name)
+        for _ in range(3):
+            QTest.qWait(100)
+            while not window.idle:
+                application.processEvents()
+                time.sleep(0.01)
+            window.studio.seek(window.studio.workspace.time + 1 if name != "overview" else parse_time(MOMENT))
+        QTest.qWait(500)
+        window.grab().save(str(IMAGES / f"{name}.png"))
+    window.leave()
+
+
+def figures() -> None:
+    """The commands are those of the manual, so that the pictures cannot drift from them."""
+    section = (DOCS / "figures.md").read_text("utf-8").partition("## Four figures")[2]
+    for line in section.splitlines():
+        if line.startswith("tore render"):
+            *words, _, name = shlex.split(line)[3:]
+            render(f"figure-{name}", *words, "--at", MOMENT, "--resolution", "1400")
+    views = [f"--view={name}:width=1{',layer=0' * (name not in ('iets', 'graph'))}" for name in BUILT_IN]
+    render("gallery.png", *views, "--across", "4", "--at", MOMENT, "--resolution", "1400", "--background", "dark")
+    views = ["--view=tore:layer=0", "--view=cloud:window=100ms", "--view=reconstruction:skeleton=true"]
+    clip = ["--start", "1s", "--end", "2.5s", "--speed", "0.5", "--fps", "12.5", "--label-size", "1.15"]
+    render("demo.gif", *views, *clip, "--resolution", "880x270", "--background", "dark")
+
+
+def main() -> None:
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["TORE_CONFIG_DIR"] = folder
+        windows()
+    figures()
+    for path in IMAGES.glob("*.png"):  # a palette makes them a third of the size
+        Image.open(path).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+
+
+if __name__ == "__main__":
+    main()
