@@ -71,6 +71,22 @@ def test_checkpoints_on_disk_serve_a_later_opening_and_survive_damage(tmp_path):
         damaged.replace(files[0])
 
 
+def test_moving_tau_replays_nothing_and_gives_the_same_bits_as_a_fresh_start(monkeypatch):
+    recording = busy_recording(5_000)
+    steps = [
+        (300_000, 9_000, "paper"),
+        (300_000, 7_000, "reference"),
+        (300_000, 80_000, "paper"),
+        (300_001, 7_000, "paper"),
+    ]
+    fresh = [tc.Tore(busy_recording(5_000), tau=tau, scale=scale).at(t) for t, tau, scale in steps]
+    tc.Tore(recording).at(300_000)
+    assert not len(recording.events(300_000, 300_001))
+    monkeypatch.setattr(fifo.Fifo, "push", None)
+    for (t, tau, scale), expected in zip(steps, fresh, strict=True):
+        np.testing.assert_array_equal(tc.Tore(recording, tau=tau, scale=scale).at(t), expected)
+
+
 def test_results_belong_to_the_caller():
     recording = busy_recording(5_000)
     tore = tc.Tore(recording)

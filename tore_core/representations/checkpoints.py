@@ -12,6 +12,7 @@ from tore_core.recording.recording import Recording
 from tore_core.representations.fifo import Fifo, Layout
 
 _MIN_SPACING = 1 << 16
+_EASY_BYTES = 1 << 29  # while they take no more, a recording in memory gets them closer together
 _MEMORY_BYTES = 1 << 30  # for one recording's checkpoints; past it they are spaced wider
 _SPARE_DISK_BYTES = 1 << 30
 
@@ -27,7 +28,9 @@ class Checkpoints:
         self._slots: list[np.ndarray] = []
         self._lock = threading.Lock()
         if self._folder is None:
-            self.spacing = max(self.spacing, len(recording.stored) * layout.size * layout.bits // 8 // _MEMORY_BYTES)
+            weight = len(recording.stored) * layout.size * layout.bits // 8  # over the spacing, the bytes of them all
+            closer = max(_MIN_SPACING, self.spacing // 4, weight // _EASY_BYTES) if recording.complete else self.spacing
+            self.spacing = max(min(self.spacing, closer), weight // _MEMORY_BYTES)
         self._full = False
         with suppress(OSError, ValueError):  # stops at the first that is missing
             while self._folder is not None:

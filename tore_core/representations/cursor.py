@@ -28,7 +28,7 @@ class Cursor:
         saved = checkpoints.before(target)
 
         # Three ways there: go on from here, start at a checkpoint, or start empty where the history begins.
-        resume = self.first <= needed and saved - checkpoints.spacing // 8 <= self.last <= target
+        resume = self.first <= needed and saved - self.fifo.layout.size // 16 <= self.last <= target
         first, start = (self.first, self.last) if resume else (0, saved)
         if start < needed and self._replayed + target - needed < _PATIENCE * (target - saved):
             self._replayed += target - needed + checkpoints.spacing
@@ -39,7 +39,7 @@ class Cursor:
         if not resume:
             checkpoints.restore(recording, 0 if first else start, self.fifo)
         # Playing forward in small steps does not stop to copy checkpoints.
-        keep = not first and (not resume or target - start >= checkpoints.spacing)
+        keep = not first and (not resume or target - start >= max(checkpoints.spacing, self.fifo.layout.size // 2))
         replay(recording, self.fifo, start, target, checkpoints if keep else None)
         self.first, self.last = first, target
 

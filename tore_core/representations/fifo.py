@@ -68,6 +68,13 @@ class LogScale:
     low: float
     high: float
 
+    @property
+    def terms(self) -> tuple[np.float32, np.float32, np.float32]:
+        return np.float32(self.offset), np.float32(self.low), np.float32(self.high)
+
+
+_UNCLIPPED = LogScale(0, -100, 100)
+
 
 class Fifo:
     """`slots[polarity, y, x]` holds times less `origin`, ON first and newest first. One pixel is one cache line."""
@@ -76,17 +83,19 @@ class Fifo:
         self.layout = layout
         self.slots = np.empty(layout.shape, layout.dtype)
         self.origin: int | None = None
+        self._last_read: tuple | None = None  # time, shape and scale, while the slots have not changed since
+        self._logs: np.ndarray | None = None  # the unclipped log ages of that reading
         self._depth = (0,) * layout.depth  # a tuple's length is a compile-time constant, so the loops unroll
         self.clear()
 
     def clear(self) -> None:
         self.slots.fill(-self.layout.horizon)
-        self.origin = None
+        self.origin = self._last_read = None
 
     def restore(self, slots: np.ndarray, latest: int) -> None:
         """Take a copy of the slots as they stood once the event at `latest` was in."""
         split(lambda a, b: np.copyto(self.slots[a:b], slots[a:b]), 2, self._parts(self.slots.size))
-        self.origin = self.layout.origin(latest)
+        self.origin, self._last_read = self.layout.origin(latest), None
 
     def push(self, events: Events) -> None:
         """Add events, none of them earlier than those already in."""
@@ -104,14 +113,30 @@ class Fifo:
             shift = min(origin - self.origin, 3 * horizon)
             np.maximum(self.slots, shift - horizon, out=self.slots)
             self.slots -= shift
-        self.origin = origin
+        self.origin, self._last_read = origin, None
         return origin
 
     def read(self, t: int, scale: LogScale, out: np.ndarray) -> None:
         """Write the scaled ages at `t` into a contiguous float32 `(2, K, H, W)` array."""
+        last, self._last_read = self._last_read, (t, out.shape, scale)
+        if last is None or last[:2] != (t, out.shape):
+            self._logs = None
+        elif self._logs is None and last[2] != scale:  # τ or τ′ is being moved: from now on only the clipping is redone
+            logs = np.empty_like(out)
+            self._read(t, _UNCLIPPED, logs)
+            self._logs = logs
+        if self._logs is None:
+            self._read(t, scale, out)
+        else:
+            split(
+                partial(_clip, self._logs.reshape(-1), scale.terms, out.reshape(-1)),
+                out.size,
+                self._parts(out.size // 4),
+            )
+
+    def _read(self, t: int, scale: LogScale, out: np.ndarray) -> None:
         rows = self.slots.reshape(2, self.layout.height, -1)
-        terms = tuple(map(np.float32, (scale.offset, scale.low, scale.high)))
-        split(partial(_read, rows, self._depth, self._now(t), terms, out), out.shape[2], self._parts(out.size))
+        split(partial(_read, rows, self._depth, self._now(t), scale.terms, out), out.shape[2], self._parts(out.size))
 
     def pixel_ages(self, t: int, x: int, y: int) -> np.ndarray:
         """`(2, depth)` exact ages of one pixel; infinite where a slot is empty."""
@@ -212,3 +237,10 @@ def _read(rows: np.ndarray, depth: tuple, now: int, scale: tuple, out: np.ndarra
                     second[x] = source[x * len(depth) + 1]
                     third[x] = source[x * len(depth) + 2]
                     fourth[x] = source[x * len(depth) + 3]
+
+
+@njit(nogil=True, cache=True, fastmath=_FAST)
+def _clip(logs: np.ndarray, scale: tuple, out: np.ndarray, first: int, last: int) -> None:
+    source, target = logs[first:last], out[first:last]
+    for i in range(len(source)):
+        target[i] = min(max(source[i] - scale[0], scale[1]), scale[2])

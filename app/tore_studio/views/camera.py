@@ -16,7 +16,8 @@ class Camera:
         azimuth, elevation = np.radians([orbit.azimuth, orbit.elevation])
         right = np.array([np.cos(azimuth), 0, -np.sin(azimuth)])
         self.toward = np.array([np.sin(azimuth), 0, np.cos(azimuth)]) * np.cos(elevation) + [0, np.sin(elevation), 0]
-        turn = np.stack([right, np.cross(self.toward, right), self.toward]) * size
+        above = np.array([-np.sin(azimuth), 0, -np.cos(azimuth)]) * np.sin(elevation) + [0, np.cos(elevation), 0]
+        turn = np.stack([right, above, self.toward]) * size
         if orbit.azimuth % 90 == 0 and orbit.elevation % 90 == 0:
             across, up = np.abs(turn[:2]).sum(axis=1)
         else:  # fitting the cylinder that the box turns in keeps its size steady through an orbit

@@ -49,8 +49,9 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
             if number == 0:
                 pen.chip(painter, place.bottomLeft() + QPointF(4, 0), layers.sides[0], place.adjusted(4, 4, -4, -4))
                 pen.chip(painter, place.bottomRight(), layers.sides[1], place.adjusted(4, 4, -4, -4))
-        if layers.on_sensor:
+        if picture.overlay is not None:
             _overlay(painter, lens, picture.overlay, words=number == 0)
+        if layers.on_sensor:
             _marks(painter, lens, marks)
         painter.restore()
         if any(layers.labels):

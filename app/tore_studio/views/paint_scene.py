@@ -10,6 +10,11 @@ from tore_studio.views.camera import Camera
 from tore_studio.views.picture import Picture, body
 from tore_studio.views.theme import Theme
 
+# For each axis, the two ends of the box's four edges that run along it.
+_EDGES = np.array(
+    [[[np.insert(corner, axis, end) for end in (0, 1)] for corner in np.ndindex(2, 2)] for axis in range(3)]
+)
+
 
 def paint_scene(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme) -> QRectF:
     scene = picture.content
@@ -36,15 +41,14 @@ def _far_walls(scene: Scene, camera: Camera) -> np.ndarray:
     for wall in range(3):
         for along in {0, 1, 2} - {wall}:
             for place in (0, 1, *(place for place, _ in scene.axes[along].ticks)):
-                line = np.zeros((2, 3))
-                line[:, wall], line[:, along], line[1, 3 - wall - along] = camera.toward[wall] < 0, place, 1
-                lines.append(line)
+                start = [0.0, 0.0, 0.0]
+                start[wall], start[along] = float(camera.toward[wall] < 0), place
+                lines.append([start, [1.0 if axis == 3 - wall - along else at for axis, at in enumerate(start)]])
     return np.array(lines)
 
 
 def _axis(painter: QPainter, camera: Camera, index: int, axis: Axis, theme: Theme, taken: list[QRectF]) -> None:
-    edges = np.array([[np.insert(corner, index, end) for end in (0, 1)] for corner in ((0, 0), (0, 1), (1, 0), (1, 1))])
-    ends = camera.project(edges)
+    ends = camera.project(_EDGES[index])
     along = ends[0, 1] - ends[0, 0]
     length = np.hypot(*along)
     if length < 30 or not axis.title:  # seen end-on

@@ -21,7 +21,7 @@ class Picture:
     enlarged: int | None = None
     image: QImage | None = None  # 3D: what OpenGL drew
     orbit: Orbit = field(default_factory=Orbit)
-    overlay: Overlay = field(default_factory=Overlay)
+    overlay: Overlay | None = None
     caveats: str = ""
     statistics: str = ""
     readings: dict[tuple[int, int], list[str]] = field(default_factory=dict)  # for the pixels asked about

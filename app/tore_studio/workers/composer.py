@@ -11,7 +11,7 @@ from tore_core.errors import ToreError
 from tore_core.units import format_bytes
 from tore_studio.panels import editing
 from tore_studio.panels.comparison import compare
-from tore_studio.panels.content import Content, Layers, Message, Overlay, Scene
+from tore_studio.panels.content import Content, Layers, Message, Scene
 from tore_studio.panels.context import Background, Context, Source
 from tore_studio.panels.kind import OVERLAYS
 from tore_studio.panels.overlays import overlay
@@ -92,7 +92,7 @@ class Composer:
             wanted = content.on_sensor and any(panel.values[each.name] for each in OVERLAYS)
             picture = replace(
                 self._flat(content, panel, rect, scale * workspace.zoom.factor),
-                overlay=overlay(context) if wanted else Overlay(),
+                overlay=overlay(context) if wanted else None,
                 readings={pixel: content.read(*pixel) for pixel in request.probes},
             )
             caveats += context.caveats
