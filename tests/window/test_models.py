@@ -33,6 +33,7 @@ def test_the_reconstruction_keeps_its_cards_parameters_unless_told(app, bar_file
 def test_a_slow_model_says_its_time_while_the_rest_moves_on(app, monkeypatch):
     app.window.apply_preset("reconstruction")
     app.go(100_000)
+    app.keys("+")  # a frame that asks the model for nothing
     gate, infer = threading.Event(), tc.Reconstruction.infer
     monkeypatch.setattr(tc.Reconstruction, "infer", lambda *given: gate.wait() and infer(*given))
     try:

@@ -95,8 +95,14 @@ class Context:
         """A model's result and its time. In the window it is the latest there is, or None, until it catches up."""
         if self.background is None:
             return self.share((slot, version, self.t), lambda: work(self.t)), self.t
-        panel = self.panel
-        slot = slot, panel.input, panel.shift, panel.denoised and self.workspace.denoising_of(panel).method
+        panel, recording = self.panel, self.source.recording
+        whose = (
+            recording.source.name,
+            self.source.origin,
+            recording.width,
+            recording.height,
+        )  # never another file's result
+        slot = slot, whose, panel.input, panel.shift, panel.denoised and self.workspace.denoising_of(panel).method
         timed, t, current = self.background.latest(slot, version, self.t, partial(_timed, work))
         value, seconds = timed or (None, 0.0)
         self.model_seconds += seconds

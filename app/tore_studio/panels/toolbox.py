@@ -55,7 +55,9 @@ class Toolbox:
         method, values = denoising.method, denoising.values
         model = workspace.models.get("denoise") if METHODS[method].learned else None
         settings = method, model, *values.items()
-        return self.tool(recording, "denoiser", settings, lambda: Denoiser(recording, method, model, **values), keep=9)
+        return self.tool(
+            recording, f"denoiser {method}", settings, lambda: Denoiser(recording, method, model, **values), keep=2
+        )
 
     def denoised(self, denoiser: "Denoiser", threshold: float, start: int, end: int, exact: bool) -> "Denoised":
         """Without `exact`, events that have no score yet are kept."""

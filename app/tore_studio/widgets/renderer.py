@@ -54,7 +54,7 @@ class Renderer(QObject):
 
     def _compose(self, request: Request) -> dict[int, Picture]:
         pictures = self.composer.compose(request)
-        self.models.sweep()
+        self.models.sweep(request.workspace.time)
         return pictures
 
     def _receive(self, pictures: Any) -> None:

@@ -20,6 +20,7 @@ class Models(QObject):
         self._asked: dict[Hashable, tuple[Hashable, int]] = {}
         self._results: dict[Hashable, tuple[Hashable, int, Any]] = {}
         self._wanted: set[Hashable] = set()
+        self._time: int | None = None
 
     def latest(self, slot: Hashable, version: Hashable, t: int, work: Callable[[int], Any]) -> tuple[Any, int, bool]:
         def run() -> None:
@@ -39,8 +40,11 @@ class Models(QObject):
             value = None
         return value, had_t, (had_version, had_t) == (version, t)
 
-    def sweep(self) -> None:
-        """Forget the results that no panel has asked for since the last sweep."""
+    def sweep(self, time: int) -> None:
+        """After each frame: forget the results that no panel wants. Only at a new time do they all ask again."""
+        if time == self._time:
+            return
+        self._time = time
         for slot in {*self._asked, *self._results} - self._wanted:
             self._asked.pop(slot, None)
             self._results.pop(slot, None)
