@@ -11,6 +11,7 @@ from tore_core.inference.cameras import project
 from tore_core.inference.joint_files import JointTrack
 from tore_core.inference.pose import GRID
 from tore_core.inference.pose_scores import score_pose, score_pose3d
+from tore_core.simulate.sensor import Sensor
 from tore_core.simulate.video import from_video
 
 VIDEOS = {"front view": "jack pjump side", "profile": "walk run jump skip bend", "waving": "wave1 wave2"}
@@ -50,9 +51,8 @@ def two_d(model=None):
 def staged(held_out=True, count=24, seed=0):
     """Stretches of motion capture that stay in view of DHP19's channels 2 and 3, and start out facing them."""
     from tore_core.simulate.photos import load_photos
-    from tore_training.lift.errors import recorded
     from tore_training.pose.motions import RATE, Mocap, at_frames, centred, dressed, random_lengths
-    from tore_training.pose.scenes import Shot
+    from tore_training.pose.scenes import Shot, images
 
     cameras = np.load(SHARED / "test/pose/dhp19_cameras.npy")[2:4]
     clips, photos = Mocap(SHARED / "train/mocap.npz", held_out).clips, load_photos(SHARED / "train/photos")
@@ -70,7 +70,9 @@ def staged(held_out=True, count=24, seed=0):
         pixels = np.array([project(camera, points[:, :13]) for camera in cameras])
         if ((pixels > 0) & (pixels < (346, 260))).all():
             count -= 1
-            views = [recorded(random, photos, Shot(times, points, camera, 346, 260)) for camera in cameras]
+            films = [images(random, photos, Shot(times, points, camera, 346, 260), calm=True) for camera in cameras]
+            runs = [Sensor(346, 260, random).watch(zip(times, film, strict=True))[0] for film in films]
+            views = [tc.Recording(events, 346, 260) for events in runs]
             yield views, cameras, times[40::4], points[40::4, :13]
 
 

@@ -18,7 +18,7 @@ COLUMNS = ("t_us", "joint", "x", "y", "confidence")
 COLUMNS_3D = ("X", "Y", "Z")
 _REQUIRED = COLUMNS[:4]
 _INDEX = {key: index for index, name in enumerate(JOINTS) for key in (name.lower(), str(index))}
-_ENDINGS = (".joints.csv", "_joints.csv", ".pose.csv", "_pose.csv", ".csv")
+_ENDINGS = (".joints.csv", "_joints.csv")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +49,9 @@ class JointTrack:
 
 
 def joints_beside(recording: str | PathLike[str]) -> Path | None:
-    """The true joints of `walk.raw`: `walk.joints.csv`, or `walk.csv` and the like if that has the right columns."""
+    """The true joints of `walk.raw` are in `walk.joints.csv`. `walk.csv` may be a model's, so it never counts."""
     path = Path(recording)
-    for ending in _ENDINGS:
-        candidate = path.parent / (path.stem + ending)
-        if candidate != path and candidate.is_file() and (ending != ".csv" or is_joint_file(candidate)):
-            return candidate
-    return None
+    return next((file for ending in _ENDINGS if (file := path.parent / (path.stem + ending)).is_file()), None)
 
 
 def is_joint_file(path: Path) -> bool:

@@ -17,7 +17,6 @@ FINDER_STRIDE, FINDER_SIDE = 8, 40  # a cell, and the box whose log size is 0, i
 _LARGEST_BOX = 62  # that a level of the pyramid is asked to find
 _HINT = -2.0  # the finder's logit below which no crop is looked at
 _CANDIDATES = 2
-_CERTAIN = 5.0  # with this much evidence to spare, no other candidate is looked at
 _MISFIT = 0.12  # a crop this far from the one that its joints ask for is taken again
 
 
@@ -48,30 +47,30 @@ class Locator:
         if card.representation != "tore" or len(card.input_shape) != 4 or not card.input_shape[3]:
             raise ModelError(f"{placer.path.name} has the wrong input: expected a TORE crop of a fixed size.")
         self._size = card.input_shape[3]
-        self._threshold = card.options.get("evidence", 0)
-        if not isinstance(self._threshold, int | float):
-            raise ModelError(f"The card of {placer.path.name} is wrong: expected a number for evidence.")
+        self.plausible, self.sure = (card.options.get(name, 0) for name in ("plausible", "sure"))
+        if not (isinstance(self.plausible, int | float) and isinstance(self.sure, int | float)):
+            raise ModelError(f"The card of {placer.path.name} cannot be used: expected numbers for plausible and sure.")
 
-    def locate(self, layers: np.ndarray) -> tuple[Sighting | None, bool]:
-        """The best look at a 2K×H×W volume, if anything was worth one, and whether it shows a person."""
+    def locate(self, layers: np.ndarray) -> Sighting | None:
+        """The best look at a 2K×H×W volume, or None if nothing is worth one."""
         best = None
         for logit, box in self.candidates(layers):
             sighting = self.look(layers, box, logit)
-            if sighting.evidence > self._threshold - 2:
+            if sighting.evidence > self.plausible:
                 fitting = box_around(sighting.joints[:, :2])
                 if np.abs(np.subtract(fitting, box)).max() > _MISFIT * box.side:
                     second = self.look(layers, Box(*((np.add(fitting, fitting) + box) / 3).tolist()), logit)
                     sighting = max(sighting, second, key=lambda each: each.joints[:, 2].sum())
             if best is None or sighting.evidence > best.evidence:
                 best = sighting
-            if best.evidence > self._threshold + _CERTAIN:
+            if best.evidence > self.sure:
                 break
-        return best, best is not None and best.evidence > self._threshold
+        return best
 
     def candidates(self, layers: np.ndarray) -> list[tuple[float, Box]]:
         """The finder's best boxes that differ in place or size, each with its logit."""
         cells = np.concatenate([self._cells(layers, step) for step in _steps(*layers.shape[1:])])
-        found = []
+        found: list[tuple[float, Box]] = []
         while len(cells) and len(found) < _CANDIDATES:
             logit, x, y, side = cells[cells[:, 0].argmax()]
             distance = np.hypot(cells[:, 1] - x, cells[:, 2] - y) / side

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from tore_core.inference.carried import memo_for
 from tore_core.inference.crops import Box
 from tore_core.inference.locator import Locator, Sighting
 from tore_core.inference.memo import Memo
-from tore_core.inference.skeleton import CONFIDENT, nobody
+from tore_core.inference.skeleton import CONFIDENT, box_around, nobody
 from tore_core.live.snapshot import Snapshot
 from tore_core.parameters import check_time
 from tore_core.recording.recording import Recording
@@ -22,6 +23,7 @@ from tore_core.representations.tore import Tore
 
 GRID = 40_000  # µs between the evaluations that trails and 3D pose share
 LOOK_BACK_STEP, LOOK_BACK_STEPS = 2 * GRID, 4
+WITNESS_STEP, WITNESS_STEPS = 12 * GRID, 4
 Rectangle = tuple[float, float, float, float]  # left, top, width and height in pixels
 
 
@@ -51,6 +53,21 @@ class PoseResult:
         return np.array(image)
 
 
+class _Glimpse(NamedTuple):
+    """What is remembered of a sighting."""
+
+    joints: np.ndarray
+    evidence: float
+
+    @classmethod
+    def of(cls, sighting: Sighting | None) -> "_Glimpse":
+        return cls(sighting.joints, sighting.evidence) if sighting else cls(nobody(), -np.inf)
+
+    def is_near(self, other: "_Glimpse") -> bool:
+        a, b = box_around(self.joints[:, :2]), box_around(other.joints[:, :2])
+        return bool(np.hypot(a.x - b.x, a.y - b.y) < 0.8 * a.side and 0.55 < b.side / a.side < 1.8)
+
+
 class Pose:
     """Hot pixels and the `masks` (left, top, width, height) are left out. Several threads may call it at once."""
 
@@ -63,10 +80,10 @@ class Pose:
         try:
             self._tore = Tore(recording, **Tore.check(self.card.parameters))
         except ParameterError as error:
-            raise ModelError(f"The card of {self.model.path.name} is wrong: {error}") from error
+            raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
         self._masks = [_pixels(mask) for mask in masks]
         self._heat = fixed_heat(recording) if isinstance(recording, Snapshot) else None
-        self._seen: Memo[np.ndarray] = memo_for(recording, self.model, (repr(self._masks), self._heat is None))
+        self._glimpses: Memo[_Glimpse] = memo_for(recording, self.model, (repr(self._masks), self._heat is None))
 
     def at(self, t: int) -> np.ndarray:
         """13×3: x, y and confidence. With nobody there, every x and y is NaN and every confidence is 0."""
@@ -76,8 +93,9 @@ class Pose:
     def result(self, t: int) -> PoseResult:
         """`at`, with what the network got and gave."""
         t = check_time(t)
-        sighting, joints = self._locate(t)
-        joints, held = self._hold(t, self._seen.get(t, lambda _: joints))
+        sighting = self._sighting(t)
+        self._glimpses.get(t, lambda _: _Glimpse.of(sighting))
+        joints, held = self._hold(t, self.seen(t))
         found, size = bool(joints[:, 2].any()), (self.recording.height, self.recording.width)
         if sighting is None:
             return PoseResult(t, joints, found, held, None, None, None, size)
@@ -86,8 +104,15 @@ class Pose:
         )
 
     def seen(self, t: int) -> np.ndarray:
-        """The network's own answer, with no joint held. It is remembered."""
-        return self._seen.get(check_time(t), lambda time: self._locate(time)[1]).copy()
+        """`at` with no joint held. Weak evidence counts only where a person was surely seen a moment ago."""
+        t = check_time(t)
+        now = self._glimpse(t)
+        earlier = map(self._glimpse, _before(t, WITNESS_STEP, WITNESS_STEPS))
+        believed = now.evidence > self.locator.sure or (
+            now.evidence > self.locator.plausible
+            and any(each.evidence > self.locator.sure and each.is_near(now) for each in earlier)
+        )
+        return now.joints.copy() if believed else nobody()
 
     def trail(self, t: int, duration: int = 400_000) -> tuple[np.ndarray, np.ndarray]:
         """The grid's times in `[t − duration, t)` and then `t`, and the joints (N×13×3) at each."""
@@ -98,7 +123,7 @@ class Pose:
     def volume(self, t: int) -> np.ndarray:
         """The 2K×H×W volume that both networks see parts of, with the masked pixels empty."""
         layers = self._tore.at(t).reshape(-1, self.recording.height, self.recording.width)
-        layers[:, *self._hot] = self.card.offset
+        layers[:, self._hot[0], self._hot[1]] = self.card.offset
         for rows, columns in self._masks:
             layers[:, rows, columns] = self.card.offset
         return layers
@@ -115,26 +140,31 @@ class Pose:
             known = recording.derived.entries["pose hot pixels"] = stage, np.nonzero(hot_pixels(recording))
         return known[1]
 
-    def _locate(self, t: int) -> tuple[Sighting | None, np.ndarray]:
+    def _sighting(self, t: int) -> Sighting | None:
         first, last = self.recording.positions(t - self._tore.tau, t)
-        if first == last:
-            return None, nobody()
-        sighting, found = self.locator.locate(self.volume(t))
-        return sighting, sighting.joints if sighting and found else nobody()
+        return self.locator.locate(self.volume(t)) if first < last else None
+
+    def _glimpse(self, t: int) -> _Glimpse:
+        return self._glimpses.get(t, lambda time: _Glimpse.of(self._sighting(time)))
 
     def _hold(self, t: int, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Doubtful joints take their latest confident place on a fixed grid, so seeking and playing agree."""
-        joints = joints.copy()
         doubtful = (joints[:, 2] < CONFIDENT) & joints[:, 2].any()
-        missing, latest = doubtful.copy(), (t - 1) // LOOK_BACK_STEP
-        for step in range(latest, latest - LOOK_BACK_STEPS, -1):
+        missing = doubtful.copy()
+        for time in _before(t, LOOK_BACK_STEP, LOOK_BACK_STEPS):
             if not missing.any():
                 break
-            earlier = self.seen(step * LOOK_BACK_STEP)
+            earlier = self.seen(time)
             known = missing & (earlier[:, 2] >= CONFIDENT)
             joints[known, :2] = earlier[known, :2]
             missing &= ~known
         return joints, doubtful & ~missing
+
+
+def _before(t: int, step: int, count: int) -> range:
+    """The last `count` multiples of `step` before `t`, the latest first."""
+    latest = (t - 1) // step * step
+    return range(latest, latest - count * step, -step)
 
 
 def _pixels(mask: Rectangle) -> tuple[slice, slice]:

@@ -97,7 +97,7 @@ class Pose3d:
     def _lift(self, frame: int) -> np.ndarray:
         tracks = self.tracks(frame * GRID)
         used = tracks[:, _NEAR, :, 2].any((1, 2))
-        if used.sum() < min(2, len(used)):
+        if used.sum() < min(2, len(tracks)):
             return nobody(4)
         lifting = prepare(tracks[used], None if self.cameras is None else self.cameras[used])
         points = lifting.world(self.model.run(lifting.input[None])[0, 0])

@@ -9,7 +9,7 @@ from tore_core.inference.cameras import centre
 from tore_core.inference.skeleton import MIRRORED, USUAL_BONES, bone_lengths
 
 # What `matched_sides` weighs against a joint's jump between frames, all in lengths of the person's own skeleton.
-_MISS, _STRETCH, _OVERRULE = 2.0, 2.0, 0.0005
+_MISS, _STRETCH, _OVERRULE = 1.5, 2.5, 0.0012
 
 
 class Crossing(NamedTuple):
@@ -43,11 +43,12 @@ def matched_sides(tracks: np.ndarray, cameras: np.ndarray | None) -> np.ndarray:
     """
     views = np.arange(len(tracks))
     both = np.stack([tracks, tracks[:, :, MIRRORED]], 1)
+    trust = both[..., 2].min(1)  # alike for twins, or a swap could gain by pairing sure joints with doubtful ones
     states = np.array(list(product((0, 1), repeat=len(tracks))))
     costs = _OVERRULE * states.sum(1)[:, None] * np.ones(tracks.shape[1])
     if cameras is not None:
         half = both[views[:, None], states[: len(states) // 2].T]  # swapping every view changes no geometry
-        crossing, sure = triangulate(half, cameras), half[..., 2].min(0)
+        crossing, sure = triangulate(half, cameras), trust.min(0)
         bones = bone_lengths(crossing.points)
         size = np.median(bones[0].sum(-1)) + 1e-9
         stretch = np.abs(bones / size - USUAL_BONES / USUAL_BONES.sum()).mean(-1)
@@ -55,7 +56,7 @@ def matched_sides(tracks: np.ndarray, cameras: np.ndarray | None) -> np.ndarray:
         costs += np.vstack([geometry, geometry[::-1]])
     sizes = np.median(bone_lengths(tracks[..., :2]).sum(-1), 1) + 1e-9
     moves = both[:, :, 1:] - tracks[:, None, :-1]
-    sure = np.minimum(both[:, :, 1:, :, 2], tracks[:, None, :-1, :, 2])
+    sure = np.minimum(trust[:, None, 1:], trust[:, None, :-1])
     jumps = (np.hypot(moves[..., 0], moves[..., 1]) * np.sqrt(sure)).mean(-1) / sizes[:, None, None]
     changes = jumps[views, states[:, None] ^ states].sum(2)
     totals, parents = costs[:, 0], []

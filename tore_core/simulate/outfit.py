@@ -115,7 +115,7 @@ class Outfit:
         ]
 
     def _limb(self, joints: np.ndarray, radii: tuple[int, int, int], covered: float, cloth: Cloth) -> list[tuple]:
-        rows = []
+        rows: list[tuple] = []
         for half in (0, 1):
             start, end = joints[half : half + 2]
             wide, narrow = radii[half] * self.girth, radii[half + 1] * self.girth

@@ -13,7 +13,7 @@ from tore_core.inference.skeleton import box_around
 from tore_core.recording.events import Events
 from tore_core.representations.fifo import Fifo, Layout
 from tore_core.representations.tore import log_scale
-from tore_training.pose.motions import Mocap, exercise
+from tore_training.pose.motions import Mocap, exercise, sitting
 from tore_training.pose.scenes import Shot, between, contraption, film, frame, shaken
 
 K, TAU, TAU_PRIME = 4, 3_000_000, 5_000  # a long τ′ hides the timing that tells one sensor or frame rate from another
@@ -34,7 +34,8 @@ def quantise(volume: np.ndarray) -> np.ndarray:
 
 def empty_example(random: np.random.Generator, layers: np.ndarray) -> Example:
     height, width = layers.shape[1:]
-    return Example(layers, None, Box(*random.uniform(0.3, 0.7, 2) * (width, height), between(random, 56, 160)))
+    x, y = random.uniform(0.3, 0.7, 2) * (width, height)
+    return Example(layers, None, Box(x, y, between(random, 56, 160)))
 
 
 def simulated(random: np.random.Generator, mocap: Mocap, photos: list[Image.Image]) -> Iterator[Example]:
@@ -45,7 +46,10 @@ def simulated(random: np.random.Generator, mocap: Mocap, photos: list[Image.Imag
         kind, size = random.random(), random.random()
         tall = between(random, 44, 85) if size < 0.66 else between(random, 85, 140 if size < 0.88 else 210)
         human, empty = kind < 0.7, kind > 0.78
-        if kind < 0.48:
+        if kind < 0.06:
+            seconds = np.arange(0, random.uniform(1.5, 3), 1 / 30)
+            points, spread = sitting(random, seconds), 1.6
+        elif kind < 0.5:
             points, spread = mocap.excerpt(random, seconds), 0.75 if random.random() < 0.55 else 1.9
         elif human:
             points, spread = exercise(random, seconds), 0.3 if random.random() < 0.6 else 1.3

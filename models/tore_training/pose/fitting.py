@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -59,8 +60,8 @@ def fit(
 ) -> int:
     """Train both in place, and return how many steps that took."""
     finding, placing = Descent(finder, rate), Descent(placer, rate)
-    parts = [finder, placer, *finding.optimisers, *placing.optimisers]
-    state = load_checkpoint(checkpoint) if resume else {"done": 0.0, "steps": 0, "parts": []}
+    parts: list[Any] = [finder, placer, *finding.optimisers, *placing.optimisers]
+    state: dict[str, Any] = load_checkpoint(checkpoint) if resume else {"done": 0.0, "steps": 0, "parts": []}
     for part, saved in zip(parts, state["parts"], strict=False):
         part.load_state_dict(saved)
     steps, saved_at = state["steps"], time.monotonic()

@@ -20,7 +20,7 @@ class Mocap:
         try:
             with np.load(path) as file:
                 positions, offsets, subjects = file["positions"], file["offsets"], file["subject"]
-            points = positions.reshape(-1, len(PARENTS), 3)[..., [0, 2, 1]] * np.float32([1, -1, 1])
+            points = positions.reshape(-1, len(PARENTS), 3)[..., [0, 2, 1]] * np.array([1, -1, 1], np.float32)
         except (OSError, KeyError, ValueError, TypeError) as error:
             raise ReadError(f"{path} is not motion capture: expected positions, offsets and subject.") from error
         self.clips, owners = [], []
@@ -116,3 +116,20 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     speed = random.normal(0, [1100, 250]) * (hops and random.random() < 0.5)
     travel = (seconds - seconds.mean())[:, None] * speed + np.column_stack([drift(25 * still), drift(25 * still)])
     return points + np.column_stack([travel, np.maximum(bounce, 0) * random.uniform(40, 260)])[:, None]
+
+
+def sitting(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
+    """Sitting down or standing up, or bending to the floor, with the feet planted and a rest at either end."""
+    pace, moment = random.choice([-1, 1]) / random.uniform(0.6, 1.8), random.uniform(0.1, 0.6) * seconds[-1]
+    share = np.clip(0.5 + pace * (seconds - moment), 0, 1)
+    down, lunge = share * share * (3 - 2 * share), np.sin(np.pi * share)
+    fidget = 0.02 * np.sin(seconds * random.uniform(1, 5) + random.uniform(0, 7))
+    if random.random() < 0.75:
+        thigh, shin = down * random.uniform(1.2, 1.65), -0.3 * lunge + down * random.normal(-0.1, 0.2)
+        stoop = lunge * random.uniform(0.3, 0.9) + down * random.uniform(-0.1, 0.4)
+    else:
+        thigh, shin, stoop = down * random.uniform(0.1, 0.7), -0.1 * down, down * random.uniform(0.8, 1.7)
+    leg = Limb(random.uniform(0, 0.15), thigh, 0, shin - thigh)
+    arm = Limb(random.uniform(0.05, 0.3), down * random.uniform(-0.1, 0.5), 0, 0.2 + down * random.uniform(0, 1.1))
+    points = posture((arm, arm), (leg, leg), fidget / 2, stoop + fidget, random_lengths(random))
+    return points - points[:, 11:13].mean(1, keepdims=True) * [1, 1, 0]

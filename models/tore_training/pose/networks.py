@@ -9,6 +9,7 @@ from tore_training.layers import Residual, convolution
 from tore_training.pose.examples import K
 
 CROP, HEAT = 80, 40  # sides of the placer's input and of its heat maps
+SWAP = 1.5  # the logit from which sides are swapped: above 0, as most people face the camera
 
 
 class Finder(nn.Sequential):
@@ -65,4 +66,4 @@ class Placer(nn.Module):
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         maps, verdicts = self.logits(crops)
         maps = maps.flatten(2).softmax(2).view(-1, len(JOINTS), HEAT, HEAT)
-        return torch.where(verdicts[:, 1, None, None, None] > 0.5, maps[:, MIRRORED], maps), verdicts[:, 0]
+        return torch.where(verdicts[:, 1, None, None, None] > SWAP, maps[:, MIRRORED], maps), verdicts[:, 0]

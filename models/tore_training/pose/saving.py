@@ -16,7 +16,7 @@ from tore_training.pose.examples import GAIN, OFFSET, PARAMETERS, K
 from tore_training.pose.networks import CROP, HEAT, Finder, Placer
 from tore_training.weights import load_weights
 
-EVIDENCE = 0.0  # the least sum of the two networks' logits that counts as a person
+EVIDENCE = {"plausible": 0.0, "sure": 5.0}  # in the sum of the two networks' logits
 
 
 def save(
@@ -39,7 +39,7 @@ def save(
         output_shape=(None, len(JOINTS), HEAT, HEAT),
         output="For a crop around a person, each joint's probability by cell; then the logit that a person is there.",
         labels=JOINTS,
-        options={"evidence": EVIDENCE},
+        options=EVIDENCE,
         **text,
     )
     finding = replace(
