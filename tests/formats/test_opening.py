@@ -1,4 +1,9 @@
+import ast
+import gc
 import pickle
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -112,3 +117,57 @@ def test_a_flip_is_about_the_size_that_the_whole_file_shows(growing):
 
 def test_read_events_gives_arrays_of_the_callers_own(growing):
     assert all(column.flags.owndata and column.flags.writeable for column in tc.read_events(growing[0]).columns)
+
+
+def test_a_sound_npz_opens_while_another_thread_parses_python(bar_file):
+    def switch_threads(*_):
+        time.sleep(1e-5)
+
+    count, thresholds = len(tc.open(bar_file)), gc.get_threshold()
+    gc.callbacks.append(switch_threads)
+    gc.set_threshold(30, 10**6, 10**6)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            opened = pool.submit(lambda: {len(tc.open(bar_file)) for _ in range(20)})
+            while not opened.done():
+                with suppress(SystemError):  # the same fault of Python's, on this side
+                    ast.literal_eval("[(1, 2), {3: 4}]")
+    finally:
+        gc.callbacks.remove(switch_threads)
+        gc.set_threshold(*thresholds)
+    assert opened.result() == {count}
+
+
+@pytest.mark.parametrize("extension", ["npz", "h5", "csv", "aedat4", "raw"])
+def test_a_file_that_was_written_with_no_events_opens(bar_file, tmp_path, extension):
+    write(tc.open(bar_file), path := tmp_path / f"none.{extension}", start=0, end=1)
+    recording = tc.open(path)
+    assert (len(recording), recording.width, recording.height) == (0, 40, 30) and noted(recording, "no events")
+    with pytest.raises(tc.ToreError, match="holds no events"):
+        list(opening.load(path))  # the window has nothing to show
+
+
+def test_what_is_ignored_gets_a_note(tmp_path):
+    (tmp_path / "a.dat").write_bytes(samples.dat(run := samples.events()))
+    assert noted(tc.open(tmp_path / "a.dat", time_unit="ms"), "--time-unit is for tables")
+    np.savez(tmp_path / "a.npz", **vars(run), frames=np.zeros((2, 180, 240), np.uint8))
+    assert noted(tc.open(tmp_path / "a.npz"), "Frames with no time").endswith("2.")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [np.array([346, 260]), (np.uint16(346), np.uint16(260))])
+def test_a_size_may_come_from_numpy(bar_file, size):
+    recording = tc.open(bar_file, size=size)
+    assert (recording.width, recording.height) == (346, 260)
+
+
+def test_the_frames_times_cannot_be_moved_by_accident(bar_file):
+    t = tc.open(bar_file).frames.t
+    with pytest.raises(ValueError, match="read-only"):
+        t -= t[0]
+
+
+@pytest.mark.parametrize("call", [tc.open, tc.read_events, tc.Denoiser, tc.label_events, lambda a: tc.patches(a, [0])])
+def test_the_wrong_kind_of_argument_gets_a_sentence(call):
+    with pytest.raises(tc.ToreError, match=r"needs|file's name"):
+        call(np.zeros((3, 4)))

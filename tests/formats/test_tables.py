@@ -43,6 +43,15 @@ AS_SAVED = {
     "comments": table(plain, head="# made today\n", end=" # fine\n% so far\n"),
     "remarks": table(plain, head="t,x,y,p,remark\n", end=",seen 2 times\n"),
     "pandas' index": ",t,x,y,p\n" + "".join(f"{n},{row}\n" for n, row in enumerate(table(plain).split())),
+    "pandas' column numbers": table(plain, head="0,1,2,3\n"),
+    "pandas' numbers both ways": ",0,1,2,3\n" + "".join(f"{n},{row}\n" for n, row in enumerate(table(plain).split())),
+    "camel case": table(lambda t, x, y, p: f"{y},{x},{t}000,{p}", head="yPos,xPos,timeStampNs,Polarity\n"),
+    "a row of units": table(lambda t, x, y, p: f"{t / 1e3},{x},{y},{p}", head="t,x,y,p\nms,px,px,\n"),
+    "a comment below the header": table(plain, head="t,x,y,p\n# 5 seconds\n"),
+    "words first": table(lambda *row: f'"lab 2, left",{plain(*row)}', head="camera,t,x,y,p\n") + "# 3,000 rows, 5\n",
+    "cells left empty": table(
+        lambda t, x, y, p: f"{t / 1e6:.6f};{'7' * p};{x};{y};{p};{'ok' * p}".replace(".", ","), head="t;id;x;y;p;note\n"
+    ),
     "size first": table(plain, head="240 180\n"),
     "fractional pixels": table(lambda t, x, y, p: f"{t} {x + 0.3} {y - 0.2} {p}"),
 }
@@ -53,6 +62,17 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name):
     recording = opened(tmp_path, AS_SAVED[name])
     assert_same(recording, RUN)
     assert (recording.width, recording.height) == (240, 180)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_a_lost_micro_sign_does_not_make_seconds(tmp_path, encoding):
+    (tmp_path / "a.csv").write_bytes(table(plain, head="Time (µs),x,y,p\n").encode(encoding, "replace"))
+    assert_same(tc.open(tmp_path / "a.csv"), RUN)
+
+
+def test_an_empty_cell_is_not_filled_from_the_next_column(tmp_path):
+    with pytest.raises(tc.ToreError, match="line 3"):
+        opened(tmp_path, "t,x,y,p,remark\n10,5,6,1,fine\n20,,1,0,1\n30,7,8,1,fine\n")
 
 
 @pytest.mark.parametrize("time", [lambda t: f"{t // 10**6}.{t % 10**6:06}", str, lambda t: f"{t}000"])

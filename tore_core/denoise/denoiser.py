@@ -17,7 +17,7 @@ from tore_core.denoise.store import NO_SCORE, STEPS, ScoreStore, decode, lowest_
 from tore_core.errors import ParameterError
 from tore_core.live.snapshot import Snapshot
 from tore_core.parameters import resolve
-from tore_core.recording.recording import Recording
+from tore_core.recording.recording import Recording, check_recording
 from tore_core.threads import CORES, split
 
 STEP_SECONDS = 0.05  # `score_next` starts nothing new after this long
@@ -41,7 +41,7 @@ class Denoiser:
     def __init__(
         self, recording: Recording, method: str = "fast", model: str | os.PathLike | None = None, **given: Any
     ) -> None:
-        self.recording = recording
+        self.recording = check_recording(recording, "Denoiser")
         self.method = METHOD.check(method)
         self.model = model
         kind = METHODS[self.method].scorer

@@ -13,9 +13,9 @@ def check_output(path: Path, force: bool = False, inputs: Iterable[Path | None] 
     """Refuse an output that would destroy something."""
     if not path.parent.is_dir():
         raise WriteError(f"The folder {path.parent} does not exist: create it or choose another.")
-    if not path.exists():
+    if not (path.exists() or path.is_symlink()):
         return
-    if any(source is not None and source.exists() and path.samefile(source) for source in inputs):
+    if path.exists() and any(source is not None and source.exists() and path.samefile(source) for source in inputs):
         raise WriteError(f"{path} is the input: choose another name for the output.")
     if path.is_dir():
         raise WriteError(f"{path} is a folder: choose another name for the output.")
@@ -31,6 +31,7 @@ def atomic_output(path: Path, force: bool = False, inputs: Iterable[Path | None]
         scratch = Path(tempfile.mkdtemp(prefix=".tore-partial-", dir=path.parent))
         try:
             yield scratch / path.name
+            check_output(path, force)  # another job may have taken the name meanwhile
             for written in sorted(scratch.iterdir(), key=lambda file: file.name == path.name):
                 written.replace(path.parent / written.name)
         finally:

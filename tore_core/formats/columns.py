@@ -29,7 +29,8 @@ _NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nan
 
 
 def _words(name: str) -> str:
-    words = re.sub(r"[\W_]+", " ", re.sub("[µμ]", "u", name.lower()))
+    name = re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()  # timeUs
+    words = re.sub(r"[\W_]+", " ", re.sub("[µμ]|[?\ufffd]+(?=s)", "u", name))  # a µ that was lost is not seconds
     return " ".join(re.sub(_FILLER, "", words).split())
 
 

@@ -109,6 +109,8 @@ def read_stream(reading: Reading, arrays: Arrays, stream: Stream, **known: Any) 
             t = table.microseconds(whole(frame_t))
             for done in read_frames(reading, images, t, None if exposure is None else whole(exposure)):
                 yield share + (1 - share) * done
+        elif images is not None and frame_t is None and len(images.shape) in (3, 4):
+            reading.notes.count("Frames with no time (`frame_t`), left out: {}.", images.shape[0])
 
 
 def check_count(reading: Reading, count: int) -> None:

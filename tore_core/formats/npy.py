@@ -18,8 +18,7 @@ class StreamedArray:
 
     def __init__(self, file: IO[bytes], length: int) -> None:
         self._file = file
-        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        shape, self._by_column, self.dtype = read_header(file)
+        shape, self._by_column, self.dtype = _read_header(file)
         self._start = file.tell()
         if len(shape) == 2 and 1 in shape and not self.dtype.names:
             shape = (math.prod(shape),)
@@ -52,6 +51,17 @@ class StreamedArray:
         if self._file.tell() != self._start + offset:
             self._file.seek(self._start + offset)
         return np.frombuffer(self._file.read(count), self.dtype, count // self.dtype.itemsize)
+
+
+def _read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    while True:
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        try:
+            return read_header(file)
+        except SystemError as error:  # NumPy uses `ast`, which in early Python 3.11 fails if another thread does too
+            if "recursion depth mismatch" not in str(error):
+                raise
+            file.seek(0)
 
 
 def read(reading: Reading) -> Iterator[float]:

@@ -14,6 +14,7 @@ _MOST_DIGITS = 19
 _TENTHS = 10.0 ** np.arange(_MOST_DIGITS + 1)
 _WORDS = np.array([int.from_bytes(word) for word in (b"false", b"true", b"off", b"on")])
 _QUOTE, _PLUS, _COMMA, _MINUS, _POINT, _ZERO, _E = b'"+,-.0e'
+_SPACE, _HASH, _PERCENT = b" #%"
 
 
 @njit(forceinline=True)
@@ -79,6 +80,25 @@ def parse_rows(text: np.ndarray, values: np.ndarray, decimal_comma: bool, remark
                 return rows, skipped, line_start
             rows, field, line_start = rows + (field > 0), 0, int(np.int64(at))
     return rows, skipped, -1
+
+
+@njit(nogil=True, cache=True)
+def blank_cells(text: np.ndarray, delimiter: int, wanted: np.ndarray) -> np.ndarray:
+    """A copy of the text with spaces over each line's cells that are not `wanted`. Comment lines stay."""
+    out = text.copy()
+    cell, quoted, comment, fresh = 0, False, False, True
+    for index, byte in enumerate(text):
+        if _CLASSES[byte] == _LINE_END:
+            cell, quoted, fresh = 0, False, True
+            continue
+        if fresh:
+            comment, fresh = byte in (_HASH, _PERCENT), False
+        quoted ^= byte == _QUOTE
+        if byte == delimiter and not quoted:
+            cell += 1
+        elif not (comment or (cell < len(wanted) and wanted[cell])):
+            out[index] = _SPACE
+    return out
 
 
 @njit(nogil=True, cache=True)

@@ -8,22 +8,24 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from tore_core.errors import ReadError, ToreError
+from tore_core.errors import ParameterError, ReadError, ToreError
 from tore_core.formats import cache, store
 from tore_core.formats.options import check_options
 from tore_core.formats.reading import Reading, Reread
 from tore_core.formats.registry import Format, identify, locate
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
+from tore_core.recording.source import Source
 
 SNAPSHOT_SECONDS = 0.1
 SETTLE_EVENTS = 1 << 15
+SMALL_BYTES = 1 << 20
 UNCACHED_BYTES = 2 << 30  # what may be read into memory when the cache cannot be written
 
 
 def open(path: str | os.PathLike, **options: Any) -> Recording:
     """The whole recording, ready to seek in."""
-    *_, (recording, _) = _load(Path(path), check_options(options), snapshots=False)
+    *_, (recording, _) = _load(_as_path(path), check_options(options), snapshots=False)
     if recording.derived.folder:
         from tore_core.representations.checkpoints import prepare
 
@@ -31,24 +33,52 @@ def open(path: str | os.PathLike, **options: Any) -> Recording:
     return recording
 
 
-def load(path: str | os.PathLike, **options: Any) -> Generator[tuple[Recording, float], None, None]:
+def load(
+    path: str | os.PathLike, *, may_be_empty: bool = False, **options: Any
+) -> Generator[tuple[Recording, float], None, None]:
     """Ever longer snapshots, each with the fraction done; the last is complete. Closing the generator cancels."""
-    return _load(Path(path), check_options(options), snapshots=True)
+    with closing(_load(_as_path(path), check_options(options), snapshots=True)) as snapshots:
+        for recording, fraction in snapshots:
+            if not (len(recording) or may_be_empty):
+                raise ReadError(f"{recording.source.name} holds no events.")
+            yield recording, fraction
 
 
 def read_events(path: str | os.PathLike, **options: Any) -> Events:
     """Only the events, in arrays that belong to the caller. Nothing is cached, and the notes are not kept."""
-    values = check_options(options)
+    reading, _ = _read_only_events(_as_path(path), check_options(options))
+    return Events(*reading.owned()[:4])
+
+
+def is_small(path: Path) -> bool:
+    """Whether looking in the cache takes longer than reading. A bag's `.yaml` is small, but stands for its folder."""
+    return path.is_file() and path.stat().st_size <= SMALL_BYTES and path.suffix.lower() != ".yaml"
+
+
+def open_small(path: Path, **options: Any) -> Recording:
+    """As `open`, but never cached, and without frames, triggers or IMU samples."""
+    reading, format = _read_only_events(path, check_options(options))
+    size, source = reading.orientation.size(reading.sensor), Source(path.name, format.name, path)
+    return Recording(Events(*reading.owned()[:4]), *size, notes=reading.notes.sentences(), source=source)
+
+
+def _as_path(path: Any) -> Path:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise ParameterError(f"A recording is opened by its file's name, not by a {type(path).__name__}.")
+    return Path(os.fsdecode(path))
+
+
+def _read_only_events(path: Path, options: dict[str, Any]) -> tuple[Reading, Format]:
     learnt: dict[str, Any] = {}
-    with _explained(Path(path)):
-        file = locate(Path(path))
-        format = identify(file, values["format"])
+    with _explained(path):
+        path = locate(path)
+        format = identify(path, options["format"])
         while True:
-            reading = Reading(file, values, learnt, events_only=True)
+            reading = Reading(path, options, learnt, events_only=True)
             try:
                 for fraction in _steps(reading, format):
                     _make_room(reading, fraction)
-                return Events(*reading.owned()[:4])
+                return reading, format
             except Reread as lesson:
                 learnt |= lesson.facts
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from tore_core.errors import ReadError
 from tore_core.formats.registry import FORMATS
 from tore_core.parameters import Choice, Parameter, Switch, find
@@ -19,6 +21,8 @@ class SensorSize(Parameter):
     def check(self, value: Any) -> Size:
         if isinstance(value, str) and (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×,]\s*(\d{1,9})\s*", value)):
             return check_size(int(match[1]), int(match[2]))
+        if isinstance(value, np.ndarray):
+            value = value.tolist()
         if isinstance(value, tuple | list) and len(value) == 2 and all(isinstance(side, Integral) for side in value):
             return check_size(*value)
         raise self._refusal("a width and a height, as in 346x260", repr(value))

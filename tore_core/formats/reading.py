@@ -40,6 +40,7 @@ class Reading(Intake):
         self.learnt = learnt
         self.events_only = events_only  # a format may then skip frames, triggers and IMU samples
         self.size_guessed = options["size"] is None
+        self.is_table = False
         self.variant = ""  # the format's name, where a module reads several
         self.details: dict[str, str] = {}
         self.streams: tuple[str, ...] = ()
@@ -76,7 +77,13 @@ class Reading(Intake):
             self.choose_stream(["events"])
         self.settle(final=True)
         if not self.kept:
-            raise self.refusal("has no events on the sensor: check --size" if self.total else "holds no events")
+            if self.total or self.size_guessed or self.notes.sentences():  # not simply a recording of nothing
+                raise self.refusal("has no events on the sensor: check --size" if self.total else "holds no events")
+            self.notes.add("The file holds no events.")
+        elif not self.is_table:
+            for name in ("time_unit", "columns", "origin"):
+                if self.options[name]:
+                    self.notes.add(f"--{name.replace('_', '-')} is for tables, and does not apply to this file.")
         if self.oriented_for - {self.sensor}:
             raise Reread(size=self.sensor)
         if self.size_guessed:

@@ -31,6 +31,7 @@ class Table:
         self._ranges = dict.fromkeys("xyp", (np.inf, -np.inf))
         self._assumed: tuple[int, int] | None = reading.learnt.get("conventions")
         reading.clock.fewest_witnesses = 16
+        reading.is_table = True
 
     def add(self, columns: Sequence[np.ndarray]) -> None:
         reading = self.reading

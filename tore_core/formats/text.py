@@ -14,6 +14,7 @@ from tore_core.formats.export import Export
 from tore_core.formats.numbers import count_lines, format_rows, parse_rows
 from tore_core.formats.reading import BLOCK_BYTES, Reading
 from tore_core.formats.table import Table
+from tore_core.formats.text_header import Selection, with_units
 from tore_core.threads import CORES, split
 
 MAX_LINE_BYTES = 1 << 16
@@ -28,8 +29,11 @@ def read(reading: Reading) -> Iterator[float]:
         head = file.read(4 * MAX_LINE_BYTES)
         if b"\0" in head[:256]:
             raise reading.refusal("is not UTF-8 text: if it is a table, save it as UTF-8")
-        start, names, row = _read_preamble(reading, head)
-        parser = _Parser(reading, row, len(names), line=head.count(b"\n", 0, start) + 1)
+        start, names, row, selection = _read_preamble(reading, head)
+        if not row:
+            _table(reading, names, len(names), row)  # only for the size that our header states
+            return
+        parser = _Parser(reading, row, len(names), selection, line=head.count(b"\n", 0, start) + 1)
         table = _table(reading, names, parser.width, row)
         file.seek(start)
         while data := file.read(BLOCK_BYTES):
@@ -47,29 +51,43 @@ def read(reading: Reading) -> Iterator[float]:
         yield from dataset_folder.read_companions(reading, table)
 
 
-def _read_preamble(reading: Reading, head: bytes) -> tuple[int, list[str], str]:
-    """Where the rows begin; the column names, if any; and the numbers of the first row."""
+def _read_preamble(reading: Reading, head: bytes) -> tuple[int, list[str], str, Selection | None]:
+    """Where the rows begin; the column names, if any; the numbers of the first row, if any; and the cells to read."""
     names: list[str] = []
-    short = ""
+    short, selection, after_header = "", None, False
     for line in re.finditer(rb"(?:\xef\xbb\xbf)?([^\r\n]+)", head):
-        text = line[1][:1000].decode(errors="replace").strip()
+        whole = line[1][:1000].decode(errors="replace")
+        text = whole.strip()
+        cells = selection.row(whole) if selection else ""
         uncommented = re.split("[#%]", text)[0]
         row = _ROW.match(uncommented) if len(names) > 4 else _ROW.fullmatch(uncommented)  # named remarks may follow
-        if row and len(_fields(row[0], False)) >= 4:
+        selected = _ROW.fullmatch(cells)
+        if (row := selected or row) and len(fields := _fields(row[0], False)) >= 4:
+            if not names and fields == list(map(str, range(len(fields)))):  # pandas numbers unnamed columns
+                continue
             if re.search(r"\d \d{3}\b", row[0]) and ";" in row[0]:
                 raise reading.refusal(f"has digits in groups, as in {text[:60]!r}: save plain numbers")
-            return line.start(1), names, row[0]
+            if selected:
+                names = [names[index] for index in sorted((by_name(names) or {}).values())]
+            return line.start(1), names, row[0], selection if selected else None
         bare = text.lstrip("#%/ ")
         splits = (re.split(r"[,;|\t]", bare), re.sub(r"\s+(?=[(\[])", "", bare).split())
+        below_header, after_header = after_header, False
         if size := _GEOMETRY.search(text):
             reading.state_size(int(side) for side in size.groups() if side)
         elif header := next((words for words in splits if by_name(words)), None):
             names = [name for word in header if (name := word.strip(" \"'"))]
+            selection = None if reading.options["columns"] else Selection.of(whole)
+            after_header = True
         elif sum(bool(_ROW.fullmatch(field)) for field in _fields(text, False)) >= 3 and not re.match("[#%] ", text):
             reading.notes.count(_SKIPPED)
             short = short or text
+        elif below_header:
+            names = with_units(names, _fields(bare, False))
     if short:
         raise reading.refusal(f"has rows such as {short[:60]!r}, without all four of t, x, y and polarity: mend them")
+    if after_header and len(head) == reading.bytes:
+        return len(head), names, "", None
     raise reading.refusal("has no rows of t, x, y and polarity, so it is not an event recording: choose another file")
 
 
@@ -87,7 +105,8 @@ def _table(reading: Reading, names: list[str], width: int, row: str) -> Table:
 
 
 class _Parser:
-    def __init__(self, reading: Reading, row: str, named: int, line: int) -> None:
+    def __init__(self, reading: Reading, row: str, named: int, selection: Selection | None, line: int) -> None:
+        self.selection = selection
         self.reading = reading
         self.line = line
         fields = _fields(row, True)  # commas are decimal if something else separates the fields
@@ -119,6 +138,8 @@ class _Parser:
         return list(columns)
 
     def _parse_part(self, text: np.ndarray) -> tuple[np.ndarray, int, int, int]:
+        if self.selection:
+            text = self.selection.blank(text)
         feeds, returns = count_lines(text)
         values = np.empty((self.width, min(feeds + returns, len(text) // (2 * self.width)) + 1))
         rows, skipped, bad = parse_rows(text, values, self.decimal_comma, self.remarks)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from tore_core.errors import WriteError
+from tore_core.errors import ParameterError, WriteError
 from tore_core.export.atomic import atomic_output
 from tore_core.formats.export import Crop, Export
 from tore_core.formats.registry import FORMATS, Format
@@ -36,7 +36,9 @@ def write(
     """
     path = Path(path)
     format = format_for(path)
+    if history < 0:
+        raise ParameterError("The history to keep cannot be negative.")
     export = Export(recording, None if start is None else start - history, end, crop, progress)
     with atomic_output(path, force, [recording.source.path]) as partial:
         format.writing_module.write(export, partial)
-    return export.notes + ["No event lies in the chosen range, so the file holds none."] * (not export.written)
+    return export.notes + ["No event is left to write, so the file holds none."] * (not export.written)

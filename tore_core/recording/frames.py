@@ -14,6 +14,11 @@ class Frames:
     t: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))  # middle of each exposure, µs, ascending
     exposure: np.ndarray | None = None  # µs, where the file states it
 
+    def __post_init__(self) -> None:
+        t = np.asarray(self.t).view()
+        t.flags.writeable = False  # or a caller's `t -= start` would move the frames
+        object.__setattr__(self, "t", t)
+
     def __len__(self) -> int:
         return len(self.t)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tore_core.errors import ParameterError
 from tore_core.parameters import check_time
 from tore_core.recording.events import Events
 from tore_core.recording.frames import Frames
@@ -88,3 +89,9 @@ class Recording:
     def events(self, start: int | None = None, end: int | None = None) -> Events:
         """The events of `[start, end)`, in arrays that belong to the caller."""
         return Events.join(self.chunks(*self.positions(start, end)))
+
+
+def check_recording(value: Any, user: str) -> Recording:
+    if not isinstance(value, Recording):
+        raise ParameterError(f"{user} needs a recording: make one with tc.open or tc.from_arrays.")
+    return value

@@ -46,7 +46,7 @@ def smallest_fit(width: int, height: int) -> Size:
 
 
 def check_size(width: int, height: int) -> Size:
-    if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE and width * height <= MAX_PIXELS):
+    if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE and int(width) * int(height) <= MAX_PIXELS):
         limits = f"a side can have 1 to {MAX_SIDE} pixels, and a sensor {MAX_PIXELS:,} in all"
         raise ParameterError(f"A sensor of {width}×{height} is out of range: {limits}.")
     if width != int(width) or height != int(height):

@@ -9,7 +9,7 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Parameter, check_time, resolve
-from tore_core.recording.recording import Recording
+from tore_core.recording.recording import Recording, check_recording
 
 POLARITIES = ("ON", "OFF")
 
@@ -51,9 +51,7 @@ class Representation:
             cls.help = (cls.__doc__ or "").strip().partition("\n")[0]
 
     def __init__(self, recording: Recording, **given: Any) -> None:
-        if not isinstance(recording, Recording):
-            raise ParameterError(f"{type(self).__name__} needs a recording: make one with tc.open or tc.from_arrays.")
-        self.recording = recording
+        self.recording = check_recording(recording, type(self).__name__)
         self.values = self.check(given)
 
     def __reduce__(self) -> tuple:

@@ -33,6 +33,8 @@ TAU_PLUS = Duration(
 def label_events(events: Any, tau_minus: int = TAU_MINUS.default, tau_plus: int = TAU_PLUS.default) -> np.ndarray:
     """One uint8 per event: 0 isolated, 1 inceptive, 2 trailing. Only the given events count as neighbours."""
     tau_minus, tau_plus = TAU_MINUS.check(tau_minus), TAU_PLUS.check(tau_plus)
+    if not all(hasattr(events, name) for name in "txyp"):
+        raise ParameterError("label_events needs events with t, x, y and p, such as rec.events().")
     t, x, y, p = (np.asarray(getattr(events, name)) for name in "txyp")
     if not t.ndim == 1 or not t.shape == x.shape == y.shape == p.shape:
         raise ParameterError("t, x, y and p must be one-dimensional and equally long.")

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from tore_core.errors import ParameterError
 from tore_core.parameters import Integer
 from tore_core.recording.events import Events
-from tore_core.recording.recording import Recording
+from tore_core.recording.recording import Recording, check_recording
 from tore_core.representations.fifo import fast_log
 from tore_core.representations.replay import Replay
 from tore_core.representations.tore import TAU, TAU_PRIME, Tore, log_scale
@@ -33,6 +33,7 @@ def patches(
 
     A patch holds neither its event nor any other with the same time. Slots outside the sensor are empty.
     """
+    check_recording(recording, "patches")
     maker = PatchMaker(
         recording, check_patch({"k": k, "size": size, "scale": scale, "tau": tau, "tau_prime": tau_prime})
     )

@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _run_one(arguments: argparse.Namespace) -> None:
     format_for(arguments.output)  # both before a long read
     check_output(arguments.output, arguments.force, [arguments.file])
-    recording = open_input(arguments.file, arguments)
+    recording = open_input(arguments.file, arguments, may_be_empty=True)
     start, end = time_range(arguments, recording)
     with progress_bar(100, "%") as bar:
         notes = write(

@@ -52,7 +52,7 @@ def _run_one(arguments: argparse.Namespace) -> None:
     values = parameter_values(arguments, METHODS[method].parameters)
     threshold = THRESHOLD.parse(arguments.threshold or str(THRESHOLD.default))
     _check_outputs(arguments)
-    recording = load_recording(arguments.file, arguments)
+    recording = load_recording(arguments.file, arguments, may_be_empty=True)
     print_notes(recording.notes)
     start, end = time_range(arguments, recording)
     denoiser = Denoiser(recording, method, arguments.model, **values)

@@ -6,8 +6,7 @@ from pathlib import Path
 from tore_core.denoise.methods import METHOD, THRESHOLD
 from tore_core.errors import ParameterError
 from tore_core.recording.recording import Recording
-from tore_studio.cli.options import print_notes
-from tore_studio.cli.reading import add_reading, load_recording, open_recording
+from tore_studio.cli.reading import add_reading, open_recording
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:
@@ -23,16 +22,15 @@ def add_method(parser: argparse._ActionsContainer, flag: str, help: str) -> None
     parser.add_argument(flag, type=str.lower, choices=METHOD.choices, metavar="METHOD", help=f"{help}: {names}")
 
 
-def open_input(path: Path | str, arguments: argparse.Namespace) -> Recording:
+def open_input(path: Path | str, arguments: argparse.Namespace, may_be_empty: bool = False) -> Recording:
     """With its notes printed, and denoised if that was asked for. `start` and `end` are the file's either way."""
     if not (arguments.denoise or arguments.denoise_model):
         if arguments.denoise_threshold is not None:
             raise ParameterError("--denoise-threshold needs a method: add --denoise fast.")
-        return open_recording(path, arguments)
+        return open_recording(path, arguments, may_be_empty)
     from tore_core.denoise.denoiser import Denoiser
 
     threshold = THRESHOLD.parse(arguments.denoise_threshold or str(THRESHOLD.default))
-    recording = load_recording(path, arguments)
-    print_notes(recording.notes)
+    recording = open_recording(path, arguments, may_be_empty)
     denoiser = Denoiser(recording, arguments.denoise or METHOD.default, arguments.denoise_model)
     return denoiser.apply(threshold, same_span=True)

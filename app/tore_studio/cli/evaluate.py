@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tore_core.errors import ModelError, ParameterError
 from tore_core.inference.runner import Model
+from tore_studio.cli.reading import add_reading
 
 # Each names a module that needs no PyTorch, with `add_arguments(parser)` for its own options, and `run(arguments)`,
 # which also gets `arguments.data`, `.json` and `.model` (a path, or None for the task's shipped model).
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         import_module(module).add_arguments(
             parser.add_argument_group(f"options for {task}", conflict_handler="resolve")
         )
+    add_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> int | None:

@@ -7,6 +7,7 @@ from tore_core.denoise.methods import METHOD
 from tore_core.recording.notes import printable
 from tore_studio.cli.denoising import add_method
 from tore_studio.cli.options import print_notes
+from tore_studio.cli.reading import reading_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
     notes: list[str] = []
     rows = {
         recording.source.name: roc_auc(Denoiser(recording, arguments.method or METHOD.default, arguments.model))
-        for recording in labelled_recordings(arguments.data, notes)
+        for recording in labelled_recordings(arguments.data, notes, **reading_options(arguments))
     }
     print_notes(notes)
     if arguments.json:

@@ -4,6 +4,7 @@ import argparse
 import json
 
 from tore_studio.cli.options import print_notes
+from tore_studio.cli.reading import reading_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +18,7 @@ def run(arguments: argparse.Namespace) -> None:
     notes: list[str] = []
     rows = {
         recording.source.name: Reconstruction(recording, arguments.model).score()
-        for recording in framed_recordings(arguments.data, notes, SKIPPED_FRAMES + 1)
+        for recording in framed_recordings(arguments.data, notes, SKIPPED_FRAMES + 1, **reading_options(arguments))
     }
     print_notes(notes)
     if arguments.json:

@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     denoised = arguments.denoise or arguments.denoise_model or arguments.denoise_threshold
-    facts = summary((open_input if denoised else load_recording)(arguments.file, arguments))  # the notes come below
+    opener = open_input if denoised else load_recording  # the notes come below
+    facts = summary(opener(arguments.file, arguments, may_be_empty=True))
     if arguments.json:
         print(json.dumps(facts, indent=2))
         return

@@ -32,7 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words and words[0] in COMMANDS:
         name = words.pop(0)
-        parser = argparse.ArgumentParser(prog=f"tore {name}", description=f"{COMMANDS[name].capitalize()}.")
+        summary = COMMANDS[name]
+        parser = argparse.ArgumentParser(prog=f"tore {name}", description=f"{summary[0].upper()}{summary[1:]}.")
     else:
         name = "window"
         parser = argparse.ArgumentParser(
@@ -53,6 +54,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("There is not enough memory for this: choose a shorter range or smaller parameters.", file=sys.stderr)
     except BrokenPipeError:
         pass
+    except OSError as error:  # such as a folder that may not be entered, met before the file is opened
+        if error.filename is None:
+            raise
+        print(f"Could not use {error.filename}: {error.strerror}.", file=sys.stderr)
     except KeyboardInterrupt:
         print("Cancelled.", file=sys.stderr)
         return 130

@@ -38,19 +38,20 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {one.name: value for one in OPTIONS if (value := getattr(arguments, one.name, None)) is not None}
 
 
-def load_recording(path: Path | str, arguments: argparse.Namespace) -> Recording:
+def load_recording(path: Path | str, arguments: argparse.Namespace, may_be_empty: bool = False) -> Recording:
     """With a progress bar."""
     from tore_core.formats.opening import load
 
-    with progress_bar(100, "%") as bar, closing(load(path, **reading_options(arguments))) as snapshots:
+    snapshots = load(path, may_be_empty=may_be_empty, **reading_options(arguments))
+    with progress_bar(100, "%") as bar, closing(snapshots):
         for snapshot, fraction in snapshots:
             recording = snapshot
             bar.update(round(100 * fraction) - bar.n)
     return recording
 
 
-def open_recording(path: Path | str, arguments: argparse.Namespace) -> Recording:
+def open_recording(path: Path | str, arguments: argparse.Namespace, may_be_empty: bool = False) -> Recording:
     """With its notes printed. The engine makes its checkpoints as far as the command seeks."""
-    recording = load_recording(path, arguments)
+    recording = load_recording(path, arguments, may_be_empty)
     print_notes(recording.notes)
     return recording

@@ -9,9 +9,9 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.export.atomic import check_output
-from tore_core.export.batch_reading import is_small, open_small
 from tore_core.export.moments import STEP, frame_times, span, stepped_times
 from tore_core.export.tensors import DTYPE, check_request, write_in_place, write_tensors
+from tore_core.formats.opening import is_small, open_small
 from tore_core.parameters import Choice
 from tore_core.recording.recording import Recording
 from tore_core.representations.table import REPRESENTATIONS, find
@@ -102,7 +102,7 @@ def write(arguments: argparse.Namespace) -> None:
 def _open(arguments: argparse.Namespace) -> Recording:
     more = arguments.frames or arguments.denoise or arguments.denoise_model or arguments.denoise_threshold
     if more or not (arguments.in_batch and is_small(arguments.file)):
-        return open_input(arguments.file, arguments)
+        return open_input(arguments.file, arguments, may_be_empty=True)
     recording = open_small(arguments.file, **reading_options(arguments))
     print_notes(recording.notes)
     return recording

@@ -1,0 +1,49 @@
+"""What a text table's header says beyond its names: the cells that hold no events, and a row of units."""
+
+import csv
+from dataclasses import dataclass
+
+import numpy as np
+
+from tore_core.formats.columns import by_name, named_unit
+from tore_core.formats.numbers import blank_cells
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The cells to read, where a header names others too. Those may be empty or hold any text."""
+
+    delimiter: str
+    wanted: np.ndarray
+
+    @classmethod
+    def of(cls, header: str) -> "Selection | None":
+        for delimiter in "\t;|,":
+            cells = _cells(header, delimiter)
+            if roles := by_name(cells):
+                wanted = np.isin(range(len(cells)), list(roles.values()))
+                if not any(cell for cell, read in zip(cells, wanted, strict=True) if not read):
+                    return None
+                return cls(delimiter, wanted)
+        return None
+
+    def row(self, line: str) -> str:
+        """The line's wanted cells, or nothing if it is not laid out as the header is."""
+        if len(_cells(line, self.delimiter)) != len(self.wanted):
+            return ""
+        return self.blank(np.frombuffer(line.encode(), np.uint8)).tobytes().decode()
+
+    def blank(self, text: np.ndarray) -> np.ndarray:
+        return blank_cells(text, ord(self.delimiter), self.wanted)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+
+
+def with_units(names: list[str], cells: list[str]) -> list[str]:
+    """The names, with the time's unit added if the `cells` below them are a row of units."""
+    roles = by_name(names)
+    if not roles or not roles["t"] < len(cells) <= len(names) or not (unit := named_unit(f"t {cells[roles['t']]}")):
+        return names
+    return [f"{name} {unit}" if index == roles["t"] else name for index, name in enumerate(names)]
