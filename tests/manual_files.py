@@ -1,0 +1,67 @@
+"""Small files under the names that the manual's examples use."""
+
+import shutil
+
+import numpy as np
+
+from tests.formats import samples
+from tests.inference import people
+from tore_core.formats.aedat4_packets import PacketFile
+from tore_core.formats.writing import write
+from tore_core.inference.joint_files import write_joints
+from tore_core.inference.runner import shipped
+from tore_core.simulate.demo_person import routine
+from tore_studio.cli.main import main
+
+SMALL = 48, 32
+
+
+def recording(seconds, size=SMALL, frames=0, **more):
+    run = samples.events(3000, size, step=round(seconds * 1e6 / 1500))
+    if frames:
+        images = np.random.default_rng(0).integers(0, 256, (frames, size[1], size[0]), np.uint8)
+        more |= {"frames": images, "frame_t": np.linspace(run.t[0], run.t[-1], frames + 2)[1:-1].round()}
+    return samples.recording(run, size, **more)
+
+
+def make_files(folder):
+    def at(name):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        return folder / name
+
+    write(recording(3.1), at("drive.raw"))
+    write(recording(0.6, frames=5), at("drive.aedat4"))
+    for name in "davis.aedat4", "recordings/a.aedat4", "recordings/b.aedat4", "day1/a.aedat4", "day2/a.aedat4":
+        write(recording(0.2, frames=3), at(name))
+    for name in "clips/a.npz", "other_clips/a.npz":
+        write(recording(0.2, frames=5), at(name))
+    write(recording(0.1, label=np.arange(3000) % 2), at("held-out/a.npz"))
+    assert main(["reconstruct", str(at("davis.aedat4")), "--rate", "1x", "-o", str(at("source.mp4"))]) == 0
+    at("source.mp4").rename(at("clip.mp4"))
+
+    with at("stereo.aedat4").open("wb") as file:
+        packets = PacketFile(file, ["EVTS", "EVTS"], SMALL)
+        packets.kinds = ["unused", "EVTS"]  # the packet goes to the second camera
+        packets.events(*samples.events(size=SMALL).columns)
+    for name, step in ("walk.aedat", 100), ("wave.aedat", 1500):
+        run = samples.events(step=step)
+        at(name).write_bytes(samples.aedat2(samples.davis_addresses(run), run.t))
+    digit = samples.nmnist(samples.events(size=(34, 34), step=100))
+    for name in "00001", "00002", "N-MNIST/Train/5/00001", "more-gestures/0/a", "more-gestures/1/b":
+        at(f"{name}.bin").write_bytes(digit)
+
+    np.save(at("rig.npy"), [people.camera(-0.7), people.camera(0.7)])
+    for name in "left.raw", "right.raw":
+        write(recording(0.1, (346, 260)), at(name))
+    for name, bearing in ("labelled/a", -0.7), ("scenes/1/a", -0.7), ("scenes/1/b", 0.7):
+        write(people.filmed(bearing), at(f"{name}.npz"))
+        joints = np.c_[people.true_joints(people.NOW, bearing), np.ones(13)]
+        write_joints(at(f"{name}.joints.csv"), [(people.NOW, joints, routine(people.NOW)[:13])], with_3d=True)
+
+
+def add_models(folder, page):
+    """The shipped models stand in for those that the page trains."""
+    mine = {"denoising": "denoise-fast", "pose": "pose"}.get(page, "reconstruct")
+    for name, model in ("mine", mine), ("mine-finder", "pose-finder"), ("lifter", "lift"), ("gestures", "digits"):
+        for suffix in ".onnx", ".json":
+            shutil.copyfile(shipped(model).with_suffix(suffix), folder / f"{name}{suffix}")
