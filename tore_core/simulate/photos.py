@@ -48,16 +48,20 @@ def photo_scene(
     duration: int,
     travel: float,
     swing: float = 20,
+    level: bool = False,
 ) -> tuple[Scene, np.ndarray]:
     """A scene in which things move about `travel` pixels in `duration` µs, and the times at which to render it.
 
-    `swing` is how many pixels the smallest shakes cover, there and back.
+    `swing` is how many pixels the smallest shakes cover, there and back. A `level` camera is upright and pans,
+    so that level edges make hardly any events.
     """
     size = max(width, height)
     still = random.random() < 0.08
     camera = _wander(random, travel, swing, size) * (not still)
     centre = np.array([width / 2, height / 2, 0, 0])
     tilt = random.normal(0, 0.1) if random.random() < 0.7 else random.uniform(0, np.pi)
+    if level:
+        camera, tilt = camera * [1, *[random.uniform(0, 0.5) ** 2] * 2, 0.5], random.normal(0, 0.03)
     backdrop = _texture(photos, random, size * random.uniform(1.1, 3.5))
     shift = random.uniform(-0.35, 0.35, 2) * np.maximum(np.array(backdrop.shape[::-1]) - size, 0)
     depth = random.uniform(0.5, 1) if random.random() < 0.5 else 1  # below 1, nearer objects slide past the backdrop

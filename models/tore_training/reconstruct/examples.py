@@ -36,7 +36,9 @@ def simulated(photos: list[Image.Image]) -> Examples:
             pictures = list(rooms) if random.random() < 0.55 else photos
             travel, speed = random.uniform(60, 150), np.exp(random.uniform(np.log(12), np.log(600)))
             seconds = travel / speed
-            scene, times = photo_scene(pictures, random, side, side, round(seconds * 1e6), travel, swing=6)
+            scene, times = photo_scene(
+                pictures, random, side, side, round(seconds * 1e6), travel, 6, random.random() < 0.4
+            )
             settings = random_settings(random)
             settings["noise_rate"] = min(settings["noise_rate"], 6 / seconds)
             if random.random() < 0.6:  # most real noise comes in ON and OFF pairs, which `_unsteady` adds
@@ -102,7 +104,11 @@ def flattened(image: np.ndarray) -> np.ndarray:
 def batches(
     examples: Examples, random: np.random.Generator, side: int, size: int, steps: int
 ) -> Iterator[tuple[torch.Tensor, ...]]:
-    """Endless (volumes, equalised images, log images) from a pool that is renewed as it is drawn from."""
+    """Endless (volumes, equalised images, log images) from a pool that is renewed as it is drawn from.
+
+    The second half of a batch is the first upside down. Otherwise chance leaves the predicted gradients leaning one
+    way, and integration turns the slightest lean into a ramp across the picture.
+    """
     source = examples(random, side)
     capacity = max(size, min(_POOL_PIXELS // side**2, steps * size // 8))
     volumes = torch.empty((capacity, side, side, 2 * PARAMETERS["k"]), dtype=torch.float16)
@@ -116,9 +122,10 @@ def batches(
             made += 1
         drawn += size
         pixels = np.arange(side * side).reshape(side, side)
-        turned = [np.rot90(pixels.T if way >= 4 else pixels, way) for way in random.integers(8, size=size)]
-        chosen = random.integers(min(made, capacity), size=(size, 1, 1))
-        index = torch.from_numpy(np.stack(turned) + chosen * side * side).flatten()
+        turned = [np.rot90(pixels.T if way >= 4 else pixels, way) for way in random.integers(8, size=size // 2)]
+        chosen = random.integers(min(made, capacity), size=(size // 2, 1, 1))
+        index = torch.from_numpy(np.stack(turned) + chosen * side * side)
+        index = torch.cat([index, index.flip(1, 2)]).flatten()
         volume_batch, target_batch = (
             pool.flatten(0, 2).index_select(0, index).view(size, side, side, -1).permute(0, 3, 1, 2).float()
             for pool in (volumes, targets)

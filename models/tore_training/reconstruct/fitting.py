@@ -17,7 +17,7 @@ from tore_training.reconstruct.network import SIZE_MULTIPLE, Network
 
 # Until which share of the run, the side of the crops, and how many make a batch. Small crops teach edges cheaply;
 # only large ones teach the brightness of large areas.
-_STAGES = ((0.15, 80, 8), (0.35, 128, 6), (0.7, 176, 4), (1.0, 224, 3))
+_STAGES = ((0.15, 80, 8), (0.35, 128, 6), (0.7, 176, 4), (1.0, 192, 4))
 _CHECKPOINT_SECONDS = 120
 
 

@@ -11,13 +11,15 @@ from tore_core.inference.image_scores import SSIM_C1, SSIM_C2, ssim_window
 
 def loss(image: Tensor, gradients: Tensor, fields: Tensor, target: Tensor, log_target: Tensor) -> Tensor:
     equalised = _equalise(image)  # as scoring does; the plain MSE keeps the image itself honest about what is unknown
+    upright, upside_down = functional.avg_pool2d(image, 8).chunk(2)
     small = functional.avg_pool2d(log_target, 4)
     across, down = gradients.chunk(2, 1)
     found = torch.cat([across[:, 0, :, :-1].flatten(1), down[:, 0, :-1].flatten(1)], 1)
     wanted = torch.cat([small.diff(dim=3).flatten(1), small.diff(dim=2).flatten(1)], 1)
     return (
         6 * functional.mse_loss(image, target)
-        + 4 * functional.mse_loss(equalised, target)
+        + 6 * functional.mse_loss(equalised, target)
+        + 6 * functional.mse_loss(upright, upside_down.flip(2, 3))
         + 2 * (1 - _ssim(equalised, target))
         + 0.4 * (1 - _cosine(found, wanted))
         + 0.2 * (1 - _cosine(fields[:, 0].flatten(1), (small - small.mean((2, 3), keepdim=True)).flatten(1)))
