@@ -50,6 +50,16 @@ def test_tensors_and_never_over_the_input_or_without_asking(app, tmp_path, bar_f
         np.testing.assert_allclose(saved["data"][1], oracles.tore(tc.open(bar_file), ORIGIN + 200_000), atol=1e-5)
 
 
+def test_a_refused_value_holds_the_export_back(app, tmp_path):
+    app.trigger("Tensors")
+    app.dialog.path.setText(str(tmp_path / "out.npz"))
+    app.type(app.dialog.form.controls["every"], "1 sek")
+    app.dialog.confirm()
+    app.settle()
+    assert "not a time" in app.dialog.problem.text()
+    assert not (tmp_path / "out.npz").exists()
+
+
 def test_a_denoised_recording(app, tmp_path, bar_file):
     app.keys("D")
     app.trigger("Recording…")

@@ -42,6 +42,8 @@ def test_a_sweep_and_a_difference(app, bar_file):
         "TORE · K = 4 · τ = 20 ms",
         "TORE · K = 4 · τ = 1 s",
     ]
+    app.type(app.window.sidebar.volume.controls["k"], "3")
+    assert [(panel.values["k"], panel.values["tau"]) for panel in app.workspace.panels] == [(3, 20_000), (3, 10**6)]
     tab = app.window.sidebar.panel_tab
     app.choose(tab.control("compare"), str(app.panel("tore", 1).id))
     np.testing.assert_array_equal(app.colour("tore", 5, 10), app.colour("tore", 30, 2))  # left of the wipe: expired
@@ -49,7 +51,7 @@ def test_a_sweep_and_a_difference(app, bar_file):
     app.drag(canvas, place.center().toPoint(), QPoint(int(place.left()), int(place.center().y())))
     np.testing.assert_array_equal(app.colour("tore", 15, 7), app.colour("tore", 15, 7, index=1))
     app.choose(tab.control("mode"), "difference")
-    short, long = (oracles.tore(tc.open(bar_file), ORIGIN + 215_000, tau=tau) for tau in (20_000, 10**6))
+    short, long = (oracles.tore(tc.open(bar_file), ORIGIN + 215_000, k=3, tau=tau) for tau in (20_000, 10**6))
     np.testing.assert_allclose(app.content("tore").tensor, short - long, atol=2e-5)
 
 

@@ -178,6 +178,22 @@ def test_without_opengl_the_3d_view_says_so_and_the_rest_works(start, bar_file, 
     assert app.pixels(app.canvas("tore")).max() > 200
 
 
+def test_space_plays_after_typing_and_dialogs_but_works_a_button_reached_by_tab(app):
+    app.type(app.window.transport.time, "100ms")
+    app.keys("Ctrl+3", "Ctrl+E")
+    app.dialog.reject()
+    app.activate()
+    handle, panels = app.window.windowHandle(), app.workspace.panels
+    QTest.keyClick(handle, Qt.Key.Key_Space)
+    assert app.window.player.playback.direction == 1 and app.workspace.panels == panels
+    QTest.keyClick(handle, Qt.Key.Key_Space)
+    for _ in range(100):
+        if not app.window.transport.loop.hasFocus():
+            QTest.keyClick(handle, Qt.Key.Key_Tab)
+    QTest.keyClick(handle, Qt.Key.Key_Space)
+    assert (app.window.player.playback.loop, app.window.player.playback.direction) == (False, 0)
+
+
 def test_the_light_theme(app):
     app.keys("Ctrl+T")
     assert app.pixels(app.window).mean() > 150

@@ -54,11 +54,17 @@ class Health:
         return int(self.rates.counts[0].sum()) / self.events if self.events else 0.5
 
 
+def health_bins(recording: Recording) -> Rates:
+    start, end = recording.start, recording.end
+    return Rates.empty(
+        start, end, min((end - start) // _SHORTEST_BIN, len(recording.stored) // _EVENTS_PER_BIN, _MOST_BINS)
+    )
+
+
 def check_health(recording: Recording, progress: Callable[[float], object] | None = None) -> Health:
     """One pass over the events, and a few short looks back. `progress(fraction)` may raise to cancel."""
     progress, positions = progress or (lambda fraction: None), len(recording.stored)
-    bins = min((recording.end - recording.start) // _SHORTEST_BIN, positions // _EVENTS_PER_BIN, _MOST_BINS)
-    rates = Rates.empty(recording.start, recording.end, bins)
+    rates = health_bins(recording)
     activity = np.zeros((2, recording.height, recording.width), np.int64)
     gaps, previous = [np.empty((0, 2), np.int64)], None
     for first in range(0, positions, _RUN):

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from tore_core.analysis.health import health_bins
 from tore_core.analysis.rates import Rates
 from tore_core.recording.recording import Recording
 from tore_core.representations.tore import TAU
@@ -24,17 +25,21 @@ def stored_rates(recording: Recording, start: int, end: int, bins: int) -> Rates
     return rates
 
 
-def busiest_moment(recording: Recording, earliest: int | None = None) -> int:
-    """The end of the thousandth of the recording that has the most events."""
-    edges = Rates.empty(recording.start if earliest is None else earliest, recording.end, 1000).edges
-    return int(edges[1 + np.diff(recording.stored.t.searchsorted(edges)).argmax()])
+def busiest_moment(recording: Recording) -> int:
+    """The end of the bin with the highest rate, among those in which the health check looks for peaks."""
+    return _busiest(recording, health_bins(recording))
 
 
 def opening_moment(recording: Recording) -> int:
     """A busy stretch with some history behind it."""
     length = recording.end - recording.start
-    edges = Rates.empty(recording.start + min(length * 2 // 3, TAU.default), recording.end - length // 20, 24).edges
-    return int(edges[1 + np.diff(recording.stored.t.searchsorted(edges)).argmax()])
+    return _busiest(
+        recording, Rates.empty(recording.start + min(length * 2 // 3, TAU.default), recording.end - length // 20, 24)
+    )
+
+
+def _busiest(recording: Recording, bins: Rates) -> int:
+    return int(bins.edges[1 + (np.diff(recording.stored.t.searchsorted(bins.edges)) / np.diff(bins.edges)).argmax()])
 
 
 @njit(nogil=True, cache=True)

@@ -59,7 +59,7 @@ def build(context: Context) -> Scene:
         plane=_frame_plane(recording, t, window, region) if context.values["plane"] else None,
         colours="viridis/0.15",
         palette=() if by == "time" else colouring.palette(by),
-        legend=() if by == "time" else colouring.legend(context, by),
+        legend=() if by == "time" else colouring.legend(by),
         caption=f"{shown}{format_count(total)} events" + (" in the region" if context.workspace.region else ""),
     )
 

@@ -25,15 +25,17 @@ def classify(context: Context, recording: Recording, by: str, first: int, last: 
     denoiser = context.toolbox.denoiser(context.source.recording, context.workspace, context.panel)
     if context.exact:
         denoiser.complete(first, last)
+    elif context.source.live:
+        denoiser.preview()  # scores a stream's newest events
     scores = denoiser.scores_so_far(slice(first, last, stride))
     unscored = np.isnan(scores)
     if unscored.any():
-        context.caveat("partial: still denoising", settled=False)
+        context.caveat("partial: grey is not scored yet", settled=False)
     return (scores >= context.workspace.denoising.threshold) + 2 * unscored.view(np.uint8)
 
 
-def legend(context: Context, by: str) -> tuple[tuple[str, str], ...]:
-    return LEGENDS[by][:2] if by == "noise" and context.settled else LEGENDS[by]
+def legend(by: str) -> tuple[tuple[str, str], ...]:
+    return LEGENDS[by][:2] if by == "noise" else LEGENDS[by]
 
 
 def palette(by: str) -> tuple[str, ...]:

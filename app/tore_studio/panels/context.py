@@ -114,7 +114,9 @@ class Context:
         return value, t
 
     def caveat(self, words: str, settled: bool = True) -> None:
-        if words not in self.caveats:
+        if not any(
+            each.split(" at ")[0] == words.split(" at ")[0] for each in self.caveats
+        ):  # one model's time will do
             self.caveats.append(words)
         self.settled &= settled
 

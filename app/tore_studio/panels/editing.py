@@ -26,10 +26,10 @@ def set_value(workspace: Workspace, id: int, name: str, value: Any) -> Workspace
     if edited is None:
         return workspace
     parameter = find(kind_named(edited.kind).controls, name)
-    spreads = edited.linked and parameter in kind_named(edited.kind).parameters
+    spreads = edited.shares(name) and parameter in kind_named(edited.kind).parameters
     for panel in workspace.panels:
         kind = kind_named(panel.kind)
-        if panel.id == id or (spreads and panel.linked and parameter in kind.parameters):
+        if panel.id == id or (spreads and panel.shares(name) and parameter in kind.parameters):
             fields = {"enlarged": None} if panel.values[name] != value and name in ("k", "bins") else {}
             workspace = arrange.change(workspace, panel.id, values=kind.check(panel.values | {name: value}), **fields)
     return workspace
@@ -45,7 +45,7 @@ def set_kind(workspace: Workspace, panel: Panel, name: str) -> Workspace:
 
 def set_linked(workspace: Workspace, panel: Panel, linked: bool) -> Workspace:
     values = kind_named(panel.kind).check(panel.values | (_linked(workspace, panel.kind) if linked else {}))
-    return arrange.change(workspace, panel.id, linked=linked, values=values)
+    return arrange.change(workspace, panel.id, linked=linked, own=(), values=values)
 
 
 def duplicate(workspace: Workspace, panel: Panel) -> Workspace:
@@ -129,5 +129,5 @@ def _linked(workspace: Workspace, name: str) -> dict[str, Any]:
         parameter.name: panel.values[parameter.name]
         for parameter in kind_named(name).parameters
         for panel in workspace.panels
-        if panel.linked and parameter in kind_named(panel.kind).parameters
+        if panel.shares(parameter.name) and parameter in kind_named(panel.kind).parameters
     }

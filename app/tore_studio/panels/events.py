@@ -60,7 +60,7 @@ def build(context: Context) -> Layers:
         rgb=len(backdrop) == 3,
         high=1.0 if dots is None else 1.5,  # dimmed, so that events show on a bright scene
         dots=dots,
-        legend=() if dots is None else colouring.legend(context, by),
+        legend=() if dots is None else colouring.legend(by),
         caption=" · ".join(words),
         describe=describe,
     )

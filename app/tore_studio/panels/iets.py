@@ -9,6 +9,7 @@ from tore_studio.panels import ticks
 from tore_studio.panels.content import Axis, Layers, Plane, Scene
 from tore_studio.panels.context import Context
 from tore_studio.panels.kind import COLOURS, Kind
+from tore_studio.panels.representation import window_words
 from tore_studio.state.workspace import Orbit
 
 POLARITY = Choice(
@@ -28,7 +29,8 @@ def _image(context: Context) -> tuple[np.ndarray, str]:
 
     image, counts = context.share((Iets, iets.recording, t, *values.values()), compute)
     order = sorted(counts, key=lambda name: name != values["events"])
-    return image, " · ".join(f"{EVENTS.choices[name]} {format_count(counts[name])}" for name in order)
+    words = [f"{EVENTS.choices[name]} {format_count(counts[name])}" for name in order]
+    return image, " · ".join([*words, window_words(values)])
 
 
 def build_image(context: Context) -> Layers:
@@ -91,7 +93,7 @@ IMAGE = Kind(
 )
 SURFACE = Kind(
     "surface",
-    "IETS surface",
+    "IETS mesh",
     "The time surface as a 3D mesh above its image.",
     build_surface,
     _NUMBERS,

@@ -11,6 +11,7 @@ from tore_studio.panels.overlays import posed
 from tore_studio.panels.reconstruction import KIND as RECONSTRUCTION
 from tore_studio.panels.reconstruction import SLIDERS, fed_words, reconstructed
 from tore_studio.panels.representation import scale_ticks
+from tore_studio.panels.tore import layer_labels
 
 TASK = Choice(
     "task",
@@ -32,9 +33,7 @@ def build(context: Context) -> Content:
     return Layers(
         values=layers.reshape(2 if by_polarity else 1, -1, *layers.shape[1:]),
         tensor=tensor,
-        labels=[
-            f"{'ON' if 2 * n < len(layers) else 'OFF'}  {n}" if by_polarity else str(n) for n in range(len(layers))
-        ],
+        labels=layer_labels(fed["k"]) if by_polarity else [str(n) for n in range(len(layers))],
         low=low,
         high=high,
         empty=float(np.quantile(layers[-1, ::8, ::8], 0.5, method="nearest")),

@@ -69,15 +69,19 @@ PRESETS: dict[str, tuple[str, Callable[[Make], Rows]]] = {
 }
 
 
-def apply(workspace: Workspace, name: str) -> Workspace:
-    """The new panels keep the linked parameters of the old."""
-    blank = replace(workspace, panels=workspace.panels[: arrange.MAX_PANELS - 1])
+def apply(workspace: Workspace, name: str, favourite: Panel | None = None) -> Workspace:
+    """The new panels keep the linked parameters of the old, and above all those of the `favourite`."""
+    leading = [replace(favourite, linked=True, own=())] if favourite else []
+    blank = replace(workspace, panels=(*workspace.panels[: arrange.MAX_PANELS - 2], *leading))
     return laid_out(workspace, PRESETS[name][1](lambda *given, **fields: new_panel(blank, *given, **fields)))
 
 
 def sweep(workspace: Workspace, panel: Panel, parameter: Parameter, values: Sequence[Any]) -> Workspace:
-    """One unlinked copy of a panel for each value."""
-    blank, plain = replace(workspace, panels=()), {"linked": False, "input": panel.input, "denoised": panel.denoised}
+    """One copy of a panel for each value. Their other parameters stay linked."""
+    blank, plain = (
+        replace(workspace, panels=()),
+        {"own": (parameter.name,), "input": panel.input, "denoised": panel.denoised},
+    )
     copies = [new_panel(blank, panel.kind, panel.values | {parameter.name: value}, **plain) for value in values]
     return laid_out(workspace, in_grid(copies))
 

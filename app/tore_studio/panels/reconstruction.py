@@ -72,12 +72,15 @@ def build(context: Context) -> Content:
     if context.values["wipe"] and result.frame is not None:
         levels = frame_levels(result.model.recording, result.frame)
         camera = Layers(values=levels[None], rgb=len(levels) == 3)
+    own = context.workspace.models.get("reconstruct", "")
     return Layers(
         values=result.image[None, None],
         tensor=result.image,
         against=camera,
         sides=("from events", "camera"),
-        caption=" · ".join(filter(None, [fed_words(result.model.fed_with), scores])),
+        caption=" · ".join(
+            filter(None, [own and result.model.model.path.name, fed_words(result.model.fed_with), scores])
+        ),
     )
 
 

@@ -24,7 +24,7 @@ def build(context: Context) -> Layers:
     return Layers(
         values=volume,
         tensor=volume,
-        labels=[f"{polarity}  k = {k + 1}" for polarity in ("ON", "OFF") for k in range(tore.k)],
+        labels=layer_labels(tore.k),
         low=scale.high,  # recent activity is bright
         high=scale.low,
         empty=tore.empty,
@@ -34,6 +34,10 @@ def build(context: Context) -> Layers:
         caption=f"τ = {format_duration(tore.tau)} · τ′ = {format_duration(tore.tau_prime)}",
         describe=describe,
     )
+
+
+def layer_labels(k: int) -> list[str]:
+    return [f"{polarity}  k = {slot + 1}" for polarity in ("ON", "OFF") for slot in range(k)]
 
 
 def age_words(age: float) -> str:

@@ -83,6 +83,7 @@ class Panel:
     denoised: bool = False
     denoiser: str = ""  # a method of its own, in place of the workspace's
     linked: bool = True  # its parameters move with those of other linked panels
+    own: tuple[str, ...] = ()  # but for these
     row: int = 0
     width: Weight = 1.0  # weights; a row's height is that of its first panel
     height: Weight = 1.0
@@ -92,6 +93,9 @@ class Panel:
     compare: int | None = None  # the id of a panel to wipe against or subtract
     difference: bool = False
     wipe: Share = 0.5
+
+    def shares(self, name: str) -> bool:
+        return self.linked and name not in self.own
 
     @property
     def uses_scores(self) -> bool:

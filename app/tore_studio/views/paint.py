@@ -29,7 +29,8 @@ def paint(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks, theme
     _footer(painter, rect, picture, theme)
     if picture.caveats:
         area = body(rect, content).adjusted(2, 2, -2, -2)
-        pen.chip(painter, area.topRight(), picture.caveats, area, "#ffc857")
+        area.setRight(min(area.right(), around.right() - 4))
+        pen.chip(painter, QPointF(area.right(), around.top() + 4), picture.caveats, area, "#ffc857")
 
 
 def font(pixels: int, bold: bool = False) -> QFont:

@@ -1,5 +1,6 @@
 """Paints a grid of images with its labels, overlays and marks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +25,7 @@ class Marks:
     pixel: tuple[int, int] | None = None
     region: Box | None = None
     masks: tuple[Box, ...] = ()
+    on_screen: bool = False  # hints about keys have no place in a figure
 
 
 def lenses(rect: QRectF, picture: Picture, zoom: Zoom) -> list[Lens]:
@@ -38,7 +40,9 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
     layers, around = picture.content, QRectF()
     assert isinstance(layers, Layers) and picture.pixels is not None
     above = labels_above(rect, layers, picture.enlarged)
-    for number, lens in enumerate(lenses(rect, picture, marks.zoom)):
+    every = lenses(rect, picture, marks.zoom)
+    labels = _fitting_labels(painter, layers.labels, every[0].place.width(), above) if any(layers.labels) else ()
+    for number, lens in enumerate(every):
         place = lens.place
         around = around.united(place)
         painter.save()
@@ -46,35 +50,50 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
         _image(painter, lens, picture.pixels[number], picture.step * layers.pixel_size)
         if picture.against is not None and layers.against is not None:
             _wipe(painter, lens, picture.against[number], picture.step * layers.against.pixel_size, marks.wipe)
-            if number == 0:
-                pen.chip(painter, place.bottomLeft() + QPointF(4, 0), layers.sides[0], place.adjusted(4, 4, -4, -4))
-                pen.chip(painter, place.bottomRight(), layers.sides[1], place.adjusted(4, 4, -4, -4))
         if picture.overlay is not None:
-            _overlay(painter, lens, picture.overlay, words=number == 0)
+            _overlay(painter, lens, picture.overlay)
         if layers.on_sensor:
             _marks(painter, lens, marks)
         painter.restore()
-        if any(layers.labels):
-            _label(
-                painter, place, layers.labels[number if picture.enlarged is None else picture.enlarged], above, theme
-            )
+        if labels:
+            _label(painter, place, labels[number if picture.enlarged is None else picture.enlarged], above, theme)
+    _words(painter, around.adjusted(4, 4, -4, -4), picture, marks)
     return around
+
+
+def _fitting_labels(painter: QPainter, labels: Sequence[str], width: float, above: bool) -> Sequence[str]:
+    """The longest form in which they all fit."""
+    short = [" ".join(word for word in label.split() if word not in ("k", "=", "bin")) for label in labels]
+    forms = labels if above else short, short, [label.split(" ")[-1] for label in labels]
+    metrics = painter.fontMetrics()
+    return next((form for form in forms if metrics.horizontalAdvance(max(form, key=len)) < width - 2), ())
 
 
 def _label(painter: QPainter, place: QRectF, text: str, above: bool, theme: Theme) -> None:
     theme = theme if above else THEMES["dark"]
-    ink = {"ON": theme.on, "OFF": theme.off}.get(text.split(" ")[0], theme.muted if above else theme.text)
     line = QRectF(place.left(), place.top() - tiling.LABEL_HEIGHT, place.width(), tiling.LABEL_HEIGHT)
-    short = " ".join(word for word in text.split() if word not in ("k", "=", "bin"))
-    fitting = [
-        each
-        for each in (text if above else short, short, text.split(" ")[-1])
-        if painter.fontMetrics().horizontalAdvance(each) < place.width() - 2
-    ]
-    if fitting and not above:
-        line = QRectF(place.left(), place.top(), painter.fontMetrics().horizontalAdvance(fitting[0]) + 1, 13)
+    if not above:
+        line = QRectF(place.left(), place.top(), painter.fontMetrics().horizontalAdvance(text) + 1, 13)
         painter.fillRect(line, QColor(0, 0, 0, 170))
-    pen.write(painter, line, fitting[0] if fitting else "", ink)
+    pen.write(painter, line, text, {"ON": theme.on, "OFF": theme.off}.get(text.split(" ")[0], theme.muted))
+
+
+def _words(painter: QPainter, inside: QRectF, picture: Picture, marks: Marks) -> None:
+    layers, overlay, left = picture.content, picture.overlay or Overlay(), inside.left()
+    assert isinstance(layers, Layers)
+    if overlay.words:
+        pen.chip(painter, inside.topLeft(), overlay.words, inside)
+    wiped = picture.against is not None
+    for colour, words in [("#f2f4f8", layers.sides[0])] * wiped + list(overlay.legend) * (inside.width() > 240):
+        left += 3 + pen.chip(painter, QPointF(left, inside.bottom()), words, inside, colour)
+    zoomed = f"{marks.zoom.factor:.3g}× (0 resets)" if marks.on_screen and marks.zoom.factor > 1 else ""
+    if (wiped or zoomed) and left < inside.right() - 30:
+        pen.chip(
+            painter,
+            inside.bottomRight(),
+            layers.sides[1] if wiped else zoomed,
+            QRectF(QPointF(left, inside.top()), inside.bottomRight()),
+        )
 
 
 def _image(painter: QPainter, lens: Lens, pixels: np.ndarray, pixel_size: float) -> None:
@@ -100,7 +119,7 @@ def _wipe(painter: QPainter, lens: Lens, pixels: np.ndarray, pixel_size: float, 
     painter.drawEllipse(QPointF(x, place.center().y()), 6, 6)
 
 
-def _overlay(painter: QPainter, lens: Lens, overlay: Overlay, words: bool) -> None:
+def _overlay(painter: QPainter, lens: Lens, overlay: Overlay) -> None:
     if overlay.glow is not None:
         alpha = (overlay.glow.clip(0, 1) * 230).astype(np.uint32)
         pixels = np.ascontiguousarray(alpha << 24 | 0xFF40C0)
@@ -109,13 +128,6 @@ def _overlay(painter: QPainter, lens: Lens, overlay: Overlay, words: bool) -> No
     cell = lens.box(0, 0, 1, 1)
     centre, size = (cell.center().x(), cell.center().y()), min(max(lens.place.width() / 420, 0.55), 1.6)
     pen.strokes(painter, overlay.strokes, lambda points: points * cell.width() + centre, THEMES["dark"], size)
-    inside = lens.place.adjusted(4, 4, -4, -4)
-    if words and overlay.words and inside.width() > 110:
-        pen.chip(painter, inside.topLeft(), overlay.words, inside)
-    if words and inside.width() > 240:
-        left = inside.left()
-        for colour, meaning in overlay.legend:
-            left += 3 + pen.chip(painter, QPointF(left, inside.bottom()), meaning, inside, colour)
 
 
 def _marks(painter: QPainter, lens: Lens, marks: Marks) -> None:

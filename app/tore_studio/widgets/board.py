@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from tore_studio.state import arrange
@@ -17,6 +18,7 @@ _GAP = 5
 
 class Board(QWidget):
     menu_wanted = Signal(int, QPoint)
+    resized = Signal()
 
     def __init__(self, studio: Studio, renderer: Renderer) -> None:
         super().__init__()
@@ -33,6 +35,9 @@ class Board(QWidget):
         for signal in (studio.changed, studio.selected, studio.themed, studio.job_started):
             signal.connect(self._follow)
         self._follow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
 
     def _splitter(self, orientation: Qt.Orientation) -> QSplitter:
         splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=_GAP)
@@ -62,7 +67,10 @@ class Board(QWidget):
             for splitter, row in zip(self._row_splitters(), weights, strict=True):
                 _share(splitter, [width for width, _ in row])
         for panel in workspace.panels:
-            self.frames[panel.id].follow(panel, panel is self.studio.selection and len(workspace.panels) > 1)
+            frame = self.frames[panel.id]
+            if panel.floating and frame.isMaximized() != (workspace.maximised == panel.id):
+                frame.setWindowState(frame.windowState() ^ Qt.WindowState.WindowMaximized)
+            frame.follow(panel, panel is self.studio.selection and len(workspace.panels) > 1)
 
     def _rebuild(self, workspace: Workspace) -> None:
         kinds = {panel.id: panel.kind for panel in workspace.panels}
@@ -80,7 +88,9 @@ class Board(QWidget):
                 frame.setParent(self, Qt.WindowType.Widget)
             elif not frame.isWindow() or frame.parent() is None:
                 frame.setParent(self, Qt.WindowType.Tool)
-                frame.resize(640, 480)
+                frame.setGeometry(
+                    QRect(self.mapToGlobal(QPoint(80, 80) + QPoint(24, 24) * (panel.id % 6)), QSize(640, 480))
+                )
                 frame.show()
         for splitter in self._row_splitters():
             splitter.setParent(None)

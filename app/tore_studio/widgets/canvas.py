@@ -22,7 +22,7 @@ class Canvas(QWidget):
     reshaped = Signal()
 
     def __init__(self, studio: Studio, panel: Panel) -> None:
-        super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.ClickFocus)
+        super().__init__(mouseTracking=True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(60, 50)
         self.studio, self.panel = studio, panel
@@ -49,7 +49,7 @@ class Canvas(QWidget):
         picture = self.picture or Picture(Message(text=waiting))
         masks = (*workspace.masks, self._band) if self._band and self._drag == "mask" else workspace.masks
         region = self._band if self._drag == "region" else workspace.region
-        marks = Marks(workspace.zoom, self.panel.wipe, studio.hover, workspace.pixel, region, masks)
+        marks = Marks(workspace.zoom, self.panel.wipe, studio.hover, workspace.pixel, region, masks, on_screen=True)
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), studio.theme.panel)
             paint(painter, QRectF(self.rect()), picture, marks, studio.theme)

@@ -9,7 +9,7 @@ from tore_core.parameters import Number
 from tore_studio.widgets.dialogs import Dialog
 from tore_studio.widgets.form import Settings
 from tore_studio.widgets.opener import Opener
-from tore_studio.widgets.parts import having, label
+from tore_studio.widgets.parts import having, label, row
 from tore_studio.widgets.studio import Studio
 
 
@@ -35,7 +35,17 @@ def ask_stream(parent: QWidget, studio: Studio, opener: Opener) -> None:
         Address.parse(url.text().strip())
         opener.open([url.text().strip()], {"memory": round(form.values["memory"] * 1e9)})
 
-    dialog = Dialog(parent, "Connect to a stream", choices, words, url, form, cameras, verb="Connect", act=connect)
+    dialog = Dialog(
+        parent,
+        "Connect to a stream",
+        choices,
+        words,
+        row(label("URL"), url, 1),
+        form,
+        cameras,
+        verb="Connect",
+        act=connect,
+    )
     dialog.setMinimumWidth(520)
     gone: list[bool] = []
     dialog.finished.connect(lambda: gone.append(True))
@@ -49,7 +59,8 @@ def ask_stream(parent: QWidget, studio: Studio, opener: Opener) -> None:
             choices.addItem(str(camera))
 
     choices.currentRowChanged.connect(choose)
-    choices.setCurrentRow(0)
+    choices.setSpacing(2)
+    choices.setCurrentRow(next(index for index, kind in enumerate(KINDS) if kind.scheme == "dv"))
     url.setFocus()
     studio.analysis.submit("cameras", list_cameras, list_found)
     dialog.open()

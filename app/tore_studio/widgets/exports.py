@@ -240,11 +240,18 @@ class Exports:
             ).open()
 
     def _figure(self, values: dict[str, Any]) -> Figure:
-        """As wide in points as it is on screen, so that it looks the same."""
+        """As large in points as it is on screen, so that it looks the same."""
         studio, selection = self.studio, self.studio.selection
         only = selection.id if selection and values["what"] == "selected" else None
         width = max((self.board.frames[only] if only else self.board).width(), 480)
-        sheet = Sheet(width, None, values["width"] / width, values["background"], values["timestamp"])
+        floating = any(panel.floating for panel in studio.workspace.panels)
+        sheet = Sheet(
+            width,
+            None if only or floating else max(self.board.height(), 300),
+            values["width"] / width,
+            values["background"],
+            values["timestamp"],
+        )
         return Figure(studio.workspace, studio.sources, sheet, only, studio.toolbox)
 
     def _raw(self) -> Recording:

@@ -17,6 +17,9 @@ from tore_studio.widgets.opener import Opener
 from tore_studio.widgets.parts import column, label, menu_text, row
 from tore_studio.widgets.studio import Studio
 
+_FOR_TABLES = ("time_unit", "columns", "origin")
+_TABLES = ("text", "npy", "npz", "mat", "hdf5")
+
 
 def show_details(parent: QWidget, studio: Studio, opener: Opener) -> None:
     if not studio.sources:
@@ -32,7 +35,8 @@ def show_details(parent: QWidget, studio: Studio, opener: Opener) -> None:
     options = [
         Choice(each.name, each.label, None, each.help, streams) if each.name == "stream" else each
         for each in OPTIONS
-        if each.name != "stream" or len(streams) > 1
+        if (each.name != "stream" or len(streams) > 1)
+        and (each.name not in _FOR_TABLES or recording.source.format in _TABLES)
     ]
     form = Settings(options, input.options | ({"stream": str(recording.source.stream)} if len(streams) > 1 else {}))
     form.setMinimumWidth(260)

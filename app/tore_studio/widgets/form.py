@@ -6,7 +6,16 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QSlider, QStyle, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QGridLayout,
+    QLineEdit,
+    QSlider,
+    QStyle,
+    QStyledItemDelegate,
+    QWidget,
+)
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, Integer, Number, Parameter, Switch
@@ -66,12 +75,14 @@ class Menu(QComboBox):
         super().__init__(minimumContentsLength=5, maxVisibleItems=20)
         having(self, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setItemDelegate(QStyledItemDelegate(self))  # the usual one ignores the style sheet
         self.offer(choices)
 
     def offer(self, choices: Mapping[Any, str]) -> None:
         self._values = list(choices)
         self.clear()
         self.addItems(list(choices.values()))
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
     def value(self) -> Any:
         return self._values[self.currentIndex()]
@@ -159,16 +170,21 @@ class Form(QWidget):
         field = self.controls[parameter.name]
         if not field.isModified():
             return True
-        field.setModified(False)
         try:
             blank = parameter.default is None and not field.text().strip()
             value = None if blank else parameter.parse(field.text())
         except ParameterError as error:
-            self.show_values(self._shown)
+            self._withdraw(field)
             self.refused.emit(str(error))
             return False
+        field.setModified(False)
         self.edited.emit(parameter.name, value)
         return True
+
+    def _withdraw(self, field: QLineEdit) -> None:
+        """After a refusal, show the value that still holds."""
+        field.setModified(False)
+        self.show_values(self._shown)
 
 
 class Settings(Form):
@@ -179,6 +195,9 @@ class Settings(Form):
         self.values = {each.name: (values or {}).get(each.name, each.default) for each in parameters}
         self.edited.connect(self._keep)
         self.show_values(self.values)
+
+    def _withdraw(self, field: QLineEdit) -> None:
+        """The refused text stays, so that the dialog cannot go ahead on the old value."""
 
     def _keep(self, name: str, value: Any) -> None:
         self.values[name] = value

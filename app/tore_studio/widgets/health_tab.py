@@ -59,6 +59,7 @@ class HealthTab(QWidget):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.list.setSpacing(3)
         self.list.itemClicked.connect(self._visit)
         self.list.itemActivated.connect(self._visit)
         self._again = button("Check again", self._check)
@@ -105,8 +106,8 @@ class HealthTab(QWidget):
         self._clear("")
         self.map.health, self.map.pixels = health, pixels
         counts = [
-            f"{health.totals[kind] or 'no'} {kind}{'s' * (health.totals[kind] != 1)}"
-            for kind in ("hot pixel", "gap", "peak")
+            f"{health.totals[kind] or 'no'} {words}{'s' * (health.totals[kind] != 1)}"
+            for kind, words in (("hot pixel", "hot pixel"), ("gap", "long gap"), ("peak", "rate peak"))
         ]
         self.summary.setText(f"{health.on_share:.0%} ON, {', '.join(counts)}.")
         when = format_clock(busiest - self.studio.zero(self.studio.input))

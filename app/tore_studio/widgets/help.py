@@ -1,23 +1,24 @@
 """The sheet of keys, the credits, and the dialog for an unexpected error."""
 
-import html
 import platform
 import traceback
+from collections.abc import Iterator
 from importlib.metadata import version
+from typing import Any
 
 from PySide6.QtGui import QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QDialogButtonBox, QTextBrowser, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QMainWindow, QWidget
 
 from tore_studio.widgets.dialogs import Dialog, text_box
-from tore_studio.widgets.parts import button, having, label
+from tore_studio.widgets.parts import button, label
 
 _MOUSE = {
-    "Scroll": "Zoom an image, a 3D view or the timeline",
+    "Scroll": "Zoom, also on the timeline",
     "Drag": "Pan when zoomed in; orbit in 3D",
     "Shift+drag": "Choose a region",
     "Ctrl+drag": "Mask an area from the pose model",
     "Click": "Inspect a pixel",
-    "Double-click": "Enlarge a layer, or maximise a panel",
+    "Double-click": "Enlarge a layer or a panel",
     "Drag a title": "Move the panel",
 }
 _ABOUT = """TORE Studio {}, under the MIT licence.
@@ -30,23 +31,29 @@ Neuromorphic Cameras.
 The models are this project's own, not the papers'. Their cards credit the data that they learned from."""
 
 
-def show_shortcuts(window: QWidget) -> None:
+def show_shortcuts(window: QMainWindow) -> None:
     """Made from the menus, so it cannot fall behind them."""
-    keyed = [each for each in window.actions() if each.shortcuts()]
-    keys = [
-        (each.shortcut().toString(QKeySequence.SequenceFormat.NativeText), each.text().replace("&", ""))
-        for each in keyed
-    ]
-    cells = [
-        f"<td><b>{html.escape(key)}</b></td><td>{html.escape(words)}&nbsp;&nbsp;</td>"
-        for key, words in (*_MOUSE.items(), *keys)
-    ]
-    rows = -(-len(cells) // 3)
-    sheet = having(QTextBrowser(), minimumWidth=1060, minimumHeight=520)
-    sheet.setHtml(
-        f"<table cellspacing=4>{''.join('<tr>' + ''.join(cells[n::rows]) + '</tr>' for n in range(rows))}</table>"
-    )
+    groups = {"Mouse": list(_MOUSE.items())}
+    for action in window.menuBar().actions():
+        groups[action.text().replace("&", "")] = list(_keyed(action.menu()))
+    sheet = QGridLayout()
+    sheet.setHorizontalSpacing(10)
+    sheet.setVerticalSpacing(2)
+    lines = [line for title, entries in groups.items() if entries for line in ((title, ""), *entries)]
+    rows = -(-len(lines) // 3)
+    for index, (keys, words) in enumerate(lines):
+        line, first = index % rows, 2 * (index // rows)
+        sheet.addWidget(label(keys, "muted" if words else "heading"), line, first)
+        sheet.addWidget(label(words + "    "), line, first + 1)
     Dialog(window, "Keys and mouse", sheet).open()
+
+
+def _keyed(menu: Any) -> Iterator[tuple[str, str]]:
+    for action in menu.actions():
+        if action.menu() is not None:
+            yield from _keyed(action.menu())
+        elif action.shortcuts():
+            yield action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), action.text().replace("&", "")
 
 
 def show_about(window: QWidget) -> None:

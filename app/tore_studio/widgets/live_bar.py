@@ -16,7 +16,7 @@ from tore_core.formats import writing
 from tore_core.parameters import Duration
 from tore_core.units import format_bytes, format_count
 from tore_studio.widgets.export_dialog import ExportDialog
-from tore_studio.widgets.parts import ElidedLabel, row, tip, tool
+from tore_studio.widgets.parts import ElidedLabel, restyle, row, tip, tool
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.renderer import Renderer
 from tore_studio.widgets.studio import Studio
@@ -140,6 +140,8 @@ class LiveBar(QWidget):
             told = self.studio.refused if recorder.error else self.studio.told
             told.emit(" ".join([str(recorder), f"It is in {recorder.path.parent}.", *recorder.notes]))
         self.live.setChecked(self.player.playback.live)
+        self.live.setText("● Live" if status.state == "live" else "○ No signal")
+        restyle(self.live, role="live" if status.state == "live" else "warning")
         self.record.setChecked(self._recording)
         self.record.setText("■ Stop" if self._recording else "Record")
         delay = self.delay if self.player.playback.live else status.delay

@@ -1,6 +1,5 @@
 """Loading the user's own models, and showing the cards of those in use."""
 
-import json
 from pathlib import Path
 
 from PySide6.QtWidgets import QTabWidget, QWidget
@@ -88,11 +87,18 @@ def _card_text(model: Path) -> str:
         return str(error)
     parts = {
         card.name: str(model),
-        "Input": f"{card.representation} {json.dumps(card.parameters)}",
+        "Input": f"{card.representation} {', '.join(_lines(card.parameters))}",
         "Output": card.output,
         "Training data": card.training_data,
-        "Scores": json.dumps(card.scores, indent=2, ensure_ascii=False) if card.scores else "",
+        "Scores": "\n".join(_lines(card.scores)),
         "Notes": card.notes,
         "Licence": card.licence,
     }
     return "\n\n".join(f"{heading}\n{text}" for heading, text in parts.items() if text)
+
+
+def _lines(values: dict) -> list[str]:
+    return [
+        f"{name}: {', '.join(_lines(value))}" if isinstance(value, dict) else f"{name} {value}"
+        for name, value in values.items()
+    ]

@@ -1,19 +1,24 @@
-"""The strip above the panels: a sentence about bad input or finished work, and the progress of long jobs."""
+"""Over the foot of the panels, so that nothing moves: a sentence about bad input or finished work, and progress."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
-from tore_studio.widgets.parts import ElidedLabel, button, column, having, label, row, tool
+from tore_studio.widgets.board import Board
+from tore_studio.widgets.parts import ElidedLabel, button, column, having, label, restyle, row, tool
 from tore_studio.widgets.studio import Studio
 from tore_studio.workers.job import Job
 
 
 class Notices(QWidget):
-    def __init__(self, studio: Studio) -> None:
-        super().__init__()
+    def __init__(self, studio: Studio, board: Board) -> None:
+        super().__init__(board)
+        self._board = board
+        board.resized.connect(self._place)
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._act: Callable[[], object] = lambda: None
@@ -24,7 +29,7 @@ class Notices(QWidget):
         )
         self._expiry = QTimer(self, singleShot=True)
         self._expiry.timeout.connect(self.dismiss)
-        self._rows = column(self._banner, spacing=4, margins=(0, 0, 0, 5))
+        self._rows = column(self._banner, spacing=4, margins=(0, 0, 0, 0))
         self.setLayout(self._rows)
         self._jobs = 0
         self.dismiss()
@@ -50,6 +55,17 @@ class Notices(QWidget):
         self._banner.hide()
         self.setVisible(self._jobs > 0)
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            self._place()
+        return super().event(event)
+
+    def _place(self) -> None:
+        width = min(self._board.width() - 24, 760)
+        height = self._rows.heightForWidth(width) if self._rows.hasHeightForWidth() else self._rows.sizeHint().height()
+        self.setGeometry((self._board.width() - width) // 2, self._board.height() - height - 28, width, height)
+        self.raise_()
+
     def _accept(self) -> None:
         self.dismiss()
         self._act()
@@ -58,8 +74,7 @@ class Notices(QWidget):
         self._expiry.stop()
         self.text.setText(sentence)
         self._offer.hide()
-        self._banner.setProperty("refusal", refusal)
-        self._banner.style().polish(self._banner)
+        restyle(self._banner, refusal=refusal)
         self._banner.show()
         self.show()
 
@@ -73,11 +88,17 @@ class Notices(QWidget):
         strip.setLayout(row(title, 3, bar, 2, button("Cancel", job.cancel), margins=(10, 3, 4, 3)))
         strip.hide()
         self._rows.addWidget(strip)
+        began = time.monotonic()
 
         def advance(fraction: float) -> None:
             with suppress(RuntimeError):  # the strip has just gone
                 bar.setMaximum(1000)
                 bar.setValue(round(1000 * fraction))
+                spent = time.monotonic() - began
+                left = (
+                    f", {math.ceil(spent * (1 - fraction) / fraction)} s left" if spent > 2 and fraction > 0.01 else ""
+                )
+                title.setText(f"{job.title}: {fraction:.0%}{left}")
 
         def appear() -> None:
             self._jobs += 1
@@ -91,7 +112,7 @@ class Notices(QWidget):
             strip.deleteLater()
             self.setVisible(self.showing or self._jobs > 0)
 
-        delay = QTimer(strip, singleShot=True, interval=300)  # a quick job should not make the panels jump
+        delay = QTimer(strip, singleShot=True, interval=300)  # a quick job should not flash
         delay.timeout.connect(appear)
         delay.start()
         job.advanced.connect(advance)

@@ -22,7 +22,7 @@ from tore_studio.panels.table import kind_named
 from tore_studio.state import arrange
 from tore_studio.state.workspace import VIEWS, Panel, Workspace
 from tore_studio.widgets.canvas import Canvas
-from tore_studio.widgets.parts import ElidedLabel, column, having, row, tint_icons, tip, tool
+from tore_studio.widgets.parts import ElidedLabel, column, having, restyle, row, tint_icons, tip, tool
 from tore_studio.widgets.studio import Studio
 
 _DRAGGED = "application/x-tore-panel"
@@ -86,16 +86,15 @@ class PanelFrame(QFrame):
             each.setChecked(self.kind.quick is not None and panel.values[self.kind.quick.name] == value)
         for name, each in self.views.items():
             each.setChecked(panel.orbit == VIEWS[name])
-        if self.property("selected") != selected:
-            self.setProperty("selected", selected)
-            self.style().polish(self)
-            self.update()
+        restyle(self, selected=selected)
         self.canvas.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._quick.setVisible(self.width() > self._quick.sizeHint().width() + 190)
-        for each in self._buttons:  # the menu offers what a narrow panel has no room for
-            each.setVisible(self.width() > 250 or each.accessibleName() == "More")
+        """The menu and the Panel tab offer what a narrow panel has no room for."""
+        quick = self._quick.sizeHint().width()
+        self._quick.setVisible(self.width() > quick + 125)
+        for each in self._buttons:
+            each.setVisible(self.width() > (quick + 190 if quick else 250) or each.accessibleName() == "More")
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous():  # a floating panel's own close button docks it again

@@ -22,6 +22,13 @@ def having(widget: Widget, **properties: object) -> Widget:
     return widget
 
 
+def restyle(widget: QWidget, **properties: object) -> None:
+    """Set properties that the style sheet selects by."""
+    if any(widget.property(name) != value for name, value in properties.items()):
+        widget.style().polish(having(widget, **properties))
+        widget.update()
+
+
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     """`role` picks its style: `muted`, `heading` or `warning`."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)

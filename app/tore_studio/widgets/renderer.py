@@ -4,8 +4,13 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from tore_core.recording.events import DTYPES, Events
+from tore_core.recording.recording import Recording
+from tore_core.representations.iets import Iets
+from tore_core.representations.tore import Tore
 from tore_studio.views.opengl import Context
 from tore_studio.views.picture import Picture
 from tore_studio.widgets.studio import Studio
@@ -32,6 +37,7 @@ class Renderer(QObject):
         for signal in (studio.changed, studio.moved, studio.sources_changed, studio.hovered, studio.themed):
             signal.connect(self.request)
         self.models.caught_up.connect(self.request)
+        self.worker.submit("warm up", _warm_up, lambda _: None)
 
     @property
     def idle(self) -> bool:
@@ -60,3 +66,10 @@ class Renderer(QObject):
     def _receive(self, pictures: Any) -> None:
         self.pictures = pictures
         self.delivered.emit()
+
+
+def _warm_up() -> None:
+    """Load the main kernels while the file is read. The first frame's time to compute is then its own."""
+    recording = Recording(Events(*(np.zeros(1, dtype) for dtype in DTYPES.values())), 1, 1)
+    for kind in (Tore, Iets):
+        kind(recording).at(1)

@@ -15,7 +15,7 @@ from tore_studio.widgets.form import Form
 from tore_studio.widgets.health_tab import HealthTab
 from tore_studio.widgets.inspect_tab import InspectTab
 from tore_studio.widgets.panel_tab import PanelTab
-from tore_studio.widgets.parts import ElidedLabel, column, having, row, tip, tool
+from tore_studio.widgets.parts import ElidedLabel, column, having, restyle, row, tip, tool
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.renderer import Renderer
 from tore_studio.widgets.studio import Studio
@@ -95,7 +95,9 @@ class Sidebar(QFrame):
     def _follow(self) -> None:
         panel = self._target()
         self.volume.setEnabled(panel is not None)
-        self._whose.setText("TORE volume" if panel is None or panel.linked else "TORE volume (this panel only)")
+        self._whose.setText(
+            "TORE volume" + " (some for this panel only)" * bool(panel and (panel.own or not panel.linked))
+        )
         self.volume.show_values(panel.values if panel else {})
 
     def _describe(self) -> None:
@@ -111,6 +113,4 @@ class Sidebar(QFrame):
         self.name.setToolTip(tip(str(recording.source.path or recording.source.name)))
         self.facts.setText(f"{recording.width}×{recording.height} · {format_count(len(recording))} events · {length}")
         self.badge.setText(f"{notes} note{'s' * (notes > 1)}" if notes else "Details")
-        if self.badge.property("role") != (role := "warning" if notes else ""):
-            self.badge.setProperty("role", role)
-            self.badge.style().polish(self.badge)
+        restyle(self.badge, role="warning" if notes else "")

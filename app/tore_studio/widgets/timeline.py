@@ -46,6 +46,7 @@ class Timeline(Plot):
         self._whole = True  # it shows everything, and goes on doing so as a recording grows
         self._drag, self._anchor = "", 0.0
         self._surveyed: Any = None
+        self._inputs: list[str] = []
         self._filling, self._before, self._after = (self._band() for _ in range(3))
         self._on, self._off, self._kept, self._scored, self._frames, self._triggers, self._bookmarks = (
             self.add(pg.PlotCurveItem()) for _ in range(7)
@@ -168,6 +169,8 @@ class Timeline(Plot):
     def _follow(self) -> None:
         studio, workspace = self.studio, self.studio.workspace
         (start, end), (first, last) = studio.span, studio.marked
+        if self._inputs != (inputs := [input.location for input in workspace.inputs]):
+            self._inputs, self._whole = inputs, True
         tau = next((panel.values["tau"] for panel in workspace.panels if panel.kind == "tore"), TAU.default)
         self._filling.setRegion((start, min(start + tau, end)))
         self._before.setRegion((start, first))

@@ -147,7 +147,9 @@ class Traces(Plot):
         margin = 0.15 * (high - low)
         self.view.invertY(asked[0] == "joints_y")
         self.view.setYRange(low - margin, high + margin, padding=0)
-        self.getAxis("left").setTicks([[(value, f"{value:.3g} {curves.unit}") for value in (low, high) if len(known)]])
+        self.getAxis("left").setTicks(
+            [[(value, f"{round(value, 3):.3g} {curves.unit}") for value in (low, high) if len(known)]]
+        )
         names = [*curves.values, *[None] * len(_COLOURS)]
         for curve, name, colour in zip(self.curves, names, _COLOURS, strict=False):
             curve.setVisible(name is not None)

@@ -24,8 +24,8 @@ class Transport(QWidget):
         self.loop.setCheckable(True)
         self.reverse.setCheckable(True)
         self._frames = (
-            button("Previous camera frame (,)", partial(player.step_frame, -1), "skip-previous"),
-            button("Next camera frame (.)", partial(player.step_frame, 1), "skip-next"),
+            button("Previous camera frame (,)", partial(player.step_frame, -1), "step-backward"),
+            button("Next camera frame (.)", partial(player.step_frame, 1), "step-forward"),
         )
         self.speed = Menu({speed: f"{speed:g}×" for speed in SPEEDS})
         self.speed.setToolTip("Speed: [ and ]")
@@ -76,7 +76,7 @@ class Transport(QWidget):
         self.loop.setChecked(playback.loop)
         self.speed.show_value(playback.speed)
         self.step.show_value(self.player.step_length)
-        self._length.setText(f"of {format_duration(studio.span[1], 4)}" if studio.sources else "")
+        self._length.setText(f"of {format_duration(studio.span[1], 4)}" if studio.sources and not playback.live else "")
         for each in self._frames:
             each.setEnabled(bool(studio.sources) and len(studio.sources[studio.input].recording.frames) > 0)
         self._show_time()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QMainWindow, QSplitter, QWidget
 
 from tore_core.errors import ToreError
 from tore_core.formats.registry import FORMATS
@@ -18,10 +18,10 @@ from tore_studio.state.workspace import Workspace, Zoom, is_file
 from tore_studio.views.theme import THEMES
 from tore_studio.widgets import file_dialogs, menus, model_dialogs, style
 from tore_studio.widgets.board import Board
-from tore_studio.widgets.canvas import Canvas
 from tore_studio.widgets.chores import Chores
 from tore_studio.widgets.dialogs import Dialog, choose_file, choose_output
 from tore_studio.widgets.exports import Exports
+from tore_studio.widgets.focus import Focus
 from tore_studio.widgets.live_bar import LiveBar
 from tore_studio.widgets.notices import Notices
 from tore_studio.widgets.opener import Opener
@@ -37,14 +37,6 @@ from tore_studio.widgets.traces import Traces
 from tore_studio.widgets.transport import Transport
 
 _USUAL_SIZE = QSize(1560, 980)
-_NAVIGATION = {
-    Qt.Key.Key_Left,
-    Qt.Key.Key_Right,
-    Qt.Key.Key_Home,
-    Qt.Key.Key_End,
-    Qt.Key.Key_PageUp,
-    Qt.Key.Key_PageDown,
-}
 
 
 class Window(QMainWindow):
@@ -59,7 +51,8 @@ class Window(QMainWindow):
         self.renderer = Renderer(studio)
         self.player = Player(studio, self.renderer)
         self.opener, self.chores = Opener(studio, self.player), Chores(studio)
-        self.notices, self.board = Notices(studio), Board(studio, self.renderer)
+        self.board = Board(studio, self.renderer)
+        self.notices = Notices(studio, self.board)
         self.timeline = Timeline(studio, self.player)
         self.traces = Traces(studio, self.timeline)
         self.transport = Transport(studio, self.player, self.traces.menu)
@@ -80,12 +73,10 @@ class Window(QMainWindow):
         below.setLayout(
             column(self.live_bar, self.transport, self.timeline, self.traces, spacing=0, margins=(1, 1, 8, 3))
         )
-        centre = self._centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
-        centre.setLayout(
-            column(column(self.notices, self._halves, 1, spacing=0), 1, below, spacing=5, margins=(5, 2, 5, 5))
-        )
+        centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
+        centre.setLayout(column(self._halves, 1, below, spacing=5, margins=(5, 2, 5, 5)))
         self.setCentralWidget(centre)
-        centre.setFocus()
+        self._focus = Focus(centre)
 
         self.board.menu_wanted.connect(self._show_panel_menu)
         self.opener.opened.connect(preferences.remember)
@@ -110,7 +101,7 @@ class Window(QMainWindow):
         return not self.studio.jobs and self.renderer.idle and all(worker.idle for worker in workers)
 
     def apply_preset(self, name: str) -> None:
-        self.studio.edit(lambda workspace: presets.apply(workspace, name))
+        self.studio.edit(lambda workspace: presets.apply(workspace, name, self.studio.selection))
         self.sidebar.turn_to(self.sidebar.denoise_tab if name == "denoise" else self.sidebar.panel_tab)
 
     def choose(self, title: str, filters: Mapping[str, tuple[str, ...]], then: Callable[[Path], object]) -> None:
@@ -160,8 +151,8 @@ class Window(QMainWindow):
 
     def escape(self) -> None:
         workspace = self.studio.workspace
-        if self.focusWidget() not in (None, self.centralWidget()) and not isinstance(self.focusWidget(), Canvas):
-            self._centre.setFocus()
+        if not self._focus.at_home:
+            self._focus.home.setFocus()
         elif self.notices.showing:
             self.notices.dismiss()
         elif workspace.maximised:
@@ -177,13 +168,9 @@ class Window(QMainWindow):
         self.studio.themed.emit()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            # A control reached with Tab keeps the keys that work it.
-            focus = self.focusWidget()
-            keys = {Qt.Key.Key_Space} if isinstance(focus, QAbstractButton) else _NAVIGATION
-            if event.key() in keys and focus not in (None, self.centralWidget()) and not isinstance(focus, Canvas):
-                event.accept()
-                return True
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._focus.claims(event):
+            event.accept()
+            return True
         return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

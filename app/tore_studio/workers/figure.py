@@ -31,7 +31,7 @@ GROUND = Choice(
 )
 TIMESTAMP = Switch("timestamp", "Time stamp", False, "Write the time since the recording's start in a corner.")
 MAX_SIDE = 16_384
-_TITLE_HEIGHT = 22
+_TITLE_HEIGHT = 26
 _GAP = 6
 
 
@@ -105,7 +105,7 @@ class Figure:
             title = QRectF(
                 rect.left() + tiling.MARGIN, rect.top() - _TITLE_HEIGHT, rect.width() - tiling.MARGIN, _TITLE_HEIGHT
             )
-            pen.write(painter, title, editing.title(workspace, panel), theme.text)
+            pen.write(painter, title.adjusted(0, 6, 0, 0), editing.title(workspace, panel), theme.text)
             paint(painter, rect, picture, Marks(workspace.zoom, panel.wipe, masks=workspace.masks), theme)
         if self.sheet.timestamp:
             painter.setFont(font(12))
