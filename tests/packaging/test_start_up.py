@@ -1,5 +1,6 @@
-"""The engine and the commands start without the libraries of the window or of training."""
+"""How the engine and the commands start: without the libraries of the window or of training, and on any system."""
 
+import os
 import subprocess
 import sys
 
@@ -36,3 +37,8 @@ for words in [[], *([name] for name in {names})]:
 
 def test_a_command_runs_without_them(bar_file):
     assert not heavy_imports(f"from tore_studio.cli.main import main\nassert main(['info', {str(bar_file)!r}]) == 0")
+
+
+def test_a_pipe_gets_utf_8_whatever_the_code_page():
+    command = [sys.executable, "-m", "tore_studio", "tensor", "--list"]
+    assert "τ" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).decode()

@@ -12,6 +12,7 @@ from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import quote
 
 import lz4.frame
 
@@ -91,7 +92,8 @@ class SqliteBag:
         # As immutable, it needs no lock file beside it. That would miss a log left by a recorder that was killed.
         log = self.path.with_name(self.path.name + "-wal")
         mode = "mode=ro" if log.exists() and log.stat().st_size else "immutable=1"
-        connection = sqlite3.connect(f"{self.path.resolve().as_uri()}?{mode}", uri=True, check_same_thread=False)
+        name = quote(bytes(self.path.resolve()), safe="")  # SQLite refuses what as_uri makes of a Windows share
+        connection = sqlite3.connect(f"file:{name}?{mode}", uri=True, check_same_thread=False)
         connection.execute("PRAGMA writable_schema = ON")  # makes SQLite read a file that is shorter than it says
         return connection
 

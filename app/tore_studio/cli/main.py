@@ -1,6 +1,7 @@
 """Picks the subcommand and turns bad input into one sentence."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -29,6 +30,8 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a pipe in a code page that has no τ
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     words = list(sys.argv[1:] if argv is None else argv)
     if words and words[0] in COMMANDS:
         name = words.pop(0)
