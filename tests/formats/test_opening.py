@@ -1,9 +1,7 @@
-import ast
 import gc
 import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -119,23 +117,24 @@ def test_read_events_gives_arrays_of_the_callers_own(growing):
     assert all(column.flags.owndata and column.flags.writeable for column in tc.read_events(growing[0]).columns)
 
 
-def test_a_sound_npz_opens_while_another_thread_parses_python(bar_file):
+def test_a_sound_npz_opens_from_two_threads_at_once(bar_file):
+    """Python 3.11's `ast` fails if a collection switches to a thread that parses at another depth of its stack."""
+
+    def counts(depth):
+        return counts(depth - 1) if depth else {len(tc.open(bar_file)) for _ in range(60)}
+
     def switch_threads(*_):
-        time.sleep(1e-5)
+        time.sleep(0)
 
     count, thresholds = len(tc.open(bar_file)), gc.get_threshold()
     gc.callbacks.append(switch_threads)
-    gc.set_threshold(30, 10**6, 10**6)
+    gc.set_threshold(5, 10**6, 10**6)
     try:
-        with ThreadPoolExecutor(1) as pool:
-            opened = pool.submit(lambda: {len(tc.open(bar_file)) for _ in range(20)})
-            while not opened.done():
-                with suppress(SystemError):  # the same fault of Python's, on this side
-                    ast.literal_eval("[(1, 2), {3: 4}]")
+        with ThreadPoolExecutor(2) as pool:
+            assert list(pool.map(counts, (0, 5))) == [{count}] * 2
     finally:
         gc.callbacks.remove(switch_threads)
         gc.set_threshold(*thresholds)
-    assert opened.result() == {count}
 
 
 @pytest.mark.parametrize("extension", ["npz", "h5", "csv", "aedat4", "raw"])

@@ -52,6 +52,14 @@ AS_SAVED = {
     "cells left empty": table(
         lambda t, x, y, p: f"{t / 1e6:.6f};{'7' * p};{x};{y};{p};{'ok' * p}".replace(".", ","), head="t;id;x;y;p;note\n"
     ),
+    "titles that give other sizes": table(plain, head="2024 05\nWindow size 5x5\n# file size: 12,345 bytes\nt,x,y,p\n"),
+    "numbers above the header": table(plain, head="biases,1,2,3,4\n10,20,30,1\nt,x,y,p\n"),
+    "a column of row numbers": table(lambda *row: f"7,{plain(*row)}", head="Row,t,x,y,p\n"),
+    "some names unknown": table(lambda t, x, y, p: f"{t / 1e3},{y},{x},{p}", head="Zeit (ms),y,x,Wert\n"),
+    "a unit for a name": table(lambda t, x, y, p: f"{t / 1e3},{x},{y},{p}", head="millis,x,y,p\n"),
+    "a unit joined to the name": table(lambda t, x, y, p: f"{t / 1e3},{x},{y},{p}", head="timeMS,x,y,p\n"),
+    "a title that speaks of x and y": table(plain, head="# y and x values\n"),
+    "a sentence about the columns": table(plain, head="# Format is time (float s), x, y, polarity (0=off, 1=on)\n"),
     "size first": table(plain, head="240 180\n"),
     "fractional pixels": table(lambda t, x, y, p: f"{t} {x + 0.3} {y - 0.2} {p}"),
 }

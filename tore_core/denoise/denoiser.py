@@ -31,6 +31,8 @@ class Denoiser:
     `scores` and `apply` wait for the exact values. The other methods never wait, and report what is done so far.
     """
 
+    lag = history = 0  # µs; a stream's scores run `lag` behind, and need `history` that may have been dropped
+
     def __new__(cls, recording: Recording, *_: Any, **__: Any) -> "Denoiser":
         if type(recording) is not Snapshot:
             return super().__new__(cls)

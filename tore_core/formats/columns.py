@@ -30,6 +30,7 @@ _NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nan
 
 def _words(name: str) -> str:
     name = re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()  # timeUs
+    name = re.sub(r"^(t|time|timestamp)([mun]s)$", r"\1 \2", name)
     words = re.sub(r"[\W_]+", " ", re.sub("[µμ]|[?\ufffd]+(?=s)", "u", name))  # a µ that was lost is not seconds
     return " ".join(re.sub(_FILLER, "", words).split())
 
@@ -43,17 +44,24 @@ def role(name: str) -> str | None:
 
 
 def named_unit(name: str) -> str | None:
-    words = _words(name).split()[1:]
+    words = _words(name).split()
+    words = words[1:] or words
     return next((unit for unit, form in _UNITS.items() if any(re.fullmatch(form, word) for word in words)), None)
 
 
 def by_name(names: Sequence[str]) -> dict[str, int] | None:
     """Each role's position among the names, if the four are there."""
+    roles = named_roles(names)
+    return roles if roles.keys() >= set("txyp") else None
+
+
+def named_roles(names: Sequence[str]) -> dict[str, int]:
     roles: dict[str, int] = {}
     for index, name in enumerate(names):
-        if found := role(name):
-            roles.setdefault(found, index)
-    return roles if roles.keys() >= set("txyp") else None
+        found = role(name)
+        if found and (found not in roles or re.match("row|col", _words(names[roles[found]]))):  # it numbers the rows
+            roles[found] = index
+    return roles
 
 
 def ask(reading: Reading, columns: Sequence[np.ndarray], doubt: str, option: str, readings: dict[str, str]) -> Any:
@@ -71,7 +79,12 @@ def find_roles(reading: Reading, columns: Sequence[np.ndarray], names: Sequence[
         return {name: order.index(name) for name in "txyp"}
     if roles := by_name(names):
         return roles
-    orders = _plausible_orders(reading, columns) if 4 <= len(columns) <= 8 else []
+    orders = []
+    if 4 <= len(columns) <= 8:
+        named = named_roles(names)
+        orders = _plausible_orders(reading, columns, named) or (
+            _plausible_orders(reading, columns, {}) if named else []
+        )
     if not orders:
         raise reading.refusal("has no columns that look like t, x, y and polarity: if it has, name them with --columns")
     if len(orders) > 1:
@@ -81,7 +94,9 @@ def find_roles(reading: Reading, columns: Sequence[np.ndarray], names: Sequence[
     return {name: orders[0].index(name) for name in "txyp"}
 
 
-def _plausible_orders(reading: Reading, columns: Sequence[np.ndarray]) -> list[str]:
+def _plausible_orders(reading: Reading, columns: Sequence[np.ndarray], named: dict[str, int]) -> list[str]:
+    """Those that agree with the roles that a header has `named`."""
+    placed = named.keys() >= set("xy")
     ranges = [(np.fmin.reduce(column).item(), np.fmax.reduce(column).item()) for column in columns]
     polarities = [index for index, span in enumerate(ranges) if polarity_threshold(*span) is not None]
     polarities = [index for index in polarities if not (columns[index][:4096] % 1 > 0).any()]
@@ -90,14 +105,16 @@ def _plausible_orders(reading: Reading, columns: Sequence[np.ndarray]) -> list[s
     counters = [index for index, one in enumerate(columns) if len(columns) > 4 and (np.diff(one[:4096]) == 1).all()]
     scored = {}
     for t, x, y, p in permutations((index for index in range(len(columns)) if index not in counters[:1]), 4):
-        if x in places and y in places and x < y and p in polarities:
+        if any(named.get(name, index) != index for name, index in zip("txyp", (t, x, y, p), strict=True)):
+            continue
+        if x in places and y in places and (x < y or placed) and p in polarities:
             order = "".join({t: "t", x: "x", y: "y", p: "p"}.get(index, "_") for index in range(len(columns)))
             # Time rises, and is often too large or too fine for a pixel; a polarity changes; x and y are neighbours.
             timelike = t not in polarities and (rising[t] > 0.9, t not in places or (columns[t][:4096] % 1 > 0).any())
             varied = sum(ranges[index][0] < ranges[index][1] for index in (t, x, y, p))
             scored[order.rstrip("_")] = (timelike or (False, False), varied, x not in polarities, y == x + 1)
     best = [order for order, score in scored.items() if score == max(scored.values())]
-    if len(best) != 1:
+    if len(best) != 1 or placed:
         return best
     swapped = best[0].translate(str.maketrans("xy", "yx"))
     width, height = (int(ranges[best[0].index(name)][1]) + 1 for name in "xy")

@@ -3,25 +3,26 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from tore_core.formats import dataset_folder
-from tore_core.formats.columns import by_name
+from tore_core.formats.columns import by_name, named_roles
 from tore_core.formats.export import Export
 from tore_core.formats.numbers import count_lines, format_rows, parse_rows
 from tore_core.formats.reading import BLOCK_BYTES, Reading
 from tore_core.formats.table import Table
-from tore_core.formats.text_header import Selection, with_units
+from tore_core.formats.text_header import Selection, header_names, stated_size, with_units
 from tore_core.threads import CORES, split
 
 MAX_LINE_BYTES = 1 << 16
+_TITLE_LINES = 32  # above a header that comes this early, even rows of numbers are no events
+_LINE = re.compile(rb"(?:\xef\xbb\xbf)?([^\r\n]+)")
 _SKIPPED = "Lines that are not events, skipped: {}."
 _NUMBER = r"[-+]?(?:\d[\d.,]*|\.\d+)(?:e[-+]?\d+)?|true|false|on|off"
 _ROW = re.compile(rf"(?i)[\s,;|\"'(\[]*(?>(?:{_NUMBER})(?:[\s,;|\"')\]]+|$))+")
-_GEOMETRY = re.compile(r"(?i)(?:geometry|resolution|size)\W*(\d+)\s*[x×,;\s]\s*(\d+)|^\W*(\d+)[\s,;]+(\d+)[\s,;]*$")
 
 
 def read(reading: Reading) -> Iterator[float]:
@@ -55,35 +56,39 @@ def _read_preamble(reading: Reading, head: bytes) -> tuple[int, list[str], str, 
     """Where the rows begin; the column names, if any; the numbers of the first row, if any; and the cells to read."""
     names: list[str] = []
     short, selection, after_header = "", None, False
-    for line in re.finditer(rb"(?:\xef\xbb\xbf)?([^\r\n]+)", head):
+    partly: list[str] = []  # a header in which not every column's name is known
+    titles_end = _titles_end(head)
+    for line in _LINE.finditer(head):
         whole = line[1][:1000].decode(errors="replace")
         text = whole.strip()
         cells = selection.row(whole) if selection else ""
         uncommented = re.split("[#%]", text)[0]
         row = _ROW.match(uncommented) if len(names) > 4 else _ROW.fullmatch(uncommented)  # named remarks may follow
         selected = _ROW.fullmatch(cells)
-        if (row := selected or row) and len(fields := _fields(row[0], False)) >= 4:
+        if (row := selected or row) and len(fields := _fields(row[0], False)) >= 4 and line.start() >= titles_end:
             if not names and fields == list(map(str, range(len(fields)))):  # pandas numbers unnamed columns
                 continue
             if re.search(r"\d \d{3}\b", row[0]) and ";" in row[0]:
                 raise reading.refusal(f"has digits in groups, as in {text[:60]!r}: save plain numbers")
             if selected:
                 names = [names[index] for index in sorted((by_name(names) or {}).values())]
+            names = names or (partly if len(partly) <= len(fields) else [])
             return line.start(1), names, row[0], selection if selected else None
-        bare = text.lstrip("#%/ ")
-        splits = (re.split(r"[,;|\t]", bare), re.sub(r"\s+(?=[(\[])", "", bare).split())
+        header = header_names(text)
         below_header, after_header = after_header, False
-        if size := _GEOMETRY.search(text):
-            reading.state_size(int(side) for side in size.groups() if side)
-        elif header := next((words for words in splits if by_name(words)), None):
-            names = [name for word in header if (name := word.strip(" \"'"))]
+        if size := stated_size(text):
+            reading.state_size(size)
+        elif by_name(header):
+            names = header
             selection = None if reading.options["columns"] else Selection.of(whole)
             after_header = True
         elif sum(bool(_ROW.fullmatch(field)) for field in _fields(text, False)) >= 3 and not re.match("[#%] ", text):
             reading.notes.count(_SKIPPED)
             short = short or text
         elif below_header:
-            names = with_units(names, _fields(bare, False))
+            names = with_units(names, _fields(text.lstrip("#%/ "), False))
+        elif named_roles(header).keys() >= set("xy"):
+            partly = header
     if short:
         raise reading.refusal(f"has rows such as {short[:60]!r}, without all four of t, x, y and polarity: mend them")
     if after_header and len(head) == reading.bytes:
@@ -91,11 +96,21 @@ def _read_preamble(reading: Reading, head: bytes) -> tuple[int, list[str], str, 
     raise reading.refusal("has no rows of t, x, y and polarity, so it is not an event recording: choose another file")
 
 
+def _titles_end(head: bytes) -> int:
+    """Where the first header begins, if it comes early and is not a comment below the first rows."""
+    for line in islice(_LINE.finditer(head), _TITLE_LINES):
+        if re.search(rb"(?i)x|col", line[1]) and by_name(header_names(line[1][:1000].decode(errors="replace"))):
+            return 0 if line[1].lstrip().startswith((b"#", b"%", b"/")) else line.start()
+    return 0
+
+
 def _fields(row: str, decimal_comma: bool) -> list[str]:
     return re.findall(r"[^\s;|\"'()\[\]]+" if decimal_comma else r"\"[^\"]+\"|[^\s,;|\"'()\[\]]+", row)
 
 
 def _table(reading: Reading, names: list[str], width: int, row: str) -> Table:
+    if len(names) > width and not by_name(names[:width]):  # a sentence about the columns, not a header
+        names = []
     names = names[:width] if len(names) >= width else ["", *names] * (len(names) == width - 1)  # pandas adds an index
     sides = dict(re.findall(r"\b([xy])@(\d+)", " ".join(names).lower()))  # faery's header, and ours
     if len(sides) < 2:

@@ -1,12 +1,36 @@
-"""What a text table's header says beyond its names: the cells that hold no events, and a row of units."""
+"""What the lines above a text table say: the sensor's size, the columns' names and units, and the cells to read."""
 
 import csv
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from tore_core.formats.columns import by_name, named_unit
+from tore_core.formats.columns import by_name, named_roles, named_unit
 from tore_core.formats.numbers import blank_cells
+
+_SIZE = re.compile(
+    r"(?i)(?:geometry|resolution|(?:^\W*|(?:sensor|image|frame|camera)[\W_]*)size)\W*(\d+)\s*[x×,;\s]\s*(\d+)"
+)
+_PAIR = re.compile(r"\W*(\d+)[\s,;]+(\d+)[\s,;]*")
+
+
+def stated_size(line: str) -> tuple[int, int] | None:
+    """From `geometry 640x480`, or from two bare numbers in a sensor's proportions, which a year and month are not."""
+    if match := _SIZE.search(line):
+        return int(match[1]), int(match[2])
+    if match := _PAIR.fullmatch(line):
+        width, height = map(int, match.groups())
+        return (width, height) if max(width, height) < 8 * min(width, height) else None
+    return None
+
+
+def header_names(line: str) -> list[str]:
+    """The line's words, split in the way that finds the most columns' names."""
+    bare = line.strip().lstrip("#%/ ")
+    splits = re.split(r"[,;|\t]", bare), re.sub(r"\s+(?=[(\[])", "", bare).split()
+    words = max(splits, key=lambda words: len(named_roles(words)))
+    return [name for word in words if (name := word.strip(" \"'"))]
 
 
 @dataclass(frozen=True, eq=False)
