@@ -190,3 +190,11 @@ def test_a_wrap_or_a_long_pause_casts_no_doubt_on_the_unit(tmp_path, start, paus
     run = samples.events(start=start)
     run.t[1500:] += pause
     assert_same(opened(tmp_path, table(lambda t, x, y, p: plain(t % 2**32, x, y, p), run)), run)
+
+
+@pytest.mark.parametrize("row", ['"{:,}",{},{},1', "{:,}\t{}\t{}\t0"])
+def test_thousands_separators_are_not_taken_for_decimals(tmp_path, row):
+    content = "t_us,x,y,p\n" + "".join(row.format(1_001 + 997 * n, n % 50, n % 30) + "\n" for n in range(200))
+    with pytest.raises(AmbiguousError, match="thousands separators") as raised:
+        opened(tmp_path, content)
+    assert opened(tmp_path, content, **raised.value.candidates[0][1]).events().t[1] == 1_998

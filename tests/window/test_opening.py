@@ -51,7 +51,7 @@ def test_cancelling_a_load_brings_the_old_recording_back(app, bar_file, monkeypa
     def slow(input, waiting):
         source, _ = next(real(input, waiting))
         yield source, 0.3
-        gate.wait()
+        gate.wait(200)
         yield source, 0.6
 
     monkeypatch.setattr(opener, "snapshots", slow)

@@ -25,6 +25,7 @@ _ROLES = {
 }
 _UNITS = {"s": r"s|secs?|seconds?", "ms": r"ms|msec|milli\w*", "us": r"us|usec|micro\w*", "ns": r"ns|nsec|nano\w*"}
 _FILLER = r"\b(events?|evs?|pixels?|px|position|in|float|int)\b"
+_THOUSANDS = {"us": "ms", "ns": "us"}
 _NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
 
@@ -127,6 +128,9 @@ def _plausible_orders(reading: Reading, columns: Sequence[np.ndarray], named: di
 
 def find_unit(reading: Reading, columns: Sequence[np.ndarray], roles: dict[str, int], name: str) -> str:
     if unit := reading.options["time_unit"] or named_unit(name):
+        if unit in _THOUSANDS and not reading.options["time_unit"] and _may_be_grouped(columns[roles["t"]]):
+            readings = {_THOUSANDS[unit]: "The mark separates thousands", unit: "The mark is a decimal point"}
+            ask(reading, columns, "the times may have thousands separators, as in 12,345", "time_unit", readings)
         return unit
     t, x, y = (columns[roles[axis]] for axis in "txy")
     count, stride = len(t), len(t) // 4096 + 1
@@ -149,6 +153,14 @@ def find_unit(reading: Reading, columns: Sequence[np.ndarray], roles: dict[str, 
         )
     reading.notes.add(f"The unit of time is not stated: it was read as {_NAMES[units[0]]}.")
     return units[0]
+
+
+def _may_be_grouped(t: np.ndarray) -> bool:
+    """Three decimals and no value of 1,000 or more: with a separator, 12.345 is 12,345."""
+    if t.dtype.kind != "f" or not np.abs(t).max(initial=0) < 1000:
+        return False
+    thousandths = np.rint(t * 1e3)
+    return bool((np.abs(t * 1e3 - thousandths) < 1e-6).all() and (thousandths % 10).any())
 
 
 def _plausible_units(t: np.ndarray, count: int, span: float, pixels: int) -> list[str]:

@@ -1,5 +1,6 @@
 """Runs any task's ONNX model, and holds it to its card."""
 
+import json
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.resources import files
@@ -25,7 +26,7 @@ class Model:
     """An ONNX file with its card. `run` may be called from several threads."""
 
     def __init__(self, path: str | PathLike[str], task: str | None = None, threads: int = CORES) -> None:
-        self.path = Path(path)
+        self.path, self._threads = Path(path), threads
         if not self.path.is_file():
             raise ModelError(f"There is no model at {self.path}: choose an .onnx file.")
         self.card = read_card(self.path)
@@ -40,6 +41,9 @@ class Model:
         self._input = inputs[0].name
         self._declared = inputs[0].shape or self.card.input_shape  # a graph need not declare its shapes
         self.check_shape("input", self.card.input_shape, self._declared)
+
+    def __reduce__(self) -> tuple:
+        return Model, (self.path, self.card.task, self._threads)  # a session cannot be pickled
 
     @property
     def provider(self) -> str:
@@ -56,7 +60,11 @@ class Model:
 
     def check_input(self, shape: Sequence[int]) -> None:
         for expected in (self.card.input_shape, self._declared):
-            self.check_shape("input", expected, shape)
+            try:
+                self.check_shape("input", expected, shape)
+            except ModelError as error:
+                made = f"{self.card.representation} with {json.dumps(self.card.parameters)}"
+                raise ModelError(f"{str(error)[:-1]}, which is what its card asks for ({made}).") from None
 
     def normalise(self, values: np.ndarray) -> np.ndarray:
         """A representation's values as the network takes them."""

@@ -32,7 +32,7 @@ class Checkpoints:
             closer = max(_MIN_SPACING, self.spacing // 4, weight // _EASY_BYTES) if recording.complete else self.spacing
             self.spacing = max(min(self.spacing, closer), weight // _MEMORY_BYTES)
         self._full = False
-        with suppress(OSError, ValueError):  # stops at the first that is missing
+        with suppress(Exception):  # stops at the first that is missing or, in whatever way, unreadable
             while self._folder is not None:
                 self._slots.append(self._map(len(self._slots) + 1))
 

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 from tore_core.errors import ToreError
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_cameras(parser)
     add_method(parser, "--denoise", "show every panel denoised by this method")
     add_reading(parser)
+    parser.add_argument("--version", action="version", version=f"TORE Studio {version('tore-studio')}")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -54,11 +54,8 @@ def launch(
     for job in studio.jobs:
         job.ended.connect(apply_options)
     window.show()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM):  # the collector's timer gives Python the chance to handle them
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.leave))
-    pulse = QTimer(application, interval=250)  # Python handles signals only while it runs
-    pulse.timeout.connect(lambda: None)
-    pulse.start()
     return application.exec()
 
 

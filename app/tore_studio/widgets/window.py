@@ -19,6 +19,7 @@ from tore_studio.views.theme import THEMES
 from tore_studio.widgets import file_dialogs, menus, model_dialogs, style
 from tore_studio.widgets.board import Board
 from tore_studio.widgets.chores import Chores
+from tore_studio.widgets.collector import Collector
 from tore_studio.widgets.dialogs import Dialog, choose_file, choose_output
 from tore_studio.widgets.exports import Exports
 from tore_studio.widgets.focus import Focus
@@ -43,6 +44,7 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         having(self, acceptDrops=True)
+        self._collector = Collector(self)
         self.preferences = preferences = Preferences()
         layout = preferences.stored(preferences.layout_file)
         panels = Workspace(panels=layout.panels) if layout and layout.panels else presets.apply(Workspace(), "overview")
@@ -201,7 +203,14 @@ class Window(QMainWindow):
         preferences.sync()
         self.player.play(0)
         self.hide()
-        for part in (self.live_bar, self.studio, self.renderer, self.chores.worker, self.traces.worker):
+        for part in (
+            self.live_bar,
+            self.studio,
+            self.renderer,
+            self.chores.worker,
+            self.traces.worker,
+            self._collector,
+        ):
             part.close()
         event.accept()
 
