@@ -49,8 +49,23 @@ jobs:
         with:
           python-version: "3.11"
       - if: runner.os == 'Windows' # these machines have no graphics driver
-        uses: ssciwr/setup-mesa-dist-win@v2
+        uses: ssciwr/setup-mesa-dist-win@v3
       - run: scripts/test --quiet
+
+  oldest-libraries:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: scripts/setup bundle
+      - run: |
+          .venv/bin/uv venv "$RUNNER_TEMP/oldest"
+          .venv/bin/uv pip install --python "$RUNNER_TEMP/oldest" --only-binary :all: --resolution lowest-direct -r pyproject.toml
+          .venv/bin/uv pip install --python "$RUNNER_TEMP/oldest" .
+      - run: .venv/bin/python scripts/check_install.py "$RUNNER_TEMP/oldest/bin/tore"
 
   bundle:
     strategy:
@@ -65,7 +80,7 @@ jobs:
         with:
           python-version: "3.11"
       - if: runner.os == 'Windows'
-        uses: ssciwr/setup-mesa-dist-win@v2
+        uses: ssciwr/setup-mesa-dist-win@v3
       - run: scripts/bundle
       - run: tar -czf tore-studio.tar.gz -C dist tore-studio # an artifact alone would lose links and permissions
       - uses: actions/upload-artifact@v4
