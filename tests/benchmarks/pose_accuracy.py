@@ -27,6 +27,11 @@ NOBODY = (
     "recordings/dat/loris_ncars_obj_004397_td.dat",
     "recordings/mat/rpg_building.mat",
     "recordings/npy/tubrip_shapes_rotation_events.npy",
+    "recordings/mat/iets_sampleData.mat",
+    "recordings/evt2/faery_evt2.raw",
+    "recordings/es/faery_dvs.es",
+    "recordings/hdf5/derived_ecf_driving.hdf5",
+    "recordings/ros1/ecpy_test_events_1.bag",
 )
 
 

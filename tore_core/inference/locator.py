@@ -16,7 +16,8 @@ from tore_core.inference.skeleton import JOINTS, box_around
 FINDER_STRIDE, FINDER_SIDE = 8, 40  # a cell, and the box whose log size is 0, in the finder's pixels
 _LARGEST_BOX = 62  # that a level of the pyramid is asked to find
 _HINT = -2.0  # the finder's logit below which no crop is looked at
-_CANDIDATES = 2
+_CANDIDATES, _RIVAL = 2, 5.0  # a candidate this far below the best in logit is not looked at
+_FINDERS_SAY, _PLACERS_SAY = 1.3, 0.7  # the finder's logit carries over to real cameras better
 _MISFIT = 0.12  # a crop this far from the one that its joints ask for is taken again
 
 
@@ -28,7 +29,7 @@ class Sighting:
     box: Box  # where `input` and `heat_maps` lie on the sensor
     input: np.ndarray  # 2K×S×S, exactly as the network got it
     heat_maps: np.ndarray  # 13×M×M; a map's peak is its joint's confidence
-    evidence: float  # the log odds that this is a person
+    evidence: float  # that this is a person: a weighted sum of both networks' logits
 
 
 def finder_path(model: Path) -> Path:
@@ -61,9 +62,9 @@ class Locator:
                 if np.abs(np.subtract(fitting, box)).max() > _MISFIT * box.side:
                     second = self.look(layers, Box(*((np.add(fitting, fitting) + box) / 3).tolist()), logit)
                     sighting = max(sighting, second, key=lambda each: each.joints[:, 2].sum())
-            if best is None or sighting.evidence > best.evidence:
+            if best is None or _merit(sighting) > _merit(best):
                 best = sighting
-            if best.evidence > self.sure:
+            if best.evidence > 2 * self.sure:
                 break
         return best
 
@@ -77,15 +78,17 @@ class Locator:
             alike = cells[(distance < 0.15) & (np.abs(np.log(cells[:, 3] / side)) < 0.3)]
             box = np.average(alike[:, 1:], 0, np.exp((alike[:, 0] - logit) / 2))
             found.append((float(logit), Box(*box.tolist())))
-            cells = cells[(distance > 0.35) | (np.abs(np.log(cells[:, 3] / side)) > 0.35)]
+            elsewhere = (distance > 0.35) | (np.abs(np.log(cells[:, 3] / side)) > 0.25)
+            cells = cells[elsewhere & (cells[:, 0] > logit - _RIVAL)]
         return found
 
     def look(self, layers: np.ndarray, box: Box, hint: float = 0.0) -> Sighting:
         tensor = crop(layers, box, self._size, self.card.offset, self.card.gain)
         maps, *presence = self.placer.run_all(tensor[None])
         heat, joints = _peaks(maps[0])
+        verdict = float(presence[0].flat[0]) if presence else hint
         joints[:, :2] = joints[:, :2] * box.side + (box.left, box.top)
-        return Sighting(joints, box, tensor, heat, hint + (float(presence[0].flat[0]) if presence else 0))
+        return Sighting(joints, box, tensor, heat, _FINDERS_SAY * hint + _PLACERS_SAY * verdict)
 
     def _cells(self, layers: np.ndarray, step: int) -> np.ndarray:
         """Rows of (logit, x, y, side) for the promising cells of the volume shrunk `step` times."""
@@ -97,6 +100,11 @@ class Locator:
         logit, across, down, size = cells[:, y, x]
         centres = (np.array([x + across, y + down]) + 0.5) * (FINDER_STRIDE * step) - 0.5
         return np.column_stack([logit, *centres, FINDER_SIDE * step * np.exp(size.clip(-2, 2))])
+
+
+def _merit(sighting: Sighting) -> float:
+    """A crop that takes in a person and something else shows a person too, but its joints are less sure."""
+    return sighting.evidence + 2 * float(sighting.joints[:, 2].sum())
 
 
 def _steps(height: int, width: int) -> list[int]:

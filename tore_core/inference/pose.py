@@ -23,7 +23,7 @@ from tore_core.representations.tore import Tore
 
 GRID = 40_000  # µs between the evaluations that trails and 3D pose share
 LOOK_BACK_STEP, LOOK_BACK_STEPS = 2 * GRID, 4
-WITNESS_STEP, WITNESS_STEPS = 12 * GRID, 4
+WITNESS_STEP, WITNESS_STEPS = 12 * GRID, 6
 Rectangle = tuple[float, float, float, float]  # left, top, width and height in pixels
 
 

@@ -11,8 +11,8 @@ from tore_core.simulate.outfit import Cloth, Outfit
 from tore_core.simulate.person import Person
 from tore_core.simulate.scene import Layer
 
-CAMERA = looking_at((0, -6000, 1100), (0, 0, 0), 520, (175, 238))
-_OUTFIT = Outfit(skin=Cloth(0.5), top=Cloth(0.06, 0.2, 70, 120), front=Cloth(0.8), trousers=Cloth(0.025, 0.2, 110, 50))
+CAMERA = looking_at((0, -6000, 1100), (0, 0, 0), 490, (170, 242))
+_OUTFIT = Outfit(skin=Cloth(0.5), top=Cloth(0.04, 0.2, 70, 120), front=Cloth(0.8), trousers=Cloth(0.025, 0.2, 110, 50))
 
 
 def routine(t: int) -> np.ndarray:
@@ -26,7 +26,7 @@ def routine(t: int) -> np.ndarray:
     crouch = 0.04 + 0.3 * max(-hop, 0)
     arms, legs = [], []
     for side in (-1, 1):
-        swing, wave = walking * side * sin(stride), waving * (side < 0)
+        swing, wave = walking * side * sin(stride), waving * (side > 0)
         arms.append(
             Limb(
                 0.16 + 1.7 * wave + 2.3 * spread,
@@ -37,7 +37,7 @@ def routine(t: int) -> np.ndarray:
         )
         lift = walking * max(side * cos(stride), 0) ** 2
         legs.append(Limb(0.02 + 0.3 * spread, crouch + 0.33 * swing + 0.2 * lift, 0, -1.9 * crouch - 0.9 * lift))
-    points = posture((arms[0], arms[1]), (legs[0], legs[1]), 0.06 * waving, 0.4 * crouch)
+    points = posture((arms[0], arms[1]), (legs[0], legs[1]), -0.06 * waving, 0.4 * crouch)
     behind = 1100 * (1 - min(seconds / 1.3, 1)) ** 1.4
     return turned(points, 0.5 * walking) + np.array([-0.5 * behind, 0.85 * behind, 110 * max(hop, 0)])
 

@@ -16,7 +16,7 @@ from tore_training.pose.examples import GAIN, OFFSET, PARAMETERS, K
 from tore_training.pose.networks import CROP, HEAT, Finder, Placer
 from tore_training.weights import load_weights
 
-EVIDENCE = {"plausible": 0.0, "sure": 5.0}  # in the sum of the two networks' logits
+EVIDENCE = {"plausible": -5.0, "sure": 7.0}
 
 
 def save(

@@ -1,0 +1,133 @@
+import json
+import sys
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import tore_core as tc
+from tests.inference.people import END, NOW, START, camera, distance, filmed, true_joints
+from tore_core.formats.writing import write
+from tore_core.inference.class_sets import Sample
+from tore_core.inference.joint_files import write_joints
+from tore_core.inference.skeleton import MIRRORED
+from tore_core.simulate.demo_person import routine
+from tore_studio.cli.main import main
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("onnx")
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    torch.set_num_threads(1)
+
+
+@pytest.fixture
+def bars():
+    """Upright and lying bars, five of each."""
+    random = np.random.default_rng(0)
+    for name in ("upright", "lying"):
+        Path("bars", name).mkdir(parents=True)
+        for index in range(5):
+            t, along, across, p = random.integers((0, 2, 6, 0), (60_000, 14, 9, 2), (150, 4)).T
+            x, y = (across, along) if name == "upright" else (along, across)
+            write(tc.from_arrays(t=t, x=x, y=y, p=p, width=16, height=16), f"bars/{name}/{index}.npz")
+
+
+@pytest.fixture
+def studio():
+    """Motion capture of the demo's routine by two subjects, of whom the second is held out, and a photograph."""
+    Path("studio/photos").mkdir(parents=True)
+    Image.fromarray(np.random.default_rng(0).integers(80, 180, (8, 8), np.uint8)).save("studio/photos/a.png")
+    clip = np.array([routine(t) for t in range(0, 4_000_000, 16_667)])[..., [0, 2, 1]] * [1, 1, -1]
+    np.savez("studio/mocap.npz", positions=np.vstack([clip, clip[:100]]), offsets=[0, 240, 340], subject=[1, 2])
+
+
+@pytest.mark.parametrize("representation", ["tore", "iets"])
+def test_a_small_classifier_learns_and_is_scored_on_what_it_did_not_see(bars, representation, capsys):
+    assert main(["train", "classify", "bars", "-o", "m.onnx", "-r", representation, "--steps", "40", "--json"]) == 0
+    scores = json.loads(capsys.readouterr().out)
+    assert (scores["samples"], scores["accuracy"], scores["labels"]) == (2, 1, ["lying", "upright"])
+    assert main(["evaluate", "bars", "--model", "m.onnx"]) == 0
+    assert "10 samples, accuracy 1.0000, AUC 1.0000" in capsys.readouterr().out
+
+
+def test_transfer_learning_shows_each_polarity_to_one_network(bars, monkeypatch):
+    """With a stand-in for timm, whose networks would have to be downloaded."""
+    asked = []
+
+    def create_model(name, **options):
+        asked.append((name, options))
+        network = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 16), torch.nn.Flatten())
+        network.num_features = 4
+        return network
+
+    monkeypatch.setitem(
+        sys.modules, "timm", SimpleNamespace(create_model=create_model, __spec__=ModuleSpec("timm", None))
+    )
+    assert (
+        main(["train", "classify", "bars", "-o", "m.onnx", "--network", "net", "--input-size", "16", "--steps", "200"])
+        == 0
+    )
+    assert asked == [("net", {"pretrained": True, "num_classes": 0, "in_chans": 3})]
+    assert tc.Classification(tc.open("bars/lying/0.npz"), "m.onnx").overall()["lying"] > 0.6
+
+
+def test_no_recording_is_both_learnt_from_and_scored():
+    from tore_training.classify.recipe import split
+
+    samples = [Sample(Path(f"user{user}"), label, span=(0, 1)) for user in range(10) for label in "abc"]
+    training, testing, _ = split(samples, 0)
+    assert (len(training), len(testing)) == (24, 6)
+    assert not {sample.path for sample in training} & {sample.path for sample in testing}
+
+
+def test_fine_tuning_moves_the_joints_towards_the_users_labels():
+    def labels(t):
+        return true_joints(t) + np.array([0, 5])
+
+    write(filmed(), "a.npz")
+    write_joints(
+        Path("a.joints.csv"), [(t, np.c_[labels(t), np.ones(13)], None) for t in range(START + 200_000, END, 50_000)]
+    )
+    assert main(["train", "pose", "a.npz", "-o", "m.onnx", "--steps", "25"]) == 0
+    assert sorted(path.name for path in Path().glob("m*")) == ["m-finder.json", "m-finder.onnx", "m.json", "m.onnx"]
+    before, after = (distance(tc.Pose(filmed(), model).at(NOW), labels(NOW)) for model in (None, "m.onnx"))
+    assert after < 0.8 * before
+
+
+def test_labels_on_another_clock_are_refused(capsys):
+    write(filmed(), "a.npz")
+    write_joints(Path("a.joints.csv"), [(0, np.ones((13, 3)), None)])
+    assert main(["train", "pose", "a.npz", "-o", "m.onnx"]) == 1
+    assert "own clock" in capsys.readouterr().err
+
+
+def test_simulated_examples_keep_their_labels_through_mirroring_and_cropping(studio):
+    from tore_training.pose.batches import placer_batch
+    from tore_training.pose.examples import simulated
+    from tore_training.pose.recipe import simulation_sources
+
+    mocap, photos = simulation_sources(Path("studio"))
+    assert [len(clip) for clip in mocap.clips] == [240]
+    random = np.random.default_rng(0)
+    example = next(each for each in simulated(random, mocap, photos) if each.joints is not None)
+    x, y = np.rint(example.joints[1]).astype(int)
+    example.layers[:] = 0
+    example.layers[:, y - 1 : y + 2, x - 1 : x + 2] = 255
+    crops, joints = placer_batch(random, [example] * 8)
+    spots = np.array([np.argwhere(each.sum(0) > 0).mean(0)[::-1] + 0.5 for each in crops.numpy()])
+    errors = np.linalg.norm(80 * joints.numpy()[:, [1, MIRRORED[1]]] - spots[:, None], axis=2)
+    assert errors.min(1).max() < 1.5 and set(errors.argmin(1)) == {0, 1}
+
+
+def test_a_new_lifter_works(studio):
+    assert main(["train", "lift", "studio", "-o", "m.onnx", "--clips", "2", "--steps", "8"]) == 0
+    space = tc.Pose3d([filmed(-0.7), filmed(0.7)], [camera(-0.7), camera(0.7)], model="m.onnx")
+    found, true = space.at(NOW), routine(NOW)[:13]
+    assert min(distance(found, true), distance(found[MIRRORED], true)) < 200
