@@ -13,6 +13,7 @@ from tore_core.recording.recording import Recording
 from tore_core.representations.tore import Tore
 from tore_core.simulate.photos import photo_scene
 from tore_core.simulate.sensor import Sensor, random_settings
+from tore_training.reconstruct.interference import with_interference
 from tore_training.reconstruct.interiors import interior
 from tore_training.reconstruct.network import PARAMETERS
 
@@ -54,13 +55,21 @@ def simulated(photos: list[Image.Image]) -> Examples:
             if random.random() < 0.55:
                 images = _unsteady(images, random, side, settings)
             events, _ = Sensor(side, side, random, **settings).watch(images)
+            steps = np.sort(random.integers(min(8, len(times) - 1), len(times), _PER_SCENE))
+            pauses = np.empty(0, np.int64)
+            if random.random() < 0.4:
+                pauses = times[-1] + np.sort(np.exp(random.uniform(np.log(5e4), np.log(1.5e6), 4))).astype(np.int64)
+                bursts = random.choice(np.r_[times[steps], pauses], 7, replace=False)
+                events = with_interference(events, random, side, (times[-1], pauses[-1]), bursts)
             tore = Tore(Recording(events, side, side), **PARAMETERS)
-            for step in np.sort(random.integers(min(8, len(times) - 1), len(times), _PER_SCENE)):
+            for step in steps:
                 volume = tore.at(times[step]).reshape(-1, side, side)
                 if random.random() < 0.4:  # as at the start of a recording
                     began = times[max(step - round(np.exp(random.uniform(np.log(2), np.log(25)))), 0)]
                     volume = np.where(volume > np.log(times[step] - began), np.float32(np.log(tore.tau)), volume)
                 yield volume, scene.render(times[step])
+            for t in pauses:
+                yield tore.at(t).reshape(-1, side, side), scene.render(t)
 
     return examples
 

@@ -18,6 +18,7 @@ from tore_training.reconstruct.network import SIZE_MULTIPLE, Network
 # Until which share of the run, the side of the crops, and how many make a batch. Small crops teach edges cheaply;
 # only large ones teach the brightness of large areas.
 _STAGES = ((0.15, 80, 8), (0.35, 128, 6), (0.7, 176, 4), (1.0, 192, 4))
+_AVERAGED_FROM = 0.98  # the result is the mean of the weights here and at the end, as the last scenes sway them
 _CHECKPOINT_SECONDS = 120
 
 
@@ -56,10 +57,13 @@ def fit(
             raise ModelError(f"{checkpoint} belongs to another network: start the training afresh.") from error
     random = np.random.default_rng([schedule.seed, step])
     began, saved_at = time.monotonic() - seconds, seconds
+    earlier = None
     for until, side, size in _STAGES:
         side = min(side, schedule.largest_side // SIZE_MULTIPLE * SIZE_MULTIPLE)
         stream = batches(examples, random, side, size, schedule.steps // len(_STAGES))
         while (done := max(step / schedule.steps, seconds / 60 / schedule.minutes)) < until:
+            if earlier is None and done >= _AVERAGED_FROM:
+                earlier = [weight.detach().clone() for weight in network.parameters()]
             pace = min((step + 1) / min(100, schedule.steps / 10), 1, (1 - done) / 0.8 + 0.005)
             optimisers[0].param_groups[0]["lr"] = schedule.rate * pace
             optimisers[1].param_groups[0]["lr"] = schedule.rate * pace / 8
@@ -76,5 +80,8 @@ def fit(
                 save_checkpoint(checkpoint, step=step, seconds=seconds, parts=parts)
                 saved_at = seconds
             report(done, error.item())
+    if earlier is not None:
+        for weight, before in zip(network.parameters(), earlier, strict=True):
+            weight.data.lerp_(before, 0.5)
     network.to("cpu", memory_format=torch.contiguous_format).eval()
     return step

@@ -88,7 +88,8 @@ class Network(nn.Module):
 
 def _recency(volume: Tensor) -> Tensor:
     """Ages against the scene's own pace, from 1 for new to 0 for empty, so that fast and slow scenes look alike."""
-    weights = (torch.exp(0.35 * (_EMPTY - volume[:, :, 1::3, 1::3])) - 1).relu()
+    sample = volume[:, :, 1::3, 1::3].clamp(min=math.log(1_000))  # or a burst of noise would set the pace
+    weights = (torch.exp(0.35 * (_EMPTY - sample)) - 1).relu()
     first, second = (moment.mean((1, 2, 3), keepdim=True) + 1e-4 for moment in (weights, weights.square()))
     pace = _EMPTY + 0.8 - torch.log(second / first + 1) / 0.35  # a typical log age, however much of the scene moves
     return torch.add(0.75 * pace, volume, alpha=-0.75).sigmoid_().sub_(torch.sigmoid(0.75 * (pace - _EMPTY)))
