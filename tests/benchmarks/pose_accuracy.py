@@ -101,7 +101,7 @@ def three_d(model=None, lifter=None):
 
 
 def nobody(model=None):
-    print_row("real recording with no person", "moments with a skeleton, of 100")
+    print_row("recording with no person", "moments with a skeleton, of 100")
     for name in NOBODY:
         recording = tc.open(SHARED / name)
         pose, times = tc.Pose(recording, model), np.linspace(recording.start, recording.end, 101)[1:].astype(np.int64)
