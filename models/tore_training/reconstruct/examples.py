@@ -68,7 +68,7 @@ def simulated(photos: list[Image.Image]) -> Examples:
                     began = times[max(step - round(np.exp(random.uniform(np.log(2), np.log(25)))), 0)]
                     volume = np.where(volume > np.log(times[step] - began), np.float32(np.log(tore.tau)), volume)
                 yield volume, scene.render(times[step])
-            for t in pauses:
+            for t in pauses.tolist():
                 yield tore.at(t).reshape(-1, side, side), scene.render(t)
 
     return examples

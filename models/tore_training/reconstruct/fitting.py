@@ -68,9 +68,9 @@ def fit(
             optimisers[0].param_groups[0]["lr"] = schedule.rate * pace
             optimisers[1].param_groups[0]["lr"] = schedule.rate * pace / 8
             volumes, *targets = (tensor.to(device) for tensor in next(stream))
-            error = loss(*network.parts(volumes, bfloat16), *targets)
+            cost = loss(*network.parts(volumes, bfloat16), *targets)
             network.zero_grad()
-            error.backward()
+            cost.backward()
             if torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0).isfinite():
                 for optimiser in optimisers:
                     optimiser.step()
@@ -79,7 +79,7 @@ def fit(
                 parts = [part.state_dict() for part in (network, *optimisers)]
                 save_checkpoint(checkpoint, step=step, seconds=seconds, parts=parts)
                 saved_at = seconds
-            report(done, error.item())
+            report(done, cost.item())
     if earlier is not None:
         for weight, before in zip(network.parameters(), earlier, strict=True):
             weight.data.lerp_(before, 0.5)
