@@ -8,11 +8,9 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from PIL import Image
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from tore_core.representations.table import BUILT_IN
@@ -30,21 +28,28 @@ def render(name: str, *words: str) -> None:
     subprocess.run([sys.executable, "-m", "tore_studio", "render", *words, "-o", IMAGES / name, "--force"], check=True)
 
 
+def settle(window: Window) -> None:
+    while True:
+        loop = QEventLoop()
+        QTimer.singleShot(200, loop.quit)
+        loop.exec()
+        if window.idle:
+            return
+
+
 def windows() -> None:
-    configure(application := QApplication(["tore"]))
+    application = QApplication(["tore"])
+    configure(application)
     window = Window()
     window.showNormal()
     window.resize(1440, 860)
     window.opener.open([DEMO])
     for name in ("overview", "table1", "denoise", "pose"):
         window.apply_preset(name)
-        for _ in range(3):
-            QTest.qWait(100)
-            while not window.idle:
-                application.processEvents()
-                time.sleep(0.01)
-            window.studio.seek(window.studio.workspace.time + 1 if name != "overview" else parse_time(MOMENT))
-        QTest.qWait(500)
+        for time in (parse_time(MOMENT) - 40_000, parse_time(MOMENT)):  # the first frame's timings include loading
+            settle(window)
+            window.studio.seek(time)
+        settle(window)
         window.grab().save(str(IMAGES / f"{name}.png"))
     window.leave()
 
@@ -56,8 +61,14 @@ def figures() -> None:
         if line.startswith("tore render"):
             *words, _, name = shlex.split(line)[3:]
             render(f"figure-{name}", *words, "--at", MOMENT, "--resolution", "1400")
-    views = [f"--view={name}:width=1{',layer=0' * (name not in ('iets', 'graph'))}" for name in BUILT_IN]
-    render("gallery.png", *views, "--across", "4", "--at", MOMENT, "--resolution", "1400", "--background", "dark")
+    layers = dict.fromkeys(BUILT_IN, ",layer=0") | {
+        "iets": "",
+        "graph": "",
+        "voxel_grid": ",layer=3",
+        "est": ",layer=7",
+    }
+    views = [f"--view={name}:width=1{layer}" for name, layer in layers.items()]
+    render("gallery.png", *views, "--across", "5", "--at", MOMENT, "--resolution", "1400", "--background", "dark")
     views = ["--view=tore:layer=0", "--view=cloud:window=100ms", "--view=reconstruction:skeleton=true"]
     clip = ["--start", "1s", "--end", "2.5s", "--speed", "0.5", "--fps", "12.5", "--label-size", "1.15"]
     render("demo.gif", *views, *clip, "--resolution", "880x270", "--background", "dark")
@@ -69,8 +80,6 @@ def main() -> None:
         os.environ["TORE_CONFIG_DIR"] = folder
         windows()
     figures()
-    for path in IMAGES.glob("*.png"):  # a palette makes them a third of the size
-        Image.open(path).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(path, optimize=True)
 
 
 if __name__ == "__main__":

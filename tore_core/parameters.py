@@ -134,6 +134,8 @@ def resolve(parameters: tuple[Parameter, ...], given: Mapping[str, Any]) -> dict
 
 def check_time(t: Any) -> int:
     """A moment on a recording's clock as a Python int."""
+    if type(t) is int and abs(t) < 2**62:  # the test below is slow beside a small sensor's whole volume
+        return t
     if isinstance(t, Real) and abs(float(t)) < 2**62 and t == int(t):  # type: ignore[call-overload]
         return int(t)  # type: ignore[call-overload]
     raise ParameterError(f"A time must be a whole number of microseconds, not {t!r}.")

@@ -29,7 +29,7 @@ def measure(recording):
 
     tore = tc.Tore(recording)
     times = np.random.default_rng(0).integers(TAU, recording.end, 32).tolist()
-    seek = race({"ours": lambda i: tore.at(times[i]), "peer": lambda i: peer(times[i] - TAU, times[i])}, rounds=9)
+    seek = race({"ours": lambda i: tore.at(times[i]), "peer": lambda i: peer(times[i] - TAU, times[i])}, rounds=25)
     steps = range(TAU, recording.end, STEP)
     play = race({"ours": lambda i: tore.at(steps[i]), "peer": lambda i: peer(steps[i] - STEP, steps[i])}, rounds=50)
     volume = tore.at(TAU)

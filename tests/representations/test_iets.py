@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -40,7 +42,8 @@ def test_image_and_counts_match_the_oracle(data, window, tau_minus, tau_plus, fa
     iets = tc.Iets(recording, *values)
     for t in data.draw(moments(recording)):
         image = np.full(iets.shape, np.nan, np.float32)
-        counts = iets.fill_and_count(t, image)
+        with patch("tore_core.representations.iets._RUN", 37):
+            counts = iets.fill_and_count(t, image)
         np.testing.assert_allclose(image, oracles.iets(recording, t, *values), rtol=0, atol=1e-5)
         labels = oracles.labels(recording.events(t - window, t), tau_minus, tau_plus)
         assert counts == {"all": len(labels), "fsae": (labels < 2).sum(), "inceptive": (labels == 1).sum()}

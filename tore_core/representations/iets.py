@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from tore_core.parameters import Choice, Duration, Switch
+from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
@@ -22,6 +23,7 @@ EVENTS = Choice(
     "Whose mean time a pixel shows: all events, those that are not trailing (FSAE), or inceptive ones.",
     {"all": "All", "fsae": "FSAE", "inceptive": "Inceptive"},
 )
+_RUN = 1 << 17
 _CELL_BITS = 16  # x and polarity; a window is short enough for its times to fit above them
 
 
@@ -58,26 +60,32 @@ class Iets(Representation):
         """Write the image at `t` into a contiguous `out`, and count the window's events of each kind."""
         window, tau_minus, tau_plus, fallback, chosen = (self.values[each.name] for each in self.parameters)
         recording = self.recording
-        chunks = [run.read_only() for run in recording.chunks(*recording.positions(t - window, t)) if len(run)]
+        chunks = [run.read_only() for run in recording.chunks(*recording.positions(t - window, t), _RUN) if len(run)]
         if not chunks:
             out.fill(0)
             return dict.fromkeys(EVENTS.choices, 0)
 
         # Grouped by row, the state of every pixel in play fits in the processor's cache.
-        starts = np.zeros(recording.height + 1, np.int64)
-        for run in chunks:
-            _count_rows(run.y, starts[1:])
-        starts = starts.cumsum()
-        packed, ends = np.empty(starts[-1], np.int64), starts[:-1].copy()
         first, last = int(chunks[0].t[0]), int(chunks[-1].t[-1])
-        for run in chunks:
-            _pack_by_row(*run.columns, first, ends, packed)
-
+        packed, starts = _by_row(chunks, recording.height, first)
         rule = tau_minus, tau_plus, list(EVENTS.choices).index(chosen), fallback
         fill = partial(_surfaces, packed, starts, *rule, 1 / max(last - first, 1), out)
         counts = np.array(split(fill, recording.height, CORES if len(packed) + out.size > 1 << 19 else 1))
         out[1] /= out[1].max()
         return dict(zip(EVENTS.choices, counts.sum(0).tolist(), strict=True))
+
+
+def _by_row(runs: list[Events], height: int, origin: int) -> tuple[np.ndarray, np.ndarray]:
+    """The events packed into one number each, by row and then by time, and where each row starts."""
+    counts = np.zeros((len(runs), height), np.int64)
+    split(lambda first, last: [_count_rows(runs[n].y, counts[n]) for n in range(first, last)], len(runs))
+    starts = np.append(0, counts.sum(0).cumsum())
+    packed, ends = np.empty(starts[-1], np.int64), starts[:-1] + counts.cumsum(0) - counts
+    split(
+        lambda first, last: [_pack_by_row(*runs[n].columns, origin, ends[n], packed) for n in range(first, last)],
+        len(runs),
+    )
+    return packed, starts
 
 
 @njit(nogil=True, cache=True)

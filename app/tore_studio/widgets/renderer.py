@@ -11,7 +11,6 @@ from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.recording import Recording
 from tore_core.representations.iets import Iets
 from tore_core.representations.tore import Tore
-from tore_studio.views.opengl import Context
 from tore_studio.views.picture import Picture
 from tore_studio.widgets.studio import Studio
 from tore_studio.workers.composer import Composer, Request
@@ -31,7 +30,7 @@ class Renderer(QObject):
         self.pictures: dict[int, Picture] = {}
         self.worker = Latest("frames", self)
         self.models = Models(self)
-        self.composer = Composer(studio.toolbox, Context(), self.models)
+        self.composer = Composer(studio.toolbox, self.models)
         self._soon = QTimer(self, singleShot=True, interval=0)  # several changes in one turn make one request
         self._soon.timeout.connect(self.request_now)
         for signal in (studio.changed, studio.moved, studio.sources_changed, studio.hovered, studio.themed):

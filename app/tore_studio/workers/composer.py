@@ -1,11 +1,14 @@
 """Works out the pictures of one frame. The window, figures and clips all use it."""
 
 import time
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage
 
 from tore_core.errors import ToreError
 from tore_core.units import format_bytes
@@ -19,14 +22,11 @@ from tore_studio.panels.table import kind_named
 from tore_studio.panels.toolbox import Toolbox
 from tore_studio.state.workspace import Panel, Workspace
 from tore_studio.views.camera import Camera
-from tore_studio.views.opengl import Context as OpenGLContext
 from tore_studio.views.picture import Picture, body, places
 from tore_studio.views.shading import filled_share, shade
 from tore_studio.views.theme import Theme
+from tore_studio.workers.drawer import Drawer
 from tore_studio.workers.memo import Memo
-
-if TYPE_CHECKING:
-    from tore_studio.views.space import Space
 
 
 @dataclass(frozen=True)
@@ -47,24 +47,27 @@ class Worked:
 
 
 class Composer:
-    """One thread may use it. With no `background` it waits for exact values, and raises what a panel would say."""
+    """Make it on the UI thread; one thread then uses it. With no `background` it is exact, and raises on bad input."""
 
-    def __init__(self, toolbox: Toolbox, opengl: OpenGLContext, background: Background | None = None) -> None:
-        self._toolbox, self._opengl, self._background = toolbox, opengl, background
-        self._memo = Memo()
-        self._space: Space | None = None
+    def __init__(self, toolbox: Toolbox, background: Background | None = None) -> None:
+        self._toolbox, self._background = toolbox, background
+        self._memo, self._drawer = Memo(), Drawer()
+        self._drawing: dict[int, Future[QImage]] = {}
 
     def compose(self, request: Request) -> dict[int, Picture]:
-        pictures = {}
-        for panel in request.workspace.panels:
-            if panel.id not in request.sizes or panel.input >= len(request.sources):
-                continue
-            try:
+        pictures: dict[int, Picture] = {}
+        self._drawing = {}
+        shown = [
+            panel
+            for panel in request.workspace.panels
+            if panel.id in request.sizes and panel.input < len(request.sources)
+        ]
+        for panel in sorted(shown, key=lambda panel: not kind_named(panel.kind).spatial):  # OpenGL gets a head start
+            with self._explaining(pictures, panel.id):
                 pictures[panel.id] = self._picture(request, panel)
-            except (ToreError, MemoryError) as error:
-                if self._background is None:
-                    raise
-                pictures[panel.id] = Picture(Message(text=str(error) if isinstance(error, ToreError) else _NO_MEMORY))
+        for id, drawing in self._drawing.items():
+            with self._explaining(pictures, id):
+                pictures[id] = replace(pictures[id], image=drawing.result())
         self._memo.sweep()
         return pictures
 
@@ -78,8 +81,16 @@ class Composer:
 
     def close(self) -> None:
         self.forget()
-        self._space = None
-        self._opengl.release()
+        self._drawer.close()
+
+    @contextmanager
+    def _explaining(self, pictures: dict[int, Picture], id: int) -> Iterator[None]:
+        try:
+            yield
+        except (ToreError, MemoryError) as error:
+            if self._background is None:
+                raise
+            pictures[id] = Picture(Message(text=str(error) if isinstance(error, ToreError) else _NO_MEMORY))
 
     def _picture(self, request: Request, panel: Panel) -> Picture:
         workspace = request.workspace
@@ -164,16 +175,15 @@ class Composer:
 
     def _spatial(self, scene: Scene, panel: Panel, rect: QRectF, scale: float, theme: Theme) -> Picture:
         orbit = panel.orbit or scene.view
-        if scene.points is None and scene.heights is None:
-            return Picture(scene, orbit=orbit)
-        if self._space is None:
-            self._opengl.make_current()
-            from tore_studio.views.space import Space  # vispy is slow to import, and fails where OpenGL is missing
-
-            self._space = Space(self._opengl)
-        space, camera = self._space, Camera(scene.size, orbit, body(rect, scene))
-        key = "drawn", scene, orbit, rect.width(), rect.height(), scale, theme
-        return Picture(scene, orbit=orbit, image=self._memo.get(key, lambda: space.draw(scene, camera, scale, theme)))
+        if scene.points is not None or scene.heights is not None:
+            camera, key = (
+                Camera(scene.size, orbit, body(rect, scene)),
+                (scene, orbit, rect.width(), rect.height(), scale, theme),
+            )
+            self._drawing[panel.id] = self._memo.get(
+                ("drawn", *key), lambda: self._drawer.draw(scene, camera, scale, theme)
+            )
+        return Picture(scene, orbit=orbit)
 
 
 _NO_MEMORY = "There is not enough memory for this panel: choose smaller parameters."

@@ -15,7 +15,6 @@ from tore_studio.panels.context import Source
 from tore_studio.panels.toolbox import Toolbox
 from tore_studio.state.workspace import Panel, Workspace
 from tore_studio.views import pen, tiling
-from tore_studio.views.opengl import Context
 from tore_studio.views.paint import font, paint
 from tore_studio.views.paint_layers import Marks
 from tore_studio.views.picture import Picture, body
@@ -65,7 +64,7 @@ class Figure:
         if not self._rows:
             raise ParameterError("There is no panel to draw: add one first.")
         self._theme = THEMES["dark" if sheet.background == "dark" else "light"]
-        self._composer = Composer(toolbox or Toolbox(), Context())
+        self._composer = Composer(toolbox or Toolbox())
         self._heights: list[float] | None = None
 
     @property
