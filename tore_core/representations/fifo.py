@@ -18,8 +18,8 @@ from tore_core.threads import CORES, split
 
 # 32-bit slots halve the memory traffic, and tell apart ages up to twice this many microseconds.
 SHORT_HISTORY = 1 << 28
-_THREADED_SLOTS = 1 << 19
-_THREADED_EVENTS = 1 << 15
+_THREADED_SLOTS = 1 << 20
+_THREADED_EVENTS = 1 << 17
 _BATCH = 2048
 _LOOK_AHEAD = 48
 _FAST = {"contract", "nnan", "nsz"}
