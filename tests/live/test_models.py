@@ -17,9 +17,8 @@ WHOLE = scene(80_000, 800_000)
 def test_scores_equal_the_files_across_drops(method, monkeypatch):
     expected, scored, add = tc.Denoiser(WHOLE, method).scores(), [], GrowingStore.add
     monkeypatch.setattr(GrowingStore, "add", lambda store, *run: scored.append(len(run[1])) or add(store, *run))
-    denoiser = None
     for snapshot in snapshots(WHOLE, 2777):
-        denoiser = denoiser.extended(snapshot) if denoiser else tc.Denoiser(snapshot, method)
+        denoiser = tc.Denoiser(snapshot, method)
         scores, known = denoiser.scores(), snapshot.position(snapshot.end - denoiser.lag)
         assert np.array_equal(scores[:known], expected[snapshot.dropped :][:known])
         assert np.isnan(scores[known:]).all()

@@ -27,19 +27,20 @@ def stored_rates(recording: Recording, start: int, end: int, bins: int) -> Rates
 
 def busiest_moment(recording: Recording) -> int:
     """The end of the bin with the highest rate, among those in which the health check looks for peaks."""
-    return _busiest(recording, health_bins(recording))
+    edges = health_bins(recording).edges
+    return int(edges[1 + _rate(recording, edges).argmax()])
 
 
 def opening_moment(recording: Recording) -> int:
-    """A busy stretch with some history behind it."""
+    """A busy stretch, by preference with some history behind it."""
     length = recording.end - recording.start
-    return _busiest(
-        recording, Rates.empty(recording.start + min(length * 2 // 3, TAU.default), recording.end - length // 20, 24)
-    )
+    edges = Rates.empty(recording.start, recording.end - length // 20, 60).edges
+    history = np.minimum((edges[1:] - recording.start) / min(length, TAU.default), 1)
+    return int(edges[1 + (_rate(recording, edges) * np.sqrt(history)).argmax()])
 
 
-def _busiest(recording: Recording, bins: Rates) -> int:
-    return int(bins.edges[1 + (np.diff(recording.stored.t.searchsorted(bins.edges)) / np.diff(bins.edges)).argmax()])
+def _rate(recording: Recording, edges: np.ndarray) -> np.ndarray:
+    return np.diff(recording.stored.t.searchsorted(edges)) / np.diff(edges)
 
 
 @njit(nogil=True, cache=True)

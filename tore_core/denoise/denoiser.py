@@ -58,10 +58,6 @@ class Denoiser:
     def __reduce__(self) -> tuple:
         return partial(Denoiser, self.recording, self.method, self.model, **self.values), ()
 
-    def extended(self, snapshot: Recording) -> "Denoiser":
-        """The same method on another snapshot. Those of one stream share their scores."""
-        return Denoiser(snapshot, self.method, self.model, **self.values)
-
     def scores(self, start: int | None = None, end: int | None = None) -> np.ndarray:
         """Float32, one for each event of `recording.events(start, end)`."""
         return self.scores_between(*self.recording.positions(start, end))

@@ -49,6 +49,8 @@ def unpacked(data: Path) -> Iterator[Path]:
         return
     with tempfile.TemporaryDirectory(prefix="tore-") as folder:
         try:
+            if data.suffix.lower() == ".npz":
+                raise zipfile.BadZipFile("one recording, though it is a ZIP archive too")
             with zipfile.ZipFile(data) as archive:
                 archive.extractall(folder)
         except (OSError, RuntimeError, zipfile.BadZipFile) as error:

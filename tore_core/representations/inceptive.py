@@ -76,4 +76,4 @@ def _label(
         before = np.uint64(previous if seen else i)
         gap = t[i] - t[before]
         labels[i] = TRAILING * (seen & (gap <= tau_minus))
-        labels[before] |= seen & (gap <= tau_plus) & (labels[before] == ISOLATED)
+        labels[before] |= INCEPTIVE * (seen & (gap <= tau_plus) & (labels[before] == ISOLATED))

@@ -53,10 +53,8 @@ def _reconstruction(panel: Make) -> Rows:
 
 def _pose(panel: Make) -> Rows:
     """A person's skeleton in 2D and 3D."""
-    return [
-        [panel("events", {"skeleton": True, "trails": True}, width=1.5, height=2.2), panel("pose3d")],
-        [panel("tore", {"skeleton": True}, height=0.9)],
-    ]
+    events = panel("events", {"skeleton": True, "trails": True, "window": 40_000})
+    return [[events, panel("tore", {"skeleton": True}, enlarged=0, width=1.15), panel("pose3d", width=0.85)]]
 
 
 PRESETS: dict[str, tuple[str, Callable[[Make], Rows]]] = {

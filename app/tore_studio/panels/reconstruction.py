@@ -79,7 +79,15 @@ def build(context: Context) -> Content:
         against=camera,
         sides=("from events", "camera"),
         caption=" · ".join(
-            filter(None, [own and result.model.model.path.name, fed_words(result.model.fed_with), scores])
+            filter(
+                None,
+                [
+                    own and result.model.model.path.name,
+                    fed_words(result.model.fed_with),
+                    scores,
+                    f"on {result.model.model.provider}",
+                ],
+            )
         ),
     )
 
