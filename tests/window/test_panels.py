@@ -17,7 +17,7 @@ def test_every_preset_fills_its_panels_at_one_time(app, name):
     app.go(215_000)
     for frame in app.window.board.frames.values():
         picture = frame.canvas.picture
-        assert not isinstance(picture.content, Message)
+        assert isinstance(picture.content, Message) == (frame.kind.name == "model_input")  # the bar is no person
         assert (picture.time, picture.caveats) == (215_000, "")
         assert app.pixels(frame.canvas).std() > 5
 

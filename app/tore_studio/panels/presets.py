@@ -54,7 +54,8 @@ def _reconstruction(panel: Make) -> Rows:
 def _pose(panel: Make) -> Rows:
     """A person's skeleton in 2D and 3D."""
     events = panel("events", {"skeleton": True, "trails": True, "window": 40_000})
-    return [[events, panel("tore", {"skeleton": True}, enlarged=0, width=1.15), panel("pose3d", width=0.85)]]
+    volume = panel("tore", {"skeleton": True, "heat_maps": True}, enlarged=0)
+    return [[events, panel("pose3d")], [volume, panel("model_input", {"task": "pose"})]]
 
 
 PRESETS: dict[str, tuple[str, Callable[[Make], Rows]]] = {

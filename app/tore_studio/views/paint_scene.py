@@ -27,7 +27,9 @@ def paint_scene(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme)
     painter.drawLines([QLineF(*ends) for ends in camera.project(_far_walls(scene, camera)).reshape(-1, 4).tolist()])
     if picture.image is not None:
         painter.drawImage(camera.area, picture.image)
-    pen.strokes(painter, scene.strokes, camera.project, theme, min(max(rect.height() / 380, 0.55), 1.6))
+    pen.strokes(
+        painter, scene.strokes, camera.project, theme, min(max(min(rect.width(), rect.height()) / 380, 0.55), 1.6)
+    )
     taken: list[QRectF] = []
     for index, axis in enumerate(scene.axes if camera.labelled else ()):
         _axis(painter, camera, index, axis, theme, taken)
