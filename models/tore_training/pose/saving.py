@@ -11,10 +11,9 @@ from tore_core.export.atomic import atomic_output
 from tore_core.inference.card import Card
 from tore_core.inference.locator import finder_path
 from tore_core.inference.skeleton import JOINTS
-from tore_training.exporting import export_model
+from tore_training.exporting import export_model, load_weights
 from tore_training.pose.examples import GAIN, OFFSET, PARAMETERS, K
 from tore_training.pose.networks import CROP, HEAT, Finder, Placer
-from tore_training.weights import load_weights
 
 EVIDENCE = {"plausible": -5.0, "sure": 7.0}
 
