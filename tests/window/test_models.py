@@ -7,12 +7,15 @@ from PySide6.QtCore import QPoint
 
 import tore_core as tc
 from tests.bar import ORIGIN
+from tests.inference import people
 from tore_core.denoise.store import ScoreStore
+from tore_core.formats.writing import write
+from tore_core.inference.joint_files import write_joints
 from tore_core.inference.runner import shipped
 from tore_core.simulate.demo import demo
 from tore_studio.panels.overlays import SIDE_COLOURS
 from tore_studio.state.workspace import DEMO
-from tore_studio.widgets.model_dialogs import load_model
+from tore_studio.widgets.model_dialogs import load_cameras, load_model
 
 
 def test_the_reconstruction_keeps_its_cards_parameters_unless_told(app, bar_file):
@@ -97,3 +100,24 @@ def test_the_skeleton_is_drawn_on_the_joints_and_a_mask_hides_the_person(start):
     app.studio.set(masks=((0, 0, 346, 260),))
     app.settle()
     assert app.canvas("events").picture.overlay.words == "nobody seen"
+
+
+def test_two_cameras_give_the_librarys_3d_pose_and_true_joints_are_drawn(start, tmp_path):
+    bearings, paths = (-0.6, 0.6), [tmp_path / "left.npz", tmp_path / "right.npz"]
+    for bearing, path in zip(bearings, paths, strict=True):
+        write(people.filmed(bearing), path)
+    truth = np.column_stack([people.true_joints(people.NOW, bearings[0]), np.ones(13)])
+    write_joints(tmp_path / "left.joints.csv", [(people.NOW, truth, None)])
+    cameras = np.array([people.camera(bearing) for bearing in bearings])
+    np.save(tmp_path / "rig.npy", cameras)
+    app = start(*paths)
+    app.window.apply_preset("pose")
+    app.go(people.NOW - app.studio.zero(0))
+    load_cameras(app.window, app.studio, tmp_path / "rig.npy")
+    app.dialog.confirm()
+    app.settle()
+    scene, expected = app.content("pose3d"), tc.Pose3d([tc.open(path) for path in paths], cameras).at(people.NOW)
+    assert scene.caption == "2 cameras"
+    heights = [stroke.points[0, 1] * 2200 for stroke in scene.strokes[-13:]]
+    np.testing.assert_allclose(heights, expected[:, 2], atol=0.01)
+    assert app.count(app.canvas("events"), "#ffe14d", 25) > 10

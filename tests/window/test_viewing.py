@@ -150,6 +150,15 @@ def test_the_cloud_puts_events_where_they_are_from_each_side(app):
     assert (app.pixels(canvas) != before).any()
 
 
+def test_the_cameras_frame_stands_in_the_cloud(app):
+    app.only("cloud", plane=True)
+    app.go(260_000)
+    app.click(app.frame("cloud").views["Front"])
+    panel = np.array([int(app.studio.theme.panel[n : n + 2], 16) for n in (1, 3, 5)])
+    seen = "#" + "".join(f"{round(level):02x}" for level in 0.8 * 180 + 0.2 * panel)  # frame 3, a little see-through
+    assert app.count(app.canvas("cloud"), seen, 2) > 100_000
+
+
 def test_a_thinned_cloud_says_so_and_keeps_its_points(app):
     app.only("cloud", points=1000, window=400_000)
     shown = []

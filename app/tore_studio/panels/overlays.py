@@ -19,7 +19,7 @@ _TRAILED = (7, 8, *FEET)
 
 
 def overlay(context: Context) -> Overlay:
-    """A model that fails says so in a caveat, and leaves the picture under it alone."""
+    """In the window a model that fails says so in a caveat, and leaves the picture under it alone."""
     values, strokes, words, legend, glow = context.values, [], [], [], {}
     try:
         if values["skeleton"] or values["trails"] or values["heat_maps"]:
@@ -43,6 +43,8 @@ def overlay(context: Context) -> Overlay:
         if values["classes"]:
             words += _likeliest(context)
     except ToreError as error:
+        if context.exact:
+            raise
         context.caveat(str(error))
     return Overlay(strokes, words=" · ".join(words), legend=legend, **glow)
 
