@@ -1,5 +1,6 @@
 import shutil
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,9 +8,11 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QRadioButton
 
+from tore_core.recording.recording import Derived
 from tore_studio.state import storage
-from tore_studio.widgets import application, opener
+from tore_studio.widgets import application
 from tore_studio.widgets.form import Settings
+from tore_studio.workers import loading
 
 
 @pytest.mark.parametrize(
@@ -46,7 +49,7 @@ def test_a_dropped_file_opens_paused_on_something_to_see_and_its_name_stays_text
 
 
 def test_cancelling_a_load_brings_the_old_recording_back(app, bar_file, monkeypatch):
-    before, gate, real = (app.studio.sources, app.workspace), threading.Event(), opener.snapshots
+    before, gate, real = (app.studio.sources, app.workspace), threading.Event(), loading.snapshots
 
     def slow(input, waiting):
         source, _ = next(real(input, waiting))
@@ -54,13 +57,30 @@ def test_cancelling_a_load_brings_the_old_recording_back(app, bar_file, monkeypa
         gate.wait(200)
         yield source, 0.6
 
-    monkeypatch.setattr(opener, "snapshots", slow)
+    monkeypatch.setattr(loading, "snapshots", slow)
     app.window.opener.open([str(shutil.copy(bar_file, bar_file.with_name("other.npz")))])
     app.until(lambda: app.window.sidebar.name.text() == "other.npz" and app.window.notices.isVisible())
     app.studio.jobs[0].cancel()
     gate.set()
     app.settle()
     assert (app.studio.sources, app.workspace) == before
+
+
+def test_a_workspace_reaches_its_time_once_that_has_been_read(app, tmp_path, monkeypatch):
+    app.go(400_000)
+    storage.save(app.workspace, tmp_path / "late.tore")
+    whole = app.studio.sources[0]
+    app.open(shutil.copy(app.workspace.inputs[0].location, tmp_path / "other.npz"))
+
+    def in_parts(*_):
+        for count in (100, 900):
+            part = replace(whole.recording, stored=whole.recording.stored[:count], complete=False, derived=Derived())
+            yield replace(whole, recording=part), 0.5
+        yield whole, 1.0
+
+    monkeypatch.setattr(loading, "snapshots", in_parts)
+    app.open(tmp_path / "late.tore")
+    assert app.workspace.time == 400_000
 
 
 def test_an_ambiguous_table_asks(app, tmp_path):

@@ -109,6 +109,14 @@ def test_a_dragged_region_crops_the_cloud(app):
     assert app.window.sidebar.inspect_tab.region.summary.text().startswith("32 raw events")
 
 
+def test_a_key_goes_to_the_busiest_moment(app, tmp_path):
+    t = np.sort(np.append(np.arange(0, 10**6, 50), np.arange(300_000, 300_400)))
+    np.savez(tmp_path / "burst.npz", t=t, x=t % 8, y=t % 6, p=t % 2, width=8, height=6)
+    app.open(tmp_path / "burst.npz")
+    app.keys("Home", "P")
+    assert 300_000 < app.workspace.time < 306_000
+
+
 def test_health_by_keyboard_leads_to_the_hot_pixel(app):
     app.keys("H")
     tab = app.window.sidebar.health_tab

@@ -86,6 +86,5 @@ class ExportDialog(Dialog):
             raise WriteError(f"{path.name} is already there: choose another name, or tick Replace it.") from None
         job = Job(f"Exporting {path.name}", self._plan(dict(self.form.values), path, force), writes=True)
         job.succeeded.connect(lambda notes: studio.told.emit(" ".join([f"Saved {path}.", *(notes or ())])))
-        job.failed.connect(lambda error: studio.refused.emit(str(error)))
         job.cancelled.connect(lambda: studio.told.emit(f"Cancelled: {path.name} was not written."))
         studio.run(job)

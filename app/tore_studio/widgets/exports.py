@@ -89,7 +89,6 @@ class Exports:
             figure = self._figure({"what": what, "width": 2000, "background": "white", "timestamp": False})
             job = Job("Drawing the picture", lambda _: _with(figure, figure.image))
             job.succeeded.connect(copy)
-            job.failed.connect(lambda error: self.studio.refused.emit(str(error)))
             self.studio.run(job)
 
     def clip(self) -> None:

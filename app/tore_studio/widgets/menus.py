@@ -16,6 +16,7 @@ from tore_studio.widgets import help, model_dialogs
 from tore_studio.widgets.connect_dialog import ask_stream
 from tore_studio.widgets.denoise_tab import denoise_everywhere
 from tore_studio.widgets.parts import menu_text, row, tool
+from tore_studio.workers.job import Job
 
 if TYPE_CHECKING:
     from tore_studio.widgets.window import Window
@@ -105,6 +106,11 @@ def _file(window: "Window") -> list[Entry]:
         if recent.isEmpty():
             recent.addAction("Nothing yet").setEnabled(False)
 
+    def clear_cache() -> None:
+        job = Job("Clearing the cache", lambda _: cache.clear())
+        job.succeeded.connect(lambda freed: window.studio.told.emit(f"Freed {format_bytes(freed)}."))
+        window.studio.run(job)
+
     recent.aboutToShow.connect(list_recent)
     return [
         ("&Open…", "Ctrl+O", partial(window.choose_recording, lambda path: opener.open([str(path)]))),
@@ -118,7 +124,7 @@ def _file(window: "Window") -> list[Entry]:
         ("&Save workspace…", "Ctrl+S", window.save_workspace),
         ("Continue the &last workspace", "Ctrl+L", window.continue_last),
         None,
-        ("Clear the cache", "", lambda: window.studio.told.emit(f"Freed {format_bytes(cache.clear())}.")),
+        ("Clear the cache", "", clear_cache),
         ("&Quit", "Ctrl+Q", window.close),
     ]
 

@@ -51,7 +51,6 @@ def load_model(studio: Studio, path: Path) -> None:
 
     job = Job(f"Loading {path.name}", work)
     job.succeeded.connect(adopt)
-    job.failed.connect(lambda error: studio.refused.emit(str(error)))
     studio.run(job)
 
 

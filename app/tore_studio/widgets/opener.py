@@ -1,6 +1,5 @@
 """Opens recordings and workspaces. Until one has something to show, and if it fails, the window keeps what it had."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,11 +14,11 @@ from tore_core.formats.options import AmbiguousError
 from tore_studio.panels import editing
 from tore_studio.panels.context import Source
 from tore_studio.state import storage
-from tore_studio.state.workspace import DEMO, Input, Workspace, Zoom, is_file, is_stream
+from tore_studio.state.workspace import DEMO, Input, Workspace, Zoom, is_file
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.studio import Studio
-from tore_studio.workers.inputs import aligned, snapshots
 from tore_studio.workers.job import Job
+from tore_studio.workers.loading import Loading
 
 
 class Opener(QObject):
@@ -80,35 +79,14 @@ class Opener(QObject):
             self.studio.refused.emit(str(error))
             return None
         held = [] if find_moment else list(zip(self.studio.workspace.inputs, self.studio.sources, strict=False))
-        reading, connected = [0], deque[Source]()  # the input in hand, and the streams to close if this fails
-
-        def work(job: Job) -> tuple[Source, ...]:
-            sources: list[Source] = []
-            for reading[0], input in enumerate(target.inputs):
-                same = (source for other, source in held if replace(other, offset=input.offset) == input)
-                source = next(same, None)
-                for source, fraction in [(source, 1.0)] if source else snapshots(input, job.waiting):  # noqa: B020
-                    connected.extend([source] * source.live)
-                    job.progress((len(sources) + fraction) / len(target.inputs))
-                    if len(sources) == len(target.inputs) - 1 and fraction < 1:
-                        job.offered.emit([*sources, aligned(source, sources)])
-                assert source is not None
-                sources.append(aligned(source, sources))
-            return tuple(sources)
-
-        name = target.inputs[-1].location
-        job = self._job = Job(
-            "Simulating the demo"
-            if name == DEMO
-            else f"Opening {name if is_stream(target.inputs[-1]) else Path(name).name}",
-            work,
-        )
+        loading = Loading(target.inputs, held)
+        job = self._job = Job(_title(target.inputs[-1]), loading.run)
         job.offered.connect(partial(self._show, job, target, find_moment))
         job.succeeded.connect(partial(self._finish, job, target, find_moment))
-        job.failed.connect(lambda error: self._fail(job, error, target, reading[0], find_moment))
+        job.failed.connect(lambda error: self._fail(job, error, target, loading.index, find_moment))
         job.cancelled.connect(partial(self._give_up, job))
-        job.ended.connect(lambda: self._release(connected))
-        return self.studio.run(job)
+        job.ended.connect(lambda: self._release(loading.connected))
+        return self.studio.run(job, handled=True)
 
     def _show(self, job: Job, target: Workspace, find_moment: bool, sources: Sequence[Source]) -> None:
         studio = self.studio
@@ -123,17 +101,15 @@ class Opener(QObject):
             target = replace(target, time=opening_moment(first.recording) - first.origin)
         if not studio.sources or first is not studio.sources[0]:
             self.player.suit(first.recording.end - first.origin if first.recording.complete else 1 << 40)
-        self._shown_at = target.time
         studio.show_sources(tuple(sources), target)
+        self._shown_at = studio.workspace.time  # held within what has been read
 
     def _finish(self, job: Job, target: Workspace, find_moment: bool, sources: Sequence[Source]) -> None:
         if job is not self._job:
             return
         studio, first = self.studio, sources[0]
         untouched = (
-            self._before is not None
-            and studio.workspace.time in (self._shown_at, studio.span[1])
-            and not self.player.playback.direction
+            self._before is not None and studio.workspace.time == self._shown_at and not self.player.playback.direction
         )
         self._show(job, target, find_moment, sources)
         if untouched:  # the moment was chosen from the first part alone, or lay beyond it
@@ -173,6 +149,12 @@ class Opener(QObject):
 
 def _close(stream: Any, _: Job) -> None:
     stream.close()
+
+
+def _title(input: Input) -> str:
+    if input.location == DEMO:
+        return "Simulating the demo"
+    return f"Opening {Path(input.location).name if is_file(input) else input.location}"
 
 
 def _absolute(input: Input) -> Input:

@@ -127,7 +127,7 @@ class PixelInspector(QWidget):
         job = Job("Looking for the pixel's event", work)
         job.succeeded.connect(self.player.go)
         job.failed.connect(lambda error: studio.told.emit(str(error)))
-        studio.run(job)
+        studio.run(job, handled=True)
 
     def _recording(self) -> Any:
         """A function for a worker, giving the selected panel's events, raw or denoised."""

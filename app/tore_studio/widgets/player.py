@@ -76,7 +76,8 @@ class Player(QObject):
     def go_to_busiest(self) -> None:
         studio = self.studio
         if studio.sources:
-            self.go(busiest_moment(studio.sources[studio.input].recording) - studio.zero(studio.input))
+            recording, zero = studio.sources[studio.input].recording, studio.zero(studio.input)
+            studio.analysis.submit("busiest", lambda: busiest_moment(recording) - zero, self.go)
 
     def change_speed(self, notches: int) -> None:
         self.set(speed=SPEEDS[min(max(SPEEDS.index(self.playback.speed) + notches, 0), len(SPEEDS) - 1)])

@@ -131,7 +131,10 @@ class Studio(QObject):
             self.changed.emit()
             self.moved.emit()
 
-    def run(self, job: Job) -> Job:
+    def run(self, job: Job, handled: bool = False) -> Job:
+        """If it fails the user is told why, unless the caller has that `handled`."""
+        if not handled:
+            job.failed.connect(lambda error: self.refused.emit(str(error)))
         self.jobs.append(job)
         job.ended.connect(self._forget_job)
         self.job_started.emit(job)
