@@ -39,6 +39,7 @@ def test_matches_the_authors_programs(shared):
 )
 def test_any_order_of_times_gives_the_oracles_volume(data, k, tau, scale, spacing, patience):
     recording = data.draw(awkward_recordings())
+    recording.derived.fleeting = data.draw(st.sampled_from([False, False, True]))
     tore = tc.Tore(recording, k=k, tau=tau, scale=scale)
     checkpoints.Checkpoints.of(
         recording, fifo.Layout.holding(recording.height, recording.width, k, tau)

@@ -24,6 +24,7 @@ class Derived:
 
     folder: Path | None = None  # for large caches, when the events themselves are on disk
     entries: dict[Any, Any] = field(default_factory=dict)
+    fleeting: bool = False  # the recording is soon replaced, so checkpoints would not repay their making
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Derived, ()  # caches hold locks, and another process can rebuild them

@@ -31,7 +31,7 @@ class Checkpoints:
             weight = len(recording.stored) * layout.size * layout.bits // 8  # over the spacing, the bytes of them all
             closer = max(_MIN_SPACING, self.spacing // 4, weight // _EASY_BYTES) if recording.complete else self.spacing
             self.spacing = max(min(self.spacing, closer), weight // _MEMORY_BYTES)
-        self._full = False
+        self.closed = recording.derived.fleeting  # no more will be kept
         with suppress(Exception):  # stops at the first that is missing or, in whatever way, unreadable
             while self._folder is not None:
                 self._slots.append(self._map(len(self._slots) + 1))
@@ -59,7 +59,7 @@ class Checkpoints:
     def offer(self, recording: Recording, position: int, fifo: Fifo) -> None:
         """Keep a FIFO that holds every event before `position`, if it is the next checkpoint."""
         with self._lock:
-            if self._full or position != (len(self._slots) + 1) * self.spacing:
+            if self.closed or position != (len(self._slots) + 1) * self.spacing:
                 return
             fifo.move_origin(int(recording.stored.t[position - 1]))  # a filter may have dropped that event
             if self._folder is None:
@@ -68,10 +68,10 @@ class Checkpoints:
             try:
                 self._slots.append(self._save(len(self._slots) + 1, fifo))
             except (OSError, WriteError):
-                self._full = True  # seeking stays exact without them, only slower
+                self.closed = True  # seeking stays exact without them, only slower
 
     def wanted(self, recording: Recording) -> bool:
-        return not self._full and (len(self._slots) + 1) * self.spacing <= len(recording.stored)
+        return not self.closed and (len(self._slots) + 1) * self.spacing <= len(recording.stored)
 
     def _name(self, number: int) -> str:
         return f"fifo-{self.layout.depth}x{self.layout.bits}-{number * self.spacing}.npy"

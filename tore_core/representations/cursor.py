@@ -30,7 +30,8 @@ class Cursor:
         # Three ways there: go on from here, start at a checkpoint, or start empty where the history begins.
         resume = self.first <= needed and saved - self.fifo.layout.size // 16 <= self.last <= target
         first, start = (self.first, self.last) if resume else (0, saved)
-        if start < needed and self._replayed + target - needed < _PATIENCE * (target - saved):
+        patient = checkpoints.closed or self._replayed + target - needed < _PATIENCE * (target - saved)
+        if start < needed and patient:
             self._replayed += target - needed + checkpoints.spacing
             resume, first, start = False, needed, needed
         elif start < needed and first:

@@ -1,6 +1,7 @@
 """Denoisers and models that are costly to make, kept from frame to frame."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 Tool = TypeVar("Tool")
 _MOST = 24
+_MANY_EVENTS = 1 << 23
+_PREVIEW_SECONDS = 4
 
 
 class Toolbox:
@@ -66,12 +69,17 @@ class Toolbox:
             return self.tool(
                 recording, f"exact {denoiser.method}", settings, lambda: denoiser.apply(threshold, True), keep=1
             )
-        held = self.tool(
-            recording, f"preview {denoiser.method}", settings, lambda: [denoiser.preview(threshold)], keep=1
-        )
-        if not held[0].is_exact(start, end):  # otherwise the old one stays, with its checkpoints
-            held[0] = denoiser.preview(threshold)
-        return held[0]
+        # A new preview replays its history. One over many events is therefore kept for a while, apart from the others.
+        first, last = recording.positions(start, end)
+        long = last - first > _MANY_EVENTS
+        held: list[Any] = self.tool(recording, f"preview {denoiser.method} {long}", settings, lambda: [None, 0], keep=1)
+        preview, made = held
+        if preview is not None and preview.is_exact(start, end) and not preview.derived.fleeting:
+            return preview
+        if preview is None or not long or denoiser.is_scored(start, end) or time.monotonic() - made > _PREVIEW_SECONDS:
+            held[:] = preview, _ = denoiser.preview(threshold), time.monotonic()
+            preview.derived.fleeting = recording.complete and not preview.is_exact(start, end)
+        return preview
 
 
 def _raw(recording: Recording) -> Recording:
