@@ -55,7 +55,11 @@ class Chores(QObject):
 
     def _score(self, recording: Recording, workspace: Workspace, panel: Panel, t: int) -> bool:
         history = max(each.values.get("tau", TAU.default) for each in workspace.panels)
-        return self.studio.toolbox.denoiser(recording, workspace, panel).score_next(t, history)
+        window = max(each.values.get("window", 0) for each in workspace.panels)
+        denoiser = self.studio.toolbox.denoiser(recording, workspace, panel)
+        # Panels with a window are finished first, as a history of τ can take far longer.
+        waiting = recording.complete and not denoiser.is_scored(t - window, t)
+        return denoiser.score_next(t, window if waiting else history)
 
     def _go_on(self, outcome: Any) -> None:
         if isinstance(outcome, ToreError):
