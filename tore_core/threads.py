@@ -8,8 +8,12 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-# Past eight threads the kernels wait on memory.
-CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+CORES = min(8, available_cores())  # past eight threads the kernels wait on memory
 
 
 def _start_pool() -> None:

@@ -17,6 +17,7 @@ from multiprocessing import connection
 from typing import Any
 
 from tore_core.errors import ToreError
+from tore_core.threads import available_cores
 
 Results = Generator[tuple[int, Any], None, None]
 
@@ -25,7 +26,7 @@ _MOST_ON_WINDOWS = 61
 
 
 def all_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = available_cores()
     return min(cores, _MOST_ON_WINDOWS) if sys.platform == "win32" else cores
 
 

@@ -14,6 +14,7 @@ from PIL import Image
 
 from tore_core.errors import WriteError
 from tore_core.export.atomic import atomic_output, check_output
+from tore_core.export.movie import movie
 from tore_core.export.npz_writer import NpzWriter
 from tore_core.export.video_plan import VideoSettings
 
@@ -115,24 +116,20 @@ def _write_movie(
         # Stamps must differ, which they do not when a rate outruns the clock.
         stamps, unit = np.maximum.accumulate(times - times[0] - stamps) + stamps, Fraction(1, 10**6)
         rate = 1 / (unit * round(stamps[-1] / (len(times) - 1)))
-    try:
-        # An absolute path cannot be taken for the name of one of FFmpeg's protocols.
-        with av.open(str(path.absolute()), "w", options={} if lossless else {"movflags": "+faststart"}) as container:
-            stream: Any
-            if lossless:
-                stream = container.add_stream("ffv1", rate, width=width, height=height, pix_fmt="gray")
-            else:
-                # A constant quantiser, since CRF lowers the quality as the frame rate rises.
-                stream = container.add_stream("libx264", rate, {"preset": "veryfast", "qp": "18", "bf": "0"})
-                stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
-            stream.codec_context.time_base = stream.time_base = unit
-            for stamp, planes in zip(stamps, frames(np.asarray if lossless else _yuv), strict=True):
-                frame = av.VideoFrame.from_ndarray(planes, stream.pix_fmt)
-                frame.pts, frame.time_base = int(stamp), unit
-                container.mux(stream.encode(frame))
-            container.mux(stream.encode())
-    except av.FFmpegError as error:
-        raise OSError(error.errno, error.strerror) from error
+    with movie(path) as container:
+        stream: Any
+        if lossless:
+            stream = container.add_stream("ffv1", rate, width=width, height=height, pix_fmt="gray")
+        else:
+            # A constant quantiser, since CRF lowers the quality as the frame rate rises.
+            stream = container.add_stream("libx264", rate, {"preset": "veryfast", "qp": "18", "bf": "0"})
+            stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+        stream.codec_context.time_base = stream.time_base = unit
+        for stamp, planes in zip(stamps, frames(np.asarray if lossless else _yuv), strict=True):
+            frame = av.VideoFrame.from_ndarray(planes, stream.pix_fmt)
+            frame.pts, frame.time_base = int(stamp), unit
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
 
 
 def _yuv(image: np.ndarray) -> np.ndarray:

@@ -8,7 +8,14 @@ from tore_core.formats.export import Crop
 from tore_core.formats.writing import WRITABLE, format_for, write
 from tore_studio.cli.batching import RECORDING_KINDS, add_batch, run_each
 from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import add_output, add_range, print_notes, progress_bar, time_argument, time_range
+from tore_studio.cli.options import (
+    add_output,
+    add_range,
+    fraction_bar,
+    print_notes,
+    time_argument,
+    time_range,
+)
 
 _DEFAULT_TAU = "5s"
 
@@ -45,7 +52,7 @@ def _run_one(arguments: argparse.Namespace) -> None:
     check_output(arguments.output, arguments.force, [arguments.file])
     recording = open_input(arguments.file, arguments, may_be_empty=True)
     start, end = time_range(arguments, recording)
-    with progress_bar(100, "%") as bar:
+    with fraction_bar() as progress:
         notes = write(
             recording,
             arguments.output,
@@ -54,6 +61,6 @@ def _run_one(arguments: argparse.Namespace) -> None:
             crop=arguments.crop,
             history=arguments.history,
             force=arguments.force,
-            progress=lambda fraction: bar.update(round(100 * fraction) - bar.n),
+            progress=progress,
         )
     print_notes(notes)

@@ -18,6 +18,7 @@ from tore_studio.cli.options import (
     add_output,
     add_parameters,
     add_range,
+    fraction_bar,
     parameter_values,
     print_notes,
     progress_bar,
@@ -63,14 +64,14 @@ def _run_one(arguments: argparse.Namespace) -> None:
         scores = arguments.scores and outputs.enter_context(atomic_output(arguments.scores, arguments.force, inputs))
         kept = _score(denoiser, first, last, threshold, scores)
         if arguments.output:
-            with progress_bar(100, "%") as bar:
+            with fraction_bar() as progress:
                 notes = write(
                     denoiser.apply(threshold),
                     arguments.output,
                     start=start,
                     end=end,
                     force=arguments.force,
-                    progress=lambda fraction: bar.update(round(100 * fraction) - bar.n),
+                    progress=progress,
                 )
             print_notes(notes)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tore_core.analysis.health import check_health
 from tore_core.units import format_clock, format_count
-from tore_studio.cli.options import print_notes, progress_bar
+from tore_studio.cli.options import fraction_bar, print_notes
 from tore_studio.cli.reading import add_reading, load_recording
 
 
@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     recording = load_recording(arguments.file, arguments)
     print_notes(recording.notes)
-    with progress_bar(100, "%") as bar:
-        health = check_health(recording, lambda fraction: bar.update(round(100 * fraction) - bar.n))
+    with fraction_bar() as progress:
+        health = check_health(recording, progress)
     silent = int((health.activity.sum(0) == 0).sum())
     mean, peak = health.events / (recording.end - recording.start) * 1e6, float(health.rates.per_second.sum(0).max())
     if arguments.json:

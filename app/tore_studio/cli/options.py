@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -74,3 +75,16 @@ def print_notes(notes: Iterable[str]) -> None:
 def progress_bar(total: float, unit: str) -> tqdm:
     """Shown on a terminal, once the job has taken half a second."""
     return tqdm(total=total, unit=unit, unit_scale=total > 10_000, delay=0.5, leave=False, disable=None)
+
+
+@contextmanager
+def fraction_bar() -> Iterator[Callable[..., None]]:
+    """Yields `progress(fraction, losses=None)`; training passes its losses by name, to be shown beside the bar."""
+    with progress_bar(100, "%") as bar:
+
+        def progress(fraction: float, losses: Mapping[str, float] | None = None) -> None:
+            if losses:
+                bar.set_postfix_str(", ".join(f"{name} {loss:.3f}" for name, loss in losses.items()), refresh=False)
+            bar.update(round(100 * fraction) - bar.n)
+
+        yield progress

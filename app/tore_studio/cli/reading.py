@@ -10,7 +10,7 @@ from tore_core.errors import ParameterError
 from tore_core.formats.options import OPTIONS
 from tore_core.parameters import Choice, Parameter, Switch
 from tore_core.recording.recording import Recording
-from tore_studio.cli.options import print_notes, progress_bar
+from tore_studio.cli.options import fraction_bar, print_notes
 
 _METAVARS = {"size": "WxH", "stream": "STREAM", "columns": "ORDER"}
 
@@ -43,10 +43,10 @@ def load_recording(path: Path | str, arguments: argparse.Namespace, may_be_empty
     from tore_core.formats.opening import load
 
     snapshots = load(path, may_be_empty=may_be_empty, **reading_options(arguments))
-    with progress_bar(100, "%") as bar, closing(snapshots):
+    with fraction_bar() as progress, closing(snapshots):
         for snapshot, fraction in snapshots:
             recording = snapshot
-            bar.update(round(100 * fraction) - bar.n)
+            progress(fraction)
     return recording
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tore_core.export.video_plan import PLAYBACK, RATE, SIDE_BY_SIDE, TIMESTAMP, VideoSettings
 from tore_studio.cli.batching import add_batch, run_each
 from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import add_output, add_range, print_notes, progress_bar, time_range
+from tore_studio.cli.options import add_output, add_range, fraction_bar, print_notes, time_range
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,12 +37,12 @@ def _run_one(arguments: argparse.Namespace) -> None:
     check_video_output(arguments.output, arguments.force, [arguments.file, arguments.model])
     recording = open_input(arguments.file, arguments)
     start, end = time_range(arguments, recording)
-    with progress_bar(100, "%") as bar:
+    with fraction_bar() as progress:
         notes = export_video(
             Reconstruction(recording, arguments.model),
             arguments.output,
             replace(settings, start=start, end=end),
             force=arguments.force,
-            progress=lambda done: bar.update(int(100 * done) - bar.n),
+            progress=progress,
         )
     print_notes(notes)

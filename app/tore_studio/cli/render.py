@@ -16,8 +16,8 @@ from tore_studio.cli.options import (
     add_output,
     add_parameters,
     add_range,
+    fraction_bar,
     print_notes,
-    progress_bar,
     time_argument,
 )
 from tore_studio.cli.render_layout import VIEW_HELP, assemble
@@ -79,8 +79,8 @@ def run(arguments: argparse.Namespace) -> None:
         arguments, workspace.mark_in or 0, length if workspace.mark_out is None else workspace.mark_out, length
     )
     first = replace(workspace, time=clip.start)
-    with closing(Figure(first, sources, sheet)) as figure, progress_bar(100, "%") as bar:
-        write_clip(figure, clip, arguments.output, arguments.force, lambda done: bar.update(round(100 * done) - bar.n))
+    with closing(Figure(first, sources, sheet)) as figure, fraction_bar() as progress:
+        write_clip(figure, clip, arguments.output, arguments.force, progress)
 
 
 def _clip(arguments: argparse.Namespace, start: int, end: int, length: int) -> Clip:

@@ -12,9 +12,9 @@ from tore_studio.cli.options import (
     add_output,
     add_parameters,
     add_range,
+    fraction_bar,
     parameter_values,
     print_notes,
-    progress_bar,
 )
 
 
@@ -41,8 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.video:
         from tore_core.simulate.video import from_video
 
-        with progress_bar(100, "%") as bar:
-            settings |= {"scratch": output.parent, "progress": lambda done: bar.update(round(100 * done) - bar.n)}
+        with fraction_bar() as progress:
+            settings |= {"scratch": output.parent, "progress": progress}
             recording = from_video(arguments.video, size=size, **span, **settings)
     else:
         from tore_core.simulate.demo import HEIGHT, WIDTH, demo

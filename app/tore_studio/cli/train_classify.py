@@ -5,9 +5,9 @@ import argparse
 from tore_core.parameters import Integer
 from tore_core.recording.notes import printable
 from tore_studio.cli.evaluate_classify import print_scores
-from tore_studio.cli.options import add_parameters, parameter_values, print_notes, progress_bar
+from tore_studio.cli.options import add_parameters, fraction_bar, parameter_values, print_notes, progress_bar
 from tore_studio.cli.reading import add_reading, reading_options
-from tore_studio.cli.training import add_budget, budget_options, reporting
+from tore_studio.cli.training import add_budget, budget_options
 
 _SIDE = Integer(
     "side", "--input-size", None, "the input's side: 224 for timm, otherwise the sensor's up to 64", 16, 1024
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
         **budget_options(arguments),
     )
     notes: list[str] = []
-    with reporting() as report, progress_bar(0, " samples read") as bar:
+    with fraction_bar() as report, progress_bar(0, " samples read") as bar:
         scores = train(arguments.data, arguments.output, settings, arguments.force, notes, report, bar.update)
     print_notes(map(printable, notes))
     if scores or arguments.json:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tore_core.parameters import Integer
 from tore_core.simulate.settings import SEED
-from tore_studio.cli.options import print_notes, progress_bar
+from tore_studio.cli.options import fraction_bar, print_notes
 
 _OPTIONS = (
     Integer("steps", "--steps", None, "By default, as many as the shipped model had.", 1, 10**9),
@@ -26,8 +26,6 @@ def run(arguments: argparse.Namespace) -> None:
     from tore_training.denoise.recipe import RECIPES, train
 
     recipe = replace(RECIPES[arguments.method], **given)
-    with progress_bar(100, "%") as bar:
-        notes = train(
-            arguments.data, arguments.output, recipe, arguments.force, lambda done: bar.update(int(100 * done) - bar.n)
-        )
+    with fraction_bar() as progress:
+        notes = train(arguments.data, arguments.output, recipe, arguments.force, progress)
     print_notes(notes)

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from tore_core.parameters import Integer
-from tore_studio.cli.training import add_budget, budget_options, reporting
+from tore_studio.cli.options import fraction_bar
+from tore_studio.cli.training import add_budget, budget_options
 
 _CLIPS = Integer("clips", "--clips", 300, "how many simulated clips show the 2D model's errors (default 300)", 1, 10**6)
 
@@ -23,5 +24,5 @@ def run(arguments: argparse.Namespace) -> None:
 
     seed = options.pop("seed", 0)
     budget = Budget(**{"steps": STEPS} | options)
-    with reporting() as report:
+    with fraction_bar() as report:
         train(arguments.data, arguments.output, budget, clips, arguments.pose_model, seed, arguments.force, report)

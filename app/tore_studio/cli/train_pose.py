@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from tore_studio.cli.evaluate_pose import print_rows
-from tore_studio.cli.options import print_notes
+from tore_studio.cli.options import fraction_bar, print_notes
 from tore_studio.cli.reading import add_reading, reading_options
-from tore_studio.cli.training import add_budget, budget_options, reporting
+from tore_studio.cli.training import add_budget, budget_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tore_training.pose.recipe import train
 
     notes: list[str] = []
-    with reporting() as report:
+    with fraction_bar() as report:
         scores = train(arguments.data, arguments.output, arguments.model, notes, report, **options)
     print_notes(notes)
     if scores:

@@ -7,7 +7,7 @@ from pathlib import Path
 from tore_core.inference.runner import shipped
 from tore_core.parameters import Integer, Number
 from tore_core.simulate.settings import SEED
-from tore_studio.cli.options import print_notes, progress_bar
+from tore_studio.cli.options import fraction_bar, print_notes
 
 _OPTIONS = (
     Integer("steps", "--steps", None, "By default 44,000, or 1,000 to fine-tune.", 1, 10**9),
@@ -31,11 +31,10 @@ def run(arguments: argparse.Namespace) -> None:
 
     start_from = arguments.model or (shipped("reconstruct") if arguments.fine_tune else None)
     schedule = replace(FINE_TUNING if start_from else AFRESH, **given)
-    with progress_bar(100, "%") as bar:
+    with fraction_bar() as progress:
 
         def report(done: float, loss: float) -> None:
-            bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
-            bar.update(int(100 * done) - bar.n)
+            progress(done, {"loss": loss})
 
         notes = train(arguments.data, arguments.output, schedule, start_from, arguments.resume, arguments.force, report)
     print_notes(notes)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tore_core.denoise.filtered import present
 from tore_core.parameters import Choice, Duration, Integer, Switch
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
@@ -85,8 +86,6 @@ def _stride(recording: Recording, t: int, window: int, budget: int, region: Box)
 
 def _kept(context: Context, recording: Recording, first: int, last: int) -> np.ndarray | None:
     """Which positions survive denoising and lie in the region; None for all."""
-    from tore_core.denoise.filtered import present
-
     kept = present(recording, first, last)
     if context.workspace.region is None:
         return kept

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tore_core.denoise.filtered import present
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import label_sorted
 from tore_studio.panels.context import Context
@@ -44,8 +45,6 @@ def palette(by: str) -> tuple[str, ...]:
 
 def _labels(context: Context, recording: Recording, first: int, last: int) -> np.ndarray:
     """With the neighbours just outside the window, so that a label does not change as the window slides."""
-    from tore_core.denoise.filtered import present
-
     tau_minus, tau_plus, t = context.values["tau_minus"], context.values["tau_plus"], recording.stored.t
     low, high = recording.positions(int(t[first]) - tau_minus, int(t[last - 1]) + tau_plus + 1)
     kept = present(recording, low, high)

@@ -91,17 +91,13 @@ class Context:
             self.caveat("partial: still denoising", settled=False)
         return denoised
 
-    def slowly(self, slot: Hashable, version: Hashable, work: Callable[[int], Value]) -> tuple[Value | None, int]:
-        """A model's result and its time. In the window it is the latest there is, or None, until it catches up."""
+    def slowly(self, slot: Hashable, version: Hashable, work: Callable[[int], Value]) -> Value | None:
+        """A model's result. In the window it is the latest there is, or None, until it catches up."""
         if self.background is None:
-            return self.share((slot, version, self.t), lambda: work(self.t)), self.t
+            return self.share((slot, version, self.t), lambda: work(self.t))
         panel, recording = self.panel, self.source.recording
-        whose = (
-            recording.source.name,
-            self.source.origin,
-            recording.width,
-            recording.height,
-        )  # never another file's result
+        # Never another file's result, which might not even be the same size.
+        whose = recording.source.name, self.source.origin, recording.width, recording.height
         slot = slot, whose, panel.input, panel.shift, panel.denoised and self.workspace.denoising_of(panel).method
         timed, t, current = self.background.latest(slot, version, self.t, partial(_timed, work))
         value, seconds = timed or (None, 0.0)
@@ -111,12 +107,11 @@ class Context:
         elif not current:
             behind = f"model at {format_clock(t - self.t + self.workspace.time)}"
             self.caveat("running the model" if value is None or t == self.t else behind, settled=False)
-        return value, t
+        return value
 
     def caveat(self, words: str, settled: bool = True) -> None:
-        if not any(
-            each.split(" at ")[0] == words.split(" at ")[0] for each in self.caveats
-        ):  # one model's time will do
+        # One model's time will do.
+        if not any(each.split(" at ")[0] == words.split(" at ")[0] for each in self.caveats):
             self.caveats.append(words)
         self.settled &= settled
 

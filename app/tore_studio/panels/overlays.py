@@ -52,7 +52,7 @@ def overlay(context: Context) -> Overlay:
 def posed(context: Context) -> "PoseResult | None":
     toolbox, workspace, recording = context.toolbox, context.workspace, context.recording(models.HISTORY)
     version = recording, workspace.models.get("pose"), workspace.masks
-    return context.slowly("pose", version, lambda t: models.pose(toolbox, workspace, recording).result(t))[0]
+    return context.slowly("pose", version, lambda t: models.pose(toolbox, workspace, recording).result(t))
 
 
 def skeleton(joints: np.ndarray, confidence: np.ndarray, outline: bool = True) -> list[Stroke]:
@@ -71,7 +71,7 @@ def skeleton(joints: np.ndarray, confidence: np.ndarray, outline: bool = True) -
 def _trails(context: Context) -> list[Stroke]:
     toolbox, workspace, recording = context.toolbox, context.workspace, context.recording(models.HISTORY)
     version = recording, workspace.models.get("pose"), workspace.masks
-    tracks, _ = context.slowly("trails", version, lambda t: models.pose(toolbox, workspace, recording).trail(t)[1])
+    tracks = context.slowly("trails", version, lambda t: models.pose(toolbox, workspace, recording).trail(t)[1])
     if tracks is None:
         return []
     return [
@@ -97,7 +97,7 @@ def _true_joints(context: Context) -> np.ndarray | None:
 def _likeliest(context: Context) -> list[str]:
     toolbox, workspace, recording = context.toolbox, context.workspace, context.recording(models.HISTORY)
     version = recording, workspace.models.get("classify")
-    odds, _ = context.slowly("classify", version, lambda t: models.classification(toolbox, workspace, recording).at(t))
+    odds = context.slowly("classify", version, lambda t: models.classification(toolbox, workspace, recording).at(t))
     if odds is None:
         return []
     best = max(odds, key=odds.__getitem__)

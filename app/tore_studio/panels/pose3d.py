@@ -43,7 +43,7 @@ def build(context: Context) -> Content:
         model = toolbox.tool(recordings[0], "lift", settings, make, keep=2)
         return model.at(t), model.relative
 
-    result, _ = context.slowly(("lift", method), settings, work)
+    result = context.slowly(("lift", method), settings, work)
     if result is None:
         return Message(text="Running the model…")
     if context.source.live and context.t > context.source.recording.end - (REACH + 1) * GRID:

@@ -53,7 +53,7 @@ def reconstructed(context: Context) -> Reconstructed | None:
         away = f", {format_duration(gap, 2)} away" if gap else ""
         return Reconstructed(model, tensor, image, index, f"MSE {mse:.3f} · SSIM {ssim:.2f} (frame {index + 1}{away})")
 
-    return context.slowly(("reconstruct", bool(given)), (recording, settings), work)[0]
+    return context.slowly(("reconstruct", bool(given)), (recording, settings), work)
 
 
 def fed_words(values: dict) -> str:

@@ -32,7 +32,7 @@ class Chores(QObject):
         """One short step at a time, so that the next can start from where the playhead then is."""
         studio, workspace = self.studio, self.studio.workspace
         scoring: dict[tuple[int, str], Callable[[], bool]] = {}
-        preparing = []
+        prepared: Callable[[], bool] | None = None  # for the first TORE panel
         for panel in workspace.panels:
             if panel.input >= len(studio.sources):
                 continue
@@ -42,14 +42,14 @@ class Chores(QObject):
                 scoring[panel.input, workspace.denoising_of(panel).method] = partial(
                     self._score, source.recording, workspace, panel, t
                 )
-            if panel.kind == "tore" and not panel.denoised and source.recording.complete:
-                preparing.append(
-                    partial(prepare, source.recording, panel.values["k"], panel.values["tau"], _CHECKPOINTS_AT_ONCE)
+            if not prepared and panel.kind == "tore" and not panel.denoised and source.recording.complete:
+                prepared = partial(
+                    prepare, source.recording, panel.values["k"], panel.values["tau"], _CHECKPOINTS_AT_ONCE
                 )
 
         def step() -> tuple[bool, bool]:
             more = [work() for work in scoring.values()]
-            return bool(scoring), any(more) or not all(work() for work in preparing[:1])
+            return bool(scoring), any(more) or (prepared is not None and not prepared())
 
         self.worker.submit("step", step, self._go_on)
 

@@ -115,14 +115,7 @@ class Exports:
         )
 
     def video(self) -> None:
-        panel = next(
-            (
-                each
-                for each in (self.studio.selection, *self.studio.workspace.panels)
-                if each and each.kind == "reconstruction"
-            ),
-            None,
-        )
+        panel = self.studio.panel_where(lambda each: each.kind == "reconstruction")
 
         def settings_of(values: dict[str, Any]) -> VideoSettings:
             start, end = self._range()
@@ -151,14 +144,7 @@ class Exports:
         )
 
     def tensors(self) -> None:
-        panel = next(
-            (
-                each
-                for each in (self.studio.selection, *self.studio.workspace.panels)
-                if each and kind_named(each.kind).representation
-            ),
-            None,
-        )
+        panel = self.studio.panel_where(lambda each: kind_named(each.kind).representation)
         if panel is None:
             self.studio.refused.emit("No panel shows a representation: add one, such as TORE, to export its tensors.")
             return

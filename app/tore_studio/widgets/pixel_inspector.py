@@ -20,7 +20,6 @@ from tore_core.representations.tore import Tore, log_scale
 from tore_core.units import format_duration
 from tore_studio.panels import colouring, editing
 from tore_studio.panels.content import Layers
-from tore_studio.state.workspace import Workspace
 from tore_studio.widgets.parts import column, label, row, tip, tool
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.plots import Plot, TimeAxis, show_ticks
@@ -90,7 +89,7 @@ class PixelInspector(QWidget):
             return
         (x, y), t, source = workspace.pixel, studio.zero(studio.input) + workspace.time, studio.sources[studio.input]
         self.heading.setText(f"Pixel ({x}, {y})")
-        volume, gaps = self._values_of(workspace, Tore.parameters), self._values_of(workspace, (TAU_MINUS, TAU_PLUS))
+        volume, gaps = self._values_of(Tore.parameters), self._values_of((TAU_MINUS, TAU_PLUS))
         recording_at, zoom = self._recording(), self._zoom
 
         def work() -> Inspection:
@@ -142,10 +141,9 @@ class PixelInspector(QWidget):
 
         return within
 
-    def _values_of(self, workspace: Workspace, parameters: tuple) -> dict[str, Any]:
-        """From the selected panel if it has them, or else the first that has."""
-        panels = [panel for panel in (self.studio.selection, *workspace.panels) if panel]
-        values = next((each.values for each in panels if all(one.name in each.values for one in parameters)), {})
+    def _values_of(self, parameters: tuple) -> dict[str, Any]:
+        panel = self.studio.panel_where(lambda panel: all(each.name in panel.values for each in parameters))
+        values = panel.values if panel else {}
         return {each.name: values.get(each.name, each.default) for each in parameters}
 
     def _wheel(self, event: QWheelEvent) -> None:

@@ -78,9 +78,7 @@ class Sidebar(QFrame):
         self.studio.edit(change)
 
     def _target(self) -> Panel | None:
-        """The selected panel if it has these three, or else the first that has."""
-        panels = [self.studio.selection, *self.studio.workspace.panels]
-        return next((each for each in panels if each and TAU_PRIME in kind_named(each.kind).parameters), None)
+        return self.studio.panel_where(lambda panel: TAU_PRIME in kind_named(panel.kind).parameters)
 
     def _edit(self, name: str, value: int) -> None:
         if (panel := self._target()) is None:

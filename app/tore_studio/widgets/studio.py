@@ -71,6 +71,10 @@ class Studio(QObject):
             last if workspace.mark_out is None else workspace.mark_out,
         )
 
+    def panel_where(self, suits: Callable[[Panel], object]) -> Panel | None:
+        """The selected panel if it suits, or else the first that does."""
+        return next((panel for panel in (self.selection, *self.workspace.panels) if panel and suits(panel)), None)
+
     def zero(self, input: int) -> int:
         """The workspace's time 0 on one recording's own clock."""
         return self.sources[input].origin + self.workspace.inputs[input].offset

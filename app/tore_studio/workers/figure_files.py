@@ -13,6 +13,7 @@ from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
 
 from tore_core.errors import ParameterError, WriteError
 from tore_core.export.atomic import atomic_output
+from tore_core.export.movie import movie
 from tore_core.parameters import Number
 from tore_studio.panels.content import Scene
 from tore_studio.state import arrange
@@ -72,29 +73,26 @@ def write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Ca
         raise ParameterError("A clip cannot be transparent: choose a white or dark background.")
     width, height = figure.pixels
     rate = Fraction(clip.fps).limit_denominator(1001)
-    with atomic_output(path, force, [source.recording.source.path for source in figure.sources]) as partial:
-        try:
-            with av.open(str(partial.absolute()), "w", options={} if gif else {"movflags": "+faststart"}) as container:
-                stream: Any = (
-                    container.add_stream("gif", rate)
-                    if gif
-                    else container.add_stream("libx264", rate, {"crf": "16", "preset": "veryfast"})
-                )
-                odd = (0, 0) if gif else (height % 2, width % 2)  # H.264 needs even sides
-                stream.width, stream.height, stream.pix_fmt = (
-                    width + odd[1],
-                    height + odd[0],
-                    "pal8" if gif else "yuv420p",
-                )
-                for index, workspace in enumerate(_moments(figure, clip, times)):
-                    progress(index / len(times))
-                    rgb = np.pad(_rgb(figure.image(workspace)), ((0, odd[0]), (0, odd[1]), (0, 0)), "edge")
-                    frame = av.VideoFrame.from_ndarray(_paletted(rgb) if gif else rgb, "pal8" if gif else "rgb24")
-                    frame.pts, frame.time_base = index, 1 / rate
-                    container.mux(stream.encode(frame))
-                container.mux(stream.encode())
-        except av.FFmpegError as error:
-            raise OSError(error.errno, error.strerror) from error
+    inputs = [source.recording.source.path for source in figure.sources]
+    with atomic_output(path, force, inputs) as partial, movie(partial) as container:
+        stream: Any = (
+            container.add_stream("gif", rate)
+            if gif
+            else container.add_stream("libx264", rate, {"crf": "16", "preset": "veryfast"})
+        )
+        odd = (0, 0) if gif else (height % 2, width % 2)  # H.264 needs even sides
+        stream.width, stream.height, stream.pix_fmt = (
+            width + odd[1],
+            height + odd[0],
+            "pal8" if gif else "yuv420p",
+        )
+        for index, workspace in enumerate(_moments(figure, clip, times)):
+            progress(index / len(times))
+            rgb = np.pad(_rgb(figure.image(workspace)), ((0, odd[0]), (0, odd[1]), (0, 0)), "edge")
+            frame = av.VideoFrame.from_ndarray(_paletted(rgb) if gif else rgb, "pal8" if gif else "rgb24")
+            frame.pts, frame.time_base = index, 1 / rate
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
 
 
 def _moments(figure: Figure, clip: Clip, times: list[int]) -> Iterator[Workspace]:
