@@ -159,6 +159,14 @@ def test_the_cameras_frame_stands_in_the_cloud(app):
     assert app.count(app.canvas("cloud"), seen, 2) > 100_000
 
 
+def test_the_cloud_keeps_a_short_recordings_events_past_its_end(app, bar_file):
+    app.only("cloud", window=10_000_000)
+    app.go(400_000)
+    app.studio.set_panel(app.panel("cloud").id, shift=1_000_000)
+    app.settle()
+    assert len(app.content("cloud").points) == len(tc.open(bar_file))
+
+
 def test_a_thinned_cloud_says_so_and_keeps_its_points(app):
     app.only("cloud", points=1000, window=400_000)
     shown = []

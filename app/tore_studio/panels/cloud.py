@@ -33,7 +33,7 @@ def build(context: Context) -> Scene:
     window, by, t = context.values["window"], context.values["colour_by"], context.t
     recording = context.recording(window)
     if recording.complete:  # a short recording fills the box, rather than a sliver of it
-        window = min(window, max(recording.end - recording.start, 1))
+        window = min(window, max(max(recording.end, t) - recording.start, 1))
     first, last = recording.positions(t - window, t)
     region = left, top, width, height = context.workspace.region or (0, 0, recording.width, recording.height)
     kept = _kept(context, recording, first, last)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tore_core.inference.classification import Classification
     from tore_core.inference.pose import Pose
 
-HISTORY = 1_000_000  # µs of events that these models look back over, at most
+HISTORY = 7_000_000  # µs of events behind the shipped models' answers: pose has a τ of 3 s, and looks back as far again
 
 
 def pose(toolbox: Toolbox, workspace: Workspace, recording: Recording) -> "Pose":
