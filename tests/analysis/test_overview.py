@@ -28,3 +28,17 @@ def test_a_file_opens_on_its_burst_even_an_early_one_and_otherwise_with_history(
     assert 1_000_000 < busiest_moment(burst) < 1_150_000
     assert opening_moment(STEADY) > 4_000_000
     assert opening_moment(recording_of(np.array([5]))) == 6
+
+
+@given(st.lists(st.integers(0, 80_000_000), min_size=1, max_size=4), st.sampled_from([1, 300, 30_000]), st.booleans())
+def test_the_moments_fall_in_a_burst_however_short_and_wherever_it_is(starts, length, noisy):
+    bursts = [start + np.arange(3000) * length // 3000 for start in starts]
+    recording = recording_of(np.concatenate([[0, 80_100_000], NOISE[: 2000 * noisy] * 8, *bursts]))
+    for moment in (opening_moment(recording), busiest_moment(recording)):
+        assert len(recording.events(moment - 10_000, moment)) >= 900
+
+
+def test_short_bursts_opens_on_one(shared):
+    recording = tc.open(shared / "recordings/awkward/short_bursts.npz")
+    moment = opening_moment(recording)
+    assert len(recording.events(moment - 10_000, moment)) >= 900

@@ -9,6 +9,7 @@ from tore_core.recording.recording import Recording
 from tore_core.representations.tore import TAU
 
 _BLOCK = 4096
+_GLANCE = 10_000  # µs: about the least that a panel shows of the past
 
 
 def stored_rates(recording: Recording, start: int, end: int, bins: int) -> Rates:
@@ -26,17 +27,28 @@ def stored_rates(recording: Recording, start: int, end: int, bins: int) -> Rates
 
 
 def busiest_moment(recording: Recording) -> int:
-    """The end of the bin with the highest rate, among those in which the health check looks for peaks."""
+    """A moment in the bin with the highest rate, among those in which the health check looks for peaks."""
     edges = health_bins(recording).edges
-    return int(edges[1 + _rate(recording, edges).argmax()])
+    return _fullest_moment(recording, edges, _rate(recording, edges))
 
 
 def opening_moment(recording: Recording) -> int:
-    """A busy stretch, by preference with some history behind it."""
-    length = recording.end - recording.start
-    edges = Rates.empty(recording.start, recording.end - length // 20, 60).edges
+    """A busy moment, by preference with some history behind it and something left to play."""
+    t, length = recording.stored.t, recording.end - recording.start
+    most = int(t[len(t) * 19 // 20]) + 1 if len(t) else 0
+    edges = Rates.empty(recording.start, max(recording.end - length // 20, most), 60).edges
     history = np.minimum((edges[1:] - recording.start) / min(length, TAU.default), 1)
-    return int(edges[1 + (_rate(recording, edges) * np.sqrt(history)).argmax()])
+    return _fullest_moment(recording, edges, _rate(recording, edges) * np.sqrt(history))
+
+
+def _fullest_moment(recording: Recording, edges: np.ndarray, merits: np.ndarray) -> int:
+    """The moment in the best bin with the most events just before it: a burst may be far shorter than a bin."""
+    t, best = recording.stored.t, merits.argmax()
+    first, last = t.searchsorted(edges[best : best + 2])
+    if first == last:
+        return int(edges[best + 1])
+    moments = t[np.linspace(last - 1, first, 64).astype(np.int64)] + 1
+    return int(moments[(t.searchsorted(moments) - t.searchsorted(moments - _GLANCE)).argmax()])
 
 
 def _rate(recording: Recording, edges: np.ndarray) -> np.ndarray:
