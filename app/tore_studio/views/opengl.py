@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Any
 
-from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext
+from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 
 from tore_core.errors import ToreError
 
@@ -24,6 +24,7 @@ class Context:
         self._context: Any = None
         if QGuiApplication.platformName() != "offscreen":  # that platform has no OpenGL of its own
             self._surface = QOffscreenSurface()
+            self._surface.setFormat(_desktop_format())
             self._surface.create()
 
     def make_current(self) -> None:
@@ -33,8 +34,11 @@ class Context:
             return
         if self._context is None:
             self._context = QOpenGLContext()
+            self._context.setFormat(_desktop_format())
             self._context.create()
-        usable = self._context.isValid() and self._context.format().version() >= (2, 1)
+        usable = (
+            self._context.isValid() and not self._context.isOpenGLES() and self._context.format().version() >= (2, 1)
+        )
         if not (usable and self._context.makeCurrent(self._surface)):
             raise NoOpenGL
 
@@ -45,11 +49,18 @@ class Context:
             self._context = None
 
 
+def _desktop_format() -> QSurfaceFormat:
+    """Left to itself, Qt takes OpenGL ES on some systems, where the shaders do not compile."""
+    format = QSurfaceFormat()
+    format.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
+    return format
+
+
 def _egl_canvas() -> Any:
     os.environ.setdefault("EGL_PLATFORM", "surfaceless")
     try:
         from vispy import app
 
         return app.Canvas(size=(1, 1), app="egl", show=False)
-    except (RuntimeError, OSError, ImportError) as error:
+    except (RuntimeError, OSError, ImportError, IndexError) as error:
         raise NoOpenGL from error

@@ -14,7 +14,7 @@ from tore_core.errors import ParameterError
 from tore_studio.panels.content import Plane, Scene
 from tore_studio.views import colours
 from tore_studio.views.camera import Camera
-from tore_studio.views.opengl import Context
+from tore_studio.views.opengl import Context, NoOpenGL
 from tore_studio.views.theme import Theme
 
 _POINTS_AT_ONCE = 1 << 22
@@ -27,6 +27,8 @@ class Space:
     def __init__(self, context: Context) -> None:
         self._context = context
         context.make_current()
+        if not gl.glGetParameter(gl.GL_VERSION):  # Qt fell back on a library of its own, which vispy does not call
+            raise NoOpenGL
         with _one_canvas:
             self._canvas = FakeCanvas()
         self._points, self._surface, self._plane = map(_program, ("points", "surface", "plane"))

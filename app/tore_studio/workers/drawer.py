@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage
 
 from tore_studio.panels.content import Scene
 from tore_studio.views.camera import Camera
-from tore_studio.views.opengl import Context
+from tore_studio.views.opengl import Context, NoOpenGL
 from tore_studio.views.theme import Theme
 
 if TYPE_CHECKING:
@@ -32,9 +32,17 @@ class Drawer:
     def _ready(self) -> "Space":
         if self._space is None:
             self._context.make_current()
-            from tore_studio.views.space import Space  # vispy is slow to import, and fails where OpenGL is missing
+            try:
+                from tore_studio.views.space import Space  # vispy is slow to import
 
-            self._space = Space(self._context)
+                self._space = Space(self._context)
+            except (
+                ImportError,
+                OSError,
+                RuntimeError,
+                AttributeError,
+            ) as error:  # no library, or one that lacks a call
+                raise NoOpenGL from error
         return self._space
 
     def _release(self) -> None:

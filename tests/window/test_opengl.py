@@ -1,0 +1,54 @@
+import ctypes.util
+import os
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Mesa and an X server")
+
+DRAW = """
+import sys
+import numpy as np
+from PySide6.QtGui import QSurfaceFormat
+from PySide6.QtWidgets import QApplication
+from tests.window.driver import rgb
+from tore_studio.widgets.window import Window
+
+if sys.argv[2] == "es":
+    format = QSurfaceFormat()
+    format.setRenderableType(QSurfaceFormat.RenderableType.OpenGLES)
+    QSurfaceFormat.setDefaultFormat(format)
+application = QApplication([])
+sys.excepthook = lambda *error: (sys.__excepthook__(*error), __import__("os")._exit(1))
+window = Window()
+window.show()
+window.opener.open([sys.argv[1]])
+canvas = window.board.frames[next(each.id for each in window.studio.workspace.panels if each.kind == "cloud")].canvas
+while not (window.studio.sources and window.idle and canvas.picture):
+    application.processEvents()
+    window.thread().msleep(10)
+print(getattr(canvas.picture.content, "text", None) or (np.ptp(rgb(canvas.grab().toImage()), axis=2) > 80).sum())
+window.leave()
+"""
+
+
+@pytest.fixture
+def cloud(qapp, bar_file, tmp_path):
+    """The cloud's sentence, or its count of coloured pixels, in a process of its own."""
+
+    def draw(default, **environment):
+        environment = os.environ | environment | {"TORE_CONFIG_DIR": str(tmp_path)}
+        command = [sys.executable, "-c", DRAW, bar_file, default]
+        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    return draw
+
+
+def test_the_cloud_is_drawn_where_qt_would_choose_opengl_es(cloud):
+    assert int(cloud("es", QT_XCB_GL_INTEGRATION="xcb_egl")) > 1000
+
+
+@pytest.mark.parametrize("library", ["no-such-library.so", ctypes.util.find_library("m")])
+def test_a_library_that_cannot_draw_gets_the_sentence(cloud, library):
+    assert "need OpenGL 2.1" in cloud("desktop", VISPY_GL_LIB=library)
