@@ -35,6 +35,7 @@ def qapp():
 def start(qtbot, tmp_path, monkeypatch):
     """Opens windows, and checks afterwards that closing them leaves no thread behind."""
     monkeypatch.setenv("TORE_CONFIG_DIR", str(tmp_path / "config"))
+    monkeypatch.setattr("platformdirs.user_documents_path", lambda: tmp_path / "Documents")
     drivers = []
 
     def opened(*locations):

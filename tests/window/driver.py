@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
 from tore_studio.widgets.window import Window
 
@@ -36,6 +36,13 @@ class Driver:
     @property
     def dialog(self):
         return next(each for each in self.window.findChildren(QDialog) if each.isVisible())
+
+    @property
+    def question(self):
+        return " ".join(each.text() for each in self.dialog.findChildren(QLabel))
+
+    def answer(self, words):
+        next(each for each in self.dialog.buttons.buttons() if each.text().replace("&", "") == words).click()
 
     def activate(self):
         self.window.activateWindow()

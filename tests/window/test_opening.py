@@ -122,7 +122,7 @@ def test_the_next_start_has_the_layout_and_offers_the_rest(start, bar_file):
     app = start(bar_file)
     app.keys("Ctrl+W", "B")
     left = app.workspace
-    app.window.close()
+    app.window.leave()
     again = start()
     assert [panel.kind for panel in again.workspace.panels] == ["iets", "cloud", "events"]
     application.start(again.window, [], {})

@@ -4,20 +4,22 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
-from tore_core.errors import ToreError
+from tore_core.errors import ToreError, WriteError
 from tore_core.export.atomic import check_output
 from tore_core.formats import writing
 from tore_core.parameters import Duration
 from tore_core.units import format_bytes, format_count
 from tore_studio.widgets.export_dialog import ExportDialog
-from tore_studio.widgets.parts import ElidedLabel, restyle, row, tip, tool
+from tore_studio.widgets.parts import ElidedLabel, menu_text, restyle, row, tip, tool
 from tore_studio.widgets.player import Player
+from tore_studio.widgets.preferences import Preferences
 from tore_studio.widgets.renderer import Renderer
 from tore_studio.widgets.studio import Studio
 from tore_studio.workers.job import Job
@@ -32,9 +34,9 @@ _STATUS_SECONDS = 0.25
 
 
 class LiveBar(QWidget):
-    def __init__(self, studio: Studio, player: Player, renderer: Renderer, folder: Callable[[], Path]) -> None:
+    def __init__(self, studio: Studio, player: Player, renderer: Renderer, preferences: Preferences) -> None:
         super().__init__()
-        self.studio, self.player, self.renderer, self.folder = studio, player, renderer, folder
+        self.studio, self.player, self.renderer, self.preferences = studio, player, renderer, preferences
         self.live = tool(
             "Follow the newest events (End). Capture goes on while you look back.", self._toggle_live, text="● Live"
         )
@@ -44,7 +46,9 @@ class LiveBar(QWidget):
             each.setProperty("role", "live")
         self.status = ElidedLabel("muted")
         save = tool("Save the last seconds of the stream", self.save_last, text="Save last…")
-        self.setLayout(row(self.live, self.record, save, self.status, 1, margins=(8, 3, 6, 0)))
+        self.folder = tool("Choose the recordings folder", self.choose_folder)
+        self._show_folder()
+        self.setLayout(row(self.live, self.record, save, self.folder, self.status, 1, margins=(8, 3, 6, 0)))
         self.delay = 0.0  # seconds from the newest event's arrival until its picture was ready
         self._arrived: float | None = None
         self._grown = self._reported = 0.0
@@ -74,7 +78,7 @@ class LiveBar(QWidget):
             self.studio.run(Job("Finishing the recording", lambda _: stream.stop_recording(), writes=True))
             return
         try:
-            stream.start_recording(self.folder() / f"stream-{datetime.now():%Y%m%d-%H%M%S}.aedat4")
+            stream.start_recording(self._new_stem().with_suffix(".aedat4"))
         except ToreError as error:
             self.studio.refused.emit(str(error))
         self._follow()
@@ -92,10 +96,41 @@ class LiveBar(QWidget):
             return lambda job: writing.write(snapshot, path, start=start, force=force, progress=job.progress) + short
 
         kinds = {suffix: format.title for suffix, format in writing.WRITABLE.items()}
-        stem, words = self.folder() / f"stream-{datetime.now():%Y%m%d-%H%M%S}", "Up to the moment you clicked."
+        try:
+            stem = self._new_stem()
+        except ToreError:  # the dialog lets the user choose
+            stem = Path.home() / "stream"
+        words = "Up to the moment you clicked."
         ExportDialog(
             self, self.studio, "the last seconds", (LAST,), None, stem, kinds, lambda _: words, check_output, plan
         ).open()
+
+    def choose_folder(self) -> None:
+        def use(name: str) -> None:
+            self.preferences.recordings_folder = Path(name)
+            self._show_folder()
+            self.studio.told.emit(f"New recordings go in {Path(name)}.")
+
+        dialog = QFileDialog(self.window(), "Recordings folder", str(self.preferences.recordings_folder))
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.fileSelected.connect(use)
+        dialog.open()
+
+    def _show_folder(self) -> None:
+        folder = str(self.preferences.recordings_folder)
+        self.folder.setText(menu_text(f"In {self.fontMetrics().elidedText(folder, Qt.TextElideMode.ElideLeft, 240)}"))
+        self.folder.setToolTip(tip(f"Recordings go in {folder}. Click to choose another folder."))
+
+    def _new_stem(self) -> Path:
+        """A name in the recordings folder that no file has, even one begun within the same second."""
+        folder, now = self.preferences.recordings_folder, f"stream-{datetime.now():%Y%m%d-%H%M%S}"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise WriteError(f"Could not make {folder}: {error.strerror}. Choose another recordings folder.") from error
+        names = (f"{now}-{number}" if number > 1 else now for number in count(1))
+        return folder / next(name for name in names if not any(folder.glob(f"{name}.*")))
 
     def _toggle_live(self) -> None:
         self.player.play(0) if self.player.playback.live else self.player.go_live()
@@ -137,8 +172,7 @@ class LiveBar(QWidget):
         recorder, was_recording = status.recorder, self._recording
         self._recording = recorder is not None and recorder.active
         if recorder is not None and was_recording and not self._recording:
-            told = self.studio.refused if recorder.error else self.studio.told
-            told.emit(" ".join([str(recorder), f"It is in {recorder.path.parent}.", *recorder.notes]))
+            self.studio.report_recording(recorder)
         self.live.setChecked(self.player.playback.live)
         self.live.setText("● Live" if status.state == "live" else "○ No signal")
         restyle(self.live, role="live" if status.state == "live" else "warning")

@@ -247,4 +247,5 @@ def _export(window: "Window") -> list[Entry]:
         None,
         ("Record the stream, or stop", "Ctrl+R", window.live_bar.toggle_recording),
         ("Save the stream's last seconds…", "", window.live_bar.save_last),
+        ("Choose the recordings folder…", "", window.live_bar.choose_folder),
     ]

@@ -15,6 +15,7 @@ from tore_studio.panels import editing
 from tore_studio.panels.context import Source
 from tore_studio.state import storage
 from tore_studio.state.workspace import DEMO, Input, Workspace, Zoom, is_file
+from tore_studio.widgets import unsaved
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.studio import Studio
 from tore_studio.workers.job import Job
@@ -24,6 +25,7 @@ from tore_studio.workers.loading import Loading
 class Opener(QObject):
     opened = Signal(object)  # a path or URL worth remembering
     ambiguous = Signal(object, object)  # the error, and what to call with the options that settle it
+    costly = Signal(str, object, bool, object)  # a verb, what it would lose, whether saving helps, and how to go on
 
     def __init__(self, studio: Studio, player: Player) -> None:
         super().__init__(studio)
@@ -48,7 +50,7 @@ class Opener(QObject):
                 kept = editing.beside(kept, other)
             return kept
 
-        self._load(fresh, find_moment=True)
+        self._load(fresh, find_moment=True, replaces=True)
 
     def open_beside(self, location: str) -> None:
         if self.studio.sources:
@@ -57,9 +59,7 @@ class Opener(QObject):
             self.open([location])
 
     def open_workspace(self, path: Path, remember: bool = True) -> None:
-        job = self._load(lambda _: editing.checked(storage.load(path)))
-        if job is not None and remember:
-            job.succeeded.connect(lambda _: self.opened.emit(str(path.absolute())))
+        self._load(lambda _: editing.checked(storage.load(path)), replaces=True, file=path if remember else None)
 
     def read_again(self, index: int, options: dict[str, Any]) -> None:
         self._load(
@@ -69,7 +69,15 @@ class Opener(QObject):
     def close_input(self, index: int) -> None:
         self._load(lambda workspace: editing.without_input(workspace, index))
 
-    def _load(self, change: Callable[[Workspace], Workspace], find_moment: bool = False) -> Job | None:
+    def _load(
+        self,
+        change: Callable[[Workspace], Workspace],
+        find_moment: bool = False,
+        replaces: bool = False,
+        file: Path | None = None,
+        agreed: bool = False,
+    ) -> None:
+        """If it `replaces` the workspace, perhaps by one from a `file`, the bookmarks and masks go."""
         if self._job is not None:
             self._job.cancel()
             self._give_up(self._job)
@@ -77,16 +85,30 @@ class Opener(QObject):
             target = change(self.studio.workspace)
         except ToreError as error:
             self.studio.refused.emit(str(error))
-            return None
+            return
         held = [] if find_moment else list(zip(self.studio.workspace.inputs, self.studio.sources, strict=False))
         loading = Loading(target.inputs, held)
+        work = unsaved.unsaved_work(self.studio) if replaces else []
+        losses = unsaved.ended_recordings(source for source in self.studio.sources if not loading.keeps(source)) + work
+        again = partial(self._load, find_moment=find_moment, replaces=replaces, file=file, agreed=True)
+        if losses and not agreed:
+            self.costly.emit("Open" if replaces else "Close", losses, bool(work), partial(again, change))
+            return
+
+        def note_saved(_: object) -> None:
+            if replaces and job is self._job:
+                self.studio.saved = target if file else Workspace()
+                if file:
+                    self.opened.emit(str(file.absolute()))
+
         job = self._job = Job(_title(target.inputs[-1]), loading.run)
+        job.succeeded.connect(note_saved)
         job.offered.connect(partial(self._show, job, target, find_moment))
         job.succeeded.connect(partial(self._finish, job, target, find_moment))
-        job.failed.connect(lambda error: self._fail(job, error, target, loading.index, find_moment))
+        job.failed.connect(lambda error: self._fail(job, error, target, loading.index, again))
         job.cancelled.connect(partial(self._give_up, job))
         job.ended.connect(lambda: self._release(loading.connected))
-        return self.studio.run(job, handled=True)
+        self.studio.run(job, handled=True)
 
     def _show(self, job: Job, target: Workspace, find_moment: bool, sources: Sequence[Source]) -> None:
         studio = self.studio
@@ -121,14 +143,14 @@ class Opener(QObject):
         if find_moment and target.inputs[0].location != DEMO:
             self.opened.emit(target.inputs[0].location)
 
-    def _fail(self, job: Job, error: ToreError, target: Workspace, index: int, find_moment: bool) -> None:
+    def _fail(self, job: Job, error: ToreError, target: Workspace, index: int, again: Callable[..., None]) -> None:
         if job is not self._job:
             return
         self._give_up(job)
         if isinstance(error, AmbiguousError) and error.candidates:
 
             def retry(options: dict[str, Any]) -> None:
-                self._load(lambda _: _with_options(target, index, target.inputs[index].options | options), find_moment)
+                again(lambda _: _with_options(target, index, target.inputs[index].options | options))
 
             self.ambiguous.emit(error, retry)
         else:
@@ -138,7 +160,10 @@ class Opener(QObject):
         """Close the streams that are no longer on show, which finishes any recording of them."""
         for stream in {source.stream for source in sources} - {source.stream for source in self.studio.sources}:
             if stream is not None:
-                self.studio.run(Job("Closing the stream", partial(_close, stream), writes=True))
+                job = Job("Closing the stream", partial(_close, stream), writes=True)
+                if (recorder := stream.status().recorder) is not None and recorder.active:
+                    job.succeeded.connect(self.studio.report_recording)
+                self.studio.run(job)
 
     def _give_up(self, job: Job) -> None:
         if job is self._job:
@@ -147,8 +172,9 @@ class Opener(QObject):
                 self.studio.show_sources(*before)
 
 
-def _close(stream: Any, _: Job) -> None:
+def _close(stream: Any, _: Job) -> Any:
     stream.close()
+    return stream.status().recorder
 
 
 def _title(input: Input) -> str:

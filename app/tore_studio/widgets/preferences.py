@@ -33,6 +33,15 @@ class Preferences(QSettings):
         """Where a file dialog starts."""
         return next((Path(each).parent for each in self.recent if "://" not in each), Path.cwd())
 
+    @property
+    def recordings_folder(self) -> Path:
+        """Where streams are recorded. It may not exist yet."""
+        return Path(str(self.value("recordings", "")) or platformdirs.user_documents_path() / "TORE Studio recordings")
+
+    @recordings_folder.setter
+    def recordings_folder(self, folder: Path) -> None:
+        self.setValue("recordings", str(folder))
+
     def stored(self, path: Path) -> Workspace | None:
         with suppress(ToreError):
             return editing.checked(storage.load(path))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -17,6 +17,9 @@ from tore_studio.state.workspace import Panel, Workspace
 from tore_studio.views.theme import THEMES
 from tore_studio.workers.job import Job
 from tore_studio.workers.latest import Latest
+
+if TYPE_CHECKING:
+    from tore_core.live.status import RecorderStatus
 
 
 class Studio(QObject):
@@ -35,6 +38,7 @@ class Studio(QObject):
     def __init__(self, workspace: Workspace, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.workspace = workspace
+        self.saved = Workspace()  # as the user's workspace file has it
         self.sources: tuple[Source, ...] = ()
         self.history = History()
         self.toolbox = Toolbox()
@@ -144,6 +148,11 @@ class Studio(QObject):
         self.job_started.emit(job)
         job.start()
         return job
+
+    def report_recording(self, recorder: "RecorderStatus") -> None:
+        """Say how a stream's recording ended."""
+        told = self.refused if recorder.error else self.told
+        told.emit(" ".join([str(recorder), f"It is in {recorder.path.parent}.", *recorder.notes]))
 
     def close(self) -> None:
         for job in self.jobs:

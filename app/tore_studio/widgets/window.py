@@ -16,18 +16,18 @@ from tore_studio.panels import presets
 from tore_studio.state import storage
 from tore_studio.state.workspace import Workspace, Zoom, is_file
 from tore_studio.views.theme import THEMES
-from tore_studio.widgets import file_dialogs, menus, model_dialogs, style
+from tore_studio.widgets import file_dialogs, menus, model_dialogs, style, unsaved
 from tore_studio.widgets.board import Board
 from tore_studio.widgets.chores import Chores
 from tore_studio.widgets.collector import Collector
-from tore_studio.widgets.dialogs import Dialog, choose_file, choose_output
+from tore_studio.widgets.dialogs import choose_file, choose_output
 from tore_studio.widgets.exports import Exports
 from tore_studio.widgets.focus import Focus
 from tore_studio.widgets.live_bar import LiveBar
 from tore_studio.widgets.notices import Notices
 from tore_studio.widgets.opener import Opener
 from tore_studio.widgets.panel_actions import PanelActions
-from tore_studio.widgets.parts import column, having, label, tint_icons
+from tore_studio.widgets.parts import column, having, tint_icons
 from tore_studio.widgets.player import Player
 from tore_studio.widgets.preferences import Preferences
 from tore_studio.widgets.renderer import Renderer
@@ -61,7 +61,7 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(studio, self.player, self.renderer, self.show_details)
         self.panel_actions = PanelActions(self, studio)
         self.exports = Exports(self, studio, self.player, self.board, self._output_folder)
-        self.live_bar = LiveBar(studio, self.player, self.renderer, self._output_folder)
+        self.live_bar = LiveBar(studio, self.player, self.renderer, preferences)
         self._panel_menu = menus.build(self)
         self._saved_as: Path | None = None
         self._leaving = False
@@ -83,6 +83,7 @@ class Window(QMainWindow):
         self.board.menu_wanted.connect(self._show_panel_menu)
         self.opener.opened.connect(preferences.remember)
         self.opener.ambiguous.connect(partial(file_dialogs.ask_reading, self))
+        self.opener.costly.connect(self._ask)
         for refresh in (self.renderer.request, self.timeline.survey, self.sidebar.denoise_tab.refresh):
             self.chores.scored.connect(refresh)
         studio.sources_changed.connect(self._retitle)
@@ -122,21 +123,24 @@ class Window(QMainWindow):
     def show_details(self) -> None:
         file_dialogs.show_details(self, self.studio, self.opener)
 
-    def save_workspace(self) -> None:
+    def save_workspace(self, then: Callable[[], object] = lambda: None) -> None:
         def save(path: Path) -> None:
             try:
                 storage.save(self.studio.workspace, path)
             except ToreError as error:
                 self.studio.refused.emit(str(error))
             else:
-                self._saved_as = path
+                self._saved_as, self.studio.saved = path, self.studio.workspace
                 self.preferences.remember(str(path))
                 self.studio.told.emit(f"Saved {path}.")
+                then()
 
         if self.studio.sources:
             source = self.studio.sources[0].recording.source.path
             suggested = (
-                self._saved_as or self._output_folder() / f"{source.stem if source else 'workspace'}{storage.SUFFIX}"
+                self._saved_as
+                if self._saved_as and self.studio.saved.inputs[:1] == self.studio.workspace.inputs[:1]
+                else self._output_folder() / f"{source.stem if source else 'workspace'}{storage.SUFFIX}"
             )
             choose_output(self, "Save workspace", suggested, {storage.SUFFIX: "Workspace"}, save)
 
@@ -186,10 +190,13 @@ class Window(QMainWindow):
             self.opener.open(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if any(job.writes for job in self.studio.jobs) and not self._leaving:
+        work = unsaved.unsaved_work(self.studio)
+        losses = unsaved.ended_recordings(self.studio.sources) + work
+        if any(job.writes for job in self.studio.jobs):
+            losses.append("An export is still running. Quitting cancels it, and leaves no part of its file.")
+        if losses and not self._leaving:
             event.ignore()
-            words = label("An export is still running. Quitting cancels it, and leaves no part of its file.", wrap=True)
-            Dialog(self, "Quit?", words, verb="Quit", act=self.leave).open()
+            self._ask("Quit", losses, bool(work), self.leave)
             return
         preferences, workspace = self.preferences, self.studio.workspace
         preferences.setValue("geometry", self.saveGeometry())
@@ -218,6 +225,9 @@ class Window(QMainWindow):
         """Close without asking."""
         self._leaving = True
         self.close()
+
+    def _ask(self, verb: str, losses: list[str], savable: bool, go_on: Callable[[], object]) -> None:
+        unsaved.ask(self, verb, losses, go_on, self.save_workspace if savable else None)
 
     def _folder(self) -> Path:
         path = self.studio.sources[0].recording.source.path if self.studio.sources else None

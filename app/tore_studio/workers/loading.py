@@ -21,9 +21,14 @@ class Loading:
         sources: list[Source] = []
         for index, input in enumerate(self._inputs):
             self.index = index
-            same = (source for other, source in self._held if replace(other, offset=input.offset) == input)
-            sources.append(aligned(next(same, None) or self._read(input, sources, job), sources))
+            sources.append(aligned(self._held_as(input) or self._read(input, sources, job), sources))
         return tuple(sources)
+
+    def keeps(self, source: Source) -> bool:
+        return any(self._held_as(input) is source for input in self._inputs)
+
+    def _held_as(self, input: Input) -> Source | None:
+        return next((source for other, source in self._held if replace(other, offset=input.offset) == input), None)
 
     def _read(self, input: Input, earlier: list[Source], job: Job) -> Source:
         """While the last input is read, all of them are offered to be shown."""
