@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import errno
 import os
 import shutil
 import sys
@@ -12,6 +13,7 @@ from tore_core.export.scratch import LOCK, scratch_folder
 
 AnyPath = str | os.PathLike[str]
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SMALL_BYTES = 1 << 21  # not worth asking the disk about
 
 
@@ -31,13 +33,15 @@ def check_output(path: Path, force: bool = False, inputs: Iterable[Path | None] 
 
 def check_room(folder: Path, size: float, what: str, advice: str) -> None:
     """Refuse `size` bytes that cannot fit. `what` begins the sentence, as in "The tensors take"."""
-    if size > _SMALL_BYTES and size > (free := free_bytes(folder)):
-        raise WriteError(f"{what} {_amount(size)} and {_amount(free)} is free: {advice}.")
+    if not has_room(folder, size):
+        raise WriteError(f"{what} {_amount(size)} and {_amount(shutil.disk_usage(folder).free)} is free: {advice}.")
 
 
-def free_bytes(folder: Path) -> float:
+def has_room(folder: Path, size: float) -> bool:
+    if size <= _SMALL_BYTES:
+        return True
     usage = shutil.disk_usage(folder)
-    return usage.free if usage.total else float("inf")  # some network disks report no size at all
+    return size <= usage.free or not usage.total  # some network disks report no size at all
 
 
 @contextmanager
@@ -64,6 +68,10 @@ def reporting_failure(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise WriteError(f"Could not write {path}: {error.strerror or error}.") from error
+    except RuntimeError as error:  # PyTorch's writer fails again as it closes, and hides the first error
+        if isinstance(first := error.__context__, OSError) and first.errno in NO_ROOM:
+            raise WriteError(f"Could not write {path}: {first.strerror}.") from error
+        raise
 
 
 def publish(moves: Sequence[tuple[AnyPath, AnyPath]], force: bool = False) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import h5py
 import numpy as np
 from zlib_ng import zlib_ng
 
+from tore_core.export.h5_file import H5Output
 from tore_core.export.npz_writer import LEVEL
 
 Packed = np.ndarray | list[bytes]  # rows, or a compressed chunk for each
@@ -17,7 +17,8 @@ class H5Writer:
     """Compression is gzip, which every HDF5 reader has, and each tensor is one chunk."""
 
     def __init__(self, path: Path, compress: bool) -> None:
-        self._file = h5py.File(path, "w")
+        self._output = H5Output(path)
+        self._file = self._output.file
         self._compress = compress
 
     def put(self, name: str, array: np.ndarray) -> None:
@@ -46,8 +47,9 @@ class H5Writer:
             else:
                 dataset[done : done + len(packed)] = packed
             done += len(packed)
+            self._output.check()
 
         yield append
 
     def close(self) -> None:
-        self._file.close()
+        self._output.close()

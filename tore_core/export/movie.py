@@ -1,9 +1,14 @@
-"""Opens a video file for writing."""
+"""Opens a video file for writing, and states its colours."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+
+_BT709, _LIMITED_RANGE, _FULL_RANGE = 1, 1, 2  # FFmpeg's numbers
 
 
 @contextmanager
@@ -18,3 +23,30 @@ def movie(path: Path) -> Iterator[Any]:
             yield container
     except av.FFmpegError as error:
         raise OSError(error.errno, error.strerror) from error
+
+
+def add_h264(container: Any, rate: Fraction, shape: tuple[int, int], quality: dict[str, str]) -> Any:
+    """A 4:2:0 stream for pictures of `shape`, made even. It is tagged BT.709: untagged, players guess by its size."""
+    height, width = (side + side % 2 for side in shape)
+    options = {"preset": "veryfast", **quality}
+    stream = container.add_stream("libx264", rate, options, width=width, height=height, pix_fmt="yuv420p")
+    context = stream.codec_context
+    context.colorspace = context.color_primaries = context.color_trc = _BT709
+    context.color_range = _LIMITED_RANGE
+    return stream
+
+
+def add_lossless_grey(container: Any, rate: Fraction, shape: tuple[int, int]) -> Any:
+    stream = container.add_stream("ffv1", rate, width=shape[1], height=shape[0], pix_fmt="gray")
+    stream.codec_context.color_range = _FULL_RANGE
+    return stream
+
+
+def h264_frame(rgb: np.ndarray) -> Any:
+    """A colour picture as `add_h264` states it. Left to itself, the encoder would convert by BT.601."""
+    import av
+
+    frame = av.VideoFrame.from_ndarray(
+        np.pad(rgb, [(0, side % 2) for side in rgb.shape[:2]] + [(0, 0)], "edge"), "rgb24"
+    )
+    return frame.reformat(format="yuv420p", dst_colorspace="ITU709", src_color_range="JPEG", dst_color_range="MPEG")

@@ -14,6 +14,7 @@ import numpy as np
 from zlib_ng import zlib_ng
 
 LEVEL = 2  # level 1 uses fixed codes, and makes these files half as large again
+BEST_RATIO = 1032  # deflate shrinks nothing by more
 
 Packed = tuple[bytes | memoryview, int, int]  # what is stored; the checksum and length of what it stands for
 

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import shutil
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
@@ -15,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from tore_core.errors import ParameterError, WriteError
-from tore_core.export.atomic import atomic_output
+from tore_core.export.atomic import atomic_output, check_room
 from tore_core.export.narrowing import to_float16, to_uint8
-from tore_core.export.npz_writer import NpzWriter
+from tore_core.export.npz_writer import BEST_RATIO, NpzWriter
 from tore_core.parameters import Choice, check_time
 from tore_core.representations.base import Representation
 from tore_core.threads import CORES
@@ -82,11 +81,10 @@ def write_in_place(
     """`write_tensors` for a checked request and a path that is already a scratch file."""
     recording, progress = representation.recording, progress or (lambda fraction: None)
     size = len(times) * math.prod(representation.shape) * np.dtype(dtype).itemsize
-    if size > _BLOCK_BYTES and not compress and size > (free := shutil.disk_usage(path.parent).free):
-        raise WriteError(
-            f"The tensors take {size / 1e9:,.1f} GB and {free / 1e9:,.1f} GB is free: "
-            "choose fewer times, a smaller type or compression."
-        )
+    if compress:
+        check_room(path.parent, size / BEST_RATIO, "The tensors take at least", "choose fewer times or a smaller type")
+    else:
+        check_room(path.parent, size, "The tensors take", "choose fewer times, a smaller type or compression")
     about = {"version": LAYOUT_VERSION, "source": recording.source.name, "start_us": recording.start}
     about |= {"width": recording.width, "height": recording.height, **(details or {})}
     with closing(_writer(path, compress)) as writer:

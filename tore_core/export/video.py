@@ -53,17 +53,17 @@ def export_video(
         image = np.rint(255 * (image if camera is None else np.hstack([image, camera]))).astype(np.uint8)
         return pack(np.vstack([image, _stamp(t - recording.start, shape[1], strip)]) if strip else image)
 
-    def frames(pack: Callable[[np.ndarray], Any]) -> Iterator[Any]:
+    def frames(wanted: np.ndarray, pack: Callable[[np.ndarray], Any]) -> Iterator[Any]:
         waiting: deque[Future] = deque()
-        for done in range(-workers, len(times)):
-            if done + workers < len(times):
-                t = int(times[done + workers])
+        for done in range(-workers, len(wanted)):
+            if done + workers < len(wanted):
+                t = int(wanted[done + workers])
                 camera = recording.frames.grey(recording.frames.nearest(t)) if settings.side_by_side else None
                 waiting.append(pool.submit(picture, t, own.input_at(t), camera, pack))
             if done >= 0:
                 yield waiting.popleft().result()
                 if progress:
-                    progress((done + 1) / len(times))
+                    progress((done + 1) / len(times) if wanted is times else 0.0)
 
     with ThreadPoolExecutor(workers, thread_name_prefix="tore-video") as pool:
         write_frames(path, frames, times, shape, settings, force)

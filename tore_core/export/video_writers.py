@@ -1,8 +1,7 @@
 """Grey frames to MP4, MKV, PNGs or `.npz`, each with the frames' times, and whole or not at all."""
 
 import io
-import re
-import tempfile
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from fractions import Fraction
@@ -13,15 +12,18 @@ import numpy as np
 from PIL import Image
 
 from tore_core.errors import WriteError
-from tore_core.export.atomic import atomic_output, check_output
-from tore_core.export.movie import movie
+from tore_core.export.atomic import atomic_output, check_output, check_room, has_room
+from tore_core.export.frame_folder import TIMES, check_frame_folder, frame_folder
+from tore_core.export.movie import add_h264, add_lossless_grey, movie
 from tore_core.export.npz_writer import NpzWriter
 from tore_core.export.video_plan import VideoSettings
 
-# Makes the frames in order, each passed through the given function on a worker thread.
-FrameSource = Callable[[Callable[[np.ndarray], Any]], Iterator[Any]]
+# Makes the frames at the given times in order, each passed through the given function on a worker thread.
+FrameSource = Callable[[np.ndarray, Callable[[np.ndarray], Any]], Iterator[Any]]
 VIDEO_FORMATS = {".mp4": "H.264 video", ".mkv": "Lossless video", ".npz": "NumPy arrays", "": "Folder of PNGs"}
-_IN_EXPORT = re.compile(r"frame_\d+\.png|times\.csv")
+_LEAST_FRAME_BYTES = 16  # its line among the times, and its header
+_TRIAL_FRAMES = 16
+_TRIAL_MARGIN = 0.5  # of the size that they suggest, so that no video that fits is refused
 _VIDEO_LEVELS = np.rint(np.linspace(16, 235, 256)).astype(np.uint8)  # the range that players assume
 
 
@@ -45,26 +47,47 @@ def check_video_output(path: Path, force: bool = False, inputs: Iterable[Path | 
         check_output(path, force, inputs)
         if format in (".mp4", ".mkv"):
             check_output(times_path(path), force, inputs)
-    elif not all(_IN_EXPORT.fullmatch(file.name) and file.is_file() for file in path.iterdir()):
-        raise WriteError(f"The folder {path} holds other files: choose a new or empty one for the frames.")
     else:
-        for file in path.iterdir():
-            check_output(file, force, inputs)
+        check_frame_folder(path, force, inputs)
 
 
 def write_frames(
     path: Path, frames: FrameSource, times: np.ndarray, shape: tuple[int, int], settings: VideoSettings, force: bool
 ) -> None:
     format = video_format(path)
+    with atomic_output(path, force) if format else frame_folder(path, force) as partial:
+        _check_room(partial.parent, format, frames, times, shape)
+        _write(partial, format, frames, times, shape, settings)
+
+
+def _write(
+    path: Path, format: str, frames: FrameSource, times: np.ndarray, shape: tuple[int, int], settings: VideoSettings
+) -> None:
     if not format:
         _write_folder(path, frames, times)
+    elif format == ".npz":
+        _write_arrays(path, frames, times, shape)
+    else:
+        _write_times(times_path(path), times)
+        _write_movie(path, frames, times, shape, settings)
+
+
+def _check_room(scratch: Path, format: str, frames: FrameSource, times: np.ndarray, shape: tuple[int, int]) -> None:
+    plain, advice = len(times) * math.prod(shape), "choose a lower rate or a shorter range"
+    if format == ".npz":
+        check_room(scratch, plain + times.nbytes, "The video takes", advice)
         return
-    with atomic_output(path, force) as partial:
-        if format == ".npz":
-            _write_arrays(partial, frames, times, shape)
+    check_room(scratch, len(times) * _LEAST_FRAME_BYTES, "The video takes at least", advice)
+    # Lossless frames are packed one by one, so a few tell the size of all. H.264's depend on their neighbours.
+    if format != ".mp4" and len(times) > 10 * _TRIAL_FRAMES and not has_room(scratch, plain):
+        few = times[len(times) // (2 * _TRIAL_FRAMES) :: len(times) // _TRIAL_FRAMES]
+        if format:
+            _write_movie(trial := scratch / f"trial{format}", frames, few, shape, VideoSettings())
+            size = trial.stat().st_size
+            trial.unlink()
         else:
-            _write_times(times_path(partial), times)
-            _write_movie(partial, frames, times, shape, settings)
+            size = sum(map(len, frames(few, _png)))
+        check_room(scratch, _TRIAL_MARGIN * size * len(times) / len(few), "The video would take over", advice)
 
 
 def _write_times(path: Path, times: np.ndarray) -> None:
@@ -77,25 +100,15 @@ def _write_arrays(path: Path, frames: FrameSource, times: np.ndarray, shape: tup
     with closing(NpzWriter(path, compress=False)) as writer:
         writer.put("t", times)
         with writer.stream("frames", (len(times), *shape), np.dtype(np.uint8)) as append:
-            for packed in frames(writer.pack):
+            for packed in frames(times, writer.pack):
                 append(packed)
 
 
 def _write_folder(path: Path, frames: FrameSource, times: np.ndarray) -> None:
-    digits, folder = max(6, len(str(len(times) - 1))), path.resolve()
-    try:
-        with tempfile.TemporaryDirectory(prefix=".tore-partial-", dir=folder.parent) as scratch:
-            partial = Path(scratch, "new")
-            partial.mkdir()
-            _write_times(partial / "times.csv", times)
-            for index, png in enumerate(frames(_png)):
-                (partial / f"frame_{index:0{digits}}.png").write_bytes(png)
-            if folder.exists():
-                check_video_output(path, force=True)  # files may have been put there meanwhile
-                folder.rename(Path(scratch, "old"))
-            partial.rename(folder)
-    except OSError as error:
-        raise WriteError(f"Could not write {path}: {error.strerror or error}.") from error
+    digits = max(6, len(str(len(times) - 1)))
+    _write_times(path / TIMES, times)
+    for index, png in enumerate(frames(times, _png)):
+        (path / f"frame_{index:0{digits}}.png").write_bytes(png)
 
 
 def _png(image: np.ndarray) -> bytes:
@@ -109,7 +122,7 @@ def _write_movie(
 ) -> None:
     import av
 
-    lossless, (height, width) = video_format(path) == ".mkv", shape
+    lossless = video_format(path) == ".mkv"
     rate = Fraction(settings.playback).limit_denominator(1001)
     stamps, unit = np.arange(len(times)), 1 / rate
     if settings.timing == "real" and len(times) > 1:
@@ -117,15 +130,12 @@ def _write_movie(
         stamps, unit = np.maximum.accumulate(times - times[0] - stamps) + stamps, Fraction(1, 10**6)
         rate = 1 / (unit * round(stamps[-1] / (len(times) - 1)))
     with movie(path) as container:
-        stream: Any
         if lossless:
-            stream = container.add_stream("ffv1", rate, width=width, height=height, pix_fmt="gray")
-        else:
-            # A constant quantiser, since CRF lowers the quality as the frame rate rises.
-            stream = container.add_stream("libx264", rate, {"preset": "veryfast", "qp": "18", "bf": "0"})
-            stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+            stream = add_lossless_grey(container, rate, shape)
+        else:  # a constant quantiser, since CRF lowers the quality as the frame rate rises
+            stream = add_h264(container, rate, shape, {"qp": "18", "bf": "0"})
         stream.codec_context.time_base = stream.time_base = unit
-        for stamp, planes in zip(stamps, frames(np.asarray if lossless else _yuv), strict=True):
+        for stamp, planes in zip(stamps, frames(times, np.asarray if lossless else _yuv), strict=True):
             frame = av.VideoFrame.from_ndarray(planes, stream.pix_fmt)
             frame.pts, frame.time_base = int(stamp), unit
             container.mux(stream.encode(frame))

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from tore_core.errors import ParameterError
+from tore_core.export.atomic import check_room, has_room
 from tore_core.formats.containers import LAYOUT_VERSION
 from tore_core.recording.events import DTYPES
 from tore_core.recording.recording import Recording
@@ -42,7 +45,7 @@ class Export:
         self.frame_t = frames.t[self._within(frames.t)]
         self.exposure = None if frames.exposure is None else frames.exposure[self._within(frames.t)]
         self.triggers, self.imu = self._part(recording.triggers), self._part(recording.imu)
-        self.columns: dict[str, Any] = DTYPES | ({} if recording.labels is None else {"label": np.uint8})
+        self.columns: dict[str, Any] = DTYPES | ({} if recording.stored_labels is None else {"label": np.uint8})
 
     def _within(self, t: np.ndarray) -> slice:
         return slice(*(None if edge is None else int(t.searchsorted(edge)) for edge in self._span))
@@ -67,8 +70,8 @@ class Export:
         chunks = list(recording.chunks(first, last))
         events = chunks[0] if len(chunks) == 1 else recording.stored.join(chunks)
         run = dict(zip(DTYPES, events.columns, strict=True))
-        if recording.labels is not None:
-            run["label"] = recording.labels[first:last]
+        if recording.stored_labels is not None:
+            run["label"] = recording.stored_labels[first:last]
             if len(events) < last - first:
                 run["label"] = run["label"][_kept(recording, first, last, run)]
         if self._corner:
@@ -84,9 +87,24 @@ class Export:
         return (int(t[first]), int(t[last - 1])) if first < last else (0, 0)
 
     def count(self) -> int:
+        return self._count
+
+    @cached_property
+    def _count(self) -> int:
         if self._corner is None and type(self.recording).chunks is Recording.chunks:
             return self._positions[1] - self._positions[0]
         return sum(len(run["t"]) for run in self.runs(share=0))
+
+    def check_room(self, path: Path, event_bytes: int | None = None) -> None:
+        """Refuse a file that cannot fit: of at least `event_bytes` an event, or else of plain columns and frames."""
+        frame_bytes = 0
+        if event_bytes is None:
+            event_bytes = sum(np.dtype(dtype).itemsize for dtype in self.columns.values())
+            frame_bytes = len(self.frame_t) and len(self.frame_t) * self.image(0).nbytes
+        most = (self._positions[1] - self._positions[0]) * event_bytes + frame_bytes
+        if not has_room(path.parent, most):  # counting can take a pass over the events
+            advice = "choose a shorter range, or .aedat4, which is compressed"
+            check_room(path.parent, self.count() * event_bytes + frame_bytes, "The recording takes at least", advice)
 
     def image(self, index: int) -> np.ndarray:
         left, top = self._corner or (0, 0)

@@ -4,6 +4,7 @@ import math
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import h5py
 import hdf5plugin  # noqa: F401  (registers Blosc, which DSEC needs)
 import numpy as np
 
+from tore_core.export.h5_file import H5Output
 from tore_core.formats import containers, prophesee
 from tore_core.formats.containers import Arrays, Stream, nearby, whole
 from tore_core.formats.export import Export
@@ -159,14 +161,16 @@ def _read_ecf(reading: Reading, dataset: h5py.Dataset) -> Iterator[float]:
 
 
 def write(export: Export, path: Path) -> None:
-    with h5py.File(path, "w") as file:
-        count, first = export.count(), 0
+    with closing(H5Output(path)) as output:
+        file, count, first = output.file, export.count(), 0
         columns = {name: file.create_dataset(name, (count,), dtype) for name, dtype in export.columns.items()}
         for run in export.runs():
             for name, values in run.items():
                 columns[name][first : first + len(values)] = values
             first += len(run["t"])
+            output.check()
         for index, image in enumerate(export.images()):
             file.require_dataset("frames", (len(export.frame_t), *image.shape), image.dtype)[index] = image
+            output.check()
         for name, array in export.small_arrays().items():
             file[name] = array

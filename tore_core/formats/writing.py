@@ -11,6 +11,7 @@ from tore_core.formats.registry import FORMATS, Format
 from tore_core.recording.recording import Recording
 
 WRITABLE = {extension: format for format in FORMATS for extension in format.writes}
+_LEAST_EVENT_BYTES = {".csv": len("0,0,0,0\n"), ".raw": 2}
 
 
 def format_for(path: Path) -> Format:
@@ -40,5 +41,7 @@ def write(
         raise ParameterError("The history to keep cannot be negative.")
     export = Export(recording, None if start is None else start - history, end, crop, progress)
     with atomic_output(path, force, [recording.source.path]) as partial:
+        if path.suffix.lower() != ".aedat4":  # which is compressed
+            export.check_room(partial, _LEAST_EVENT_BYTES.get(path.suffix.lower()))
         format.writing_module.write(export, partial)
     return export.notes + ["No event is left to write, so the file holds none."] * (not export.written)

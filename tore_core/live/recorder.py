@@ -2,9 +2,11 @@
 
 import os
 import threading
-from itertools import count
+from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
 from time import monotonic
+from typing import BinaryIO
 
 from tore_core.errors import ToreError, WriteError
 from tore_core.export.atomic import check_output
@@ -39,9 +41,6 @@ class Recorder:
         if not os.access(path.parent, os.W_OK):
             raise WriteError(f"The folder {path.parent} cannot be written to: choose another.")
         self.path = self._written = path
-        if path.suffix.lower() != ".aedat4":
-            names = (path.with_name(f"{path.name}.unfinished{number or ''}.aedat4") for number in count())
-            self._written = next(name for name in names if not name.exists())
         self._feed, self._force, self._duration = feed, force, duration
         self._end: int | None = None
         self._backlog: Backlog[Events | dict[str, Rows]] = Backlog(_BACKLOG_BYTES)
@@ -85,7 +84,8 @@ class Recorder:
         except (OSError, ToreError, MemoryError) as error:
             reason = getattr(error, "strerror", None) or str(error).rstrip(".") or "not enough memory"
             kept = f"; what came before is in {self._written.name}" if self._events else ""
-            self._error = f"Could not write {self.path}: {reason}{kept}."
+            failed = f"Could not write {self.path}: "
+            self._error = f"{failed}{reason.removeprefix(failed)}{kept}."
         finally:
             self._backlog.close()
             self._done.set()
@@ -116,10 +116,19 @@ class Recorder:
 
     def _open(self) -> PacketFile:
         assert self._feed.size is not None
-        if self._force:
-            self._written.unlink(missing_ok=True)  # not overwritten in place, as it may be open elsewhere
-        kinds = [kind for kind in STREAMS if kind in self._feed.kinds]
-        return PacketFile(self._written.open("xb"), kinds, self._feed.size)
+        return PacketFile(self._create(), [kind for kind in STREAMS if kind in self._feed.kinds], self._feed.size)
+
+    def _create(self) -> BinaryIO:
+        """A stream cannot be had again, so it goes under another name if its own was taken during the wait."""
+        direct = self.path.suffix.lower() == ".aedat4"
+        if direct and self._force:
+            self.path.unlink(missing_ok=True)  # not overwritten in place, as it may be open elsewhere
+        others = (self.path.with_name(f"{self.path.name}.unfinished{number or ''}.aedat4") for number in count())
+        names = chain([self.path] * direct, others)
+        while True:
+            self._written = next(names)
+            with suppress(FileExistsError):
+                return self._written.open("xb")
 
     def _write_events(self, file: PacketFile, runs: list[Events]) -> None:
         """Short runs share a packet."""

@@ -10,7 +10,7 @@ from tore_core.denoise.denoiser import Denoiser
 from tore_core.denoise.methods import METHOD, METHODS, THRESHOLD
 from tore_core.denoise.metrics import roc_auc
 from tore_core.errors import WriteError
-from tore_core.export.atomic import atomic_output, check_output
+from tore_core.export.atomic import atomic_output, check_output, check_room
 from tore_core.formats.writing import WRITABLE, format_for, write
 from tore_studio.cli.batching import RECORDING_KINDS, add_batch, is_batch, run_each
 from tore_studio.cli.denoising import add_method
@@ -62,6 +62,8 @@ def _run_one(arguments: argparse.Namespace) -> None:
     with ExitStack() as outputs:  # the scores appear only once the recording has been written too
         inputs = [recording.source.path]
         scores = arguments.scores and outputs.enter_context(atomic_output(arguments.scores, arguments.force, inputs))
+        if scores:
+            check_room(scores.parent, 4 * (last - first), "The scores take", "choose a shorter range")
         kept = _score(denoiser, first, last, threshold, scores)
         if arguments.output:
             with fraction_bar() as progress:

@@ -13,7 +13,7 @@ from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
 
 from tore_core.errors import ParameterError, WriteError
 from tore_core.export.atomic import atomic_output
-from tore_core.export.movie import movie
+from tore_core.export.movie import add_h264, h264_frame, movie
 from tore_core.parameters import Number
 from tore_studio.panels.content import Scene
 from tore_studio.state import arrange
@@ -75,21 +75,14 @@ def write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Ca
     rate = Fraction(clip.fps).limit_denominator(1001)
     inputs = [source.recording.source.path for source in figure.sources]
     with atomic_output(path, force, inputs) as partial, movie(partial) as container:
-        stream: Any = (
-            container.add_stream("gif", rate)
-            if gif
-            else container.add_stream("libx264", rate, {"crf": "16", "preset": "veryfast"})
-        )
-        odd = (0, 0) if gif else (height % 2, width % 2)  # H.264 needs even sides
-        stream.width, stream.height, stream.pix_fmt = (
-            width + odd[1],
-            height + odd[0],
-            "pal8" if gif else "yuv420p",
-        )
+        if gif:
+            stream = container.add_stream("gif", rate, width=width, height=height, pix_fmt="pal8")
+        else:
+            stream = add_h264(container, rate, (height, width), {"crf": "16"})
         for index, workspace in enumerate(_moments(figure, clip, times)):
             progress(index / len(times))
-            rgb = np.pad(_rgb(figure.image(workspace)), ((0, odd[0]), (0, odd[1]), (0, 0)), "edge")
-            frame = av.VideoFrame.from_ndarray(_paletted(rgb) if gif else rgb, "pal8" if gif else "rgb24")
+            rgb = _rgb(figure.image(workspace))
+            frame = av.VideoFrame.from_ndarray(_paletted(rgb), "pal8") if gif else h264_frame(rgb)
             frame.pts, frame.time_base = index, 1 / rate
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
