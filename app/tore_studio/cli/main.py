@@ -2,12 +2,14 @@
 
 import argparse
 import io
-import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from tore_core.errors import ToreError
+from tore_core.export.atomic import NO_ROOM
+from tore_studio.cli.cancelling import CANCELLED, cancellable
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`, imported only when asked for.
 COMMANDS = {
@@ -45,12 +47,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             epilog="commands (tore COMMAND --help):\n" + "\n".join(f"  {n:13}{text}" for n, text in COMMANDS.items()),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-    command = import_module(f"tore_studio.cli.{name}")
-    command.add_arguments(parser)
-    arguments = parser.parse_args(words)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial outputs are removed
     try:
-        return command.run(arguments) or 0
+        with cancellable():
+            command = import_module(f"tore_studio.cli.{name}")
+            command.add_arguments(parser)
+            return command.run(parser.parse_args(words)) or 0
     except ToreError as error:
         print(error, file=sys.stderr)
     except MemoryError:
@@ -58,10 +59,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         pass
     except OSError as error:  # such as a folder that may not be entered, met before the file is opened
-        if error.filename is None:
+        if error.filename is not None:
+            print(f"Could not use {error.filename}: {error.strerror}.", file=sys.stderr)
+        elif error.errno in NO_ROOM:  # under standard output, or a temporary file
+            print(f"Could not write: {error.strerror}.", file=sys.stderr)
+        else:
             raise
-        print(f"Could not use {error.filename}: {error.strerror}.", file=sys.stderr)
     except KeyboardInterrupt:
-        print("Cancelled.", file=sys.stderr)
-        return 130
+        with suppress(OSError):  # the terminal may be gone
+            print("Cancelled.", file=sys.stderr)
+        return CANCELLED
     return 1

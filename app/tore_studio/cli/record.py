@@ -14,6 +14,7 @@ from tore_core.live.camera import list_cameras
 from tore_core.live.stream import Stream
 from tore_core.units import format_count
 from tore_studio.cli.options import add_output, print_notes, time_argument
+from tore_studio.signals import ending_signals
 
 _POLL_SECONDS = 0.05
 
@@ -41,13 +42,12 @@ def run(arguments: argparse.Namespace) -> None:
         raise ParameterError("--duration and --idle must be longer than 0.")
     url = arguments.url + (f"{'&' if '?' in arguments.url else '?'}size={arguments.size}" if arguments.size else "")
     stream = Stream(url, memory=0)
-    endings = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    handlers = {number: signal.getsignal(number) for number in endings}
     interrupts: list[int] = []
+    # Never raising, so that a second Ctrl-C cannot cut the finishing short.
+    handlers = {
+        number: signal.signal(number, lambda number, _: interrupts.append(number)) for number in ending_signals()
+    }
     try:
-        for number in endings:  # never raising, so that a second Ctrl-C cannot cut the finishing short
-            if handlers[number] != signal.SIG_IGN or number == signal.SIGINT:
-                signal.signal(number, lambda number, _: interrupts.append(number))
         with stream:
             stream.start_recording(arguments.output, arguments.force, arguments.duration)
             _watch(stream.start(), arguments, interrupts)

@@ -14,6 +14,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from tore_studio.signals import ending_signals
 from tore_studio.state.workspace import DEMO, Denoising
 from tore_studio.views.paint import font
 from tore_studio.widgets import help, model_dialogs
@@ -54,7 +55,7 @@ def launch(
     for job in studio.jobs:
         job.ended.connect(apply_options)
     window.show()
-    for number in (signal.SIGINT, signal.SIGTERM):  # the collector's timer gives Python the chance to handle them
+    for number in ending_signals():  # the collector's timer gives Python the chance to handle them
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.leave))
     return application.exec()
 
