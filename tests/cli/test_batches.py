@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,10 @@ import tore_core as tc
 from tests.cli.test_tensor import save, tensor
 from tests.representations.test_table import scattered
 from tore_core.export.batch import Batch
+from tore_core.export.batch_journal import input_stamp, model_stamp
 from tore_core.export.batch_plan import plan
+from tore_core.inference.card import read_card
+from tore_core.inference.runner import shipped
 from tore_studio.cli.main import main
 
 JOB = "in -r voxel_grid --every 100ms -o out -j 1"
@@ -78,6 +82,79 @@ def test_names():
     assert names == ["a/1.RAW.h5", "a/1.npz.h5", "a/2.h5", "b/deep/1.h5", "c/run.2.h5"]
     jobs, _ = plan([Path("in/a/2.npz"), Path("in/b")], Path("out"), ".h5")
     assert [Path(job.name).as_posix() for job in jobs] == ["a/2.h5", "b/deep/1.h5"]
+
+
+@pytest.mark.parametrize("suffix", [".npz", ""])
+def test_no_two_inputs_share_an_output(suffix):
+    names = [
+        "a.raw",
+        "a.dat",
+        "a.raw.h5",
+        "a.raw.h5.csv",
+        "A.raw",
+        "a.raw-2.h5",
+        "b.raw",
+        "b/1.raw",
+        "c.h5",
+        "c.npz/1.h5",
+    ]
+    jobs, _ = plan([Path("set", name) for name in names], Path("out"), suffix)
+    taken = [job.name.lower() for job in jobs] + ["b", "c.npz"]
+    assert len(set(taken)) == len(names) + 2
+    assert sorted(plan([Path("set", name) for name in names[::-1]], Path("out"), suffix)[0]) == sorted(jobs)
+
+
+def test_a_file_that_appears_during_the_run_is_kept():
+    def work(source, output):
+        Path("out/a").mkdir(exist_ok=True)
+        Path("out/a/2.npz").write_text("mine")
+        shutil.copy(source, output)
+
+    outcomes = list(Batch(work, "copy", [Path("in")], Path("out"), ".npz").run(workers=1))
+    assert [Path(each.job.name).name for each in outcomes if each.error] == ["2.npz"]
+    assert Path("out/a/2.npz").read_text() == "mine"
+
+
+def test_two_batches_share_a_folder_only_with_different_outputs(capsys):
+    first = Batch(lambda *paths: shutil.copy(*paths) and None, "copy", [Path("in")], Path("out"), ".npz").run(workers=1)
+    outcomes = [next(first)]
+    assert tensor(f"{JOB} --force") == 1 and "Another batch is writing" in capsys.readouterr().err
+    assert tensor(f"{JOB} --to h5") == 0
+    assert not any(each.error for each in [*outcomes, *first])
+    assert {name: data for name, data in outputs().items() if name.endswith(".npz")} == outputs("in")
+    assert tensor(f"{JOB} --force") == 0
+
+
+def test_resuming_notices_a_changed_card(capsys):
+    shutil.copy(shipped("reconstruct"), "mine.onnx")
+    card = read_card(shipped("reconstruct"))
+    card.write(Path("mine.onnx"))
+    job = ["reconstruct", "in/b", "--to", "npz", "--rate", "5fps", "--model", "mine.onnx", "-o", "out", "-j", "1"]
+    assert main(job) == main(job) == 0
+    before = outputs()
+    replace(card, gain=card.gain / 2).write(Path("mine.onnx"))
+    assert main(job) == 1 and "other parameters" in capsys.readouterr().err
+    assert main([*job, "--force"]) == 0 and outputs() != before
+
+
+def test_stamps_cover_the_files_that_a_model_or_a_recording_leads_to():
+    onnx = pytest.importorskip("onnx")
+    model = onnx.load(shipped("digits"))
+    onnx.save(model, "mine.onnx", save_as_external_data=True, location="weights.bin")
+    Path("scene/images").mkdir(parents=True)
+    for name in ("scene/events.txt", "scene/images/0.png", "a.raw", "a.bias"):
+        Path(name).touch()
+
+    def stamps():
+        return [
+            model_stamp(Path("mine.onnx")),
+            *map(input_stamp, map(os.path.abspath, ("scene", "scene/events.txt", "a.raw"))),
+        ]
+
+    before = stamps()
+    for name in ("weights.bin", "scene/images/0.png", "a.bias"):
+        Path(name).write_text("changed")
+    assert all(old != new for old, new in zip(before, stamps(), strict=True))
 
 
 def copy_or_die(source, output):

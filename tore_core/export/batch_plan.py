@@ -1,6 +1,7 @@
 """Which recordings a batch reads, and where each one's output goes."""
 
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -48,14 +49,38 @@ def plan(inputs: Iterable[Path], folder: Path, suffix: str) -> tuple[list[Job], 
         common = len(os.path.join(os.path.commonpath(roots), ""))
     except ValueError:
         raise ReadError("The inputs are on different drives: run one batch for each.") from None
-    stems = [_stem(source[common:]) for source in sources]
-    uses = Counter(stem.casefold() for stem in stems)  # a.raw and a.dat both keep their extension
-    jobs = [
-        Job(source, (stem if uses[stem.casefold()] == 1 else source[common:]) + suffix)
-        for source, stem in zip(sources, stems, strict=True)
-    ]
+    names = _names([source[common:] for source in sources], suffix)
+    jobs = [Job(source, names[source[common:]]) for source in sources]
     kinds = ", ".join(extension or "none" for extension, _ in others.most_common(5))
     return jobs, [f"Files passed over for their extension ({kinds}): {others.total():,}."] if others else []
+
+
+def folded(name: str) -> str:
+    """The same for names that some disks do not tell apart."""
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+
+
+def _names(inputs: list[str], suffix: str) -> dict[str, str]:
+    """Each input's own output. Those that would share one keep their extension, and if that is not enough a number."""
+    names = {name: _stem(name) + suffix for name in inputs}
+    folders = set()  # no output can have the name of one
+    for folder in set(map(os.path.dirname, inputs)):
+        while folder:
+            folders.add(folded(folder))
+            folder = os.path.dirname(folder)
+    while True:  # a.raw's longer name may be that of a.raw.h5
+        uses = Counter(map(folded, names.values())) + Counter(folders)
+        clashing = sorted(name for name, output in names.items() if uses[folded(output)] > 1)
+        if all(names[name] == name + suffix for name in clashing):
+            break
+        names |= {name: name + suffix for name in clashing}
+    for name in clashing:
+        number = 1
+        while folded(names[name]) in folders or (number > 1 and folded(names[name]) in uses):
+            number += 1
+            names[name] = f"{name}-{number}{suffix}"
+        folders.add(folded(names[name]))
+    return names
 
 
 def _stem(name: str) -> str:

@@ -18,6 +18,7 @@ from tore_core.export.batch_plan import is_collection
 from tore_core.formats.writing import WRITABLE
 from tore_core.recording.notes import printable
 from tore_studio.cli.options import print_notes, progress_bar
+from tore_studio.cli.reading import reading_options
 
 Write = Callable[[argparse.Namespace], object]
 
@@ -54,7 +55,7 @@ def run_each(arguments: argparse.Namespace, write: Write, companions: Sequence[s
     from importlib.metadata import version
 
     from tore_core.export.batch import Batch
-    from tore_core.export.batch_journal import stamp
+    from tore_core.export.batch_journal import model_stamp
 
     if arguments.jobs is not None and arguments.jobs < 1:
         raise ParameterError("--jobs must be 1 or more.")
@@ -70,25 +71,29 @@ def run_each(arguments: argparse.Namespace, write: Write, companions: Sequence[s
     for file in files.values():
         if not file.exists():
             raise ParameterError(f"{file} does not exist: check the name.")
-    recipe = version("tore-studio"), write.__module__, options | {name: stamp(file) for name, file in files.items()}
+    stamps = {name: model_stamp(file) for name, file in files.items()}
+    recipe = version("tore-studio"), write.__module__, options | stamps
     work = partial(_quietly, write, options | files)
     suffix = "" if kind == "png" else f".{kind}"  # pictures go into a folder
-    return _report(Batch(work, recipe, arguments.files, arguments.output, suffix, companions), arguments)
+    batch = Batch(work, recipe, arguments.files, arguments.output, suffix, companions, reading_options(arguments))
+    return _report(batch, arguments)
 
 
 def _report(batch: Any, arguments: argparse.Namespace) -> int:
-    failures, notes, skipped = [], Counter[str](), 0
+    from tore_core.formats.data_sets import describe
+
+    last = {}
     print_notes(map(printable, batch.notes))
     tqdm.monitor_interval = 0  # its thread would keep the workers from being forked
     outcomes = batch.run(arguments.jobs, arguments.scheduler, arguments.force)
     with progress_bar(len(batch.jobs), "file") as bar, closing(outcomes):
         for outcome in outcomes:
-            if outcome.error:
-                failures.append(f"{outcome.job.source}: {outcome.error}")
-            for note in outcome.notes:
-                notes[note] += 1
-            skipped += outcome.skipped
-            bar.update()
+            bar.update(outcome.job not in last)
+            last[outcome.job] = outcome
+    failures = [f"{job.source}: {outcome.error}" for job, outcome in last.items() if outcome.error]
+    notes = Counter(note for outcome in last.values() for note in outcome.notes)
+    skipped = sum(outcome.skipped for outcome in last.values())
+    print_notes(describe(batch.settled))
     print_notes(f"{printable(note)} ({count:,} of the files)" for note, count in notes.most_common(_MOST_NOTES))
     if len(notes) > _MOST_NOTES:
         print_notes([f"There are {len(notes) - _MOST_NOTES:,} rarer notes: tore info shows those of a file."])
@@ -102,10 +107,10 @@ def _report(batch: Any, arguments: argparse.Namespace) -> int:
     return int(bool(failures))
 
 
-def _quietly(write: Write, options: dict[str, Any], source: Path, output: Path) -> list[str]:
+def _quietly(write: Write, options: dict[str, Any], source: Path, output: Path, **settled: Any) -> list[str]:
     """In a worker: write one output, and hand back the notes that it would have printed."""
     text, arguments = io.StringIO(), argparse.Namespace(file=source, output=output, force=False, in_batch=True)
-    vars(arguments).update(options)
+    vars(arguments).update(options | settled)
     with _one_at_a_time, redirect_stdout(text), redirect_stderr(text):
         write(arguments)
     return [line.removeprefix("Note: ") for line in text.getvalue().split("\n") if line.startswith("Note: ")]
