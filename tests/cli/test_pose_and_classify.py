@@ -94,3 +94,38 @@ def test_classify_goes_on_past_a_bad_file(capsys):
         {"file": "c.npz", "label": label, "probability": pytest.approx(expected[label], abs=1e-5)}
     ]
     assert "missing.npz" in error
+
+
+@pytest.mark.parametrize("command", ["classify long.npz", "pose long.npz -o out.csv"])
+def test_an_absurd_duration_is_refused(command, capsys):
+    t = np.r_[np.arange(2000), 10**13 + np.arange(2000)]
+    write(tc.from_arrays(t=t, x=t % 34, y=t % 31, p=t % 2, width=34, height=34), "long.npz")
+    assert main(command.split()) == 1
+    assert "the limit is 10,000,000" in capsys.readouterr().err and not Path("out.csv").exists()
+
+
+def test_classify_names_no_label_for_a_range_with_no_events(capsys):
+    write(tc.from_arrays(t=[0, 5, 900_000], x=[1, 2, 3], y=[1, 2, 3], p=[1, 0, 1], width=34, height=34), "gap.npz")
+    assert main(["classify", "gap.npz", "--start", "100ms", "--end", "300ms"]) == 1
+    out, error = capsys.readouterr()
+    assert not out and "no events" in error
+
+
+def test_evaluate_keeps_files_of_one_name_apart(capsys):
+    t = np.arange(400)
+    for scene, labels in (("left", t % 2), ("right", np.ones(400, int))):
+        Path("set", scene).mkdir(parents=True)
+        rows = np.c_[t * 50, t % 30, t % 20, t % 2, labels]
+        np.savetxt(f"set/{scene}/events.txt", rows, "%d", header="t_us x y p label", comments="")
+    assert main(["evaluate", "set", "--task", "denoise", "--method", "baf", "--json"]) == 0
+    rows = json.loads(capsys.readouterr().out)
+    assert [(row["file"], row["roc_auc"] is None) for row in rows] == [
+        ("left/events.txt", False),
+        ("right/events.txt", True),
+    ]
+    for scene in ("left", "right"):
+        Path(f"set/{scene}.d").mkdir()
+        write(filmed(-0.7), f"set/{scene}.d/a.npz")
+        write_joints(Path(f"set/{scene}.d/a.joints.csv"), [(NOW, np.c_[true_joints(NOW, -0.7), np.ones(13)], None)])
+    assert main(["evaluate", "set", "--task", "pose", "--json"]) == 0
+    assert [row["file"] for row in json.loads(capsys.readouterr().out)] == ["left.d/a.npz", "right.d/a.npz"]

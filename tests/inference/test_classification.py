@@ -32,7 +32,7 @@ def test_it_averages_the_verdicts_of_the_last_225_ms(elapsed, steps):
 def test_any_sensor_fits_and_no_events_give_no_preference():
     classification = tc.Classification(speckle(200, 50))
     assert sum(classification.at(10_000).values()) == pytest.approx(1)
-    assert set(classification.at(-5).values()) == set(classification.at(10**9).values()) == {0.1}
+    assert set(classification.at(-5).values()) == set(classification.at(10**9).values()) == {0}
 
 
 def test_a_card_whose_labels_do_not_fit_is_refused(tmp_path):
@@ -127,3 +127,12 @@ def test_real_digits(shared):
     with unpacked(shared / "test/classify/n-mnist.zip") as folder:
         scores = score_classifier(classifier(), find_samples(folder, []), [])
     assert scores["samples"] == 100 and scores["accuracy"] >= 0.98
+
+
+def test_a_range_with_no_events_gets_no_label():
+    t = [0, 10, 20, 1_020_000]
+    classification = tc.Classification(tc.from_arrays(t=t, x=[1, 2, 3, 4], y=[5] * 4, p=[1] * 4, width=34, height=34))
+    for start, end in ((30, 200_000), (700_000, 900_000), (2_000_000, None)):  # TORE still remembers, in the first
+        with pytest.raises(tc.ToreError, match="no events"):
+            classification.overall(start, end)
+    assert sum(classification.overall(900_000).values()) == pytest.approx(1)  # one event, after the last whole step

@@ -1,6 +1,7 @@
 import json
 import sys
 from importlib.machinery import ModuleSpec
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,7 +12,7 @@ from PIL import Image
 import tore_core as tc
 from tests.inference.people import END, NOW, START, camera, distance, filmed, true_joints
 from tore_core.formats.writing import write
-from tore_core.inference.class_sets import Sample
+from tore_core.inference.class_sets import Sample, find_samples
 from tore_core.inference.joint_files import write_joints
 from tore_core.inference.skeleton import MIRRORED
 from tore_core.simulate.demo_person import routine
@@ -85,6 +86,41 @@ def test_no_recording_is_both_learnt_from_and_scored():
     training, testing, _ = split(samples, 0)
     assert (len(training), len(testing)) == (24, 6)
     assert not {sample.path for sample in training} & {sample.path for sample in testing}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["{label}/user{who:02}_{take}.npz", "{label}/Subject {who}/{take}.npz", "{split}/{label}/S{who}_session{take}.npz"],
+)
+def test_no_person_is_both_learnt_from_and_scored(name):
+    from tore_training.classify.recipe import split
+
+    people = {}
+    for label, who, take in product("abc", range(10), range(3)):
+        path = Path("set", name.format(label=label, who=who, take=take, split="train" if take else "val"))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        people[path.resolve()] = who
+    for seed in range(5):
+        *sides, _ = split(find_samples(Path("set"), []), seed)
+        learnt, scored = ({people[sample.path] for sample in side} for side in sides)
+        assert (len(learnt), len(scored), len(learnt | scored)) == (8, 2, 10)
+
+
+def test_classes_that_are_people_are_still_learnt():
+    from tore_training.classify.recipe import split
+
+    samples = [Sample(Path(f"{who}-{take}"), who, subject=who) for who in "123" for take in range(5)]
+    _, testing, how = split(samples, 0)
+    assert sorted(sample.label for sample in testing) == ["1", "2", "3"] and "No person" in how
+
+
+def test_pose_holds_out_whole_people():
+    from tore_training.pose.recipe import split
+
+    paths = [Path(f"user{who}", f"{take}.npz") for who in range(3) for take in range(4)]
+    labelled = [(SimpleNamespace(source=SimpleNamespace(path=path, name=path.name)), path) for path in paths]
+    assert [path for _, path in split(Path(), labelled)[1]] == paths[8:]
 
 
 def test_fine_tuning_moves_the_joints_towards_the_users_labels():

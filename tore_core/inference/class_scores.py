@@ -5,24 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from tore_core.errors import ReadError
+from tore_core.errors import ParameterError, ReadError
 from tore_core.inference.class_sets import Sample, class_names, opened
 from tore_core.inference.classification import Classification
 from tore_core.inference.runner import Model
 
 
 def score_classifier(
-    model: Model, samples: Sequence[Sample], notes: list[str], advance: Callable[[int], object] = int, **options: Any
+    model: Model, samples: Sequence[Sample], notes: list[str], advance: Callable[[int], object] = int
 ) -> dict[str, Any]:
-    """Each sample counts once, with the mean of its verdicts. `options` are for reading."""
+    """Each sample counts once, with the mean of its verdicts."""
     labels = model.card.labels
     if unknown := [name for name in class_names(samples) if name not in labels]:
         raise ReadError(f"{model.path.name} does not know the class {unknown[0]!r}: choose data with its classes.")
     truth, probabilities = [], []
-    for recording, group in opened(samples, notes, **options):
+    for recording, group in opened(samples, notes):
         classification = Classification(recording, model)
-        truth += [labels.index(sample.label) for sample in group]
-        probabilities += [list(classification.overall(*sample.times(recording)).values()) for sample in group]
+        for sample in group:
+            try:
+                probabilities.append(list(classification.overall(*sample.times(recording)).values()))
+                truth.append(labels.index(sample.label))
+            except ParameterError:
+                notes.append(f"Left out: {sample.label} in {sample.path.name} leaves the model's input blank.")
         advance(len(group))
     if not truth:
         raise ReadError(f"No sample could be read. {notes[-1]}")

@@ -4,17 +4,20 @@ import os
 import re
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any
 
-from tore_core.errors import ReadError
+from tore_core.errors import ParameterError, ReadError
 from tore_core.export.batch_plan import plan
+from tore_core.formats.data_sets import shared_options
 from tore_core.formats.opening import open as open_recording
+from tore_core.inference.classification import verdict_times
 from tore_core.inference.label_tables import has_columns, read_lines, read_rows, whole_number
+from tore_core.inference.subjects import subject_of
 from tore_core.recording.recording import Recording
 
 _SPLIT = re.compile(r"(?i)(?:.*[-_ ])?(train|test|val)(?:ing|id|idation)?(?:[-_ ]?set)?")
@@ -29,6 +32,8 @@ class Sample:
     split: str = ""  # train, val, test, or nothing if the data set does not say
     span: tuple[int, int] | None = None
     by_number: bool = False  # the span counts events, not microseconds
+    subject: str = ""  # the person, where the names say
+    reading: Mapping[str, Any] = field(default_factory=dict, compare=False)  # the options that open its file
 
     def times(self, recording: Recording) -> tuple[int, int]:
         if self.span is None:
@@ -62,14 +67,19 @@ def recordings_in(folder: Path) -> list[Path]:
     return [Path(job.source) for job in plan([folder], Path(os.devnull), "")[0]]
 
 
-def find_samples(folder: Path, notes: list[str]) -> list[Sample]:
+def find_samples(folder: Path, notes: list[str], **options: Any) -> list[Sample]:
+    """`options` are for reading. What they and the files leave open is settled over all splits together."""
     folder = folder.resolve()
     files = [file for file in recordings_in(folder) if not _NOT_SAMPLES.match(file.name)]
     tables = {file: unit for file in files if (unit := _table_unit(file))}
     samples = list(_from_tables(files, tables, notes)) if tables else _from_folders(folder, files)
     if not samples:
         raise ReadError(f"{folder} has no labelled recordings: put those of each class in a folder named after it.")
-    return samples
+    reading = shared_options((sample.path for sample in samples), notes, **options)
+    return [
+        replace(sample, subject=subject_of(sample.path.relative_to(folder)), reading=reading[sample.path])
+        for sample in samples
+    ]
 
 
 def class_names(samples: Iterable[Sample]) -> tuple[str, ...]:
@@ -79,15 +89,25 @@ def class_names(samples: Iterable[Sample]) -> tuple[str, ...]:
     )
 
 
-def opened(samples: Iterable[Sample], notes: list[str], **options: Any) -> Iterator[tuple[Recording, list[Sample]]]:
-    """Each recording with its samples. One that cannot be read is left out, with a note."""
-    for path, group in groupby(samples, lambda sample: sample.path):
+def opened(samples: Iterable[Sample], notes: list[str]) -> Iterator[tuple[Recording, list[Sample]]]:
+    """Each recording with its samples. What cannot be read or classified is left out, with a note."""
+    for path, same_file in groupby(samples, lambda sample: sample.path):
+        group = list(same_file)
         try:
-            recording = open_recording(path, **options)
+            recording = open_recording(path, **group[0].reading)
         except ReadError as error:
             notes.append(f"Left out: {error}")
             continue
-        yield recording, list(group)
+        yield recording, [sample for sample in group if _usable(sample, recording, notes)]
+
+
+def _usable(sample: Sample, recording: Recording, notes: list[str]) -> bool:
+    try:
+        verdict_times(recording, *sample.times(recording))
+    except ParameterError as error:
+        notes.append(f"Left out: {sample.label} in {sample.path.name}. {str(error).partition(':')[0]}.")
+        return False
+    return True
 
 
 def _from_folders(root: Path, files: list[Path]) -> list[Sample]:

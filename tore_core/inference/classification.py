@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from tore_core.errors import ModelError, ParameterError
+from tore_core.export.moments import check_model_runs
 from tore_core.inference.card import Card
 from tore_core.inference.carried import memo_for
 from tore_core.inference.memo import Memo
@@ -18,6 +19,7 @@ from tore_core.representations.base import Representation
 from tore_core.representations.table import find
 
 STEP, SPAN = 25_000, 225_000  # the paper's: a verdict every 25 ms, averaged over 225 ms
+_NO_EVENTS = "There are no events to classify in that range: choose another."
 
 
 def classifier(model: str | PathLike[str] | Model | None = None) -> Model:
@@ -41,9 +43,19 @@ def model_input(source: Representation, t: int, card: Card) -> np.ndarray:
     return np.array([Image.fromarray(layer).resize(size, Image.Resampling.BILINEAR) for layer in layers])
 
 
-def verdict_times(start: int, end: int) -> Sequence[int]:
-    """When a clip is looked at: every 25 ms from its start, or once at its end if it is shorter."""
-    return range(start + STEP, end + 1, STEP) or [end]
+def verdict_times(recording: Recording, start: int, end: int) -> Sequence[int]:
+    """When a clip is looked at: every 25 ms from its start, or once at its end if no event comes in a whole step."""
+    times = range(start + STEP, end + 1, STEP)
+    check_model_runs(len(times), "verdicts")
+    if times and _has_events(recording, start, times[-1]):
+        return times
+    if not _has_events(recording, start, end):
+        raise ParameterError(_NO_EVENTS)
+    return [end]
+
+
+def _has_events(recording: Recording, start: int, end: int) -> bool:
+    return any(map(len, recording.chunks(*recording.positions(start, end), size=1 << 16)))
 
 
 class Classification:
@@ -61,16 +73,22 @@ class Classification:
         self._verdicts: Memo[np.ndarray] = memo_for(recording, self.model, size=2000)
         self._origin = recording.origin if isinstance(recording, Snapshot) else recording.start  # of the grid
 
+    def __reduce__(self) -> tuple:
+        return type(self), (self.recording, self.model), {"_origin": self._origin}  # a stream's memo holds a lock
+
     def at(self, t: int) -> dict[str, float]:
-        """Each label's probability: the mean of the verdicts in `(t − 225 ms, t]`."""
+        """Each label's probability: the mean of the verdicts in `(t − 225 ms, t]`. All are 0 if there are none."""
         latest = self.latest(t)
         return self._mean(range(latest, max(latest - SPAN, self._origin), -STEP) or [latest])
 
     def overall(self, start: int | None = None, end: int | None = None) -> dict[str, float]:
-        """The mean of all verdicts in a range, which by default is the whole recording."""
+        """The mean of all verdicts in a range, which by default is the whole recording. It must hold events."""
         first = self.recording.start if start is None else check_time(start)
         last = self.recording.end if end is None else min(check_time(end), self.recording.end)
-        return self._mean(verdict_times(first, last))
+        mean = self._mean(verdict_times(self.recording, first, last))
+        if not any(mean.values()):
+            raise ParameterError(_NO_EVENTS)
+        return mean
 
     def latest(self, t: int) -> int:
         """The time of the latest verdict that `at(t)` uses."""
@@ -82,12 +100,11 @@ class Classification:
         return model_input(self._source, self.latest(t), self.card)[None]
 
     def _mean(self, times: Sequence[int]) -> dict[str, float]:
-        """Verdicts on nothing do not count. With no others, all labels are equally likely."""
+        """Verdicts on nothing do not count."""
         total = np.zeros(len(self.labels))
         for t in times:
             total += self._verdicts.get(t, self._verdict)
-        mean = total / total.sum() if total.any() else np.full(len(total), 1 / len(total))
-        return dict(zip(self.labels, mean.tolist(), strict=True))
+        return dict(zip(self.labels, (total / (total.sum() or 1)).tolist(), strict=True))
 
     def _verdict(self, t: int) -> np.ndarray:
         tensor = model_input(self._source, t, self.card)

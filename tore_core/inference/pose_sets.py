@@ -5,6 +5,7 @@ from typing import Any
 
 from tore_core.errors import ReadError
 from tore_core.export.batch_plan import is_collection
+from tore_core.formats.data_sets import shared_options
 from tore_core.formats.opening import open as open_recording
 from tore_core.inference.class_sets import recordings_in
 from tore_core.inference.joint_files import JointTrack, is_joint_file, joints_beside, read_joints
@@ -21,9 +22,9 @@ def labelled_recordings(data: Path, notes: list[str], **options: Any) -> list[tu
         raise ReadError(f"{data} has no recording with true joints: put NAME.joints.csv beside each recording NAME.")
     if len(pairs) < len(files):
         notes.append(f"Files left out for having no NAME.joints.csv beside them: {len(files) - len(pairs):,}.")
-    labelled = []
+    labelled, reading = [], shared_options((file for file, _ in pairs), notes, **options)
     for file, labels in pairs:
-        recording, track = open_recording(file, **options), read_joints(labels)
+        recording, track = open_recording(file, **reading[file]), read_joints(labels)
         if len(track.t) and (track.t[0] < recording.start - _LATE or track.t[-1] > recording.end + _LATE):
             raise ReadError(
                 f"{labels.name} runs from {track.t[0]} to {track.t[-1]} µs, but {file.name} from {recording.start} "

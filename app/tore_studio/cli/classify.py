@@ -8,7 +8,8 @@ from pathlib import Path
 from tore_core.errors import ParameterError, ReadError
 from tore_core.recording.notes import printable
 from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import add_range, time_range
+from tore_studio.cli.options import add_range, print_notes, time_range
+from tore_studio.cli.reading import reading_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,14 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tore_core.export.batch_plan import is_collection
+    from tore_core.formats.data_sets import shared_options
     from tore_core.inference.class_sets import recordings_in
     from tore_core.inference.classification import Classification, classifier
 
-    model, rows = classifier(arguments.model), []
+    model, rows, notes = classifier(arguments.model), [], list[str]()
     files = [file for given in arguments.files for file in (recordings_in(given) if is_collection(given) else [given])]
+    reading = shared_options(files, notes, **reading_options(arguments))
+    print_notes(notes)
     for file in files:
         try:
-            recording = open_input(file, arguments)
+            recording = open_input(file, argparse.Namespace(**vars(arguments) | reading[file]))
             probabilities = Classification(recording, model).overall(*time_range(arguments, recording))
         except (ReadError, ParameterError) as error:
             if len(files) == 1:

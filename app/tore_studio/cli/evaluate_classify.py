@@ -20,14 +20,14 @@ def run(arguments: argparse.Namespace) -> None:
 
     model, notes = classifier(arguments.model), list[str]()
     with unpacked(arguments.data) as folder:
-        samples = find_samples(folder, notes)
+        samples = find_samples(folder, notes, **reading_options(arguments))
         for split in ("test", "val"):
             chosen = [sample for sample in samples if sample.split == split]
             if 0 < len(chosen) < len(samples):
                 notes.append(f"Only the data set's {split} split is scored.")
             samples = chosen or samples
         with progress_bar(len(samples), "sample") as bar:
-            scores = score_classifier(model, samples, notes, bar.update, **reading_options(arguments))
+            scores = score_classifier(model, samples, notes, bar.update)
     print_notes(map(printable, notes))
     print_scores(scores, arguments.json)
 

@@ -18,10 +18,11 @@ def run(arguments: argparse.Namespace) -> None:
     from tore_core.denoise.denoiser import Denoiser
     from tore_core.denoise.labelled import labelled_recordings
     from tore_core.denoise.metrics import roc_auc
+    from tore_core.formats.data_sets import name_within
 
-    notes: list[str] = []
+    method, notes = arguments.method or METHOD.default, list[str]()
     rows = {
-        recording.source.name: roc_auc(Denoiser(recording, arguments.method or METHOD.default, arguments.model))
+        name_within(arguments.data, recording): roc_auc(Denoiser(recording, method, arguments.model))
         for recording in labelled_recordings(arguments.data, notes, **reading_options(arguments))
     }
     print_notes(notes)

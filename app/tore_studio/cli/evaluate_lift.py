@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from tore_core.formats.data_sets import name_within
     from tore_core.inference.cameras import read_cameras
     from tore_core.inference.pose3d import Pose3d
     from tore_core.inference.pose_scores import score_pose3d
@@ -26,16 +27,17 @@ def run(arguments: argparse.Namespace) -> None:
 
     notes: list[str] = []
     cameras = read_cameras(arguments.cameras) if arguments.cameras else None
-    scenes: dict[Path, list] = {}
+    scenes: dict[str, list] = {}
     for recording, truth in labelled_recordings(arguments.data, notes, **reading_options(arguments)):
-        path = recording.source.path or arguments.data
-        scenes.setdefault(path if cameras is None else path.parent, []).append((recording, truth))
+        name = name_within(arguments.data, recording)
+        scenes.setdefault(name if cameras is None else name.rpartition("/")[0], []).append((recording, truth))
     print_notes(notes)
     rows = []
-    for path, views in scenes.items():
+    for scene, views in scenes.items():
+        name = scene or (arguments.data if arguments.data.is_dir() else arguments.data.parent).resolve().name
         truth = views[0][1]
         if truth.points is None:
-            raise ReadError(f"The true joints of {path.name} have no columns X, Y and Z: add them, in millimetres.")
+            raise ReadError(f"The true joints of {name} have no columns X, Y and Z: add them, in millimetres.")
         space = Pose3d([recording for recording, _ in views], cameras, model=arguments.model)
-        rows.append({"scene": path.name, **score_pose3d(space, truth.t, truth.points)})
+        rows.append({"scene": name, **score_pose3d(space, truth.t, truth.points)})
     print_rows(rows, arguments.json)

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from tore_core.formats.data_sets import name_within
     from tore_core.inference.pose import Pose
     from tore_core.inference.pose_scores import score_pose
     from tore_core.inference.pose_sets import labelled_recordings
@@ -21,7 +22,10 @@ def run(arguments: argparse.Namespace) -> None:
     notes: list[str] = []
     labelled = labelled_recordings(arguments.data, notes, **reading_options(arguments))
     print_notes(notes)
-    rows = [{"file": each.source.name, **score_pose(Pose(each, arguments.model), truth)} for each, truth in labelled]
+    rows = [
+        {"file": name_within(arguments.data, each), **score_pose(Pose(each, arguments.model), truth)}
+        for each, truth in labelled
+    ]
     print_rows(rows, arguments.json)
 
 

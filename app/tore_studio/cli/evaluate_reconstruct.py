@@ -3,6 +3,7 @@
 import argparse
 import json
 
+from tore_core.recording.notes import printable
 from tore_studio.cli.options import print_notes
 from tore_studio.cli.reading import reading_options
 
@@ -12,12 +13,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from tore_core.formats.data_sets import name_within
     from tore_core.inference.framed import SKIPPED_FRAMES, framed_recordings
     from tore_core.inference.reconstruction import Reconstruction
 
     notes: list[str] = []
     rows = {
-        recording.source.name: Reconstruction(recording, arguments.model).score()
+        name_within(arguments.data, recording): Reconstruction(recording, arguments.model).score()
         for recording in framed_recordings(arguments.data, notes, SKIPPED_FRAMES + 1, **reading_options(arguments))
     }
     print_notes(notes)
@@ -27,4 +29,4 @@ def run(arguments: argparse.Namespace) -> None:
     width = max(map(len, rows))
     print(f"{'file':{width}}  frames     MSE    SSIM")
     for name, scores in rows.items():
-        print(f"{name:{width}}  {scores['frames']:6}  {scores['mse']:.4f}  {scores['ssim']:.4f}")
+        print(f"{printable(name):{width}}  {scores['frames']:6}  {scores['mse']:.4f}  {scores['ssim']:.4f}")

@@ -7,6 +7,7 @@ from typing import Any
 
 from tore_core.errors import ParameterError, WriteError
 from tore_core.export.atomic import atomic_output, check_output
+from tore_core.export.moments import check_model_runs
 from tore_core.units import format_duration
 from tore_studio.cli.denoising import add_input, open_input
 from tore_studio.cli.options import (
@@ -86,6 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
     start, end = time_range(arguments, recording)
     last = recording.end if end is None else min(end - 1, recording.end)
     times = range(min(recording.start + arguments.every, last) if start is None else start, last + 1, arguments.every)
+    check_model_runs(len(times), "poses", "a longer --every or a shorter range")
 
     def frames() -> Iterator[tuple[int, Any, Any]]:
         with progress_bar(len(times), "frame") as bar:

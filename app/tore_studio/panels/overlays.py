@@ -100,5 +100,7 @@ def _likeliest(context: Context) -> list[str]:
     odds = context.slowly("classify", version, lambda t: models.classification(toolbox, workspace, recording).at(t))
     if odds is None:
         return []
+    if not any(odds.values()):
+        return ["no events to classify"]
     best = max(odds, key=odds.__getitem__)
     return [f"{'class' if version[1] else 'digit'} {best}: {odds[best]:.0%}"]

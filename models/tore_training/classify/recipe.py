@@ -1,6 +1,6 @@
 """From labelled recordings to a classifier and its scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from tore_core.inference.card import Card, read_card
 from tore_core.inference.class_scores import score_classifier
 from tore_core.inference.class_sets import Sample, class_names, find_samples, opened, unpacked
 from tore_core.inference.classification import classifier
+from tore_core.inference.subjects import hold_out
 from tore_core.representations.table import find
 from tore_core.representations.tore import log_scale
 from tore_training.classify.networks import Transfer, small
@@ -21,7 +22,6 @@ from tore_training.classify.views import collect, distorted
 from tore_training.descent import DEVICE, Budget, Descent, Report, fast_precision
 from tore_training.exporting import check_model_output, export_model
 
-_HELD_OUT = 0.2
 _DEFAULTS = {"tore": {"k": 3, "tau": 500_000, "tau_prime": 5_000}, "iets": {}}
 
 
@@ -51,7 +51,7 @@ def train(
     check_model_output(output, force, (data,))
     torch.manual_seed(settings.seed)
     with unpacked(data) as folder:
-        samples = find_samples(folder, notes)
+        samples = find_samples(folder, notes, **settings.reading)
         labels = class_names(samples)
         if len(labels) < 2:
             raise ReadError(f"{data} has only the class {labels[0]!r}: put each class in a folder of its own.")
@@ -62,7 +62,7 @@ def train(
         network = (
             Transfer(settings.network, channels, groups, len(labels)) if transfer else small(channels, len(labels))
         )
-        views, classes = collect(training, card, notes, advance, **settings.reading)
+        views, classes = collect(training, card, notes, advance)
         steps = _fit(network, views, classes, settings, transfer, report)
         card = replace(
             card,
@@ -71,7 +71,7 @@ def train(
         )
 
         def score(path: Path) -> dict[str, Any]:
-            return score_classifier(classifier(path), testing, notes, **settings.reading) if testing else {}
+            return score_classifier(classifier(path), testing, notes) if testing else {}
 
         example = torch.from_numpy(views[:1] / np.float32(255))
         export_model(nn.Sequential(network, nn.Softmax(1)), example, card, output, force, score=score)
@@ -80,26 +80,34 @@ def train(
 
 
 def split(samples: list[Sample], seed: int) -> tuple[list[Sample], list[Sample], str]:
-    """Samples to learn from, samples to score, and how they were chosen. No recording is in both."""
-    for name in ("test", "val"):
-        testing = [sample for sample in samples if sample.split == name]
-        if testing and (training := [sample for sample in samples if sample.split != name]):
-            return training, testing, f"The scores are on the data set's own {name} split."
-    classes: dict[str, dict[Path, None]] = {}
-    for sample in samples:  # a recording that a table cuts up holds many classes
-        classes.setdefault("" if sample.span else sample.label, {})[sample.path] = None
-    random, held = np.random.default_rng(seed), set()
-    for paths in map(list, classes.values()):
-        held |= {
-            paths[index]
-            for index in random.permutation(len(paths))[: max(round(_HELD_OUT * len(paths)), len(paths) > 1)]
-        }
-    how = (
-        "The scores are on a fifth of the recordings, held out at random."
-        if held
-        else "No recording could be held out, so there are no scores."
-    )
-    return [each for each in samples if each.path not in held], [each for each in samples if each.path in held], how
+    """Samples to learn from, samples to score, and how they were chosen.
+
+    A published test split stands. Otherwise no file is on both sides, nor any person who can be held out.
+    """
+    files = {path: path.resolve() for path in {sample.path for sample in samples}}
+    people = {files[sample.path]: sample.subject for sample in samples if sample.subject}
+    by_file = [files[sample.path] for sample in samples]
+    by_person = [people.get(file, file) for file in by_file]
+
+    def sides(owners: Sequence[Hashable], held: Container[Hashable], how: str) -> tuple[list, list, str]:
+        pairs = list(zip(samples, owners, strict=True))
+        return [s for s, owner in pairs if owner not in held], [s for s, owner in pairs if owner in held], how
+
+    splits, labels = [sample.split for sample in samples], [sample.label for sample in samples]
+    held_people = hold_out(by_person, labels, seed) if people else set()
+    owners = by_person if held_people else by_file
+    in_val = {owner for owner, name in zip(owners, splits, strict=True) if name == "val"}
+    val_is_apart = all(name == "val" for owner, name in zip(owners, splits, strict=True) if owner in in_val)
+    for name in ("test", "val") if val_is_apart else ("test",):
+        if 0 < splits.count(name) < len(samples):
+            return sides(splits, {name}, f"The scores are on the data set's own {name} split.")
+    how = "" if val_is_apart else "The val split shares people or files with the rest, so it is not used. "
+    if held_people:
+        return sides(by_person, held_people, f"{how}The scores are on a fifth of the people, held out at random.")
+    if held := hold_out(by_file, labels, seed):
+        how += "No person can be held out without losing a class. " if people else ""
+        return sides(by_file, held, f"{how}The scores are on a fifth of the recordings, held out at random.")
+    return samples, [], "No recording could be held out, so there are no scores."
 
 
 def _card(settings: Settings, samples: list[Sample], labels: tuple[str, ...]) -> Card:
@@ -109,7 +117,7 @@ def _card(settings: Settings, samples: list[Sample], labels: tuple[str, ...]) ->
         scale = log_scale(values["tau"], values["tau_prime"], values["scale"])
         channels, offset, gain = 2 * values["k"], scale.high, 1 / (scale.low - scale.high)
     if side is None and settings.network == "small":
-        sensors = (max(recording.width, recording.height) for recording, _ in opened(samples, [], **settings.reading))
+        sensors = (max(recording.width, recording.height) for recording, _ in opened(samples, []))
         side = int(np.clip(next(sensors, 64), 16, 64))
     return Card(
         task="classify",

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import torch
@@ -20,17 +19,17 @@ _MOST_VIEWS = 24
 
 
 def collect(
-    samples: Sequence[Sample], card: Card, notes: list[str], advance: Callable[[int], object], **options: Any
+    samples: Sequence[Sample], card: Card, notes: list[str], advance: Callable[[int], object]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Views (N×C×S×S, times 255, in a temporary file) and the index of each one's class."""
     shape = tuple(length or 1 for length in card.input_shape[1:])
     each = int(np.clip(_BYTES // (len(samples) * np.prod(shape)), 1, _MOST_VIEWS))
     random, classes = np.random.default_rng(0), []
     with tempfile.TemporaryFile() as file:
-        for recording, group in opened(samples, notes, **options):
+        for recording, group in opened(samples, notes):
             source = find(card.representation)(recording, **card.parameters)
             for sample in group:
-                times = verdict_times(*sample.times(recording))
+                times = verdict_times(recording, *sample.times(recording))
                 for index in np.sort(random.choice(len(times), min(each, len(times)), replace=False)):
                     file.write((model_input(source, times[index], card).clip(0, 1) * 255 + 0.5).astype(np.uint8).data)
                     classes.append(card.labels.index(sample.label))

@@ -10,6 +10,7 @@ import torch
 from PIL import Image
 
 from tore_core.errors import ReadError
+from tore_core.formats.data_sets import name_within
 from tore_core.inference.card import read_card
 from tore_core.inference.joint_files import JointTrack
 from tore_core.inference.locator import finder_path
@@ -18,6 +19,7 @@ from tore_core.inference.pose_scores import score_pose
 from tore_core.inference.pose_sets import labelled_recordings
 from tore_core.inference.runner import shipped
 from tore_core.inference.skeleton import box_around
+from tore_core.inference.subjects import subject_of
 from tore_core.recording.recording import Recording
 from tore_core.simulate.photos import load_photos
 from tore_training.checkpoints import checkpoint_path
@@ -65,9 +67,7 @@ def train(
     if (data / "mocap.npz").is_file():
         source, origin = simulated(random, *simulation_sources(data)), f"People simulated from {data.name}"
     else:
-        labelled = labelled_recordings(data, notes, **reading)
-        held_out = labelled[4::5]
-        labelled = [pair for index, pair in enumerate(labelled) if index % 5 != 4]
+        labelled, held_out = split(data, labelled_recordings(data, notes, **reading))
         if not any(_usable(track).size for _, track in labelled):
             raise ReadError(f"{data} has no moment with six or more labelled joints to learn from.")
         source, origin = _recorded(random, labelled), f"{len(labelled)} labelled recordings of {data.name}"
@@ -80,12 +80,23 @@ def train(
     taken = fit(finder, placer, source, Budget(steps or usual, minutes), rate, checkpoint, resume, report)
 
     def score(path: Path) -> dict[str, Any]:
-        return {recording.source.name: score_pose(Pose(recording, path), track) for recording, track in held_out}
+        return {name_within(data, each): score_pose(Pose(each, path), track) for each, track in held_out}
 
     beginning = f", starting from {start_from.name}" if start_from else ""
     saving.save(finder, placer, output, force, score, training_data=f"{origin}: {taken:,} steps{beginning}.")
     checkpoint.unlink(missing_ok=True)
     return read_card(output).scores
+
+
+def split(data: Path, labelled: Labelled) -> tuple[Labelled, Labelled]:
+    """Those to learn from, and those to score: every fifth person where the names tell several, or else recording."""
+    names = [name_within(data, recording) for recording, _ in labelled]
+    owners = [subject_of(Path(name)) or name for name in names]
+    owners = owners if len(set(owners)) > 1 else names
+    distinct = list(dict.fromkeys(owners))
+    held = set(distinct[4::5] or distinct[-1:]) if len(labelled) >= 5 else set()
+    pairs = list(zip(labelled, owners, strict=True))
+    return [pair for pair, owner in pairs if owner not in held], [pair for pair, owner in pairs if owner in held]
 
 
 def _usable(track: JointTrack) -> np.ndarray:

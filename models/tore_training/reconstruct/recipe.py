@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from tore_core.errors import ParameterError
+from tore_core.formats.data_sets import name_within
 from tore_core.inference.card import Card
 from tore_core.inference.framed import framed_recordings
 from tore_core.inference.runner import Model
@@ -54,7 +55,7 @@ def train(
         if side < SIZE_MULTIPLE:
             raise ParameterError(f"Training needs a sensor of at least {SIZE_MULTIPLE} pixels a side, not {side}.")
         examples, schedule = recorded(recordings), replace(schedule, largest_side=side)
-        source = "the frames of " + ", ".join(recording.source.name for recording in recordings)
+        source = "the frames of " + ", ".join(name_within(data, recording) for recording in recordings)
     checkpoint = checkpoint_path(output)
     steps = fit(network, examples, schedule, checkpoint, resume, report)
     origin = "" if start_from is None else f", starting from {start_from.name}"
