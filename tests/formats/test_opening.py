@@ -1,3 +1,4 @@
+import errno
 import gc
 import pickle
 import time
@@ -5,26 +6,30 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from numba import njit
 
 import tore_core as tc
 from tests.formats import samples
 from tests.formats.samples import assert_same, noted
-from tore_core.formats import opening, reading
+from tore_core.formats import dat, opening, reading
 from tore_core.formats.registry import FORMATS
 from tore_core.formats.writing import write
+from tore_core.recording.notes import ReadWarning
 
 NOISE = np.random.default_rng(0).bytes(50_000)
 REFUSED = [
     ("a.raw", b"", "is empty"),
     ("a.aedat4", b"\n<!DOCTYPE html>\n<html>1, 2, 3, 4", "a web page"),
     ("a.h5", b"version https://git-lfs.github.com/spec/v1\noid sha256:12\nsize 99\n", "Git LFS pointer"),
-    ("a.aedat", b"\x1f\x8b\x08" + NOISE, "unpack it"),
+    ("a.aedat", b"Rar!\x1a" + NOISE, "unpack it"),
     ("a.raw", b"% evt 3.0\n% geometry 99999x99999\n% end\n", "claims a sensor of 99999×99999"),
     ("a.raw", b"% evt 3.0\n% end\n", "holds no events"),
     ("a.raw", b"% format EVT4;height=720;width=1280\n% end\n" + NOISE, "EVT4"),
     ("a.txt", b"Dear diary,\ntoday 3 things happened.\n", "not an event recording"),
-    ("a.csv", b"t,x,y\n1,2,3\n", "without all four"),
+    ("a.csv", b"t,x,y\n1,2,3\n", "no column holds a polarity"),
+    ("a.csv", b"t,x,y,p\n1,2,3\n", "without all four"),
     ("a.csv", "1,2,3,1\n".encode("utf-16"), "save it as UTF-8"),
+    ("a.csv", "t;x;y;p\n2\xa0701;0;0;0\n".encode(), "digits in groups"),
     ("a.xyz", NOISE, "not in a known event format"),
     *((f"a{one.extensions[0]}", NOISE, f"a{one.extensions[0]} ") for one in FORMATS),
 ]
@@ -115,6 +120,39 @@ def test_a_flip_is_about_the_size_that_the_whole_file_shows(growing):
 
 def test_read_events_gives_arrays_of_the_callers_own(growing):
     assert all(column.flags.owndata and column.flags.writeable for column in tc.read_events(growing[0]).columns)
+
+
+def test_read_events_warns_of_what_is_lost_but_not_of_guesses(tmp_path, recwarn):
+    (tmp_path / "a.dat").write_bytes(samples.dat(run := samples.events())[:-3])
+    with pytest.warns(ReadWarning, match=r"a\.dat: The file is cut off") as caught:
+        assert_same(tc.read_events(tmp_path / "a.dat"), run[:-1])
+    assert caught[0].filename == __file__
+    np.save(tmp_path / "a.npy", np.stack([run.t, run.x + 1, run.y + 1, run.p + 1], axis=1))
+    assert len(tc.open(tmp_path / "a.npy").notes) == 5
+    assert_same(tc.read_events(tmp_path / "a.npy"), run)
+    assert not recwarn
+
+
+def fail_to_cache():
+    njit(cache=True)(eval("lambda: 0"))  # it has no file to be cached beside
+
+
+def run_out_of_files():
+    raise OSError(errno.EMFILE, "Too many open files")
+
+
+@pytest.mark.parametrize("fail", [fail_to_cache, run_out_of_files])
+@pytest.mark.parametrize("events", [0, 10])
+def test_a_failure_of_the_computer_is_not_called_damage(tmp_path, monkeypatch, fail, events):
+    def read(reading):
+        reading.add(*samples.events()[:events].columns)
+        yield 0.5
+        fail()
+
+    monkeypatch.setattr(dat, "read", read)
+    (tmp_path / "a.dat").write_bytes(samples.dat(samples.events()))
+    with pytest.raises(tc.ToreError, match=r"may be sound.*(cannot cache|Too many open)"):
+        tc.open(tmp_path / "a.dat")
 
 
 def test_a_sound_npz_opens_from_two_threads_at_once(bar_file):

@@ -1,6 +1,5 @@
-"""Works out what a table's columns mean: which is which, and the unit of time."""
+"""Works out what a table's columns mean, from their names or their values."""
 
-import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,28 +8,28 @@ from typing import Any
 
 import numpy as np
 
-from tore_core.formats.options import MICROSECONDS, AmbiguousError
+from tore_core.formats.options import AmbiguousError
+from tore_core.formats.polarities import are_polarities
 from tore_core.formats.reading import Reading
-from tore_core.recording.intake import polarity_threshold
+from tore_core.formats.strays import usual_range
 from tore_core.recording.recording import MAX_SIDE
-from tore_core.recording.sensors import SIZES, smallest_fit
-from tore_core.units import format_duration
+from tore_core.recording.sensors import SIZES
 
 _ROLES = {
     "t": r"t|ts|tt|times?|time ?stamps?|stamps?",
     "x": r"xs?|cols?|columns?|x ?(addr|pos|coord)\w*",
     "y": r"ys?|rows?|y ?(addr|pos|coord)\w*",
     "p": r"ps?|pols?|polarit(y|ies)|on|sign|is ?increase",
-    "label": r"labels?",
+    "label": r"labels?|signal noise|is signal",
 }
 _UNITS = {"s": r"s|secs?|seconds?", "ms": r"ms|msec|milli\w*", "us": r"us|usec|micro\w*", "ns": r"ns|nsec|nano\w*"}
 _FILLER = r"\b(events?|evs?|pixels?|px|position|in|float|int)\b"
-_THOUSANDS = {"us": "ms", "ns": "us"}
-_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+_SWAP = str.maketrans("xy", "yx")
+_PAIR = re.compile(r"(?i)(.*?)(xy|yx|coord(?:inate)?)s?((?:[\W_].*)?)")
 
 
 def _words(name: str) -> str:
-    name = re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower()  # timeUs
+    name = re.sub("(?<=[a-z])(?=[A-Z][a-z]|[TXYP]$)", " ", name).lower()  # timeUs
     name = re.sub(r"^(t|time|timestamp)([mun]s)$", r"\1 \2", name)
     words = re.sub(r"[\W_]+", " ", re.sub("[µμ]|[?\ufffd]+(?=s)", "u", name))  # a µ that was lost is not seconds
     return " ".join(re.sub(_FILLER, "", words).split())
@@ -57,6 +56,11 @@ def by_name(names: Sequence[str]) -> dict[str, int] | None:
 
 
 def named_roles(names: Sequence[str]) -> dict[str, int]:
+    roles = _plain_roles(names)
+    return roles if roles.keys() >= set("txyp") else dict(next(iter(role_groups(tuple(names)).values()), roles))
+
+
+def _plain_roles(names: Sequence[str]) -> dict[str, int]:
     roles: dict[str, int] = {}
     for index, name in enumerate(names):
         found = role(name)
@@ -65,9 +69,36 @@ def named_roles(names: Sequence[str]) -> dict[str, int]:
     return roles
 
 
+@lru_cache
+def role_groups(names: tuple[str, ...]) -> dict[str, dict[str, int]]:
+    """Each full set of roles, by the words that its names share, as `left` in `left_x` or `x_left`."""
+    plain = _plain_roles(names)
+    groups: dict[str, dict[str, int]] = {"": plain}
+    for index, name in enumerate(names):
+        words = _words(name).split()[:16]
+        for cut in range(1, len(words)):
+            head, tail = " ".join(words[:cut]), " ".join(words[cut:])
+            for shared, own in ((head, tail), (tail, head)):
+                if found := role(own):
+                    groups.setdefault(shared, {}).setdefault(found, index)
+    if plain.keys() >= set("txyp"):  # `x_1` is a plain name too
+        groups = {shared: one for shared, one in groups.items() if not shared or one.get("x") != plain["x"]}
+    elif not plain.keys() & set("xy"):  # as in t, dvs_x, dvs_y, dvs_p
+        groups = {shared: plain | one if len(one) > 2 else one for shared, one in groups.items()}
+    return {shared: one for shared, one in groups.items() if one.keys() >= set("txyp")}
+
+
+def unpaired(name: str) -> list[str]:
+    """The names of the two columns in an array such as `events_xy`; none for any other."""
+    if not (match := _PAIR.fullmatch(name)) or re.match("(?i)[xy][\\W_]?$", match[1][-2:]):
+        return []
+    return [f"{match[1]}_{axis}{match[3]}".lstrip("_") for axis in ("yx" if match[2].lower() == "yx" else "xy")]
+
+
 def ask(reading: Reading, columns: Sequence[np.ndarray], doubt: str, option: str, readings: dict[str, str]) -> Any:
     """`readings` are the option's plausible values, each with a description."""
-    preview = "\n".join("\t".join(f"{column[row]:.16g}" for column in columns) for row in range(len(columns[0][:12])))
+    rows = zip(*(column[:12] for column in columns), strict=True)
+    preview = "\n".join("\t".join(f"{value:.16g}" for value in row) for row in rows)
     flags = " or ".join(f"--{option.replace('_', '-')} {value}" for value in readings)
     candidates = tuple((description, {option: value}) for value, description in readings.items())
     raise AmbiguousError(f"In {reading.path.name}, {doubt}: choose with {flags}.", preview, candidates)
@@ -77,15 +108,21 @@ def find_roles(reading: Reading, columns: Sequence[np.ndarray], names: Sequence[
     if order := reading.options["columns"]:
         if len(order) > len(columns):
             raise reading.refusal(f"has {len(columns)} columns, fewer than --columns {order} names")
-        return {name: order.index(name) for name in "txyp"}
+        label = named_roles(names).get("label", len(columns))
+        labelled = label < len(columns) and order[label : label + 1] in ("", "_")
+        return {name: order.index(name) for name in "txyp" if name in order} | ({"label": label} if labelled else {})
     if roles := by_name(names):
         return roles
-    orders = []
+    orders, named = [], named_roles(names)
     if 4 <= len(columns) <= 8:
-        named = named_roles(names)
         orders = _plausible_orders(reading, columns, named) or (
             _plausible_orders(reading, columns, {}) if named else []
         )
+    if not orders and (orders := _without_polarity(reading, columns, named)):
+        readings = {
+            order: f"Columns {', '.join(order).replace('_', 'skipped')}, with every event ON" for order in orders
+        }
+        ask(reading, columns, "no column holds a polarity, so every event would be ON", "columns", readings)
     if not orders:
         raise reading.refusal("has no columns that look like t, x, y and polarity: if it has, name them with --columns")
     if len(orders) > 1:
@@ -95,13 +132,24 @@ def find_roles(reading: Reading, columns: Sequence[np.ndarray], names: Sequence[
     return {name: orders[0].index(name) for name in "txyp"}
 
 
+def _without_polarity(reading: Reading, columns: Sequence[np.ndarray], named: dict[str, int]) -> list[str]:
+    if named.keys() >= set("txy"):
+        places = {named[name]: name for name in "txy"}
+        return ["".join(places.get(index, "_") for index in range(max(places) + 1))]
+    if len(columns) != 3:
+        return []
+    found = _plausible_orders(reading, [*columns, np.ones(len(columns[0]))], named | {"p": 3})
+    orders = {form[:3] for order in found for form in (order, order.translate(_SWAP))}
+    return sorted(orders, key=lambda order: (-usual_range(columns[order.index("x")])[1], order))  # wide ones first
+
+
 def _plausible_orders(reading: Reading, columns: Sequence[np.ndarray], named: dict[str, int]) -> list[str]:
     """Those that agree with the roles that a header has `named`."""
     placed = named.keys() >= set("xy")
-    ranges = [(np.fmin.reduce(column).item(), np.fmax.reduce(column).item()) for column in columns]
-    polarities = [index for index, span in enumerate(ranges) if polarity_threshold(*span) is not None]
-    polarities = [index for index in polarities if not (columns[index][:4096] % 1 > 0).any()]
-    places = [index for index, (low, high) in enumerate(ranges) if low > -MAX_SIDE / 8 and high < MAX_SIDE]
+    ranges = [usual_range(column) for column in columns]
+    polarities = [index for index, span in enumerate(ranges) if are_polarities(columns[index], *span)]
+    side = MAX_SIDE * (reading.options["pixel_steps"] or 1)
+    places = [index for index, (low, high) in enumerate(ranges) if low > -side / 8 and high < side]
     rising = [np.mean(column[1:4096] >= column[:-1][:4095]) if len(column) > 1 else 1 for column in columns]
     counters = [index for index, one in enumerate(columns) if len(columns) > 4 and (np.diff(one[:4096]) == 1).all()]
     scored = {}
@@ -117,70 +165,10 @@ def _plausible_orders(reading: Reading, columns: Sequence[np.ndarray], named: di
     best = [order for order, score in scored.items() if score == max(scored.values())]
     if len(best) != 1 or placed:
         return best
-    swapped = best[0].translate(str.maketrans("xy", "yx"))
+    swapped = best[0].translate(_SWAP)
     width, height = (int(ranges[best[0].index(name)][1]) + 1 for name in "xy")
     if size := reading.size:
         fits, fits_swapped = (a <= size[0] + 1 and b <= size[1] + 1 for a, b in ((width, height), (height, width)))
         return [swapped] if fits_swapped and not fits else best
     upright = width < height and any(0 <= height - a <= 1 and 0 <= width - b <= 1 for a, b in SIZES)
     return [*best, swapped] if upright else best
-
-
-def find_unit(reading: Reading, columns: Sequence[np.ndarray], roles: dict[str, int], name: str) -> str:
-    if unit := reading.options["time_unit"] or named_unit(name):
-        if unit in _THOUSANDS and not reading.options["time_unit"] and _may_be_grouped(columns[roles["t"]]):
-            readings = {_THOUSANDS[unit]: "The mark separates thousands", unit: "The mark is a decimal point"}
-            ask(reading, columns, "the times may have thousands separators, as in 12,345", "time_unit", readings)
-        return unit
-    t, x, y = (columns[roles[axis]] for axis in "txy")
-    count, stride = len(t), len(t) // 4096 + 1
-    t, x, y = (column[::stride].astype(np.float64) for column in (t, x, y))
-    t = t[np.isfinite(t)]
-    span = float(np.ptp(t)) if len(t) else 0
-    width, height = (int(np.fmax.reduce(side, initial=0).clip(0, MAX_SIDE)) + 1 for side in (x, y))
-    units = _plausible_units(t, count, span, math.prod(smallest_fit(width, height))) if len(t) else ["us"]
-    if columns[roles["t"]].dtype.itemsize <= 4 and units == ["us", "ns"]:  # 32 bits hold only seconds of nanoseconds
-        units = ["us"]
-    if len(units) > 1:
-        lengths = {unit: format_duration(span * MICROSECONDS[unit], 3) for unit in units}
-        readings = {unit: f"Times in {_NAMES[unit]}: {count:,} events take {lengths[unit]}" for unit in units}
-        ask(
-            reading,
-            columns,
-            f"the times may be in {' or '.join(map(_NAMES.__getitem__, units))}",
-            "time_unit",
-            readings,
-        )
-    reading.notes.add(f"The unit of time is not stated: it was read as {_NAMES[units[0]]}.")
-    return units[0]
-
-
-def _may_be_grouped(t: np.ndarray) -> bool:
-    """Three decimals and no value of 1,000 or more: with a separator, 12.345 is 12,345."""
-    if t.dtype.kind != "f" or not np.abs(t).max(initial=0) < 1000:
-        return False
-    thousandths = np.rint(t * 1e3)
-    return bool((np.abs(t * 1e3 - thousandths) < 1e-6).all() and (thousandths % 10).any())
-
-
-def _plausible_units(t: np.ndarray, count: int, span: float, pixels: int) -> list[str]:
-    """By custom, whole numbers are microseconds and fractions seconds, unless the date or the event rate is absurd."""
-    whole = (t == np.rint(t)).all()
-    for unit, scale in MICROSECONDS.items():
-        if 1e15 < t[0] * scale < 4e15 and (unit != "s" or not whole):  # a date from 2001 to 2096
-            return [unit] if unit != "ms" or not whole else ["ms", "us", "ns"]
-    usual, finer = ("us", ["ns"]) if whole else ("s", ["ms", "us"])
-    seconds = span * MICROSECONDS[usual] / 1e6
-    if count < 1000 or not span:
-        return [usual] if whole or seconds < 100 else [usual, *finer]
-    if whole and count / seconds > max(2e7, 500 * pixels):
-        return ["ms", "us"]
-    steps = np.sort(np.abs(np.diff(t)))
-    seconds *= min(1, steps[len(steps) * 9 // 10] * len(steps) / span) or 1  # leaves out pauses and wraps of the clock
-    rate = count / seconds
-    in_thousandths = (np.abs(t * 1e3 - np.rint(t * 1e3)) < 1e-3).all()
-    if whole:
-        sparse = (rate < 2000 and seconds > 60) or (rate < 5000 and seconds > 10 and not (t % 1000).any())
-    else:
-        sparse = rate < 2000 and seconds > 10 if in_thousandths else rate < 20 and seconds > 60
-    return [usual, *finer] if sparse else [usual]

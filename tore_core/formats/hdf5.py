@@ -70,20 +70,26 @@ def read(reading: Reading) -> Iterator[float]:
         }
         reading.details |= {name: text[:200] for name, text in texts.items()}
         _state_size(reading, arrays, stream, facts, texts)
-        first = arrays[stream.paths[0]].dataset
-        filters = first.id.get_create_plist()
-        if any(filters.get_filter(index)[0] == _ECF_FILTER for index in range(filters.get_nfilters())):
-            events = _read_ecf(reading, first)
-        else:
-            events = containers.read_stream(reading, arrays, stream, **_conventions(reading, arrays, stream))
         frames = [] if reading.events_only else _frames(arrays, stream)
+        if isinstance(first := arrays[stream.paths[0]], Rows) and _is_ecf(first.dataset):
+            events = _read_ecf(reading, first.dataset)
+        else:
+            numbers = {name: np.asarray(value) for name, value in facts.items() if name not in ("width", "height")}
+            taken = [images for _, images, _ in frames]
+            known = _conventions(reading, arrays, stream)
+            events = containers.read_stream(reading, numbers | arrays, stream, taken, **known)
         for fraction in events:
             yield fraction * (0.8 if frames else 1)
         for index, (t, images, row) in enumerate(frames):
-            reading.extras.add_frame(t, images[row])
+            reading.extras.add_frame(t, images.dataset[row])
             yield 0.8 + 0.2 * index / len(frames)
         if not reading.events_only:
             _read_signals(reading, arrays, stream)
+
+
+def _is_ecf(dataset: h5py.Dataset) -> bool:
+    filters = dataset.id.get_create_plist()
+    return any(filters.get_filter(index)[0] == _ECF_FILTER for index in range(filters.get_nfilters()))
 
 
 def _state_size(reading: Reading, arrays: Arrays, stream: Stream, facts: dict, texts: dict[str, str]) -> None:
@@ -104,6 +110,8 @@ def _conventions(reading: Reading, arrays: Arrays, stream: Stream) -> dict[str, 
         return {"unit": "us", "origin": 0}
     if stream.name == "CD/events" or nearby(arrays, stream, "ms_to_idx", "ms_map_idx") is not None:
         return {"unit": "us", "origin": 0}
+    if stream.name == "events" and {"frame_idx", "frame_ts"} <= arrays.keys():  # v2e
+        return {"unit": "us", "origin": 0}
     mvsec = re.fullmatch("davis/(left|right)/events", stream.name)
     floats = any(path.endswith("events/ts") and arrays[path].dtype.kind == "f" for path in stream.paths)
     return {"unit": "s", "origin": 0} if mvsec or floats else {}
@@ -113,9 +121,9 @@ def _frames(arrays: Arrays, stream: Stream) -> list[tuple[int, Any, Any]]:
     """Each frame's time, its dataset and its place in that."""
     images, seconds = nearby(arrays, stream, "image_raw"), nearby(arrays, stream, "image_raw_ts")
     if images is not None and seconds is not None:
-        return [(round(t * 1e6), images.dataset, row) for row, t in enumerate(whole(seconds)[: images.shape[0]])]
-    loose = (arrays[path].dataset for path in arrays if posixpath.dirname(path) == "images")
-    return [(round(float(one.attrs["timestamp"]) * 1e6), one, ()) for one in loose if "timestamp" in one.attrs]
+        return [(round(t * 1e6), images, row) for row, t in enumerate(whole(seconds)[: images.shape[0]])]
+    loose = [(one, one.dataset.attrs) for path, one in arrays.items() if posixpath.dirname(path) == "images"]
+    return [(round(float(facts["timestamp"]) * 1e6), one, ()) for one, facts in loose if "timestamp" in facts]
 
 
 def _read_signals(reading: Reading, arrays: Arrays, stream: Stream) -> None:

@@ -82,26 +82,45 @@ def _aedat_tools(reading: Reading, arrays: Arrays, stream: Stream) -> dict[str, 
         reading.notes.add("AedatTools kept the addresses of AEDAT 2, so they were flipped as jAER flips them.")
         reading.stored_mirrored(x=True, y=True)
         reading.invert ^= reading.size == (128, 128)
+    taken = []
     if not reading.events_only:
-        _frames(reading, arrays, stream, from_jaer)
+        taken = _frames(reading, arrays, stream, from_jaer)
         if (t := nearby(arrays, stream, "imu6/timeStamp")) is not None:
-            axes = [
-                [whole(nearby(arrays, stream, f"imu6/{kind}{axis}")) for axis in "XYZ"] for kind in ("accel", "gyro")
-            ]
-            reading.extras.add_imu(whole(t), *map(np.column_stack, axes))
-    return {"unit": "us"}
+            axes = [nearby(arrays, stream, f"imu6/{kind}{axis}") for kind in ("accel", "gyro") for axis in "XYZ"]
+            if all(axis is not None and axis.shape == t.shape for axis in axes):
+                reading.extras.add_imu(whole(t), *np.hsplit(np.column_stack(list(map(whole, axes))), 2))
+            else:
+                reading.notes.count("IMU samples that lack an axis, left out: {}.", t.size)
+    return {"unit": "us", "taken": taken}
 
 
-def _frames(reading: Reading, arrays: Arrays, stream: Stream, from_jaer: bool) -> None:
+def _frames(reading: Reading, arrays: Arrays, stream: Stream, from_jaer: bool) -> list[Any]:
+    """Returns the arrays that were read."""
     cells = nearby(arrays, stream, "frame/samples")
     opened, closed = (
         nearby(arrays, stream, f"frame/timeStampExposure{end}", f"frame/exp{end}", f"frame/timeStamp{end}")
         for end in ("Start", "End")
     )
-    if cells is None or opened is None or closed is None or cells.dtype != object:
-        return
-    for cell, start, end in zip(whole(cells), map(int, whole(opened)), map(int, whole(closed)), strict=False):
-        image = cell if isinstance(cell, np.ndarray) else cells.dataset.file[cell][()].T
+    exposed = opened is not None and closed is not None
+    if not exposed:
+        opened = closed = nearby(arrays, stream, "frame/timeStamp")
+    if cells is None or opened is None:
+        return []
+    for image, start, end in zip(_images(cells), map(int, whole(opened)), map(int, whole(closed)), strict=False):
         if from_jaer:  # ten bits, and unlike the events not mirrored in x
             image = image[:, ::-1].clip(0, 1023).astype(np.uint16) << 6
-        reading.extras.add_frame((start + end) // 2, image, end - start)
+        reading.extras.add_frame((start + end) // 2, image, end - start if exposed else -1)
+    return [cells]
+
+
+def _images(samples: Any) -> Iterator[np.ndarray]:
+    """From AedatTools' cells, or from aedat4tomat's one array, whose last axis counts them."""
+    if samples.dtype == object:
+        for cell in whole(samples):
+            yield cell if isinstance(cell, np.ndarray) else samples.dataset.file[cell][()].T
+    elif len(samples.shape) == 2:
+        yield whole(samples)
+    elif isinstance(samples, np.ndarray):
+        yield from np.moveaxis(samples, -1, 0)
+    else:  # version 7.3 reverses the axes
+        yield from (image.T for image in samples.dataset)

@@ -2,8 +2,9 @@
 
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -13,11 +14,13 @@ from tore_core.formats import containers
 from tore_core.formats.export import Export
 from tore_core.formats.npy import PICKLED, StreamedArray
 from tore_core.formats.reading import Reading
+from tore_core.formats.strays import SAMPLE
 
 
-def read(reading: Reading) -> Iterator[float]:
+@contextmanager
+def opened(path: Path) -> Iterator[dict[str, Any]]:
     with ExitStack() as stack:
-        archive = stack.enter_context(zipfile.ZipFile(reading.path))
+        archive = stack.enter_context(zipfile.ZipFile(path))
         arrays = {
             member.filename.removesuffix(".npy"): StreamedArray(
                 stack.enter_context(archive.open(member)), member.file_size
@@ -27,10 +30,24 @@ def read(reading: Reading) -> Iterator[float]:
         }
         if any(array.missing_rows for array in arrays.values()):
             raise ValueError("a header claims more than its member holds")
+        yield arrays
+
+
+def conventions(arrays: dict[str, Any]) -> dict[str, Any]:
+    """vid2e writes exactly these arrays, with times in nanoseconds and polarities of ±1."""
+    if arrays.keys() != set("txyp") or any(array.dtype != np.int64 for array in arrays.values()):
+        return {}
+    return {"usual_unit": "ns"} if (np.abs(arrays["p"][:SAMPLE]) == 1).all() else {}
+
+
+def read(reading: Reading) -> Iterator[float]:
+    with opened(reading.path) as arrays:
         streams = containers.find_streams(arrays)
         if not streams and any(array.dtype.hasobject for array in arrays.values()):
             raise reading.refusal(PICKLED)
-        yield from containers.read_stream(reading, arrays, containers.choose(reading, arrays, streams))
+        yield from containers.read_stream(
+            reading, arrays, containers.choose(reading, arrays, streams), **conventions(arrays)
+        )
 
 
 def write(export: Export, path: Path) -> None:

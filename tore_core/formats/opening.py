@@ -3,17 +3,20 @@
 import errno
 import os
 import time
+import traceback
+import warnings
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from tore_core.errors import ParameterError, ReadError, ToreError
-from tore_core.formats import cache, store
-from tore_core.formats.options import check_options
+from tore_core.formats import cache, guesses, store
+from tore_core.formats.options import AmbiguousError, check_options
 from tore_core.formats.reading import Reading, Reread
-from tore_core.formats.registry import Format, identify, locate
+from tore_core.formats.registry import Format, files_read, identify, locate
 from tore_core.recording.events import Events
+from tore_core.recording.notes import ReadWarning, printable
 from tore_core.recording.recording import Recording
 from tore_core.recording.source import Source
 
@@ -21,6 +24,7 @@ SNAPSHOT_SECONDS = 0.1
 SETTLE_EVENTS = 1 << 15
 SMALL_BYTES = 1 << 20
 UNCACHED_BYTES = 2 << 30  # what may be read into memory when the cache cannot be written
+_SHORTAGES = (errno.ENOSPC, errno.EROFS, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EDQUOT)
 
 
 def open(path: str | os.PathLike, **options: Any) -> Recording:
@@ -45,8 +49,13 @@ def load(
 
 
 def read_events(path: str | os.PathLike, **options: Any) -> Events:
-    """Only the events, in arrays that belong to the caller. Nothing is cached, and the notes are not kept."""
+    """Only the events, in arrays that belong to the caller. Nothing is cached.
+
+    What was dropped or repaired is said in a `ReadWarning`.
+    """
     reading, _ = _read_only_events(_as_path(path), check_options(options))
+    for sentence in reading.notes.repairs():
+        warnings.warn(printable(f"{reading.path.name}: {sentence}"), ReadWarning, stacklevel=2)
     return Events(*reading.owned()[:4])
 
 
@@ -57,9 +66,33 @@ def is_small(path: Path) -> bool:
 
 def open_small(path: Path, **options: Any) -> Recording:
     """As `open`, but never cached, and without frames, triggers or IMU samples."""
-    reading, format = _read_only_events(path, check_options(options))
-    size, source = reading.orientation.size(reading.sensor), Source(path.name, format.name, path)
+    reading, format = _read_only_events(path, check_options(options), events_only=False)  # frames may tell the size
+    size, source = reading.orientation.size(reading.sensor), Source(path.name, reading.variant or format.name, path)
     return Recording(Events(*reading.owned()[:4]), *size, notes=reading.notes.sentences(), source=source)
+
+
+def skim(path: Path, **options: Any) -> None:
+    """Read only for what `guesses.collecting` gathers: keep nothing, and stop once nothing is left to guess."""
+    learnt: dict[str, Any] = {}
+    with _explained(path):
+        path = locate(path)
+        format = identify(path, (options := check_options(options))["format"])
+        while True:
+            reading = Reading(path, options, learnt)
+            try:
+                with closing(_steps(reading, format)) as steps:
+                    for _ in steps:
+                        if not guesses.still_guessing(reading):
+                            return guesses.report(reading, format.name)
+                        reading.release()
+                        reading.late.clear()
+                        reading.extras.images.clear()
+                return None
+            except Reread as lesson:
+                learnt |= lesson.facts
+            except AmbiguousError:
+                guesses.report(reading, format.name)
+                raise
 
 
 def _as_path(path: Any) -> Path:
@@ -68,13 +101,13 @@ def _as_path(path: Any) -> Path:
     return Path(os.fsdecode(path))
 
 
-def _read_only_events(path: Path, options: dict[str, Any]) -> tuple[Reading, Format]:
+def _read_only_events(path: Path, options: dict[str, Any], events_only: bool = True) -> tuple[Reading, Format]:
     learnt: dict[str, Any] = {}
     with _explained(path):
         path = locate(path)
         format = identify(path, options["format"])
         while True:
-            reading = Reading(path, options, learnt, events_only=True)
+            reading = Reading(path, options, learnt, events_only)
             try:
                 for fraction in _steps(reading, format):
                     _make_room(reading, fraction)
@@ -87,7 +120,9 @@ def _load(path: Path, options: dict[str, Any], snapshots: bool) -> Generator[tup
     with _explained(path):
         path = locate(path)
         format = identify(path, options["format"])
-        key = cache.key(path, options)
+        stats = [(file.name, file.stat()) for file in files_read(path, format)]
+        others = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for name, stat in stats]
+        key = cache.key(path, options | {"other files": others})
         recording = store.reopen(path, key)
         learnt: dict[str, Any] = {}
         while recording is None:
@@ -161,10 +196,22 @@ def _steps(reading: Reading, format: Format) -> Generator[float, None, None]:
     except Exception as error:  # libraries raise all kinds on a damaged file
         if isinstance(error, OSError) and error.errno in (errno.EIO, errno.EACCES, errno.EAGAIN):
             raise _unreadable(reading.path, error) from error
+        if _is_not_the_files_fault(error):
+            cause = printable(f"{type(error).__name__}: {error}".splitlines()[0].rstrip(". "))
+            raise reading.refusal(f"may be sound, but this computer failed while reading it ({cause})") from error
         if not reading.total:
             raise reading.refusal(f"is damaged, cut off or not {format.title}: copy or download it again") from error
         reading.notes.add(f"The file is damaged or cut off after {reading.total:,} events; the rest is left out.")
     reading.finish()
+    guesses.report(reading, format.name)
+
+
+def _is_not_the_files_fault(error: Exception) -> bool:
+    """The system ran short, or code failed to load or compile. A compiled kernel's own errors pass through no Numba."""
+    if isinstance(error, OSError) and error.errno in _SHORTAGES:
+        return True
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(module.partition(".")[0] in ("numba", "llvmlite", "importlib") for module in modules)
 
 
 @contextmanager

@@ -56,30 +56,38 @@ FORMATS = (
     Format("npy", "NumPy array", (".npy",), rb"\x93NUMPY"),
     Format("nmnist", "N-MNIST and N-Caltech101", (".bin", ".bs2")),
     Format("text", "Text table", (".txt", ".csv", ".tsv"), writes=(".csv",)),
+    Format("packed", "ZIP or gzip", (".zip", ".gz", ".bz2", ".xz"), rb"PK\x03\x04|\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ"),
 )
 BY_NAME = {format.name: format for format in FORMATS}
+# Tables that are spread over several files.
+_COLUMN_FILES = Format("column_files", "a file for each column", ())
+_PIECES = Format("pieces", "a folder of numbered pieces", ())
 
 _IMPOSTORS = {
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|head|\?xml)": "a web page, not a recording: download the file itself",
     rb"version https://git-lfs": "a Git LFS pointer, not the recording: fetch it with `git lfs pull`",
     rb"(\.\./)*(\.git)?/annex/objects/": "a git-annex pointer, not the recording: fetch it with `git annex get`",
-    rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd": "a compressed archive: unpack it first",
-    rb"PK\x03\x04": "a ZIP archive or a spreadsheet: unpack it, or save it as CSV",
+    rb"(?s)7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar": "an archive: unpack it first",
     rb"\x89PNG|\xff\xd8\xff[\xe0\xe1\xdb]|GIF8[79]a|%PDF-": "a picture or a document, not a recording",
     rb"(?s)....ftyp|RIFF....AVI|\x1a\x45\xdf\xa3": "a video, not a recording: make events from it with `tore simulate`",
     rb"\x80[\x04\x05]\x95....\x00{4}": "a Python pickle, which is never loaded as it can run code: save it as .npz",
 }
 _TEXT = re.compile(rb"[^\x00-\x08\x0e-\x19]*")
-_IN_FOLDER = ("events.txt", "metadata.yaml", "events.h5")
+LEADING_FILES = ("events.txt", "metadata.yaml", "events.h5")
 
 
 def locate(path: Path) -> Path:
-    """The file to read: for a dataset's or a bag's folder, the one in it that leads to the rest."""
+    """The file to read: for a dataset's or a bag's folder, the one in it that leads to the rest.
+
+    A folder of columns or of numbered pieces stands for itself.
+    """
     if path.is_dir():
-        for name in _IN_FOLDER:
+        for name in LEADING_FILES:
             if (path / name).is_file():
                 return path / name
-        raise ReadError(f"{path} is a folder with no {' or '.join(_IN_FOLDER)}: choose a recording inside it.")
+        if _COLUMN_FILES.module.files(path) or _PIECES.module.are_one_recording(_PIECES.module.files(path)):
+            return path
+        raise ReadError(f"{path} is a folder that is not one recording: choose a recording inside it.")
     if not path.exists():
         raise ReadError(f"{path} does not exist: check the name.")
     if not path.is_file():
@@ -87,7 +95,21 @@ def locate(path: Path) -> Path:
     return path
 
 
+def files_read(path: Path, format: Format) -> list[Path]:
+    """The other files that a located recording's events, or the unit of their times, may come from."""
+    from tore_core.formats.time_unit import FRAME_LISTS
+
+    parts = format.module.files(path) if format in (_COLUMN_FILES, _PIECES) else []
+    folder = path if path.is_dir() else path.parent
+    return parts + [folder / name for name in FRAME_LISTS if (folder / name).is_file()]
+
+
 def identify(path: Path, name: str | None = None) -> Format:
+    if path.suffix.lower() in (".npy", ".txt", ".csv") or path.is_dir():
+        if _COLUMN_FILES.module.files(path):
+            return _COLUMN_FILES
+        if path.is_dir():
+            return _PIECES
     with path.open("rb") as file:
         head = file.read(16384)
     if not head:

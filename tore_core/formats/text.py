@@ -14,7 +14,7 @@ from tore_core.formats.export import Export
 from tore_core.formats.numbers import count_lines, format_rows, parse_rows
 from tore_core.formats.reading import BLOCK_BYTES, Reading
 from tore_core.formats.table import Table
-from tore_core.formats.text_header import Selection, header_names, stated_size, with_units
+from tore_core.formats.text_header import Selection, header_names, stated_sides, stated_size, with_units
 from tore_core.threads import CORES, split
 
 MAX_LINE_BYTES = 1 << 16
@@ -30,7 +30,7 @@ def read(reading: Reading) -> Iterator[float]:
         head = file.read(4 * MAX_LINE_BYTES)
         if b"\0" in head[:256]:
             raise reading.refusal("is not UTF-8 text: if it is a table, save it as UTF-8")
-        start, names, row, selection = _read_preamble(reading, head)
+        start, names, row, selection = _read_preamble(reading, head, 4)
         if not row:
             _table(reading, names, len(names), row)  # only for the size that our header states
             return
@@ -52,8 +52,13 @@ def read(reading: Reading) -> Iterator[float]:
         yield from dataset_folder.read_companions(reading, table)
 
 
-def _read_preamble(reading: Reading, head: bytes) -> tuple[int, list[str], str, Selection | None]:
-    """Where the rows begin; the column names, if any; the numbers of the first row, if any; and the cells to read."""
+def _read_preamble(reading: Reading, head: bytes, least: int) -> tuple[int, list[str], str, Selection | None]:
+    """Where the rows begin; the column names, if any; the numbers of the first row, if any; and the cells to read.
+
+    A row has at `least` so many numbers.
+    """
+    sides: dict[str, int] = {}
+    skipped = 0
     names: list[str] = []
     short, selection, after_header = "", None, False
     partly: list[str] = []  # a header in which not every column's name is known
@@ -65,17 +70,21 @@ def _read_preamble(reading: Reading, head: bytes) -> tuple[int, list[str], str, 
         uncommented = re.split("[#%]", text)[0]
         row = _ROW.match(uncommented) if len(names) > 4 else _ROW.fullmatch(uncommented)  # named remarks may follow
         selected = _ROW.fullmatch(cells)
-        if (row := selected or row) and len(fields := _fields(row[0], False)) >= 4 and line.start() >= titles_end:
+        if (row := selected or row) and len(fields := _fields(row[0], False)) >= least and line.start() >= titles_end:
             if not names and fields == list(map(str, range(len(fields)))):  # pandas numbers unnamed columns
                 continue
-            if re.search(r"\d \d{3}\b", row[0]) and ";" in row[0]:
+            if re.search(r"\d[ \xa0\u202f]\d{3}\b" if ";" in row[0] else r"\d[\xa0\u202f]\d{3}\b", row[0]):
                 raise reading.refusal(f"has digits in groups, as in {text[:60]!r}: save plain numbers")
+            reading.notes.count(_SKIPPED, skipped)
+            if len(sides) == 2 and reading.size_guessed:
+                reading.state_size((sides["w"], sides["h"]))
             if selected:
                 names = [names[index] for index in sorted((by_name(names) or {}).values())]
             names = names or (partly if len(partly) <= len(fields) else [])
             return line.start(1), names, row[0], selection if selected else None
         header = header_names(text)
         below_header, after_header = after_header, False
+        sides |= stated_sides(text)
         if size := stated_size(text):
             reading.state_size(size)
         elif by_name(header):
@@ -83,12 +92,14 @@ def _read_preamble(reading: Reading, head: bytes) -> tuple[int, list[str], str, 
             selection = None if reading.options["columns"] else Selection.of(whole)
             after_header = True
         elif sum(bool(_ROW.fullmatch(field)) for field in _fields(text, False)) >= 3 and not re.match("[#%] ", text):
-            reading.notes.count(_SKIPPED)
+            skipped += 1
             short = short or text
         elif below_header:
             names = with_units(names, _fields(text.lstrip("#%/ "), False))
         elif named_roles(header).keys() >= set("xy"):
             partly = header
+    if short and least == 4 and not names:
+        return _read_preamble(reading, head, 3)  # a table with no polarity
     if short:
         raise reading.refusal(f"has rows such as {short[:60]!r}, without all four of t, x, y and polarity: mend them")
     if after_header and len(head) == reading.bytes:
@@ -125,7 +136,8 @@ class _Parser:
         self.reading = reading
         self.line = line
         fields = _fields(row, True)  # commas are decimal if something else separates the fields
-        self.decimal_comma = len(fields) >= 4 and not any(one[0] == "," or one[-1] == "," for one in fields)
+        least = 3 if re.search("[;\t]", row) else 4
+        self.decimal_comma = len(fields) >= least and not any(one[0] == "," or one[-1] == "," for one in fields)
         self.width = len(_fields(row, self.decimal_comma))
         self.remarks = named > self.width
 

@@ -12,6 +12,10 @@ from tore_core.formats.numbers import blank_cells
 _SIZE = re.compile(
     r"(?i)(?:geometry|resolution|(?:^\W*|(?:sensor|image|frame|camera)[\W_]*)size)\W*(\d+)\s*[x×,;\s]\s*(\d+)"
 )
+_SIDE = re.compile(
+    r"(?i)(?:^\W*|[,;]\s*|\d\s+|(?:sensor|image|frame|camera)[\W_]*)(width|height|w|h)[\"']?\s*[:=,;\s]\s*(?=(\d+))"
+)
+_V2E = re.compile(r"#.*\btime \(float s\), x, y, polarity \(0=off, 1=on\)(.*signal/noise)?")
 _PAIR = re.compile(r"\W*(\d+)[\s,;]+(\d+)[\s,;]*")
 
 
@@ -25,8 +29,15 @@ def stated_size(line: str) -> tuple[int, int] | None:
     return None
 
 
+def stated_sides(line: str) -> dict[str, int]:
+    """`w` and `h`, from lines such as `# width: 346`."""
+    return {name[0].lower(): int(value) for name, value in _SIDE.findall(line)}
+
+
 def header_names(line: str) -> list[str]:
     """The line's words, split in the way that finds the most columns' names."""
+    if v2e := _V2E.match(line):
+        return ["time (float s)", "x", "y", "p", *["label"] * bool(v2e[1])]
     bare = line.strip().lstrip("#%/ ")
     splits = re.split(r"[,;|\t]", bare), re.sub(r"\s+(?=[(\[])", "", bare).split()
     words = max(splits, key=lambda words: len(named_roles(words)))

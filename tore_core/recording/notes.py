@@ -3,6 +3,12 @@
 import re
 from typing import SupportsInt
 
+_LOSS = re.compile(r"\b(left out|dropped|cut off|damaged|unread|not read|were moved|was moved|only to)\b")
+
+
+class ReadWarning(UserWarning):
+    """Something in a file was dropped or repaired."""
+
 
 def printable(text: str) -> str:
     """Text from a file, without the control characters that a terminal would act on."""
@@ -21,6 +27,11 @@ class Notes:
     def count(self, sentence: str, amount: SupportsInt = 1) -> None:
         if amount:
             self._totals[sentence] = (self._totals.get(sentence) or 0) + int(amount)
+
+    def repairs(self) -> list[str]:
+        """Those that tell of a loss or a repair, as all that are counted do, rather than of a guess."""
+        pairs = zip(self.sentences(), self._totals.values(), strict=True)
+        return [sentence for sentence, total in pairs if total or _LOSS.search(sentence)]
 
     def sentences(self) -> list[str]:
         return [text if total is None else text.replace("{}", f"{total:,}", 1) for text, total in self._totals.items()]

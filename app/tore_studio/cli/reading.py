@@ -12,7 +12,7 @@ from tore_core.parameters import Choice, Parameter, Switch
 from tore_core.recording.recording import Recording
 from tore_studio.cli.options import fraction_bar, print_notes
 
-_METAVARS = {"size": "WxH", "stream": "STREAM", "columns": "ORDER"}
+_METAVARS = {"size": "WxH", "stream": "STREAM", "columns": "ORDER", "time_unit": "UNIT", "pixel_steps": "N"}
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
