@@ -1,6 +1,7 @@
 import errno
 import gc
 import os
+import pickle
 import subprocess
 import sys
 
@@ -120,6 +121,75 @@ def test_a_damaged_entry_is_replaced(tmp_path):
     os.truncate(entry / "t", 800)
     assert_same(tc.open(tmp_path / "a.npz"), RUN)
     assert not entry.exists()
+
+
+def cached(path):
+    entry = tc.open(saved(path)).derived.folder.parent
+    gc.collect()
+    return entry
+
+
+def flip(file, share):
+    data = bytearray(file.read_bytes())
+    data[int(len(data) * share)] ^= 0x41
+    stat = file.stat()
+    file.write_bytes(data)
+    os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+
+
+def assert_whole(recording):
+    assert_same(recording, RUN)
+    assert (recording.width, recording.height, recording.frames.t.tolist()) == (240, 180, [5, 6, 7])
+    np.testing.assert_array_equal(recording.labels, RUN.x % 2)
+    np.testing.assert_array_equal(list(recording.frames), IMAGES)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="files have no date of change that a program cannot set")
+@pytest.mark.parametrize("name", ["t", "x", "y", "p", "label", "frames", "extras.npz", cache.INDEX])
+def test_a_changed_byte_in_any_file_has_the_recording_read_again(tmp_path, name):
+    entry = cached(tmp_path / "a.npz")
+    flip(entry / name, 0.5)
+    assert_whole(tc.open(tmp_path / "a.npz"))
+    assert not entry.exists()
+
+
+def test_an_index_that_is_changed_but_still_json_is_not_believed(tmp_path):
+    index = cached(tmp_path / "a.npz") / cache.INDEX
+    assert "[240, 180]" in index.read_text()
+    index.write_text(index.read_text().replace("[240, 180]", "[140, 180]"))
+    assert_whole(tc.open(tmp_path / "a.npz"))
+
+
+@pytest.mark.parametrize("name", ["t", "x", "y", "p", "label", "frames"])
+def test_damage_that_leaves_the_dates_alone_is_found_before_it_is_used(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(cache, "_stamp", lambda file: [])
+    flip(cached(tmp_path / "a.npz") / name, 0.5)
+    recording = tc.open(tmp_path / "a.npz")
+    np.testing.assert_array_equal(recording.events(None, RUN.t[999]).x, RUN.x[RUN.t < RUN.t[999]])
+    uses = [recording.events, lambda: tc.Tore(recording).at(RUN.t[110_000]), lambda: recording.position(RUN.t[100_000])]
+    for use in [lambda: recording.frames[1]] if name == "frames" else uses:
+        with pytest.raises(tc.ToreError, match=r"copy of a\.npz is damaged"):
+            use()
+    assert_whole(tc.open(tmp_path / "a.npz"))
+
+
+def test_a_cached_recording_is_pickled_whole(tmp_path):
+    cached(tmp_path / "a.npz")
+    pickled = pickle.dumps(tc.open(tmp_path / "a.npz"))
+    gc.collect()
+    assert cache.clear()
+    assert_whole(pickle.loads(pickled))
+
+
+def test_what_a_killed_denoiser_left_goes_once_nobody_has_the_entry_open(tmp_path):
+    recording = tc.open(saved(tmp_path / "a.npz"))
+    (left := recording.derived.folder / "denoised-x").mkdir()
+    tc.open(tmp_path / "a.npz")
+    assert left.exists()
+    del recording
+    gc.collect()
+    tc.open(tmp_path / "a.npz")
+    assert not left.exists()
 
 
 def test_with_a_full_disk_it_opens_in_memory_or_says_why_not(tmp_path, monkeypatch):

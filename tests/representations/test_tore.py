@@ -58,18 +58,40 @@ def test_threaded_kernels_and_concurrent_callers_agree_with_the_oracle(monkeypat
             np.testing.assert_allclose(volume, oracles.tore(recording, t, k=3), rtol=0, atol=1e-5)
 
 
-def test_checkpoints_on_disk_serve_a_later_opening_and_survive_damage(tmp_path):
+@pytest.mark.parametrize("damage", ["flip", "cut", "delete", "swap"])
+def test_checkpoints_on_disk_serve_a_later_opening_and_survive_damage(tmp_path, damage):
     recording = replace(busy_recording(), derived=Derived(tmp_path))
     assert checkpoints.prepare(recording)
-    files = sorted(tmp_path.glob("*.npy"))
+    files = sorted(tmp_path.glob("fifo-*/*"))
+    sound = [file.read_bytes() for file in files]
     assert len(files) == 3
+    for file in files[1:]:
+        data = file.read_bytes()
+        flipped = data[:-99] + bytes([data[-99] ^ 16]) + data[-98:]
+        file.write_bytes({"flip": flipped, "cut": data[:200], "swap": sound[0]}.get(damage, b""))
+        if damage == "delete":
+            file.unlink()
     expected = oracles.tore(recording, recording.end)
-    for _ in range(2):
-        reopened = replace(recording, derived=Derived(tmp_path))
-        np.testing.assert_allclose(tc.Tore(reopened).at(recording.end), expected, rtol=0, atol=1e-5)
-        damaged = files[0].with_suffix(".cut")
-        damaged.write_bytes(files[0].read_bytes()[:200])
-        damaged.replace(files[0])
+    for opened in (recording, replace(recording, derived=Derived(tmp_path))):
+        np.testing.assert_allclose(tc.Tore(opened).at(recording.end), expected, rtol=0, atol=1e-5)
+        assert [file.read_bytes() for file in files] == sound
+
+
+def test_checkpoints_of_every_layout_together_stay_within_eight_bytes_an_event(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "_MIN_SPACING", 1)
+    t, (x, y, p) = np.arange(60_000) * 7, np.random.default_rng(0).integers(0, (8, 6, 2), (60_000, 3)).T
+    plain = tc.from_arrays(t=t, x=x, y=y, p=p, width=8, height=6)
+    first, sizes = replace(plain, derived=Derived(tmp_path)), []
+    for tau in (5_000_000, 300_000_000):
+        for k in (4, 8, 16, 32):
+            recording = replace(plain, derived=Derived(tmp_path))
+            assert checkpoints.prepare(recording, k, tau)
+            sizes.append(sum(file.stat().st_size for file in tmp_path.glob("fifo-*/*")) / len(plain))
+            for opened, depth in ((recording, k), (first, 4)):  # the first does not know that files have gone
+                moment = 400_000 - 45_000 * len(sizes)
+                expected = oracles.tore(plain, moment, depth, tau)
+                np.testing.assert_allclose(tc.Tore(opened, depth, tau).at(moment), expected, rtol=0, atol=1e-5)
+    assert min(sizes) > 4 and max(sizes) <= 8
 
 
 def test_moving_tau_replays_nothing_and_gives_the_same_bits_as_a_fresh_start(monkeypatch):

@@ -124,7 +124,7 @@ def _encode(scores: np.ndarray) -> np.ndarray:
 @njit(nogil=True, cache=True)
 def _tally(codes: np.ndarray, histogram: np.ndarray) -> None:
     for code in codes:
-        if code != NO_SCORE:
+        if 0 <= code <= STEPS:  # not NO_SCORE, nor anything that a damaged file holds
             histogram[code] += 1
 
 

@@ -1,10 +1,12 @@
 """The cache of large recordings: one folder each, in the user's cache folder, under a size cap.
 
-An entry counts only once its index is written, last of all, so a kill leaves nothing that is trusted. Each user of an
+An entry counts only once its index is written, last of all, so a kill leaves nothing that is trusted. The index has
+a checksum, and the size and dates of each file, so an entry that was changed afterwards is not used. Each user of an
 entry holds a lock file in it, which the system releases when the process ends, however it ends.
 """
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -20,8 +22,9 @@ import platformdirs
 from tore_core.errors import ParameterError
 
 INDEX = "index.json"
-VERSION = 1  # raise it when the layout or any reader's result changes
+VERSION = 3  # raise it when the layout or any reader's result changes
 DEFAULT_CAP_GB = 50
+CHECKPOINT_BYTES = 8  # per event: the most that the engine's checkpoints add to an entry
 _ENTRY = re.compile(r"[0-9a-f]{32}-\w+")  # nothing else in the folder is ever deleted
 
 
@@ -78,15 +81,33 @@ def key(path: Path, options: dict[str, Any]) -> str:
     return hashlib.sha256(ascii((VERSION, str(path.resolve()), stats, options)).encode()).hexdigest()[:32]
 
 
-def seal(entry: Path, index: str) -> None:
-    """Make an entry count. Its data reaches the disk first: kernels trust it, even after a power cut."""
-    for file in entry.iterdir():
-        if file.is_file() and file.suffix != ".lock":
-            with suppress(FileNotFoundError), file.open("r+b") as opened:
-                os.fsync(opened.fileno())
-    (entry / "index.partial").write_text(index)
+def seal(entry: Path, index: dict[str, Any], names: list[str]) -> None:
+    """Make an entry of the named files count. They reach the disk first, in case of a power cut."""
+    for name in names:
+        with (entry / name).open("r+b") as opened:
+            os.fsync(opened.fileno())
+    text = json.dumps(index | {"stamps": {name: _stamp(entry / name) for name in names}})
+    (entry / "index.partial").write_text(json.dumps([digest(text.encode()), text]))
     (entry / "index.partial").replace(entry / INDEX)
     make_room()
+
+
+def read_index(entry: Path) -> dict[str, Any]:
+    """Raises ValueError if the index or any of its files has changed since the entry was sealed."""
+    expected, text = json.loads((entry / INDEX).read_bytes())
+    index = json.loads(text)
+    if digest(text.encode()) != expected or any(_stamp(entry / name) != was for name, was in index["stamps"].items()):
+        raise ValueError("a changed cache entry")
+    return index
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _stamp(file: Path) -> list[int]:
+    stat = file.stat()
+    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
 
 
 def delete(file: Path) -> None:
@@ -109,6 +130,7 @@ class Lease:
             for index in folder().glob(f"{key}-*/{INDEX}"):
                 with _guard():
                     if index.exists():
+                        _remove_leftovers(index.parent)
                         return cls(index.parent)
         return None
 
@@ -119,6 +141,7 @@ class Lease:
             return cls(Path(tempfile.mkdtemp(prefix=f"{key}-", dir=folder())))
 
     def discard(self) -> None:
+        delete(self.entry / INDEX)  # so that it is not found again, even while another process holds it
         self.release()
         _remove(self.entry)
 
@@ -148,13 +171,25 @@ def _size(entry: Path) -> int:
     return total
 
 
+def _check_unused(entry: Path) -> None:
+    for lock in entry.glob("*.lock"):
+        with _lock(lock, blocking=False):  # its Timeout is an OSError
+            pass
+
+
+def _remove_leftovers(entry: Path) -> None:
+    """The checkpoints of denoised recordings, where their process was killed."""
+    with suppress(OSError):
+        for leftover in list(entry.glob("*/denoised-*")):
+            _check_unused(entry)
+            shutil.rmtree(leftover)
+
+
 def _remove(entry: Path) -> int:
     """The bytes freed: none if the entry is in use."""
     try:
         with _guard():
-            for lock in entry.glob("*.lock"):
-                with _lock(lock, blocking=False):  # its Timeout is an OSError
-                    pass
+            _check_unused(entry)
             freed = _size(entry)
             (entry / INDEX).unlink(missing_ok=True)
             shutil.rmtree(entry, ignore_errors=True)

@@ -1,16 +1,20 @@
 """Where a reading's settled events and frames go: memory at first, and a cache entry once they are large."""
 
-import json
+import io
 import shutil
 import tempfile
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
+from zlib_ng.zlib_ng import crc32
 
+from tore_core.errors import ReadError
 from tore_core.formats import cache
 from tore_core.formats.extras import unpack
 from tore_core.formats.reading import Reading, Reread
+from tore_core.recording.checked import CheckedEvents, CheckedImages, extend_sums
 from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.intake import Columns
 from tore_core.recording.orientation import Orientation
@@ -18,9 +22,9 @@ from tore_core.recording.recording import Derived, Recording
 from tore_core.recording.source import Source
 
 EVENT_BYTES = 13
-CHECKPOINT_BYTES = 7  # per event, which the engine adds to an entry
 MEMORY_BYTES = 320 << 20  # about 25 million events
 MAX_LATE_EVENTS = 1 << 23  # on disk; they wait in memory
+_EXTRAS = "extras.npz"
 _COLUMNS = {**DTYPES, "label": np.uint8}
 
 
@@ -33,6 +37,7 @@ class Store:
         self._sensor = reading.size
         self._files: list[str] = []
         self._count = self._frame_count = 0  # on disk
+        self._sums: dict[str, list[int]] = defaultdict(list)  # by file
 
     def held_bytes(self) -> int:
         images = self.reading.extras.images
@@ -40,7 +45,7 @@ class Store:
 
     def move_to_disk(self, key: str, expected_bytes: int) -> None:
         self.lease = cache.Lease.create(key)
-        cache.make_room(expected_bytes * (EVENT_BYTES + CHECKPOINT_BYTES) // EVENT_BYTES)
+        cache.make_room(expected_bytes * (EVENT_BYTES + cache.CHECKPOINT_BYTES) // EVENT_BYTES)
         self._start_deriving()
 
     def _start_deriving(self) -> None:
@@ -56,8 +61,9 @@ class Store:
         assert self.lease
         columns, images = self.reading.settled(), self.reading.extras.images
         self._files = list(_COLUMNS)[: len(columns)]
-        _append(self.lease.entry, self._files, columns)
+        self._append_events(self._count, columns)
         _append(self.lease.entry, ["frames"] * len(images), images)
+        self._sums["frames"] += [crc32(np.ascontiguousarray(image).data) for image in images]
         self._count += len(columns[0])
         self._frame_count += len(images)
         self.reading.extras.images = []
@@ -66,6 +72,13 @@ class Store:
             raise Reread(
                 uncached=f"over {MAX_LATE_EVENTS:,} events are far out of order", remedy="sort it by time first"
             )
+
+    def _append_events(self, count: int, columns: Columns) -> None:
+        """To files that hold `count` so far."""
+        assert self.lease
+        _append(self.lease.entry, self._files, columns)
+        for name, column in zip(self._files, columns, strict=True):
+            extend_sums(self._sums[name], count, column)
 
     def snapshot(self) -> Recording:
         if self._sensor != self.reading.sensor:
@@ -83,15 +96,20 @@ class Store:
         self.flush()
         entry = self.lease.entry
         if reading.late:
-            unmerged, merged = self._files, [f"{name}.merged" for name in self._files]
-            for run in reading.merge_late(self._columns()):
-                _append(entry, merged, run)
-            self._files = merged
-            self._count += sum(len(run[0]) for run in reading.late)
+            unmerged, runs = self._files, reading.merge_late(self._columns())
+            self._files, self._count = [f"{name}.merged" for name in unmerged], 0
+            for run in runs:
+                self._append_events(self._count, run)
+                self._count += len(run[0])
             for name in unmerged:
                 cache.delete(entry / name)
-        np.savez(entry / "extras.npz", **reading.extras.arrays(reading.clock))  # type: ignore[arg-type]
-        cache.seal(entry, json.dumps(self._index()))
+        sums = {
+            "event_sums": np.array([self._sums[name] for name in self._files], np.uint32),
+            "frame_sums": np.array(self._sums["frames"], np.uint32),
+        }
+        np.savez(entry / _EXTRAS, **reading.extras.arrays(reading.clock), **sums)  # type: ignore[arg-type]
+        index = self._index() | {"extras": cache.digest((entry / _EXTRAS).read_bytes())}
+        cache.seal(entry, index, [*self._files, _EXTRAS, *["frames"] * bool(self._frame_count)])
         return self._recording(self._columns(), complete=True)
 
     def _columns(self) -> Columns:
@@ -121,15 +139,30 @@ class Store:
 
 
 def reopen(path: Path, key: str) -> Recording | None:
-    """The recording as an earlier reading left it in the cache, if it is there and sound."""
+    """The recording as an earlier reading left it in the cache, if it is there and sound.
+
+    Checking all of it would take as long as reading, so its events and frames are checked as they are used.
+    """
     if not (lease := cache.Lease.find(key)):
         return None
+
+    def refuse() -> NoReturn:
+        cache.delete(lease.entry / cache.INDEX)
+        raise ReadError(f"The cache's copy of {path.name} is damaged: open the file again, and it will be read anew.")
+
     try:
-        index = json.loads((lease.entry / cache.INDEX).read_bytes())
+        index = cache.read_index(lease.entry)
         columns = _mapped_columns(lease.entry, index["files"], index["count"])
         images, derived = _mapped_images(lease.entry, index), _derived(lease, index["derived"])
-        with np.load(lease.entry / "extras.npz") as extras:
-            return _assemble(path, index, columns, extras, images, derived, complete=True)
+        if cache.digest(packed := (lease.entry / _EXTRAS).read_bytes()) != index["extras"]:
+            refuse()
+        with np.load(io.BytesIO(packed)) as extras:
+            images = CheckedImages(images, extras["frame_sums"], refuse) if len(images) else ()
+            recording = _assemble(path, index, columns, extras, images, derived, complete=True)
+            recording.stored = events = CheckedEvents(columns, extras["event_sums"], refuse)
+        for position in (0, len(events) - 1):  # `start` and `end`
+            events.check(position, position + 1)
+        return recording
     except Exception:  # whatever is wrong with the entry, the file itself can still be read
         lease.discard()
         return None

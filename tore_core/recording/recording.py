@@ -1,7 +1,7 @@
 """A recording: time-ordered events from one sensor, with whatever came beside them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import check_time
+from tore_core.recording.checked import CheckedEvents
 from tore_core.recording.events import Events
 from tore_core.recording.frames import Frames
 from tore_core.recording.source import Imu, Source, Triggers
@@ -49,12 +50,16 @@ class Recording:
     source: Source = field(default_factory=Source)
     triggers: Triggers = field(default_factory=Triggers)
     imu: Imu = field(default_factory=Imu)
-    labels: np.ndarray | None = None  # by position: 1 for signal, 0 for noise
+    labels: np.ndarray | None = None  # for each event: 1 for signal, 0 for noise
     complete: bool = True  # False while more events are to come
     derived: Derived = field(default_factory=Derived)
 
     def __post_init__(self) -> None:
         self.stored = self.stored.read_only()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.stored, self.frames = self.stored.read_only(), replace(self.frames)  # unpickled arrays can be written
 
     def __len__(self) -> int:
         return len(self.stored)
@@ -74,7 +79,10 @@ class Recording:
 
     def position(self, t: int) -> int:
         """The position of the first event at or after `t`."""
-        return int(self.stored.t.searchsorted(check_time(t)))
+        position = int(self.stored.t.searchsorted(check_time(t)))
+        if isinstance(self.stored, CheckedEvents):  # a search that a damaged time misleads ends beside it
+            self.stored.check(position - 1, position + 1)
+        return position
 
     def positions(self, start: int | None = None, end: int | None = None) -> tuple[int, int]:
         """The positions that `[start, end)` covers."""
@@ -86,6 +94,11 @@ class Recording:
         last = len(self.stored) if last is None else last
         for position in range(first, last, size):
             yield self.stored[position : min(position + size, last)]
+
+    @property
+    def stored_labels(self) -> np.ndarray | None:
+        """`labels` by position, which differs for a filtered recording."""
+        return self.labels
 
     def events(self, start: int | None = None, end: int | None = None) -> Events:
         """The events of `[start, end)`, in arrays that belong to the caller."""

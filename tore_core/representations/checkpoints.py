@@ -1,20 +1,18 @@
 """Copies of a recording's FIFO at regular positions, so that a seek replays only a short run of events."""
 
-import shutil
 import threading
 from contextlib import suppress
 
 import numpy as np
 
 from tore_core.errors import WriteError
-from tore_core.export.atomic import atomic_output
 from tore_core.recording.recording import Recording
+from tore_core.representations.checkpoint_files import CheckpointFiles
 from tore_core.representations.fifo import Fifo, Layout
 
 _MIN_SPACING = 1 << 16
 _EASY_BYTES = 1 << 29  # while they take no more, a recording in memory gets them closer together
 _MEMORY_BYTES = 1 << 30  # for one recording's checkpoints; past it they are spaced wider
-_SPARE_DISK_BYTES = 1 << 30
 
 
 class Checkpoints:
@@ -22,19 +20,20 @@ class Checkpoints:
 
     def __init__(self, recording: Recording, layout: Layout) -> None:
         self.layout = layout
-        # Replaying half a spacing then takes about as long as copying and reading the FIFO.
-        self.spacing = max(_MIN_SPACING, layout.size // 2)
-        self._folder = recording.derived.folder
-        self._slots: list[np.ndarray] = []
-        self._lock = threading.Lock()
-        if self._folder is None:
-            weight = len(recording.stored) * layout.size * layout.bits // 8  # over the spacing, the bytes of them all
-            closer = max(_MIN_SPACING, self.spacing // 4, weight // _EASY_BYTES) if recording.complete else self.spacing
-            self.spacing = max(min(self.spacing, closer), weight // _MEMORY_BYTES)
         self.closed = recording.derived.fleeting  # no more will be kept
-        with suppress(Exception):  # stops at the first that is missing or, in whatever way, unreadable
-            while self._folder is not None:
-                self._slots.append(self._map(len(self._slots) + 1))
+        self._slots: list[np.ndarray] = []
+        self._last = 0  # the position of the last one made
+        self._lock = threading.Lock()
+        folder = recording.derived.folder
+        self._files = None if folder is None else CheckpointFiles(folder, layout, _MIN_SPACING)
+        if self._files:
+            self.spacing = self._files.spacing()
+            self._last = self._files.last(self.spacing)
+            return
+        usual = max(_MIN_SPACING, layout.size // 2)  # replaying half of it takes about as long as copying the FIFO
+        weight = len(recording.stored) * layout.size * layout.bits // 8  # over the spacing, the bytes of them all
+        closer = max(_MIN_SPACING, usual // 4, weight // _EASY_BYTES) if recording.complete else usual
+        self.spacing = max(min(usual, closer), weight // _MEMORY_BYTES)
 
     @classmethod
     def of(cls, recording: Recording, layout: Layout) -> "Checkpoints":
@@ -48,48 +47,65 @@ class Checkpoints:
 
     def before(self, position: int) -> int:
         """The position of the last checkpoint at or before `position`; 0 if there is none."""
-        return min(position // self.spacing, len(self._slots)) * self.spacing
+        spacing = self.spacing  # on disk, another thread may widen it
+        return min(position, self._last) // spacing * spacing
+
+    @property
+    def next(self) -> int:
+        """The position of the first that is missing."""
+        spacing = self.spacing
+        return (self._last // spacing + 1) * spacing
 
     def restore(self, recording: Recording, position: int, fifo: Fifo) -> None:
-        if position:
-            fifo.restore(self._slots[position // self.spacing - 1], int(recording.stored.t[position - 1]))
-        else:
+        if not position:
             fifo.clear()
+        elif self._files:
+            self._read(self._files, recording, position, fifo)
+        else:
+            fifo.restore(self._slots[position // self.spacing - 1], int(recording.stored.t[position - 1]))
 
     def offer(self, recording: Recording, position: int, fifo: Fifo) -> None:
         """Keep a FIFO that holds every event before `position`, if it is the next checkpoint."""
         with self._lock:
-            if self.closed or position != (len(self._slots) + 1) * self.spacing:
+            if self._files and position == self.next:
+                self.spacing = self._files.spacing()
+            if self.closed or position != self.next:
                 return
-            fifo.move_origin(int(recording.stored.t[position - 1]))  # a filter may have dropped that event
-            if self._folder is None:
-                self._slots.append(fifo.slots.copy())
-                return
+            fifo.move_origin(_latest(recording, position))  # a filter may have dropped that event
             try:
-                self._slots.append(self._save(len(self._slots) + 1, fifo))
+                if self._files:
+                    self._files.write(position, fifo.slots)
+                else:
+                    self._slots.append(fifo.slots.copy())
+                self._last = position
             except (OSError, WriteError):
                 self.closed = True  # seeking stays exact without them, only slower
 
     def wanted(self, recording: Recording) -> bool:
-        return not self.closed and (len(self._slots) + 1) * self.spacing <= len(recording.stored)
+        return not self.closed and self.next <= len(recording.stored)
 
-    def _name(self, number: int) -> str:
-        return f"fifo-{self.layout.depth}x{self.layout.bits}-{number * self.spacing}.npy"
+    def _read(self, files: CheckpointFiles, recording: Recording, position: int, fifo: Fifo) -> None:
+        """One that is damaged or gone is worked out from the last sound one before it."""
+        sound = position
+        while sound and not files.read(sound, fifo.slots):
+            self.spacing = spacing = files.spacing()
+            sound = (sound - 1) // spacing * spacing
+        if sound:
+            fifo.resume(_latest(recording, sound))
+        else:
+            fifo.clear()
+        while sound < position:
+            spacing = self.spacing
+            first, sound = sound, min(sound - sound % spacing + spacing, position)
+            replay(recording, fifo, first, sound, None)
+            fifo.move_origin(_latest(recording, sound))
+            if not sound % spacing:
+                with suppress(OSError, WriteError):
+                    files.write(sound, fifo.slots)
 
-    def _map(self, number: int) -> np.ndarray:
-        assert self._folder is not None
-        slots = np.load(self._folder / self._name(number), mmap_mode="r")
-        if slots.shape != self.layout.shape or slots.dtype != self.layout.dtype:
-            raise ValueError("a checkpoint of another layout")
-        return slots
 
-    def _save(self, number: int, fifo: Fifo) -> np.ndarray:
-        assert self._folder is not None
-        if shutil.disk_usage(self._folder).free < _SPARE_DISK_BYTES:
-            raise OSError("the disk is nearly full")
-        with atomic_output(self._folder / self._name(number), force=True) as path:
-            np.save(path, fifo.slots)
-        return self._map(number)
+def _latest(recording: Recording, position: int) -> int:
+    return int(recording.stored[position - 1 : position].t[0])
 
 
 def replay(recording: Recording, fifo: Fifo, first: int, last: int, keep: Checkpoints | None) -> None:
@@ -111,8 +127,7 @@ def prepare(recording: Recording, k: int = 4, history: int = 0, steps: int | Non
         first = checkpoints.before(len(recording.stored))
         checkpoints.restore(recording, first, fifo)
         made = 0
-        while made != steps and checkpoints.wanted(recording):
-            replay(recording, fifo, first, first + checkpoints.spacing, checkpoints)
-            first += checkpoints.spacing
-            made += 1
+        while made != steps and not checkpoints.closed and (last := checkpoints.next) <= len(recording.stored):
+            replay(recording, fifo, first, last, checkpoints)
+            first, made = last, made + 1
     return not checkpoints.wanted(recording)

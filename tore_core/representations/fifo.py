@@ -95,6 +95,10 @@ class Fifo:
     def restore(self, slots: np.ndarray, latest: int) -> None:
         """Take a copy of the slots as they stood once the event at `latest` was in."""
         split(lambda a, b: np.copyto(self.slots[a:b], slots[a:b]), 2, self._parts(self.slots.size))
+        self.resume(latest)
+
+    def resume(self, latest: int) -> None:
+        """The same, where the caller has filled the slots."""
         self.origin, self._last_read = self.layout.origin(latest), None
 
     def push(self, events: Events) -> None:
