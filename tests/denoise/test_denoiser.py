@@ -1,6 +1,7 @@
 import gc
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -101,12 +102,31 @@ def test_a_denoised_recording_is_like_a_file_of_the_kept_events(stepwise, tmp_pa
     assert np.array_equal(tc.Tore(clean).at(t), tc.Tore(plain).at(t))
     assert np.array_equal(tc.Iets(clean).at(t), tc.Iets(plain).at(t))
     assert np.array_equal(tc.patches(clean, [5000, 3, -1]), tc.patches(plain, [5000, 3, -1]))
-    assert (len(clean), clean.start, clean.end) == (len(plain), plain.start, plain.end)
-    assert denoiser.apply(same_span=True).start == recording.start < clean.start
+    assert (len(clean), clean.start, clean.end) == (len(plain), recording.start, recording.end)
+    tight = denoiser.apply(same_span=False)
+    assert (tight.start, tight.end) == (plain.start, plain.end) and plain.start > recording.start
     assert same_events(pickle.loads(pickle.dumps(clean)).events(), plain.events())
     write(clean, tmp_path / "clean.npz")
     saved = tc.open(tmp_path / "clean.npz")
     assert same_events(saved.events(), plain.events()) and np.array_equal(saved.labels, recording.labels[mask])
+
+
+def test_labels_go_with_the_kept_events_through_two_filters_and_into_a_file(tmp_path):
+    recording = bar_in_noise()
+    labels, denoiser = recording.labels, tc.Denoiser(recording, "baf")
+    once = denoiser.apply()
+    assert denoiser.progress == 0
+    again = tc.Denoiser(once, "stcf")
+    twice, first, second = again.apply(), denoiser.scores() >= 0.5, again.scores() >= 0.5
+    assert len(twice) < len(once) < len(recording)
+    np.testing.assert_array_equal(once.labels, labels[first])
+    np.testing.assert_array_equal(twice.labels, labels[first][second])
+    assert (twice.start, twice.end) == (recording.start, recording.end)
+    assert roc_auc(again) == roc_auc(tc.Denoiser(replace(only(recording, first), labels=labels[first]), "stcf"))
+    start = recording.start + 100_000
+    write(twice, tmp_path / "twice.npz", start=start)
+    np.testing.assert_array_equal(tc.open(tmp_path / "twice.npz").labels, twice.labels[twice.events().t >= start])
+    assert tc.Denoiser(scattered(), "baf").apply().labels is None
 
 
 @pytest.mark.parametrize("method", ["fast", "baf", "ie"])

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -45,7 +46,7 @@ class Denoiser:
     ) -> None:
         self.recording = check_recording(recording, "Denoiser")
         self.method = METHOD.check(method)
-        self.model = model
+        self.model = None if model is None else Path(model).absolute()  # for a process with another working folder
         kind = METHODS[self.method].scorer
         self.values = resolve(kind.parameters, given)
         if model is not None and not kind.learned:
@@ -68,10 +69,11 @@ class Denoiser:
         codes = self.store.codes[first:last]
         return decode(codes[codes != NO_SCORE] if isinstance(self.recording, Denoised) else codes)
 
-    def apply(self, threshold: float = THRESHOLD.default, same_span: bool = False) -> Denoised:
+    def apply(self, threshold: float = THRESHOLD.default, same_span: bool = True) -> Denoised:
         """The recording of the events that score at least `threshold`. They are scored as they are read.
 
-        With `same_span`, its `start` and `end` stay those of the whole recording, so offsets mean the same in both.
+        Its `start` and `end` stay those of the whole recording, so offsets mean the same in both. With `same_span`
+        off, they are those of the kept events.
         """
         return Denoised(self, THRESHOLD.check(threshold), wait=True, same_span=same_span)
 

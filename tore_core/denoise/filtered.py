@@ -22,13 +22,14 @@ if TYPE_CHECKING:
 
 
 class Denoised(Recording):
-    """Made by `Denoiser.apply` and `Denoiser.preview`. `stored`, `labels` and all positions are the parent's."""
+    """Made by `Denoiser.apply` and `Denoiser.preview`. `stored` and all positions are the parent's."""
 
     def __init__(self, denoiser: "Denoiser", threshold: float, wait: bool, same_span: bool) -> None:
         self.parent = parent = denoiser.recording
-        shared = {field.name: getattr(parent, field.name) for field in fields(Recording)}
+        shared = {field.name: getattr(parent, field.name) for field in fields(Recording) if field.name != "labels"}
         shared.update(notes=list(parent.notes), derived=_own_caches(parent))
         super().__init__(**shared)
+        del self.labels  # leaves them to the property below, as they need every score
         self.denoiser = denoiser
         self.threshold = threshold
         self._same_span = same_span
@@ -49,6 +50,16 @@ class Denoised(Recording):
     @property
     def end(self) -> int:
         return self.parent.end if self._same_span else self._span[1]
+
+    @property
+    def stored_labels(self) -> np.ndarray | None:
+        return self.parent.stored_labels
+
+    @cached_property
+    def labels(self) -> np.ndarray | None:  # type: ignore[override]
+        if (labels := self.stored_labels) is None:
+            return None
+        return np.concatenate([labels[:0], *(labels[low:high][self.kept(low, high)] for low, high in self._runs())])
 
     def is_exact(self, start: int | None = None, end: int | None = None) -> bool:
         """False if `[start, end)` holds events that are kept only because they had no score yet."""

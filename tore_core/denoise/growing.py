@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from math import inf
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 from weakref import WeakValueDictionary
@@ -88,7 +89,11 @@ class GrowingDenoiser(Denoiser):
     def __init__(
         self, recording: Snapshot, method: str = "fast", model: str | os.PathLike | None = None, **given: Any
     ) -> None:
-        self.recording, self.method, self.model = recording, METHOD.check(method), model
+        self.recording, self.method, self.model = (
+            recording,
+            METHOD.check(method),
+            None if model is None else Path(model).absolute(),
+        )
         self.values = resolve(METHODS[self.method].parameters, given)
         make = partial(_Scoring, recording, self.method, model, self.values)
         self._scoring = recording.lasting.get("scores", (self.method, str(model), repr(self.values)), make)
@@ -105,7 +110,7 @@ class GrowingDenoiser(Denoiser):
         self.complete(first, last)
         return self.scores_so_far(slice(first, last))
 
-    def apply(self, threshold: float = THRESHOLD.default, same_span: bool = False) -> Denoised:
+    def apply(self, threshold: float = THRESHOLD.default, same_span: bool = True) -> Denoised:
         everything = clipped(((0, self._known),), 0, self._known)
         return GrowingDenoised(self, THRESHOLD.check(threshold), True, same_span, everything)
 
