@@ -61,3 +61,15 @@ def test_the_manuals_examples_run(tmp_path):
 def test_neither_tonic_nor_torch_is_imported():
     code = "import sys, tore_core as tc; tc.Transform('sae'); sys.exit(bool({'tonic', 'torch'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_sensor_size_comes_before_a_recordings_own():
+    recording = tc.from_arrays(t=[5, 9], x=[1, 3], y=[2, 0], p=[1, 0], width=4, height=3)
+    expected = np.zeros((2, 5, 7), np.float32)
+    expected[0, 2, 1] = expected[1, 0, 3] = 1
+    np.testing.assert_array_equal(tc.Transform("event_count", (7, 5, 2))(recording), expected)
+    wide = tc.from_arrays(**vars(recording.events()), width=128, height=128)
+    np.testing.assert_array_equal(tc.Transform("event_count", (7, 5))(wide), expected)
+    assert tc.Transform("event_count")(recording).shape == (2, 3, 4)
+    with pytest.raises(tc.ToreError, match="outside the 3×3 sensor"):
+        tc.Transform("event_count", (3, 3))(recording)

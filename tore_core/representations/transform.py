@@ -42,10 +42,15 @@ class Transform:
 
     def __call__(self, events: Any) -> Any:
         """`events`: a structured array or mapping with `t` in µs, `x`, `y` and `p`; Events; or a recording."""
-        recording = events if isinstance(events, Recording) else self._recording(events)
-        return self.kind(recording, **spanning(self.kind, self.given, recording.end - recording.start)).at(
-            recording.end
-        )
+        recording = self._on_sensor(events) if isinstance(events, Recording) else self._recording(events)
+        sample = events if isinstance(events, Recording) else recording  # a filtered one keeps its parent's span
+        return self.kind(recording, **spanning(self.kind, self.given, sample.end - sample.start)).at(sample.end)
+
+    def _on_sensor(self, recording: Recording) -> Recording:
+        """A file's size is often guessed from its events, so `sensor_size` comes first."""
+        if self.sensor_size is None or tuple(self.sensor_size[:2]) == (recording.width, recording.height):
+            return recording
+        return self._recording(recording.events())
 
     def _recording(self, events: Any) -> Recording:
         if self.sensor_size is None:
