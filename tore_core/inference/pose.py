@@ -85,6 +85,10 @@ class Pose:
         self._heat = fixed_heat(recording) if isinstance(recording, Snapshot) else None
         self._glimpses: Memo[_Glimpse] = memo_for(recording, self.model, (repr(self._masks), self._heat is None))
 
+    def __reduce__(self) -> tuple:
+        masks = [(x.start, y.start, x.stop - x.start, y.stop - y.start) for y, x in self._masks]
+        return type(self), (self.recording, self.model.portable_path, [mask for mask in masks if all(mask[2:])])
+
     def at(self, t: int) -> np.ndarray:
         """13×3: x, y and confidence. With nobody there, every x and y is NaN and every confidence is 0."""
         t = check_time(t)

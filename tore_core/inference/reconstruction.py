@@ -1,6 +1,7 @@
 """Intensity images from events."""
 
 from collections.abc import Callable
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -49,6 +50,10 @@ class Reconstruction(Representation):
         self._padding = [(extra // 2, extra - extra // 2) for extra in -np.array(self.shape) % self.card.size_multiple]
         self.input_shape = (1, layers, *(int(n + sum(pad)) for n, pad in zip(self.shape, self._padding, strict=True)))
         self.model.check_input(self.input_shape)
+
+    def __reduce__(self) -> tuple:
+        model = self.model
+        return partial(type(self), self.recording, model.portable_path, threads=model.threads, **self.overrides), ()
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -1,7 +1,9 @@
 """Runs any task's ONNX model, and holds it to its card."""
 
 import json
+import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from importlib.resources import files
 from os import PathLike
@@ -14,7 +16,8 @@ from tore_core.errors import ModelError
 from tore_core.inference.card import read_card
 from tore_core.threads import CORES
 
-_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
+_DIRECT_ML = "DmlExecutionProvider"
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", _DIRECT_ML)
 
 
 def shipped(name: str) -> Path:
@@ -22,18 +25,33 @@ def shipped(name: str) -> Path:
     return Path(str(files("tore_core.weights") / f"{name}.onnx"))
 
 
+class _PortablePath(PathLike[str]):
+    """Pickles to the same model in a process with another working folder or, for a shipped one, another install."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path.absolute()
+
+    def __fspath__(self) -> str:
+        return str(self._path)
+
+    def __reduce__(self) -> tuple:
+        name = self._path.stem
+        return (shipped, (name,)) if self._path == shipped(name) else (Path, (str(self._path),))
+
+
 class Model:
     """An ONNX file with its card. `run` may be called from several threads."""
 
     def __init__(self, path: str | PathLike[str], task: str | None = None, threads: int = CORES) -> None:
-        self.path, self._threads = Path(path), threads
+        self.path, self.threads = Path(path), threads
+        self.portable_path = _PortablePath(self.path)
         if not self.path.is_file():
             raise ModelError(f"There is no model at {self.path}: choose an .onnx file.")
         self.card = read_card(self.path)
         if task is not None and self.card.task != task:
             raise ModelError(f"{self.path.name} is for another task: expected {task}, found {self.card.task}.")
         status = self.path.stat()
-        self._session = _session(self.path.resolve(), (status.st_mtime_ns, status.st_size), threads)
+        self._session, self._turn = _session(self.path.resolve(), (status.st_mtime_ns, status.st_size), threads)
         inputs = self._session.get_inputs()
         if [entry.type for entry in inputs] != ["tensor(float)"]:
             found = ", ".join(entry.type for entry in inputs) or "none"
@@ -43,7 +61,7 @@ class Model:
         self.check_shape("input", self.card.input_shape, self._declared)
 
     def __reduce__(self) -> tuple:
-        return Model, (self.path, self.card.task, self._threads)  # a session cannot be pickled
+        return Model, (self.portable_path, self.card.task, self.threads)  # a session cannot be pickled
 
     @property
     def provider(self) -> str:
@@ -79,7 +97,8 @@ class Model:
     def run_all(self, batch: np.ndarray) -> list[np.ndarray]:
         self.check_input(batch.shape)
         try:
-            outputs = self._session.run(None, {self._input: np.ascontiguousarray(batch, np.float32)})
+            with self._turn:
+                outputs = self._session.run(None, {self._input: np.ascontiguousarray(batch, np.float32)})
         except MemoryError:
             raise
         except Exception as error:  # onnxruntime's errors share no other base
@@ -89,8 +108,8 @@ class Model:
 
 
 @lru_cache(maxsize=8)
-def _session(path: Path, stamp: tuple[int, int], threads: int) -> Any:
-    """`stamp` is only part of the cache's key, so that a rewritten file is loaded again."""
+def _session(path: Path, stamp: tuple[int, int], threads: int) -> tuple[Any, AbstractContextManager]:
+    """A session, and what to hold while running it. `stamp` is in the key so that a rewritten file is loaded again."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -99,10 +118,13 @@ def _session(path: Path, stamp: tuple[int, int], threads: int) -> Any:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would starve the window
     options.add_session_config_entry("session.inter_op.allow_spinning", "0")
     gpus = [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
+    direct_ml = _DIRECT_ML in gpus  # it allows neither memory patterns nor two runs of a session at once
+    options.enable_mem_pattern = not direct_ml
     try:
-        return onnxruntime.InferenceSession(str(path), options, providers=[*gpus, "CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(str(path), options, providers=[*gpus, "CPUExecutionProvider"])
     except Exception as error:
         raise ModelError(f"{path.name} is damaged: expected an ONNX model, found {_reason(error)}.") from error
+    return session, threading.Lock() if direct_ml else nullcontext()
 
 
 def _format(shape: Sequence[Any]) -> str:
