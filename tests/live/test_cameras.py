@@ -44,9 +44,45 @@ def test_dv_processing(monkeypatch):
     assert (snapshot.triggers.t.tolist(), snapshot.triggers.rising.tolist()) == ([101], [False])
 
 
+def plug_in(monkeypatch, drivers, plugged):
+    """Devices or errors by model. Returns the calls that would have searched the network."""
+    searches = []
+
+    def open(configuration=None, serial=None, **_):
+        if configuration is None or configuration.type() == "lucid_triton":
+            searches.append("open")
+        for each in plugged.get(configuration.type(), ()):
+            if isinstance(each, Exception):
+                raise each
+            if each.__enter__.call_count == each.__exit__.call_count and serial in (None, each.serial()):
+                return each
+        raise RuntimeError(f"no {configuration.type()} found")
+
+    triton = drivers.ListedDevice(drivers.Name.LUCID_TRITON, drivers.Connection.ETHERNET, "192.0.2.1", "9", None)
+    monkeypatch.setattr(drivers, "list_devices", lambda: searches.append("list") or [triton])
+    monkeypatch.setattr(drivers, "open", create_autospec(drivers.open, side_effect=open))
+    return searches
+
+
+def test_the_network_is_searched_only_when_asked(monkeypatch):
+    drivers = pytest.importorskip("neuromorphic_drivers")
+    devices = [create_autospec(drivers.device.Device, instance=True) for _ in range(3)]
+    for serial, device in zip("123", devices, strict=True):
+        device.__enter__.return_value, device.serial.return_value = device, serial
+    searches = plug_in(monkeypatch, drivers, {"prophesee_evk4": devices[:2], "centuryarks_vga": devices[2:]})
+    assert list(map(str, list_cameras("neuromorphic"))) == ["Prophesee EVK4 1", "Prophesee EVK4 2", "CenturyArks VGA 3"]
+    assert all(device.__exit__.call_count == 1 for device in devices)
+    with tc.connect("camera://9?driver=neuromorphic") as stream:
+        until(lambda: "No camera with the serial number 9" in stream.status().sentence)
+    assert not searches
+    (triton,) = list_cameras("neuromorphic", network=True)
+    with tc.connect(triton.url):
+        until(lambda: "open" in searches)
+
+
 def test_neuromorphic_drivers_from_no_permission_to_events(monkeypatch):
     drivers = pytest.importorskip("neuromorphic_drivers")
-    name, connection = drivers.Name.PROPHESEE_EVK4, next(iter(drivers.Connection))
+    name = drivers.Name.PROPHESEE_EVK4
     packet = drivers.Evt3Packet()
     packet.polarity_events = np.array([(5, 1279, 719, 1)], FAERY)
     packet.trigger_events = np.array([(6, 0, True)], [("t", "<u8"), ("id", "u1"), ("rising", "?")])
@@ -55,12 +91,12 @@ def test_neuromorphic_drivers_from_no_permission_to_events(monkeypatch):
     device.__enter__.return_value, device.name.return_value = device, name
     device.properties.return_value = drivers.prophesee_evk4.Properties()
     device.__iter__ = lambda _: (time.sleep(0.001) or (None, one) for one in endless(packet))
-    listed = [drivers.ListedDevice(name, connection, "1.2", None, "Access denied (insufficient permissions)")]
-    monkeypatch.setattr(drivers, "list_devices", lambda: listed)
-    monkeypatch.setattr(drivers, "open", create_autospec(drivers.open, return_value=device))
+    device.serial.return_value = "42"
+    plugged = {"prophesee_evk4": [RuntimeError("Access denied (insufficient permissions)")]}
+    plug_in(monkeypatch, drivers, plugged)
     with tc.connect("camera://?driver=neuromorphic") as stream:
         until(lambda: "no permission to use Prophesee EVK4" in stream.status().sentence)
-        listed[0] = drivers.ListedDevice(name, connection, "1.2", "42", None)
+        plugged["prophesee_evk4"] = [device]
         snapshot = await_events(stream, 1)
     assert (snapshot.width, snapshot.height, stream.status().lost) == (1280, 720, 1)
     assert np.transpose(snapshot.stored.columns).tolist() == [[5, 1279, 719, 1]]

@@ -1,4 +1,4 @@
-"""USB cameras, through whichever driver knows them. The drivers are the `camera` extra."""
+"""Cameras, through whichever driver knows them. The drivers are the `camera` extra."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from tore_core.live.address import Address
 from tore_core.live.feed import Feed, Receiver
 from tore_core.recording.notes import printable
 
-# Each has a module here with `discover()` and `capture(camera, feed)`. A camera that both know goes to the first.
+# Each has a module here with `discover(network, known)` and `capture(camera, feed)`.
+# A camera that both know goes to the first.
 DRIVERS = {"dv": ("dv_processing", "camera_dv"), "neuromorphic": ("neuromorphic_drivers", "camera_neuromorphic")}
 _DRIVER_ERRORS = (RuntimeError, ValueError, OSError, ImportError)
 _SEARCH_SECONDS = 0.8
@@ -24,22 +25,26 @@ class Camera:
     serial: str  # empty if it could not be read
     driver: str
     problem: str | None = None  # why it cannot be opened, in a sentence
+    network: bool = False
 
     @property
     def url(self) -> str:
-        return f"camera://{quote(self.serial, safe='')}?driver={self.driver}"
+        return f"camera://{quote(self.serial, safe='')}?driver={self.driver}" + "&network=yes" * self.network
 
     def __str__(self) -> str:
         return printable(f"{self.name} {self.serial}".strip())
 
 
-def list_cameras(driver: str | None = None) -> list[Camera]:
-    """The cameras that are plugged in. It may take a second; with no driver installed it raises a ToreError."""
+def list_cameras(driver: str | None = None, network: bool = False) -> list[Camera]:
+    """The cameras on USB and, only with `network`, those that answer a search of the local network.
+
+    It may take a second. With no driver installed it raises a ToreError.
+    """
     cameras: list[Camera] = []
     for name in _installed(driver):
         known = {camera.serial for camera in cameras}
         with suppress(*_DRIVER_ERRORS):  # as on a computer with no USB
-            found = import_module(f"tore_core.live.{DRIVERS[name][1]}").discover()
+            found = import_module(f"tore_core.live.{DRIVERS[name][1]}").discover(network, cameras)
             cameras += [camera for camera in found if camera.serial not in known]
     return cameras
 
@@ -58,10 +63,11 @@ def explain(name: str, error: object) -> str:
 
 
 def receivers(address: Address) -> list[Receiver]:
-    address.allow("driver")
-    driver = address.choice("driver", tuple(DRIVERS)) if address.options else None
+    address.allow("driver", "network")
+    driver = address.choice("driver", tuple(DRIVERS)) if "driver" in address.options else None
+    network = address.choice("network", ("no", "yes")) == "yes"
     _installed(driver)
-    return [Receiver("the camera", partial(_receive, [unquote(address.place)], driver))]
+    return [Receiver("the camera", partial(_receive, [unquote(address.place)], driver, network))]
 
 
 def _installed(driver: str | None) -> list[str]:
@@ -71,9 +77,9 @@ def _installed(driver: str | None) -> list[str]:
     return names
 
 
-def _receive(serial: list[str], driver: str | None, feed: Feed) -> None:
+def _receive(serial: list[str], driver: str | None, network: bool, feed: Feed) -> None:
     """`serial` is set to that of the first camera opened, so that no other takes its place in the recording."""
-    found = [camera for camera in list_cameras(driver) if not serial[0] or camera.serial in (serial[0], "")]
+    found = [camera for camera in list_cameras(driver, network) if not serial[0] or camera.serial in (serial[0], "")]
     camera = next((camera for camera in found if not camera.problem), None)
     if camera is None:
         wanted = f"camera with the serial number {serial[0]}" if serial[0] else "camera"

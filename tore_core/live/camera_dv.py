@@ -17,7 +17,8 @@ _PACKET_INTERVAL = timedelta(milliseconds=2)
 _IDLE_SECONDS = 0.001
 
 
-def discover() -> list[Camera]:
+def discover(network: bool, known: list[Camera]) -> list[Camera]:
+    """dv-processing searches only USB."""
     return [Camera(found.cameraModel.name, found.serialNumber, "dv") for found in dv.io.camera.discover()]
 
 

@@ -1,5 +1,12 @@
-"""Prophesee's, iniVation's and other cameras, through neuromorphic-drivers."""
+"""Prophesee's, iniVation's and other cameras, through neuromorphic-drivers.
 
+Its `list_devices`, and its `open` with no configuration, also search the local network for Ethernet cameras. Opening
+with one model's configuration looks for that model alone.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import neuromorphic_drivers as drivers
@@ -12,18 +19,46 @@ from tore_core.live.feed import POLL_SECONDS, Feed
 from tore_core.live.runs import unpacked
 from tore_core.recording.source import STANDARD_GRAVITY
 
+_USB_MODELS = ("INIVATION_DAVIS346", "INIVATION_DVXPLORER", "PROPHESEE_EVK3_HD", "PROPHESEE_EVK4", "CENTURYARKS_VGA")
+_ABSENT = re.compile(r"\bno .*found|not found", re.IGNORECASE)
 _KINDS = {"INIVATION_DAVIS346": ("FRME", "IMUS", "TRIG"), "INIVATION_DVXPLORER": ("IMUS", "TRIG")}
 
 
-def discover() -> list[Camera]:
-    return [
-        Camera(one.name.value, one.serial or "", "neuromorphic", one.error and explain(one.name.value, one.error))
-        for one in drivers.list_devices()
-    ]
+def discover(network: bool, known: list[Camera]) -> list[Camera]:
+    """`known` are iniVation's cameras that dv-processing has found, which need not be opened here."""
+    if network:
+        return [
+            _camera(one.name, one.serial, one.error, one.connection is drivers.Connection.ETHERNET)
+            for one in drivers.list_devices()
+        ]
+    models = [drivers.Name[name] for name in _USB_MODELS if not (known and name.startswith("INIVATION"))]
+    return [camera for model in models for camera in _plugged_in(model)]
+
+
+def _plugged_in(model: Any) -> Iterator[Camera]:
+    """Each is held open until the last is found, as the driver passes over those that are in use."""
+    serials: set[str] = set()
+    with ExitStack() as held:
+        try:
+            while (serial := held.enter_context(_open(model)).serial()) not in serials:
+                serials.add(serial)
+                yield _camera(model, serial, None)
+        except RuntimeError as error:
+            if not (serials or _ABSENT.search(str(error))):
+                yield _camera(model, None, str(error))
+
+
+def _camera(model: Any, serial: str | None, error: str | None, network: bool = False) -> Camera:
+    return Camera(model.value, serial or "", "neuromorphic", error and explain(model.value, error), network)
+
+
+def _open(model: Any, serial: str | None = None) -> Any:
+    configuration = getattr(drivers, model.name.lower()).Configuration()
+    return drivers.open(configuration=configuration, serial=serial, iterator_timeout=POLL_SECONDS)
 
 
 def capture(camera: Camera, feed: Feed) -> None:
-    with drivers.open(serial=camera.serial or None, iterator_timeout=POLL_SECONDS) as device:
+    with _open(drivers.Name(camera.name), camera.serial or None) as device:
         size = int(device.properties().width), int(device.properties().height)
         feed.begin(str(camera), size, _KINDS.get(device.name().name, ["TRIG"]))
         for _, packet in device:
