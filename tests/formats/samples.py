@@ -96,16 +96,18 @@ def faery_stream(run, size=(240, 180)):
     return faery.events_stream_from_array(array, dimensions=size)
 
 
-def event_array_bag(path, run, size=(240, 180), ros2=False, images=(), each=500, storage=None, compression=None):
+def event_array_bag(
+    path, run, size=(240, 180), ros2=False, images=(), each=500, storage=None, compression=None, package="dvs_msgs"
+):
     """dvs_msgs/EventArray, images and one IMU sample, serialised and stored by rosbags."""
     from rosbags import rosbag1, rosbag2
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
     store = get_typestore(Stores.ROS2_HUMBLE if ros2 else Stores.ROS1_NOETIC)
     time = "builtin_interfaces/Time" if ros2 else "time"
-    store.register(get_types_from_msg(f"uint16 x\nuint16 y\n{time} ts\nbool polarity", "dvs_msgs/msg/Event"))
-    definition = "std_msgs/Header header\nuint32 height\nuint32 width\ndvs_msgs/Event[] events"
-    store.register(get_types_from_msg(definition, "dvs_msgs/msg/EventArray"))
+    store.register(get_types_from_msg(f"uint16 x\nuint16 y\n{time} ts\nbool polarity", f"{package}/msg/Event"))
+    definition = f"std_msgs/Header header\nuint32 height\nuint32 width\n{package}/Event[] events"
+    store.register(get_types_from_msg(definition, f"{package}/msg/EventArray"))
     types = {name.rpartition("/")[2]: kind for name, kind in store.types.items()}
 
     def stamp(t):

@@ -60,7 +60,7 @@ def test_aedat2_frames_triggers_and_imu_lie_between_the_events(tmp_path, monkeyp
     monkeypatch.setattr(reading, "BLOCK_BYTES", 1 << 16)
     run, random = samples.events(), np.random.default_rng(1)
     images, reset = random.integers(0, 500, (3, 180, 240)), random.integers(600, 1000, (180, 240))
-    parts = [(samples.davis_addresses(run), run.t), ([1 << 10 | 2, 1 << 10 | 3], [1500, 1600])]
+    parts = [(samples.davis_addresses(run), run.t), ([0x403, 0x402], [1500, 1600])]
     for index, image in enumerate(images):
         parts += [readout(reset, 0, 10_000 * index), readout(reset - image, 1, 10_000 * index + 4000)]
     parts[2] = tuple(column[20_000:] for column in parts[2])  # recording began during the first readout
@@ -173,3 +173,32 @@ def test_a_header_with_a_line_break_in_a_setting(tmp_path):
     run = samples.events()
     chip = 'DAVIS240C\r\n#<preferences><entry key="a" value="one\ntwo"/>\r\n#End Of ASCII Header'
     assert_same(opened(tmp_path, samples.aedat2(samples.davis_addresses(run), run.t, chip)), run)
+
+
+def test_a_dvxplorers_addresses_count_from_the_top_left(tmp_path):
+    run = samples.events(size=(640, 480))
+    _, x, y, p = samples.wide(run)
+    data = samples.aedat2(y << 22 | x << 12 | p << 11, run.t, "ch.unizh.ini.jaer.chip.retina.DVXplorer")
+    assert_same(opened(tmp_path, data), run)
+
+
+def test_a_scidvs_is_112_wide_and_126_high(tmp_path):
+    run = samples.events(size=(112, 126))
+    data = samples.aedat2(samples.davis_addresses(run, (112, 126)), run.t, "eu.seebetter.ini.chips.davis.SciDVS")
+    assert_same(recording := opened(tmp_path, data), run)
+    assert (recording.width, recording.height) == (112, 126)
+
+
+def test_cifar10_dvs_is_read_as_spikingjelly_reads_it(tmp_path):
+    addresses, t = np.random.default_rng(0).integers(0, 1 << 15, 3000), np.arange(3000)
+    recording = opened(tmp_path, samples.aedat2(addresses, t, chip=""), "cifar10_airplane_7.aedat")
+    assert_same(recording, tc.Events(t, 127 - (addresses >> 8), 127 - (addresses >> 1 & 127), 1 - addresses % 2))
+
+
+def test_v2es_noise_is_labelled_and_is_no_trigger(tmp_path):
+    run, noise = samples.events(size=DAVIS346), np.arange(3000) % 3 == 1
+    data = samples.aedat2(samples.davis_addresses(run, DAVIS346) | noise << 10, run.t, chip="")
+    remark = b"# noise events are labeled as addressed external input events when the option is selected\r\n"
+    recording = opened(tmp_path, data.replace(b"\r\n", b"\r\n" + remark, 1))
+    assert_same(recording, run)
+    assert (recording.labels.tolist(), len(recording.triggers)) == ((~noise).tolist(), 0)

@@ -94,5 +94,5 @@ def test_kernels_stay_inside_their_arrays_on_random_bytes():
         for dtype, _, _, count, _, decode in evt._VERSIONS.values():
             events, triggers = count(data.view(dtype))
             columns, intact = guarded(events)
-            decode(data.view(dtype), np.zeros(6, np.int64), *columns, np.empty((triggers, 3), np.int64))
+            decode(data.view(dtype), np.zeros(7, np.int64), *columns, np.empty((triggers, 3), np.int64))
             assert intact()

@@ -10,6 +10,7 @@ from tests.formats import samples
 from tests.formats.samples import assert_same, noted
 from tore_core.formats import evt, reading
 from tore_core.formats.options import check_options
+from tore_core.formats.writing import write
 
 
 def evt3_by_the_book(words):
@@ -49,7 +50,7 @@ WORDS = st.tuples(
 @given(st.lists(WORDS, max_size=300), st.integers(1, 300), st.integers(1, 5))
 def test_evt3_is_the_same_however_it_is_cut_into_blocks_and_threads(pairs, block, cores):
     words = np.array([kind << 12 | value for kind, value in pairs], np.uint16)
-    target = reading.Reading(Path(__file__), check_options({}), {})
+    target = reading.Reading(Path(__file__), check_options({"clock": "stored"}), {})
     decoder = evt.Decoder(target, "3")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(evt, "CORES", cores)
@@ -129,3 +130,56 @@ def test_evt3_with_as_many_wraps_as_its_words_can_hold(tmp_path):
     words = np.array([0x8FFF, 0x8000] * 1000 + [7, 0x2803], "<u2")
     (tmp_path / "a.raw").write_bytes(samples.raw_header("3.0") + words.tobytes())
     assert tc.open(tmp_path / "a.raw").start == 1000 * 2**24
+
+
+def evt3_words(run):
+    t, x, y, p = samples.wide(run)
+    return np.stack([0x8000 | t >> 12 & 0xFFF, 0x6000 | t & 0xFFF, y, 0x2000 | p << 11 | x], axis=1).astype("<u2")
+
+
+def evt21_words(run):
+    t, x, y, p = samples.wide(run)
+    halves = [0 * t, 8 << 28 | t >> 6, 1 << x % 32, p << 28 | (t & 63) << 22 | x // 32 * 32 << 11 | y]
+    return np.stack(halves, axis=1).astype("<u4")
+
+
+@pytest.mark.parametrize("version, encode", [("2", samples.evt2_words), ("2.1", evt21_words), ("3", evt3_words)])
+def test_words_with_no_header_are_read_with_the_option_that_the_refusal_names(tmp_path, version, encode):
+    run = samples.events()
+    for name in ("a.raw", "a.bin"):
+        (tmp_path / name).write_bytes(encode(run).tobytes())
+    with pytest.raises(tc.ToreError, match=f"add --evt {version},"):
+        tc.open(tmp_path / "a.raw")
+    with pytest.raises(tc.ToreError, match="add --format raw"):
+        tc.open(tmp_path / "a.bin")
+    assert_same(tc.open(tmp_path / "a.raw", evt=version), run)
+    assert_same(tc.open(tmp_path / "a.bin", format="raw"), run)
+
+
+@pytest.mark.parametrize("start, high", [(1_000_000, 3000), (12_000_000, 0)])
+@pytest.mark.parametrize("place", [0, 1500, 2998])
+def test_a_damaged_time_word_is_no_wrap(tmp_path, start, high, place):
+    run = samples.events(start=start, step=1000)
+    words = evt3_words(run)
+    words[place, 0] = 0x8000 | high
+    (tmp_path / "a.raw").write_bytes(samples.raw_header("3.0") + words.tobytes())
+    np.testing.assert_allclose(tc.open(tmp_path / "a.raw").events().t, run.t, rtol=0, atol=4096)
+
+
+def test_an_ncars_sample_is_as_large_as_its_events_reach(tmp_path):
+    run = samples.events(size=(54, 61))
+    header = b"% Data file containing N9Chronocam7Event2dE events.\n% Version 2\n\0\x08"
+    (tmp_path / "a.dat").write_bytes(header + samples.dat(run)[-8 * len(run) :])
+    assert_same(recording := tc.open(tmp_path / "a.dat"), run)
+    assert (recording.width, recording.height) == (54, 61)
+
+
+@pytest.mark.parametrize("start", [9_000_000, 913_000_000, 1_600_000_000_000_000])
+def test_written_raw_begins_with_the_time_of_its_first_event(tmp_path, start):
+    """OpenEB plays from the first TIME_HIGH word."""
+    run = samples.events(start=start, step=30_000)
+    write(samples.recording(run), tmp_path / "a.raw")
+    words = np.frombuffer((tmp_path / "a.raw").read_bytes().partition(b"% end\n")[2], "<u2")
+    events, _ = evt3_by_the_book(words.tolist())
+    assert 0 <= events[0][0] - (int(words[0]) - 0x8000) * 4096 < 4096
+    assert_same(tc.open(tmp_path / "a.raw"), run)

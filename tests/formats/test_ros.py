@@ -67,3 +67,20 @@ def test_images_are_moved_onto_the_clock_of_evt3_packets(tmp_path):
     assert_same(recording, tc.Events([8193], [5], [3], [1]))
     assert recording.frames.t.tolist() == [8192 + 900]
     assert noted(recording, "sensor's clock")
+
+
+@pytest.mark.parametrize("kind", [{}, {"ros2": True}], ids=str)
+def test_a_copy_of_dvs_msgs_under_another_name(tmp_path, kind):
+    path = tmp_path / ("bag" if kind else "a.bag")
+    samples.event_array_bag(path, RUN, package="samsung_event_msgs", **kind)
+    assert_same(tc.open(path), RUN)
+
+
+def test_an_event_array_of_another_layout_is_refused(tmp_path):
+    from rosbags.rosbag1 import Writer
+
+    with Writer(tmp_path / "a.bag") as bag:
+        connection = bag.add_connection("/alarms", "robot_msgs/msg/EventArray", msgdef="uint8 unused", md5sum="0")
+        bag.write(connection, 1, struct.pack("<7I", 0, 0, 0, 0, 4, 6, 2) + bytes(40))
+    with pytest.raises(tc.ToreError, match="unlike those of dvs_msgs"):
+        tc.open(tmp_path / "a.bag")

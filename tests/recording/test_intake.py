@@ -29,6 +29,7 @@ def test_any_order_in_any_blocks_ends_as_a_stable_sort(t, block, held):
     run = timed(t)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, "_HELD", held)
+        patch.setattr(module, "_AHEAD", held // 2 + 1)
         events, intake = taken(run, block)
     assert_same(events, run[run.t.argsort(kind="stable")])
     behind = sum(time < max(t[: index + 1]) for index, time in enumerate(t))
@@ -55,7 +56,7 @@ def test_after_a_restart_time_follows_on(start, block):
 
 STEADY = 10**7 + np.arange(1000) * 10_000
 NO_RESTARTS = {
-    "one stray": np.r_[STEADY[:500], 3, STEADY[500:]],
+    "one misplaced": np.r_[STEADY[:500], STEADY[0] + 3, STEADY[500:]],
     "a leap ahead": np.r_[STEADY[:500], STEADY[500:600] + 10**8, STEADY[600:]],
     "swapped halves": np.roll(STEADY, 500),
     "shuffled": np.random.default_rng(0).permutation(STEADY),

@@ -1,13 +1,16 @@
 """AEDAT 3, from cAER: a text header, then packets of fixed-size records of one type each."""
 
+import os
 import re
 import struct
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import numpy as np
 
 from tore_core.formats import jaer
 from tore_core.formats.extras import placed
+from tore_core.formats.joined import read_parts, seek_header
 from tore_core.formats.libcaer import add_polarity_events
 from tore_core.formats.reading import BLOCK_BYTES, MAX_PACKET_BYTES, Reading
 from tore_core.recording.sensors import size_by_name
@@ -20,45 +23,50 @@ _TRIGGERS = {2: (0, 1), 3: (0, 0), 4: (0, 1), 6: (1, 1), 7: (1, 0), 8: (1, 1), 9
 
 
 def read(reading: Reading) -> Iterator[float]:
-    with reading.path.open("rb") as file:
-        header = jaer.read_header(reading, file)
-        if not header.startswith("#!AER-DAT3"):
-            raise ValueError("no header")
-        if reading.details.get("Format", "RAW").upper() != "RAW":
-            raise reading.refusal("is compressed AEDAT 3, which cannot be read: export it from cAER as RAW")
-        sources = dict(re.findall(r"(?m)^#Source (\d+): *(.*)$", header))
-        source, chip = list(sources.items())[reading.choose_stream(list(sources.values()))] if sources else ("", "")
-        if size := size_by_name(chip):
-            reading.state_size(size, told_by=f"the camera's name, {chip}")
-        if header.startswith("#!AER-DAT3.0"):
-            reading.notes.add("AEDAT 3.0 has y = 0 at the bottom, so y was flipped.")
-            reading.stored_mirrored(y=True)
-        waiting: list[bytes] = []  # polarity packets are small, so they are decoded many at a time
-        lap = yielded = 0
-        while head := file.read(_PACKET.size):
-            kind, origin, length, _, wraps, capacity, count, _ = _PACKET.unpack(head.ljust(_PACKET.size, b"\0"))
-            if len(head) < _PACKET.size or not 8 <= length * max(capacity, 1) <= MAX_PACKET_BYTES or count > capacity:
-                reading.cut_off(reading.bytes - file.tell() + len(head))
-                break
-            data = file.read(length * capacity)
-            if len(data) < length * capacity:
-                reading.cut_off(len(data) % length)
-            data = data[: min(count, len(data) // length) * length]
-            due = file.tell() - yielded > BLOCK_BYTES
-            if due or (kind == _POLARITY and wraps << 31 != lap):
-                add_polarity_events(reading, b"".join(waiting), lap)
-                waiting = []
-            if source and origin != int(source) and len(sources) > 1:
-                pass
-            elif kind == _POLARITY and length == 8:
-                lap = wraps << 31
-                waiting.append(data)
-            elif not reading.events_only and kind in _EXTRAS:
-                _EXTRAS[kind](reading, data, length, wraps << 31)
-            if due:
-                yielded = file.tell()
-                yield yielded / reading.bytes
-        add_polarity_events(reading, b"".join(waiting), lap)
+    return read_parts(reading, _read_part)
+
+
+def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
+    header = jaer.read_header(reading, file)
+    if not header.startswith("#!AER-DAT3"):
+        raise ValueError("no header")
+    if reading.details.get("Format", "RAW").upper() != "RAW":
+        raise reading.refusal("is compressed AEDAT 3, which cannot be read: export it from cAER as RAW")
+    sources = dict(re.findall(r"(?m)^#Source (\d+): *(.*)$", header))
+    source, chip = list(sources.items())[reading.choose_stream(list(sources.values()))] if sources else ("", "")
+    if size := size_by_name(chip):
+        reading.state_size(size, told_by=f"the camera's name, {chip}")
+    if header.startswith("#!AER-DAT3.0"):
+        reading.notes.add("AEDAT 3.0 has y = 0 at the bottom, so y was flipped.")
+        reading.stored_mirrored(y=True)
+    waiting: list[bytes] = []  # polarity packets are small, so they are decoded many at a time
+    lap = yielded = 0
+    while head := file.read(_PACKET.size):
+        kind, origin, length, _, wraps, capacity, count, _ = _PACKET.unpack(head.ljust(_PACKET.size, b"\0"))
+        if len(head) < _PACKET.size or not 8 <= length * max(capacity, 1) <= MAX_PACKET_BYTES or count > capacity:
+            file.seek(-len(head), os.SEEK_CUR)
+            if unread := seek_header(file, b"#!AER-DAT3"):
+                reading.cut_off(unread)
+            break
+        data = file.read(length * capacity)
+        if len(data) < length * capacity:
+            reading.cut_off(len(data) % length)
+        data = data[: min(count, len(data) // length) * length]
+        due = file.tell() - yielded > BLOCK_BYTES
+        if due or (kind == _POLARITY and wraps << 31 != lap):
+            add_polarity_events(reading, b"".join(waiting), lap)
+            waiting = []
+        if source and origin != int(source) and len(sources) > 1:
+            pass
+        elif kind == _POLARITY and length == 8:
+            lap = wraps << 31
+            waiting.append(data)
+        elif not reading.events_only and kind in _EXTRAS:
+            _EXTRAS[kind](reading, data, length, wraps << 31)
+        if due:
+            yielded = file.tell()
+            yield yielded / reading.bytes
+    add_polarity_events(reading, b"".join(waiting), lap)
 
 
 def _special(reading: Reading, data: bytes, length: int, lap: int) -> None:

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import BinaryIO
@@ -13,6 +14,7 @@ import zstandard
 
 from tore_core.formats.extras import placed
 from tore_core.formats.flatbuffer import Table
+from tore_core.formats.joined import read_parts, seek_header
 from tore_core.formats.reading import BLOCK_BYTES, MAX_HEADER_BYTES, MAX_PACKET_BYTES, Reading
 from tore_core.threads import split
 
@@ -30,25 +32,49 @@ class _Stream:
 
 
 def read(reading: Reading) -> Iterator[float]:
-    with reading.path.open("rb") as file:
-        magic, length = struct.unpack("<14sI", file.read(18))
-        if magic != MAGIC or length > MAX_HEADER_BYTES:
-            raise ValueError("no header")
-        header = Table(file.read(length), 0)
-        compression, table_position = header.number(0, "<i"), header.number(1, "<q", -1)
-        kinds = _choose(reading, header.array(2, "u1").tobytes())
-        # A recording that was never closed has no table at its end.
-        end = table_position if file.tell() <= table_position <= reading.bytes else reading.bytes
-        for packets in _batches(reading, file, end, kinds):
-            parts = split(partial(_inflate_all, packets, compression), len(packets))
-            for (kind, _), data in zip(packets, (data for part in parts for data in part), strict=True):
-                if data is None:
-                    reading.notes.count("Damaged packets, left out: {}.")
-                else:
-                    DECODERS[kind](reading, Table(data, 4))
-            yield file.tell() / end
-        if table_position > end == file.tell():
-            reading.cut_off(0)
+    return read_parts(reading, _read_part)
+
+
+def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
+    start = file.tell()
+    magic, length = struct.unpack("<14sI", file.read(18))
+    if magic != MAGIC or length > MAX_HEADER_BYTES:
+        raise ValueError("no header")
+    header = Table(file.read(length), 0)
+    compression, table_position = header.number(0, "<i"), start + header.number(1, "<q", -1)
+    kinds = _choose(reading, header.array(2, "u1").tobytes())
+    # A recording that was never closed has no table at its end.
+    end = table_position if file.tell() <= table_position <= reading.bytes else reading.bytes
+    for packets in _batches(reading, file, end, kinds):
+        parts = split(partial(_inflate_all, packets, compression), len(packets))
+        for (kind, _), data in zip(packets, (data for part in parts for data in part), strict=True):
+            if data is None:
+                reading.notes.count("Damaged packets, left out: {}.")
+            else:
+                DECODERS[kind](reading, Table(data, 4))
+        yield file.tell() / reading.bytes
+    if table_position > end == file.tell():
+        reading.cut_off(0)
+    elif file.tell() == table_position:
+        file.seek(table_position + _table_length(file, compression))
+        reading.notes.count("Bytes after the recording's end, left unread: {}.", seek_header(file, MAGIC))
+    elif unread := seek_header(file, MAGIC):
+        reading.cut_off(unread)
+
+
+def _table_length(file: BinaryIO, compression: int) -> int:
+    """Of the table of packets that begins here. It holds nothing that the packets do not."""
+    start = file.tell()
+    length = seek_header(file, MAGIC)
+    file.seek(start)
+    if not compression:
+        return min(4 + int.from_bytes(file.read(4), "little"), length)
+    inflater = zstandard.ZstdDecompressor().decompressobj() if compression > 2 else lz4.frame.LZ4FrameDecompressor()
+    with suppress(RuntimeError, zstandard.ZstdError):
+        while not inflater.eof and (data := file.read(4096)):  # little at a time, as any data may inflate hugely
+            inflater.decompress(data)
+        return min(file.tell() - start - len(inflater.unused_data or b""), length)
+    return 0
 
 
 def list_streams(root: ElementTree.Element) -> list[_Stream]:
@@ -70,6 +96,8 @@ def _choose(reading: Reading, description: bytes) -> dict[int, str]:
     if "sizeX" in chosen.facts:
         reading.state_size((int(chosen.facts["sizeX"]), int(chosen.facts["sizeY"])))
     reading.details |= {key: value for key, value in chosen.facts.items() if not key.startswith(("type", "size"))}
+    if chosen.facts.get("originalModuleName") == "tore" and not reading.in_later_part:
+        reading.clock.trusted = True
     if chosen.facts.get("originalModuleName", "").lower() == "jaer":
         reading.notes.add("jAER writes y = 0 at the bottom, so y was flipped.")
         reading.stored_mirrored(y=True)
@@ -89,7 +117,7 @@ def _batches(reading: Reading, file: BinaryIO, end: int, kinds: dict[int, str]) 
     while position < end:
         number, length = struct.unpack("<iI", file.read(8).ljust(8, b"\xff"))
         if not 0 < length <= min(end - position - 8, MAX_PACKET_BYTES):
-            reading.cut_off(end - file.seek(position))
+            file.seek(position)
             break
         if number in kinds:
             packets.append((kinds[number], file.read(length)))

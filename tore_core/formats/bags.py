@@ -24,6 +24,7 @@ _MESSAGE, _CHUNK, _CONNECTION = b"\x02", b"\x05", b"\x07"
 
 class Ros1Bag:
     cdr = False
+    unread = 0  # bytes after the bag's end, known once its messages have been read
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -84,6 +85,7 @@ def _fields(header: bytes) -> dict[bytes, bytes]:
 
 class SqliteBag:
     cdr = True
+    unread = 0
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -113,10 +115,13 @@ class SqliteBag:
                 done += length
                 if number in names:
                     yield names[number], data, min(done / size, 1)
+            pages, page = (connection.execute(f"PRAGMA page_{what}").fetchone()[0] for what in ("count", "size"))
+            self.unread = max(0, size - pages * page)
 
 
 class McapBag:
     cdr = True
+    unread = 0
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -152,6 +157,7 @@ class McapBag:
                     names[record.id] = record.topic
                 elif isinstance(record, records.Message) and names.get(record.channel_id) in topics:
                     yield names[record.channel_id], record.data, file.tell() / size
+            self.unread = size - file.tell()
 
 
 Bag = Ros1Bag | SqliteBag | McapBag

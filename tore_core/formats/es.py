@@ -2,38 +2,42 @@
 
 import struct
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import numpy as np
 from numba import njit
 
+from tore_core.formats.joined import Header, read_parts
 from tore_core.formats.reading import BLOCK_BYTES, Reading
 
 _DVS, _ATIS = 1, 2
+_HEADER = Header(b"Event Stream", b"t S")
 
 
 def read(reading: Reading) -> Iterator[float]:
-    with reading.path.open("rb") as file:
-        magic, major, kind, width, height = struct.unpack("<12sBxxBHH", file.read(20))
-        if magic != b"Event Stream":
-            raise ValueError("no header")
-        if major != 2 or kind not in (_DVS, _ATIS):
-            raise reading.refusal(
-                f"is Event Stream {major} of type {kind}; only DVS and ATIS files of version 2 can be read"
-            )
-        reading.state_size((width, height))
-        time, rest = 0, b""
-        while block := file.read(BLOCK_BYTES):
-            data = rest + block
-            room = reading.reserve(len(data) // 5)
-            used, count, skipped, time = _decode(
-                np.frombuffer(data, np.uint8), kind == _ATIS, height, time, *room.columns
-            )
-            reading.commit(count)
-            reading.notes.count("Exposure measurements, left out: {}.", skipped)
-            rest = data[used:]
-            yield file.tell() / reading.bytes
-        if rest:
-            reading.cut_off(len(rest))
+    return read_parts(reading, _read_part)
+
+
+def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
+    magic, major, kind, width, height = struct.unpack("<12sBxxBHH", file.read(20))
+    if magic != b"Event Stream":
+        raise ValueError("no header")
+    if major != 2 or kind not in (_DVS, _ATIS):
+        raise reading.refusal(
+            f"is Event Stream {major} of type {kind}; only DVS and ATIS files of version 2 can be read"
+        )
+    reading.state_size((width, height))
+    time, rest = 0, b""
+    for block, fraction in reading.blocks(file, np.uint8, BLOCK_BYTES, _HEADER.find):
+        data = rest + block.data
+        room = reading.reserve(len(data) // 5)
+        used, count, skipped, time = _decode(np.frombuffer(data, np.uint8), kind == _ATIS, height, time, *room.columns)
+        reading.commit(count)
+        reading.notes.count("Exposure measurements, left out: {}.", skipped)
+        rest = data[used:]
+        yield fraction
+    if rest:
+        reading.cut_off(len(rest))
 
 
 @njit(nogil=True, cache=True)

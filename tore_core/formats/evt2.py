@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from tore_core.formats.evt3 import HIGH, WRAPS
+from tore_core.formats.evt3 import HIGH, LEAP_BITS, LEAPS, WRAPS
 
 
 @njit(nogil=True, cache=True)
@@ -47,7 +47,7 @@ def look_back(words: np.ndarray, state: np.ndarray) -> np.ndarray:
 def decode(
     words: np.ndarray, state: np.ndarray, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, found: np.ndarray
 ) -> None:
-    high, wraps = state[HIGH], state[WRAPS]
+    high, wraps, leaps = state[HIGH], state[WRAPS], state[LEAPS]
     lap = wraps << 34 | high << 6
     done, triggers = np.uint64(0), 0
     wide = words.itemsize == 8
@@ -70,10 +70,11 @@ def decode(
                 done += np.uint64(1)
                 bits &= bits - 1
         elif kind == 8:
+            leaps += word - high & 0xFFFFFFF > 1 << LEAP_BITS - 6
             wraps += high - (word & 0xFFFFFFF) > 0xF000000
             high = word & 0xFFFFFFF
             lap = wraps << 34 | high << 6
         elif kind == 10:
             found[triggers, 0], found[triggers, 1], found[triggers, 2] = time, word >> 8 & 31, word & 1
             triggers += 1
-    state[HIGH], state[WRAPS] = high, wraps
+    state[HIGH], state[WRAPS], state[LEAPS] = high, wraps, leaps

@@ -4,7 +4,9 @@ import numpy as np
 from numba import njit
 
 # A decoder's state. HIGH is -1 until the first TIME_HIGH word, before which events have no time.
-HIGH, LOW, WRAPS, Y, BASE, POLARITY = range(6)
+# LEAPS counts the TIME_HIGH words that are far from the one before.
+HIGH, LOW, WRAPS, Y, BASE, POLARITY, LEAPS = range(7)
+LEAP_BITS = 17  # far is 2¹⁷ µs
 _ROW, _EVENT, _BASE, _VECTOR_12, _VECTOR_8, _TIME_LOW, _TIME_HIGH, _TRIGGER = 0, 2, 3, 4, 5, 6, 8, 10
 _RARE = sum(1 << kind for kind in (_BASE, _VECTOR_12, _VECTOR_8, _TIME_HIGH, _TRIGGER))
 _TILE_WORDS = 252  # their events stay in the first-level cache, and their wraps fit the seven bits above the time
@@ -109,6 +111,7 @@ def decode(
                     held = _spread(tile, held, event + 8, word >> 8 & 0xF, 4)
                 base += 12 if kind == _VECTOR_12 else 8
             elif kind == _TIME_HIGH:
+                state[LEAPS] += word - high & 0xFFF > 1 << LEAP_BITS - 12
                 laps = (current >> 56) + (high >= word + 0x800)
                 current, high = laps << 56 | (word & 0xFFF) << 44 | current & 0xFFFFFFFF, word
             else:

@@ -17,7 +17,8 @@ def read(reading: Reading) -> Iterator[float]:
             t = (high & 127).astype(np.int32) << 16 | middle.astype(np.int32) << 8 | low
             # Any bytes at all can be read as this format, so the times must show that it is.
             if not reading.total and not (t.any() and np.count_nonzero(t[1:] < t[:-1]) <= len(t) // 20):
-                raise reading.refusal("is not an N-MNIST recording or any other known format: choose another file")
+                remedy = "choose another file, or add --format raw if it holds bare EVT words"
+                raise reading.refusal(f"is not an N-MNIST recording or any other known format: {remedy}")
             marks = y == _OVERFLOW_ROW
             if overflows or marks.any():
                 t = t + ((overflows + marks.cumsum()) << 13)

@@ -9,7 +9,8 @@ from tore_core.errors import WriteError
 from tore_core.formats.export import Export
 
 MAX_SIDE = 2048
-# EVT3 counts from zero in laps of 16.8 s, and every lap up to an event must be written out: 13 days' take 0.7 MB.
+LAP = 2**24  # µs that EVT3's clock can count
+# Every lap from the first event to the last must be written out: 13 days' take 0.7 MB.
 LONGEST = 2**40
 _STRIDE = 0x400  # across a long gap; decoders take a larger leap for an error
 
@@ -25,7 +26,8 @@ def write(export: Export, path: Path) -> None:
         export.notes.append(f"RAW has 16 trigger channels; triggers on others, written to the last: {unknown:,}.")
     pulses = (0xA000 | triggers.channel.clip(0, 15).astype(np.uint16) << 8 | triggers.rising).astype(np.uint16)
     edges = [*export.time_span(), *triggers.t[:1], *triggers.t[-1:]]
-    origin = 0 if min(edges) >= 0 and max(edges) < LONGEST else int(min(edges))
+    # OpenEB plays from the first time word, so laps before the first event would show as a blank.
+    origin, start = int(min(edges)) // LAP * LAP, int(min(edges)) % LAP
     if max(edges) - origin >= LONGEST:
         raise WriteError("RAW is written for at most 12 days of events: choose a shorter range, or another format.")
     size = f"height={export.height};width={export.width}"
@@ -33,12 +35,13 @@ def write(export: Export, path: Path) -> None:
     if origin:
         header.append(f"t0 {origin}")
         export.notes.append(
-            f"RAW's clock starts at zero, so the first time, {origin} µs, is kept in the header as t0; "
-            "TORE Studio and faery add it back, and other readers start at zero."
+            f"RAW's clock starts within 16.8 s of zero, so {origin} µs are taken off the times and kept in the header "
+            "as t0; TORE Studio and faery add them back, and other readers do not."
         )
-    state, done = np.array([0, -1, -1]), 0
+    state, done = np.array([start >> 12, -1, -1]), 0
     with path.open("wb") as file:
-        file.write("".join(f"% {line}\n" for line in (*header, "end")).encode() + b"\x00\x80")
+        file.write("".join(f"% {line}\n" for line in (*header, "end")).encode())
+        file.write((0x8000 | start >> 12).to_bytes(2, "little"))
         for run in export.runs():
             due = int(triggers.t.searchsorted(run["t"][-1], side="right"))
             places = run["t"].searchsorted(triggers.t[done:due])

@@ -3,7 +3,7 @@
 `read(reading)` is a generator. It yields the fraction done every few milliseconds' worth of work.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,6 +12,8 @@ from numpy.typing import DTypeLike
 
 from tore_core.errors import ParameterError, ReadError
 from tore_core.formats.extras import Extras
+from tore_core.formats.guesses import Guess
+from tore_core.formats.options import AmbiguousError
 from tore_core.recording.intake import Intake
 from tore_core.recording.notes import printable
 from tore_core.recording.orientation import Orientation
@@ -21,6 +23,7 @@ from tore_core.recording.sensors import Size, check_size
 BLOCK_BYTES = 1 << 21
 MAX_PACKET_BYTES = 1 << 29
 MAX_HEADER_BYTES = 1 << 24
+_OVERLAP = 512  # bytes read past a block, to see a header that begins in it
 
 
 class Reread(Exception):
@@ -40,19 +43,39 @@ class Reading(Intake):
         self.learnt = learnt
         self.events_only = events_only  # a format may then skip frames, triggers and IMU samples
         self.size_guessed = options["size"] is None
-        self.is_table = False
+        self.clock.rule = options["clock"]
+        self.in_later_part = False  # of files joined end to end
+        self.largest_crop = (0, 0)  # events within this size are a cut-out, which is as large as they reach
         self.variant = ""  # the format's name, where a module reads several
         self.details: dict[str, str] = {}
         self.streams: tuple[str, ...] = ()
         self.stream = 0
         self.expected = 0  # how many events there are, where the file says so
+        self.size_told_by: str | None = None
+        self.guess = Guess()  # what a table has guessed, for its data set
         self.extras = Extras(self.notes)
 
     @property
+    def is_table(self) -> bool:
+        return self.clock.is_table
+
+    @is_table.setter
+    def is_table(self, value: bool) -> None:
+        self.clock.is_table = value
+
+    @property
     def sensor(self) -> Size:
+        if not self.size and self._is_crop(self.extent):
+            return self.extent
         if not self.size and self.extras.size and all(np.greater_equal(self.extras.size, self.extent)):
             return check_size(*self.extras.size)
         return super().sensor
+
+    def _is_crop(self, reach: Size) -> bool:
+        return reach[0] <= self.largest_crop[0] and reach[1] <= self.largest_crop[1]
+
+    def _fits(self, reach: Size) -> bool:
+        return self._is_crop(reach) or super()._fits(reach)
 
     def refusal(self, reason: str) -> ReadError:
         return ReadError(printable(f"{self.path.name} {reason}."))
@@ -62,12 +85,16 @@ class Reading(Intake):
         if self.options["size"]:
             return
         width, height = (int(np.asarray(side).item()) for side in size)
+        if self.in_later_part:
+            if (width, height) != self.size:
+                raise self.refusal("goes on with another sensor")
+            return
         try:
             self.size = check_size(width, height)
         except ParameterError:
             limits = f"the limits of {MAX_SIDE} a side and {MAX_PIXELS:,} pixels"
             raise self.refusal(f"claims a sensor of {width}×{height}, outside {limits}: give its --size") from None
-        self.size_guessed = False
+        self.size_guessed, self.size_told_by = False, told_by
         if told_by:
             self.notes.add(f"The file states no sensor size: {width}×{height} is inferred from {told_by}.")
 
@@ -84,12 +111,28 @@ class Reading(Intake):
             for name in ("time_unit", "columns", "origin"):
                 if self.options[name]:
                     self.notes.add(f"--{name.replace('_', '-')} is for tables, and does not apply to this file.")
+        if step := self.clock.doubtful_restart():
+            raise self._question(*step)
         if self.oriented_for - {self.sensor}:
             raise Reread(size=self.sensor)
         if self.size_guessed:
             self.state_size(self.sensor, "its frames" if self.sensor == self.extras.size else "where its events lie")
         if self.extras.size not in (None, self.sensor) and not self.options["size"]:
             self.extras.drop_frames("Frames of another size than the event sensor, left out: {}.")
+
+    def _question(self, before: int, after: int) -> AmbiguousError:
+        step = f"time steps back from {before / 1e6:,.3f} s to {after / 1e6:,.3f} s"
+        return AmbiguousError(
+            printable(
+                f"In {self.path.name}, {step}: choose --clock sort if the later rows belong among the earlier ones, "
+                "as added noise does, or --clock restart if they follow them."
+            ),
+            f"…\n{before} µs\n{after} µs\n…",
+            (
+                (f"The {step}, and the later rows belong among the earlier ones", {"clock": "sort"}),
+                ("The clock restarted, and the later rows follow the earlier ones", {"clock": "restart"}),
+            ),
+        )
 
     def choose_stream(self, names: Sequence[str]) -> int:
         """List the file's event streams, and learn which of them to read."""
@@ -112,6 +155,8 @@ class Reading(Intake):
 
     def stored_mirrored(self, x: bool = False, y: bool = False) -> None:
         """The file's events and frames are mirrored so. Say it before adding any."""
+        if self.in_later_part:
+            return
         turn = self.orientation
         self.orientation = Orientation(turn.flip_x != x, turn.flip_y != y, turn.rotate)
 
@@ -121,11 +166,25 @@ class Reading(Intake):
         else:
             self.notes.add("The file is cut off: it ends before its header says it should.")
 
-    def blocks(self, file: BinaryIO, dtype: DTypeLike, size: int = 0) -> Iterator[tuple[np.ndarray, float]]:
-        """The rest of the file as runs of records, each with the fraction done. The runs share one buffer."""
+    def blocks(
+        self,
+        file: BinaryIO,
+        dtype: DTypeLike,
+        size: int = 0,
+        find_end: Callable[[np.ndarray], int | None] = lambda data: None,
+    ) -> Iterator[tuple[np.ndarray, float]]:
+        """The rest of the file as runs of records, each with the fraction done. The runs share one buffer.
+
+        `find_end` gives the place in some bytes where the records stop, and the file is then left there.
+        """
         record = np.dtype(dtype).itemsize
-        buffer = np.empty(min(size or BLOCK_BYTES, self.bytes + record) // record * record, np.uint8)
-        while count := file.readinto(buffer):  # type: ignore[attr-defined]
+        length = min(size or BLOCK_BYTES, self.bytes + record) // record * record
+        buffer, position, ended = np.empty(length + _OVERLAP, np.uint8), file.tell(), False
+        while not ended and (count := file.readinto(buffer)):  # type: ignore[attr-defined]
+            end = find_end(buffer[:count])
+            ended = end is not None and end < length
+            count = min(count if end is None else end, length)
+            position = file.seek(position + count)
             if count % record:
                 self.cut_off(count % record)
-            yield buffer[: count - count % record].view(dtype), file.tell() / self.bytes
+            yield buffer[: count - count % record].view(dtype), position / self.bytes

@@ -1,21 +1,18 @@
 """ROS 1 and ROS 2 bags: one topic of events, with the images and IMU samples of the same camera."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 
 from tore_core.formats import ros_messages, ros_packets
 from tore_core.formats.bags import Bag, open_bags
 from tore_core.formats.reading import BLOCK_BYTES, Reading
 from tore_core.formats.ros_messages import Cursor
 
-_PACKETS = ("event_camera_msgs/EventPacket", "event_array_msgs/EventArray")
-_ARRAYS = (
-    "dvs_msgs/EventArray",
-    "prophesee_event_msgs/EventArray",
-    "dv_ros_msgs/EventArray",
-    "dv_ros2_msgs/EventArray",
-)
+_FORMER_PACKETS = "event_array_msgs/EventArray"
+_EVENTS = re.compile(r".*/\w*(EventArray|EventPacket)")  # drivers copy these messages into packages of their own
 
 
 def read(reading: Reading) -> Iterator[float]:
@@ -24,12 +21,16 @@ def read(reading: Reading) -> Iterator[float]:
         raise reading.refusal("has no .db3 or .mcap file beside it: if they end in .zstd, decompress them first")
     types = {topic: kind.replace("/msg/", "/") for bag in bags for topic, kind in bag.topics().items()}
     reading.details |= types
-    cameras = sorted((topic for topic in types if types[topic] in _PACKETS + _ARRAYS), key=lambda one: "trigger" in one)
+    cameras = [topic for topic in types if _EVENTS.fullmatch(types[topic])]
+    cameras.sort(key=lambda topic: (not re.search("dv|prophesee|event_", types[topic]), "trigger" in topic))
     if not cameras:
         raise reading.refusal(f"has no topic of events, only {', '.join(list(types)[:8]) or 'none at all'}")
     events = cameras[reading.choose_stream(cameras)]
-    packets = ros_packets.Packets(reading) if types[events] in _PACKETS else None
+    packed = types[events].endswith("Packet") or types[events] == _FORMER_PACKETS
+    packets = ros_packets.Packets(reading) if packed else None
     images, imu = (_companion(reading, types, events, f"sensor_msgs/{kind}") for kind in ("Image", "Imu"))
+    if not packed:
+        _check_layout(reading, bags[0], events, types[events])
     offset = _begin(reading, bags[0], events, bool(packets and (images or imu)))
     samples: list[tuple] = []
     waiting = 0
@@ -50,6 +51,7 @@ def read(reading: Reading) -> Iterator[float]:
                     _flush(reading, packets, samples, offset)
                     waiting = 0
                     yield (index + fraction) / len(bags)
+            reading.notes.count("Bytes after the recording's end, left unread: {}.", bag.unread)
     finally:  # also when the bag is cut off
         _flush(reading, packets, samples, offset)
 
@@ -59,6 +61,14 @@ def _companion(reading: Reading, types: dict[str, str], events: str, kind: str) 
     near = [topic for topic in types if types[topic] == kind and "render" not in topic and not reading.events_only]
     near = [topic for topic in near if topic.startswith(posixpath.dirname(events).rstrip("/") + "/")]
     return min(near, key=lambda topic: (not topic.endswith("/image_raw"), len(topic)), default="")
+
+
+def _check_layout(reading: Reading, bag: Bag, events: str, kind: str) -> None:
+    """A name does not make a message a copy of dvs_msgs/EventArray, so the first must show it."""
+    with closing(bag.messages({events})) as messages:
+        for _, data, _ in () if kind.startswith("dvs_msgs/") else islice(messages, 1):
+            if not ros_messages.is_event_array(Cursor(data, bag.cdr)):
+                raise reading.refusal(f"has {kind[:80]} messages unlike those of dvs_msgs: try another --stream")
 
 
 def _begin(reading: Reading, bag: Bag, events: str, align: bool) -> int:

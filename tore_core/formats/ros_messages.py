@@ -47,6 +47,16 @@ class Cursor:
         return self.number("I"), height
 
 
+def is_event_array(message: Cursor) -> bool:
+    """Whether it is as long as the events that it counts. CDR may pad its end."""
+    if len(message.data) < message.at + 12:
+        return False
+    message.size()
+    count = message.number("I")
+    length = 16 * count - 3 if message.cdr and count else _EVENT.itemsize * count
+    return bool(0 <= len(message.data) - message.at - length <= 7 * message.cdr)
+
+
 def add_event_array(reading: Reading, message: Cursor) -> None:
     """dvs_msgs/EventArray and its copies, after the size."""
     count = message.number("I")

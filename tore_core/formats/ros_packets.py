@@ -33,8 +33,9 @@ class Packets:
             self._waiting.append(payload)
         elif encoding == "libcaer":
             times = np.frombuffer(payload, "<u4", len(payload) // 8 * 2)[1::2].astype(np.int64)
-            wraps = np.cumsum(np.diff(times, prepend=times[:1]) < -(2**30))
-            reading.notes.count("Wraps of the 31-bit clock, undone: {}.", wraps.max(initial=0))
+            steps = np.diff(times, prepend=times[:1])
+            wraps = np.cumsum(steps < -(2**30)) - np.cumsum(steps > 2**30)  # a stray time leaps both ways
+            reading.notes.count("Wraps of the 31-bit clock, undone: {}.", wraps[-1:].sum().clip(0))
             add_polarity_events(reading, payload, base // 1000 + (wraps << 31))
         elif encoding == "libcaer_cmp":
             words = np.frombuffer(payload, "<u2", len(payload) // 2)

@@ -32,7 +32,7 @@ def from_arrays(
     if not all(isinstance(np.asarray(side)[()], Real) for side in (width, height)):
         raise ParameterError("width and height must be whole numbers of pixels.")
     intake = Intake(size := check_size(width, height))
-    intake.clock.mending = False  # arrays have no file order that a restart could be told from
+    intake.clock.rule = "stored"  # arrays have no file order that a restart could be told from
     given = {"t": t, "x": x, "y": y, "p": p} | ({} if label is None else {"label": label})
     columns = {name: _column(name, values) for name, values in given.items()}
     if len({len(column) for column in columns.values()}) > 1:

@@ -6,14 +6,17 @@ import numpy as np
 
 from tore_core.recording.clock import Clock
 from tore_core.recording.events import DTYPES, Events
+from tore_core.recording.extent import Extent
 from tore_core.recording.notes import Notes
 from tore_core.recording.orientation import Orientation
 from tore_core.recording.recording import MAX_SIDE
 from tore_core.recording.sensors import Size, check_size, smallest_fit
+from tore_core.recording.stray_times import CONTEXT, Doubted, Screen, are_wrong
 
 Columns = list[np.ndarray]  # t, x, y, p and, where there are labels, those
 MAX_TIME = 2**61
 _HELD = 4096  # events kept back from each run, so that slight disorder across runs is mended in place
+_AHEAD = 2 * CONTEXT  # events left unchecked, as a time is judged by those that follow it too
 _DISORDER = "Events out of time order, sorted: {}."
 
 
@@ -31,11 +34,20 @@ class Intake:
         self.invert = invert
         self.late: list[Columns] = []
         self.total = 0  # events committed
-        self.oriented_for: set[Size] = set()  # more than one means that the guess of the size changed too late
-        self.extent = (1, 1)  # the least size that holds the events so far
+        # The sizes that events were turned or dropped for. More than one means that the guess changed too late.
+        self.oriented_for: set[Size] = set()
+        self._extent = Extent()
+        self._screen = Screen()
+        self._doubted: list[Columns] = []  # each event's columns, then its own time and whether that is out of line
+        self._behind = 0  # events that were out of order
         self._columns: Columns = list(Events.empty().columns)
         self._settled = self._checked = self._count = 0
-        self._latest = -MAX_TIME  # of the settled events
+        self._earliest, self._latest = MAX_TIME, -MAX_TIME  # the latest is of the settled events
+
+    @property
+    def extent(self) -> Size:
+        """The least size that holds the events so far."""
+        return self._extent.size
 
     @property
     def sensor(self) -> Size:
@@ -75,6 +87,7 @@ class Intake:
         """Copy in whole microseconds, whole coordinates of any type, and polarities of 0 or 1."""
         if label is not None and len(self._columns) == len(DTYPES):
             self._columns.append(np.empty(self.capacity, np.uint8))
+            self.clock.labelled = True
         room = self.reserve(len(t))
         room.t[:], room.p[:] = t, p
         for target, values in ((room.x, x), (room.y, y)):
@@ -86,55 +99,103 @@ class Intake:
         self.commit(len(t))
 
     def settle(self, final: bool = False) -> None:
-        in_order = self._check() if self.unchecked else True
+        ahead, first = 0 if final else _AHEAD, self._checked
+        in_order = self._check(ahead) if self.unchecked > ahead else True
         t = self._columns[0]
-        if not in_order or (self._settled < self._checked < self._count and t[self._checked] < t[self._checked - 1]):
+        if not in_order or (self._settled < first < self._checked and t[first] < t[first - 1]):
             self._sort()
-        if late := int(t[self._settled : self._count].searchsorted(self._latest)):
+        if self._settled < self._checked:
+            self._earliest = min(self._earliest, int(t[self._settled]))
+        if late := int(t[self._settled : self._checked].searchsorted(self._latest)):
             self.late.append([column[self._settled : self._settled + late].copy() for column in self._columns])
-            self._keep(self._settled, slice(late, None))
-        self._checked = self._count
-        settled = self._count if final else self._count - _HELD
+            self._checked = self._keep(self._settled, self._checked, slice(late, None))
+        settled = self._checked if final else self._checked - _HELD
         if settled > self._settled:
             self._settled, self._latest = settled, int(t[settled - 1])
+        if final and self._doubted:
+            self._place_doubted()
 
-    def _check(self) -> bool:
-        run = self._unchecked_run()
-        width, height = self.size or (MAX_SIDE, MAX_SIDE)
-        right, bottom = int(run.x.max()), int(run.y.max())
-        in_order = not (run.t[1:] < run.t[:-1]).any()
-        earliest, latest = (run.t[0], run.t[-1]) if in_order else (run.t.min(), run.t.max())
-        if right >= width or bottom >= height or earliest <= -MAX_TIME or latest >= MAX_TIME:
-            on_sensor, timed = (run.x < width) & (run.y < height), (run.t > -MAX_TIME) & (run.t < MAX_TIME)
-            sensor = f"the {width}×{height} sensor" if self.size else "any sensor"
-            self.notes.count(f"Events outside {sensor}, dropped: {{}}.", len(run) - np.count_nonzero(on_sensor))
-            self.notes.count("Events with no usable time, dropped: {}.", np.count_nonzero(on_sensor & ~timed))
-            self._keep(self._checked, on_sensor & timed)
-            return self._check() if self.unchecked else True
-        self.extent = max(self.extent[0], right + 1), max(self.extent[1], bottom + 1)
-        in_order = self.clock.mend(run, in_order)
+    def _check(self, ahead: int) -> bool:
+        """Check all but the last `ahead` events. Returns whether they are known to be in order."""
+        events = self._unchecked_run()
+        in_order, leaps_back = self.clock.order(events.t)
+        if self._drop_unusable(events, in_order):
+            return self._check(ahead) if self.unchecked > ahead else True
+        run = events[: len(events) - ahead]
+        trusted = self.clock.trusted or self.clock.rule == "stored"
+        doubted = None if trusted else self._screen.hide(events.t, len(run), self.total, leaps_back)
+        self.clock.mend(events, len(run), leaps_back)
         if self.orientation:
             self.orientation.move(run.x, run.y, self.sensor)
             self.oriented_for.add(self.sensor)
         if self.invert:
             np.bitwise_xor(run.p, 1, out=run.p)
-        return in_order
+        self._checked = self._set_aside(doubted, len(run)) if doubted else self._checked + len(run)
+        return in_order and not leaps_back
+
+    def _drop_unusable(self, run: Events, in_order: bool) -> bool:
+        """Those off the sensor or with no usable time. Returns whether there were any."""
+        reach = int(run.x.max()) + 1, int(run.y.max()) + 1
+        guessing = not self.size and max(reach) <= MAX_SIDE
+        if guessing and not self._fits(reach):
+            self._extent.widen(run.x, run.y, reach, self.total)
+        width, height = self.size or (self.sensor if guessing and not self._fits(reach) else (MAX_SIDE, MAX_SIDE))
+        earliest, latest = (run.t[0], run.t[-1]) if in_order else (run.t.min(), run.t.max())
+        if reach[0] <= width and reach[1] <= height and earliest > -MAX_TIME and latest < MAX_TIME:
+            self._extent.include(reach)
+            return False
+        on_sensor, timed = (run.x < width) & (run.y < height), (run.t > -MAX_TIME) & (run.t < MAX_TIME)
+        sensor = "any sensor" if width == height == MAX_SIDE else f"the {width}×{height} sensor"
+        self.notes.count(f"Events outside {sensor}, dropped: {{}}.", len(run) - np.count_nonzero(on_sensor))
+        self.notes.count("Events with no usable time, dropped: {}.", np.count_nonzero(on_sensor & ~timed))
+        if guessing and not on_sensor.all():
+            self.oriented_for.add((width, height))
+        self._keep(self._checked, self._count, on_sensor & timed)
+        return True
+
+    def _fits(self, reach: Size) -> bool:
+        """Whether events that go so far are on the sensor as it is guessed."""
+        width, height = self.sensor
+        return reach[0] <= width and reach[1] <= height
 
     def _unchecked_run(self) -> Events:
         return Events(*(column[self._checked : self._count] for column in self._columns[:4]))
 
-    def _sort(self) -> None:
-        t = self._columns[0][self._settled : self._count]
-        if behind := np.count_nonzero(t < np.maximum.accumulate(t)):
-            self.notes.count(_DISORDER, behind)
-            self._keep(self._settled, t.argsort(kind="stable"))
+    def _set_aside(self, doubted: Doubted, count: int) -> int:
+        """Take them from the next `count` events, and return where the others end."""
+        columns = [column[self._checked + doubted.where] for column in self._columns]
+        self._doubted.append([*columns, columns[0] + doubted.offsets, doubted.out_of_line])
+        others = np.ones(count, np.bool_)
+        others[doubted.where] = False
+        return self._keep(self._checked, self._checked + count, others)
 
-    def _keep(self, first: int, which: slice | np.ndarray) -> None:
-        """Replace the events from `first` on by a selection of them."""
+    def _place_doubted(self) -> None:
+        """Each keeps its own time if that fits the recording, and otherwise its neighbour's in the file."""
+        *columns, own, out_of_line = (np.concatenate(parts) for parts in zip(*self._doubted, strict=True))
+        self._doubted = []
+        shuffled = self._behind > self.total // 2  # and so the file's order tells nothing
+        wrong = are_wrong(own, out_of_line & (not shuffled), self._earliest, self._latest, self.total)
+        self.notes.count(_DISORDER, np.count_nonzero(out_of_line & ~wrong))
+        note = "Events with a stray time, given that of their neighbour: {}; --clock stored keeps their own."
+        self.notes.count(note, np.count_nonzero(wrong))
+        self.late.append([np.where(wrong, columns[0], own), *columns[1:]])
+
+    def _sort(self) -> None:
+        t = self._columns[0][self._settled : self._checked]
+        if behind := int(np.count_nonzero(t < np.maximum.accumulate(t))):
+            self._behind += behind
+            self.notes.count(_DISORDER, behind)
+            self._keep(self._settled, self._checked, t.argsort(kind="stable"))
+
+    def _keep(self, first: int, last: int, which: slice | np.ndarray) -> int:
+        """Replace the events `[first, last)` by a selection of them, and return where that ends."""
         for column in self._columns:
-            kept = column[first : self._count][which]
-            column[first : first + len(kept)] = kept
-        self._count = first + len(kept)
+            kept = column[first:last][which]
+            end = first + len(kept)
+            column[first:end] = kept
+            column[end : end + self._count - last] = column[last : self._count]
+        self._count -= last - end
+        return end
 
     def settled(self) -> Columns:
         return [column[: self._settled] for column in self._columns]
@@ -160,7 +221,7 @@ class Intake:
         order = late[0].argsort(kind="stable")
         places = settled[0].searchsorted(late[0][order], side="right")
         for first in range(0, len(settled[0]), step):
-            low, high = places.searchsorted([first, first + step])
+            low, high = places.searchsorted([first, first + step + (first + step >= len(settled[0]))])
             yield [
                 np.insert(column[first : first + step], places[low:high] - first, extra[order[low:high]])
                 for column, extra in zip(settled, late, strict=True)

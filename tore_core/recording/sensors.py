@@ -25,6 +25,7 @@ SIZES: tuple[Size, ...] = (
 
 _NAMES: dict[str, Size] = {
     r"(dvs|tmpdiff|davis)_?128(?!0)": (128, 128),
+    r"scidvs": (112, 126),
     r"davis_?208|pixelparade|sensitive192": (208, 192),
     r"(davis|dvs)_?240|sbret10": (240, 180),
     r"davis_?346": (346, 260),
