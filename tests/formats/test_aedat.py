@@ -202,3 +202,10 @@ def test_v2es_noise_is_labelled_and_is_no_trigger(tmp_path):
     recording = opened(tmp_path, data.replace(b"\r\n", b"\r\n" + remark, 1))
     assert_same(recording, run)
     assert (recording.labels.tolist(), len(recording.triggers)) == ((~noise).tolist(), 0)
+
+
+def test_an_aedat4_header_longer_than_its_file_is_damage(tmp_path):
+    written_by_dv(tmp_path / "a.aedat4", samples.events(), np.zeros((180, 240), np.uint8))
+    data = (tmp_path / "a.aedat4").read_bytes()
+    with pytest.raises(tc.ToreError, match="damaged"):
+        opened(tmp_path, data[:16] + b"\x39" + data[17:])

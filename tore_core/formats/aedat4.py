@@ -38,7 +38,7 @@ def read(reading: Reading) -> Iterator[float]:
 def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
     start = file.tell()
     magic, length = struct.unpack("<14sI", file.read(18))
-    if magic != MAGIC or length > MAX_HEADER_BYTES:
+    if magic != MAGIC or length > min(MAX_HEADER_BYTES, reading.bytes - file.tell()):
         raise ValueError("no header")
     header = Table(file.read(length), 0)
     compression, table_position = header.number(0, "<i"), start + header.number(1, "<q", -1)

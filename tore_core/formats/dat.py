@@ -46,7 +46,7 @@ def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
 def _has_short_addresses(reading: Reading, file: BinaryIO) -> bool:
     sample = np.frombuffer(data := file.read(1 << 16), "<u8", len(data) // 8)
     file.seek(-len(data), os.SEEK_CUR)
-    short = np.count_nonzero(sample >> 32 >= 1 << 18) <= len(sample) // 50
+    short = int(np.count_nonzero(sample >> 32 >= 1 << 18)) <= len(sample) // 50
     reading.notes.add(f"The header states no version: {1 if short else 2} is inferred from the addresses.")
     return short
 

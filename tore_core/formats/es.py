@@ -27,16 +27,16 @@ def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
             f"is Event Stream {major} of type {kind}; only DVS and ATIS files of version 2 can be read"
         )
     reading.state_size((width, height))
-    time, rest = 0, b""
+    time, rest = 0, np.empty(0, np.uint8)
     for block, fraction in reading.blocks(file, np.uint8, BLOCK_BYTES, _HEADER.find):
-        data = rest + block.data
+        data = np.concatenate([rest, block]) if len(rest) else block
         room = reading.reserve(len(data) // 5)
-        used, count, skipped, time = _decode(np.frombuffer(data, np.uint8), kind == _ATIS, height, time, *room.columns)
+        used, count, skipped, time = _decode(data, kind == _ATIS, height, time, *room.columns)
         reading.commit(count)
         reading.notes.count("Exposure measurements, left out: {}.", skipped)
-        rest = data[used:]
+        rest = data[used:].copy()
         yield fraction
-    if rest:
+    if len(rest):
         reading.cut_off(len(rest))
 
 

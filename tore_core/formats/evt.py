@@ -42,6 +42,8 @@ class Decoder:
         cuts = [len(words) * part // count for part in range(count + 1)]
         parts = [words[first:last] for first, last in pairwise(cuts)]
         states = [self._state.copy()]
+        if self._state[HIGH] < 0:
+            states[0][HIGH] = self._highs(words[:1])[0]
         for part in parts[:-1]:
             states.append(self._look_back(part, states[-1].copy()))
         counts = [self._count(part) for part in parts]
@@ -70,11 +72,14 @@ class Decoder:
         self.reading.notes.count(f"Wraps of the {self._clock_bits}-bit clock, undone: {{}}.", wraps)
         self.reading.commit(len(room))
 
+    def _highs(self, words: np.ndarray) -> np.ndarray:
+        return (words >> self._type_shift - self._high_bits).astype(np.int64) % (1 << self._high_bits)
+
     def _mend_time_words(self, words: np.ndarray) -> np.ndarray | None:
         """A copy, if a lone TIME_HIGH word is far from steady ones around it. It could pass for a wrap."""
         places = np.flatnonzero(words >> self._type_shift == 8)
         lap, far = 1 << self._high_bits, 1 << LEAP_BITS - (self._clock_bits - self._high_bits)
-        highs = (words[places] >> self._type_shift - self._high_bits).astype(np.int64) % lap
+        highs = self._highs(words[places])
         if len(highs) < 4:
             return None
         at_start = self._state[HIGH] < 0

@@ -89,7 +89,7 @@ def decode(
     tile = np.empty(12 * _TILE_WORDS + 8, np.int64)
     high, wraps, base, polarity = _TIME_HIGH << 12 | max(state[HIGH], 0), state[WRAPS], state[BASE], state[POLARITY]
     current = (high & 0xFFF) << 44 | state[LOW] << 32 | state[Y] << 16
-    done, triggers = np.uint64(0), 0
+    done, triggers, leaps = np.uint64(0), 0, state[LEAPS]
     for first in range(0, len(words), _TILE_WORDS):
         held = np.uint64(0)
         for index in range(first, min(first + _TILE_WORDS, len(words))):
@@ -111,7 +111,7 @@ def decode(
                     held = _spread(tile, held, event + 8, word >> 8 & 0xF, 4)
                 base += 12 if kind == _VECTOR_12 else 8
             elif kind == _TIME_HIGH:
-                state[LEAPS] += word - high & 0xFFF > 1 << LEAP_BITS - 12
+                leaps += word - high & 0xFFF > 1 << LEAP_BITS - 12
                 laps = (current >> 56) + (high >= word + 0x800)
                 current, high = laps << 56 | (word & 0xFFF) << 44 | current & 0xFFFFFFFF, word
             else:
@@ -123,7 +123,7 @@ def decode(
             t[to], x[to], y[to], p[to] = (wraps << 24) + (event >> 32), event, event >> 16 & 0x7FF, event >> 31 & 1
         done += held
         wraps, current = wraps + (current >> 56), current & (1 << 56) - 1
-    state[HIGH], state[LOW], state[WRAPS] = high & 0xFFF, current >> 32 & 0xFFF, wraps
+    state[HIGH], state[LOW], state[WRAPS], state[LEAPS] = high & 0xFFF, current >> 32 & 0xFFF, wraps, leaps
     state[Y], state[BASE], state[POLARITY] = current >> 16 & 0x7FF, base, polarity
 
 

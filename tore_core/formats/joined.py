@@ -12,6 +12,9 @@ from numba import njit
 from tore_core.errors import ReadError
 from tore_core.formats.reading import Reading
 
+_STRETCH = 4096
+_MARGIN = 256  # more than a header's pattern can match on either side of its clue
+
 
 @dataclass(frozen=True)
 class Header:
@@ -21,8 +24,10 @@ class Header:
     clue: bytes
 
     def find(self, data: np.ndarray) -> int | None:
-        found = _holds(data, *self.clue) and re.search(self.pattern, data.data)
-        return found.start() if found else None
+        for start in _stretches_with(data, *self.clue).tolist():
+            if found := re.compile(self.pattern).search(data.data, start - _MARGIN, start + _STRETCH + _MARGIN):
+                return found.start()
+        return None
 
 
 def read_parts(reading: Reading, read_part: Callable[[Reading, BinaryIO], Iterator[float]]) -> Iterator[float]:
@@ -49,9 +54,15 @@ def seek_header(file: BinaryIO, magic: bytes) -> int:
 
 
 @njit(nogil=True, cache=True)
-def _holds(data: np.ndarray, first: int, second: int, third: int) -> bool:
+def _stretches_with(data: np.ndarray, first: int, second: int, third: int) -> np.ndarray:
+    """Where each stretch begins that has these bytes in a row."""
     a, b, c = np.uint8(first), np.uint8(second), np.uint8(third)
-    seconds, thirds, found = data[1:], data[2:], False
-    for index in range(len(thirds)):
-        found |= (data[index] == a) & (seconds[index] == b) & (thirds[index] == c)
-    return found
+    starts, count = np.empty(len(data) // _STRETCH + 1, np.int64), 0
+    for start in range(0, len(data), _STRETCH):
+        stretch = data[start : start + _STRETCH + 2]
+        seconds, thirds, found = stretch[1:], stretch[2:], False
+        for index in range(len(thirds)):
+            found |= (stretch[index] == a) & (seconds[index] == b) & (thirds[index] == c)
+        starts[count] = start
+        count += found
+    return starts[:count]

@@ -34,7 +34,8 @@ class Packets:
         elif encoding == "libcaer":
             times = np.frombuffer(payload, "<u4", len(payload) // 8 * 2)[1::2].astype(np.int64)
             steps = np.diff(times, prepend=times[:1])
-            wraps = np.cumsum(steps < -(2**30)) - np.cumsum(steps > 2**30)  # a stray time leaps both ways
+            # A stray time leaps both ways, and a wrap only back.
+            wraps: np.ndarray = np.cumsum(steps < -(2**30)) - np.cumsum(steps > 2**30)
             reading.notes.count("Wraps of the 31-bit clock, undone: {}.", wraps[-1:].sum().clip(0))
             add_polarity_events(reading, payload, base // 1000 + (wraps << 31))
         elif encoding == "libcaer_cmp":

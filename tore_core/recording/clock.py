@@ -44,15 +44,18 @@ class Clock:
 
     def order(self, t: np.ndarray) -> tuple[bool, bool]:
         """Whether the next times are in order, and whether they leap back anywhere."""
-        in_order = not (t[1:] < t[:-1]).any()
         at_start = len(self._recent) > 0 and int(self._recent.t[-1]) - int(t[0]) > LEAP
-        return in_order, at_start or (not in_order and bool(np.diff(t).min() < -LEAP))
+        if not (falls := t[1:] < t[:-1]).any():
+            return True, at_start
+        back = np.flatnonzero(falls)
+        return False, at_start or bool((t[back] - t[back + 1]).max() > LEAP)
 
     def mend(self, events: Events, ready: int, leaps_back: bool) -> None:
         """Correct the first `ready` times in place. The other events are those that follow in the file."""
         run, recent, done = events[:ready], self._recent, 0
         self._starts = self._starts or [int(run.t[0])]
-        self._recent = Events.join([recent, run[-_WITNESSES:]])[-_WITNESSES:]
+        last = Events.join([recent, run]) if ready < _WITNESSES else run
+        self._recent = Events(*(column[-_WITNESSES:].copy() for column in last.columns))
         if leaps_back and self.rule not in ("sort", "stored"):
             joined = Events.join([recent, events])
             steps = np.diff(joined.t[: len(recent) + ready])

@@ -136,10 +136,10 @@ class Intake:
     def _drop_unusable(self, run: Events, in_order: bool) -> bool:
         """Those off the sensor or with no usable time. Returns whether there were any."""
         reach = int(run.x.max()) + 1, int(run.y.max()) + 1
-        guessing = not self.size and max(reach) <= MAX_SIDE
-        if guessing and not self._fits(reach):
+        guessing = not self.size and max(reach) <= MAX_SIDE and not self._fits(reach)
+        if guessing:
             self._extent.widen(run.x, run.y, reach, self.total)
-        width, height = self.size or (self.sensor if guessing and not self._fits(reach) else (MAX_SIDE, MAX_SIDE))
+        width, height = self.size or (self.sensor if guessing else (MAX_SIDE, MAX_SIDE))
         earliest, latest = (run.t[0], run.t[-1]) if in_order else (run.t.min(), run.t.max())
         if reach[0] <= width and reach[1] <= height and earliest > -MAX_TIME and latest < MAX_TIME:
             self._extent.include(reach)
