@@ -10,6 +10,7 @@ from .inference.reconstruction import Reconstruction as Reconstruction
 from .live.stream import connect as connect
 from .recording.arrays import from_arrays as from_arrays
 from .recording.events import Events as Events
+from .recording.notes import ReadWarning as ReadWarning
 from .recording.recording import Recording as Recording
 from .representations.base import Representation as Representation
 from .representations.counts import EventCount as EventCount

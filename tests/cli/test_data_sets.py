@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+from tore_core.denoise.labelled import labelled_recordings
 from tore_core.formats.data_sets import settle, shared_options
 from tore_core.formats.guesses import Guess
 from tore_core.inference.class_sets import find_samples, opened
@@ -110,3 +111,9 @@ def test_cut_outs_are_padded_to_the_largest_and_not_to_a_sensor():
         Path(f"in/obj_{index}_td.dat").write_bytes(b"% Version 2\n\x00\x08" + records.tobytes())
     assert convert("-j", "1") == {"obj_0_td": (110, 90, 0), "obj_1_td": (110, 90, 0)}
     assert not any(shared_options(Path("in").iterdir(), []).values())
+
+
+def test_a_folder_for_a_denoiser_has_one_sensor():
+    table("in/a.npz", (0, 0), (30, 30), label=np.arange(1200) % 2)
+    table("in/b.npz", (0, 0), (200, 150), label=np.arange(1200) % 2)
+    assert [recording.width for recording in labelled_recordings(Path("in"), [])] == [240, 240]

@@ -66,8 +66,9 @@ def test_evt3_reads_the_same_events_across_wraps_and_gaps(tmp_path, start, step)
     evt3 = pytest.importorskip("evt3")
     write(original := full(start, step), tmp_path / "a.raw")
     found, triggers = evt3.decode_file_with_triggers(str(tmp_path / "a.raw"))
-    assert_same(found, original.events())
-    assert (found.sensor_size, triggers.timestamp.tolist()) == ((240, 180), original.triggers.t.tolist())
+    run, t0 = original.events(), original.start // 2**24 * 2**24  # whole laps of the clock are in the header
+    assert_same(found, tc.Events(run.t - t0, run.x, run.y, run.p))
+    assert (found.sensor_size, triggers.timestamp.tolist()) == ((240, 180), (original.triggers.t - t0).tolist())
 
 
 @pytest.mark.parametrize("shape, dtype", [((), "u1"), ((3,), "u1"), ((), "u2")])

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from tore_core.errors import ParameterError
+from tore_core.export.moments import check_model_runs
 from tore_core.parameters import Choice, Number, Parameter, Switch, check_time
 from tore_core.recording.recording import Recording
 
 BASE_RATE = 30  # frames per second that a factor multiplies when there are no camera frames
-MAX_FRAMES = 10_000_000
 _RATE = re.compile(r"(\d{1,7}(?:\.\d{0,6})?|\.\d{1,6})(x|×|fps|hz)")
 
 
@@ -98,7 +98,5 @@ def _between(t: np.ndarray, factor: Fraction, start: int | None, end: int | None
 
 
 def _count(first: int, last: float) -> np.ndarray:
-    if last - first > MAX_FRAMES:
-        amount = f"{last - first:,.0f} frames, and a video holds {MAX_FRAMES:,}"
-        raise ParameterError(f"That is {amount}: choose a lower rate or a shorter range.")
+    check_model_runs(last - first, "frames", "a lower rate or a shorter range")
     return np.arange(first, int(last), dtype=np.int64)

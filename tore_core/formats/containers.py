@@ -143,6 +143,7 @@ def table_for(reading: Reading, arrays: Arrays, stream: Stream, names: Sequence[
         if whole(version) > LAYOUT_VERSION:
             raise reading.refusal("was written by a later release: update TORE Studio")
         known = {"unit": "us", "origin": 0} | known
+        reading.clock.trusted = True
     if width is not None and height is not None and width.size == height.size == 1:
         reading.state_size((whole(width), whole(height)))
         return Table(reading, names, usual_unit="us" if "t" in names else "", **known)

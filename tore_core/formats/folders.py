@@ -16,6 +16,7 @@ def suitable_recordings(
 
     `lack` ends a sentence that begins with the file's name, and `wanted` one that begins "a recording with".
     """
+    from tore_core.formats.data_sets import shared_options
     from tore_core.formats.opening import open as open_recording
 
     try:
@@ -24,10 +25,10 @@ def suitable_recordings(
         if not data.is_dir():
             raise
         paths, single = sorted(path for path in data.iterdir() if not path.name.startswith(".")), False
-    found = False
+    found, reading = False, shared_options(paths, notes, **options)
     for path in paths:
         try:
-            recording = open_recording(path, **options)
+            recording = open_recording(path, **reading[path])
             if reason := lack(recording):
                 raise ReadError(f"{path.name} {reason}.")
         except ReadError as error:

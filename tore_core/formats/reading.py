@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from tore_core.errors import ParameterError, ReadError
 from tore_core.formats.extras import Extras
 from tore_core.formats.guesses import Guess
-from tore_core.formats.options import AmbiguousError
+from tore_core.formats.options import TABLE_OPTIONS, AmbiguousError
 from tore_core.recording.intake import Intake
 from tore_core.recording.notes import printable
 from tore_core.recording.orientation import Orientation
@@ -108,7 +108,7 @@ class Reading(Intake):
                 raise self.refusal("has no events on the sensor: check --size" if self.total else "holds no events")
             self.notes.add("The file holds no events.")
         elif not self.is_table:
-            for name in ("time_unit", "columns", "origin"):
+            for name in TABLE_OPTIONS:
                 if self.options[name]:
                     self.notes.add(f"--{name.replace('_', '-')} is for tables, and does not apply to this file.")
         if step := self.clock.doubtful_restart():

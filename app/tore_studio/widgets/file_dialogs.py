@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QRadioButton, QWidget
 
-from tore_core.formats.options import OPTIONS, AmbiguousError
+from tore_core.formats.options import OPTIONS, TABLE_OPTIONS, AmbiguousError
 from tore_core.formats.registry import BY_NAME
 from tore_core.parameters import Choice
 from tore_core.recording.recording import Recording
@@ -17,7 +17,6 @@ from tore_studio.widgets.opener import Opener
 from tore_studio.widgets.parts import column, label, menu_text, row
 from tore_studio.widgets.studio import Studio
 
-_FOR_TABLES = ("time_unit", "columns", "origin")
 _TABLES = ("text", "npy", "npz", "mat", "hdf5")
 
 
@@ -36,7 +35,7 @@ def show_details(parent: QWidget, studio: Studio, opener: Opener) -> None:
         Choice(each.name, each.label, None, each.help, streams) if each.name == "stream" else each
         for each in OPTIONS
         if (each.name != "stream" or len(streams) > 1)
-        and (each.name not in _FOR_TABLES or recording.source.format in _TABLES)
+        and (each.name not in TABLE_OPTIONS or recording.source.format in _TABLES)
     ]
     form = Settings(options, input.options | ({"stream": str(recording.source.stream)} if len(streams) > 1 else {}))
     form.setMinimumWidth(260)
