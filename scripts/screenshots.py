@@ -15,9 +15,9 @@ from PySide6.QtWidgets import QApplication
 
 from tore_core.representations.table import BUILT_IN
 from tore_core.units import parse_time
-from tore_studio.state.workspace import DEMO
-from tore_studio.widgets.application import configure
-from tore_studio.widgets.window import Window
+from tore_studio.document.workspace import DEMO
+from tore_studio.window.shell.application import configure
+from tore_studio.window.shell.main_window import Window
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 IMAGES = DOCS / "images"

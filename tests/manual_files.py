@@ -5,8 +5,8 @@ import shutil
 import numpy as np
 
 from tests.formats import samples
-from tests.inference import people
-from tore_core.formats.aedat4_packets import PacketFile
+from tests.tasks import people
+from tore_core.formats.inivation.aedat4_packets import PacketFile
 from tore_core.formats.writing import write
 from tore_core.inference.joint_files import write_joints
 from tore_core.inference.runner import shipped

@@ -20,8 +20,8 @@ import pytest
 
 import tore_core as tc
 from tests.manual_files import add_models, make_files
-from tore_studio.cli import train
-from tore_studio.cli.main import COMMANDS, main
+from tore_studio.cli.main import COMMANDS, main, module_of
+from tore_studio.cli.train import command as train
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -77,7 +77,7 @@ def folder(originals, tmp_path, monkeypatch):
 
 
 def only_parse(words, monkeypatch):
-    modules = [f"tore_studio.cli.{words[0] if words and words[0] in COMMANDS else 'window'}"]
+    modules = [module_of(words[0] if words and words[0] in COMMANDS else "window")]
     if words[:1] == ["train"]:
         pytest.importorskip("torch")
         modules = train.TASKS.values()

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import tore_core as tc
-from tests.inference import people
 from tests.inference.small_models import layer_mean, speckle
 from tests.live.support import scene, snapshots
+from tests.tasks import people
 from tore_core.inference.card import read_card
 from tore_core.inference.runner import shipped
 from tore_core.parameters import Choice, Switch

@@ -1,12 +1,8 @@
-from .denoise.denoiser import Denoiser as Denoiser
 from .errors import ToreError as ToreError
 from .export.tensors import write_tensors as write_tensors
+from .filters.denoise.denoiser import Denoiser as Denoiser
 from .formats.opening import open as open
 from .formats.opening import read_events as read_events
-from .inference.classification import Classification as Classification
-from .inference.pose import Pose as Pose
-from .inference.pose3d import Pose3d as Pose3d
-from .inference.reconstruction import Reconstruction as Reconstruction
 from .live.stream import connect as connect
 from .recording.arrays import from_arrays as from_arrays
 from .recording.events import Events as Events
@@ -31,3 +27,7 @@ from .representations.transform import Transform as Transform
 from .representations.voxels import Est as Est
 from .representations.voxels import VoxelGrid as VoxelGrid
 from .representations.window import Windowed as Windowed
+from .tasks.classify.classification import Classification as Classification
+from .tasks.pose.pose2d import Pose as Pose
+from .tasks.pose.pose3d import Pose3d as Pose3d
+from .tasks.reconstruct.reconstruction import Reconstruction as Reconstruction

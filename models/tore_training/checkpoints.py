@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
+from tore_core.atomic import atomic_output
 from tore_core.errors import ModelError
-from tore_core.export.atomic import atomic_output
 
 VERSION = 1
 

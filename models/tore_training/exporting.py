@@ -10,8 +10,8 @@ import numpy as np
 import onnx
 import torch
 
+from tore_core.atomic import atomic_output, check_output
 from tore_core.errors import ModelError, WriteError
-from tore_core.export.atomic import atomic_output, check_output
 from tore_core.inference.card import Card, card_path
 from tore_core.inference.runner import Model
 

@@ -13,7 +13,7 @@ from zlib_ng import zlib_ng
 import tore_core as tc
 from tests.benchmarks.timing import print_row, race
 from tests.conftest import SHARED
-from tore_core.export.batch_workers import all_cores
+from tore_core.datasets.batch_workers import all_cores
 from tore_core.export.npz_writer import LEVEL
 from tore_core.threads import CORES, split
 

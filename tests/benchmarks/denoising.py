@@ -11,8 +11,8 @@ import numpy as np
 
 import tore_core as tc
 from tests.benchmarks.timing import print_row, race
-from tore_core.denoise.hot_pixels import hot_pixels
-from tore_core.denoise.methods import METHOD
+from tore_core.filters.denoise.hot_pixels import hot_pixels
+from tore_core.filters.denoise.methods import METHOD
 from tore_core.formats.writing import write
 
 WINDOW = 2_000  # dv-processing's default

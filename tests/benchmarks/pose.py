@@ -5,7 +5,7 @@ import numpy as np
 import tore_core as tc
 from tests.benchmarks.timing import print_row, race
 from tests.conftest import SHARED
-from tests.inference.people import filmed
+from tests.tasks.people import filmed
 from tore_core.simulate.demo import demo
 
 ROUNDS, FRAMES = 5, 12

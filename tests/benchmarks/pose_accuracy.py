@@ -9,10 +9,10 @@ from tests.benchmarks.timing import print_row
 from tests.conftest import SHARED
 from tore_core.inference.cameras import project
 from tore_core.inference.joint_files import JointTrack
-from tore_core.inference.pose import GRID
-from tore_core.inference.pose_scores import score_pose, score_pose3d
 from tore_core.simulate.sensor import Sensor
 from tore_core.simulate.video import from_video
+from tore_core.tasks.pose.pose2d import GRID
+from tore_core.tasks.pose.scores import score_pose, score_pose3d
 
 VIDEOS = {"front view": "jack pjump side", "profile": "walk run jump skip bend", "waving": "wave1 wave2"}
 NOBODY = (

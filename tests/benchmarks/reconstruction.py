@@ -11,8 +11,8 @@ from tests.benchmarks.firenet import firenet
 from tests.benchmarks.timing import print_row, race
 from tore_core.export.video import export_video
 from tore_core.export.video_plan import VideoSettings
-from tore_core.inference.image_scores import compare
 from tore_core.simulate.demo import demo
+from tore_core.tasks.reconstruct.scores import compare
 from tore_core.threads import CORES
 
 SIZES = {(240, 180): 200, (346, 260): 120, (1280, 720): 12}  # and how many frames are exported

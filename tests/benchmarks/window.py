@@ -19,17 +19,17 @@ from PySide6.QtWidgets import QApplication
 
 from tests.benchmarks.timing import print_row, race
 from tests.conftest import SHARED
+from tore_studio.document.workspace import DEMO, Input
 from tore_studio.panels import presets, table
 from tore_studio.panels.context import Source
-from tore_studio.state.workspace import DEMO, Input
-from tore_studio.widgets.application import configure
-from tore_studio.widgets.window import Window
+from tore_studio.window.shell.application import configure
+from tore_studio.window.shell.main_window import Window
 
 SMALL = SHARED / "recordings/aedat4/aestream_davis.aedat4"
 FIRST_PICTURE = """
 import os, sys
 from tore_studio.cli.main import main
-from tore_studio.widgets import canvas
+from tore_studio.window.board import canvas
 paint = canvas.paint
 canvas.paint = lambda *given: (paint(*given), given[2].pixels is not None and os._exit(0))
 main(sys.argv[1:])

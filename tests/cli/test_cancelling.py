@@ -10,7 +10,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 COMMAND = """
 import os, signal, sys, threading, time
 from pathlib import Path
-from tore_core.export.atomic import atomic_output
+from tore_core.atomic import atomic_output
 from tore_studio.cli import cache
 from tore_studio.cli.main import main
 

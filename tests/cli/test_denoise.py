@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 import tore_core as tc
-from tests.denoise.samples import bar_in_noise, only, same_events
-from tore_core.denoise.metrics import roc_auc
+from tests.filters.denoise.samples import bar_in_noise, only, same_events
+from tore_core.filters.denoise.metrics import roc_auc
 from tore_core.formats.writing import write
 from tore_core.recording.frames import Frames
 from tore_studio.cli.main import main

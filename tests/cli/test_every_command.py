@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tests.bar import write_bar
+from tore_core.atomic import atomic_output
 from tore_core.errors import WriteError
-from tore_core.export.atomic import atomic_output
 from tore_studio.cli.main import main
 
 LONG = "n" * 300

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import tore_core as tc
-from tests.inference.people import NOW, camera, distance, filmed, true_joints
 from tests.inference.small_models import speckle
+from tests.tasks.people import NOW, camera, distance, filmed, true_joints
 from tore_core.formats.writing import write
 from tore_core.inference.joint_files import read_joints, write_joints
 from tore_core.inference.skeleton import JOINTS

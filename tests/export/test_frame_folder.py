@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tore_core import atomic
 from tore_core.errors import WriteError
-from tore_core.export import atomic
 from tore_core.export.frame_folder import frame_folder
 from tore_core.export.video_writers import check_video_output
 

@@ -11,7 +11,10 @@ import pytest
 import tore_core as tc
 from tests.formats import samples
 from tests.formats.samples import assert_same, noted
-from tore_core.formats import cache, containers, opening, store
+from tore_core.formats import opening
+from tore_core.formats.cache import entries as cache
+from tore_core.formats.cache import store
+from tore_core.formats.tables import containers
 
 RUN = samples.events(200_000)
 IMAGES = np.random.default_rng(0).integers(0, 255, (3, 180, 240), np.uint8)
@@ -103,7 +106,9 @@ def test_cancelling_leaves_nothing(tmp_path):
 def test_what_a_killed_process_leaves_is_neither_trusted_nor_kept(tmp_path):
     script = """
 import os, sys
-from tore_core.formats import containers, opening, store
+from tore_core.formats.tables import containers
+from tore_core.formats import opening
+from tore_core.formats.cache import store
 store.MEMORY_BYTES, containers.ROWS = 1 << 20, 40_000
 loading = opening.load(sys.argv[1])
 next(loading)

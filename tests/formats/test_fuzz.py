@@ -12,10 +12,11 @@ import pytest
 import tore_core as tc
 from tests.formats import samples
 from tests.formats.test_writing import full
-from tore_core.formats import ecf, evt, ros_packets
 from tore_core.formats.options import check_options
+from tore_core.formats.prophesee import ecf, evt
 from tore_core.formats.reading import Reading
 from tore_core.formats.registry import identify
+from tore_core.formats.ros import packets as ros_packets
 from tore_core.formats.writing import write
 
 ROUNDS = int(os.environ.get("TORE_FUZZ_ROUNDS", 40))

@@ -11,7 +11,8 @@ from numba import njit
 import tore_core as tc
 from tests.formats import samples
 from tests.formats.samples import assert_same, noted
-from tore_core.formats import dat, opening, reading
+from tore_core.formats import opening, reading
+from tore_core.formats.prophesee import dat
 from tore_core.formats.registry import FORMATS
 from tore_core.formats.writing import write
 from tore_core.recording.notes import ReadWarning

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 import tore_core as tc
 from tests.formats import samples
 from tests.formats.samples import assert_same, noted
-from tore_core.formats import evt, reading
+from tore_core.formats import reading
 from tore_core.formats.options import check_options
+from tore_core.formats.prophesee import evt
 from tore_core.formats.writing import write
 
 

@@ -6,7 +6,7 @@ import pytest
 import tore_core as tc
 from tests.formats import samples
 from tests.formats.samples import assert_same
-from tore_core.formats import export
+from tore_core.formats import selection as export
 from tore_core.formats.writing import write
 from tore_core.recording.frames import Frames
 from tore_core.recording.source import Imu, Triggers

@@ -10,7 +10,8 @@ import pytest
 
 import tore_core as tc
 from tests.live.support import FAERY, await_events, until
-from tore_core.live import camera, list_cameras
+from tore_core.live import list_cameras
+from tore_core.live.sources import camera
 
 
 def endless(*first):

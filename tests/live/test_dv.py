@@ -14,7 +14,7 @@ import pytest
 
 import tore_core as tc
 from tests.live.support import HEIGHT, WIDTH, assert_same, await_events, free_port, has_note, scene, serving, until
-from tore_core.formats import aedat4_packets as packets
+from tore_core.formats.inivation import aedat4_packets as packets
 from tore_core.formats.writing import write
 from tore_core.recording.source import Imu, Triggers
 

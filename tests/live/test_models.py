@@ -5,10 +5,10 @@ import pytest
 
 import tore_core as tc
 from tests.live.support import assert_same, scene, snapshots
-from tore_core.denoise.growing_scores import GrowingStore
-from tore_core.denoise.hot_pixels import hot_pixels
-from tore_core.inference.locator import Locator
+from tore_core.filters.denoise.growing_scores import GrowingStore
+from tore_core.filters.denoise.hot_pixels import hot_pixels
 from tore_core.inference.runner import Model
+from tore_core.tasks.pose.locator import Locator
 
 WHOLE = scene(80_000, 800_000)
 

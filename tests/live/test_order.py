@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tore_core.live.sender_clock import Timeline
 from tore_core.live.sorter import Sorter
-from tore_core.live.timeline import Timeline
 from tore_core.recording.events import Events
 from tore_core.recording.notes import Notes
 

@@ -7,9 +7,9 @@ import pytest
 
 import tore_core as tc
 from tests.live.support import assert_same, scene, snapshots
+from tore_core.live.recent_extras import Trail
 from tore_core.live.ring import Ring
-from tore_core.live.trails import Trail
-from tore_core.representations.fifo import Fifo
+from tore_core.representations.history.fifo import Fifo
 
 
 @pytest.mark.parametrize("step", [1, 7, 60, 500])

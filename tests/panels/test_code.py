@@ -7,11 +7,11 @@ import pytest
 
 import tore_core as tc
 from tore_studio.cli.main import main
+from tore_studio.document.workspace import Denoising, Input, Workspace
 from tore_studio.panels import code, editing
 from tore_studio.panels.context import Context, Source
 from tore_studio.panels.table import kind_named
 from tore_studio.panels.toolbox import Toolbox
-from tore_studio.state.workspace import Denoising, Input, Workspace
 
 PANELS = [
     ("tore", {"k": 3, "tau": 70_000, "scale": "reference"}, {}),

@@ -1,6 +1,7 @@
-from tore_core.inference import classification, pose
 from tore_core.inference.card import read_card
 from tore_core.inference.runner import shipped
+from tore_core.tasks.classify import classification
+from tore_core.tasks.pose import pose2d as pose
 from tore_studio.panels.models import HISTORY
 
 

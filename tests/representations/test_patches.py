@@ -3,7 +3,7 @@ import pytest
 
 import tore_core as tc
 from tests import oracles
-from tests.denoise.samples import scattered
+from tests.filters.denoise.samples import scattered
 from tore_core.representations.patches import PatchMaker, check_patch
 
 

@@ -12,7 +12,7 @@ import tore_core as tc
 from tests import oracles
 from tests.representations.strategies import HOUR, awkward_recordings, moments
 from tore_core.recording.recording import Derived
-from tore_core.representations import checkpoints, fifo
+from tore_core.representations.history import checkpoints, fifo
 
 
 def busy_recording(count=200_000, width=40, height=30):
@@ -44,7 +44,7 @@ def test_any_order_of_times_gives_the_oracles_volume(data, k, tau, scale, spacin
     checkpoints.Checkpoints.of(
         recording, fifo.Layout.holding(recording.height, recording.width, k, tau)
     ).spacing = spacing
-    with patch("tore_core.representations.cursor._PATIENCE", patience):
+    with patch("tore_core.representations.history.cursor._PATIENCE", patience):
         for t in data.draw(moments(recording)):
             np.testing.assert_allclose(tore.at(t), oracles.tore(recording, t, k, tau, 150, scale), rtol=0, atol=1e-5)
 

@@ -10,9 +10,9 @@ import pytest
 from PIL import Image
 
 import tore_core as tc
-from tests.inference.people import END, NOW, START, camera, distance, filmed, true_joints
+from tests.tasks.people import END, NOW, START, camera, distance, filmed, true_joints
+from tore_core.datasets.class_sets import Sample, find_samples
 from tore_core.formats.writing import write
-from tore_core.inference.class_sets import Sample, find_samples
 from tore_core.inference.joint_files import write_joints
 from tore_core.inference.skeleton import MIRRORED
 from tore_core.simulate.demo_person import routine

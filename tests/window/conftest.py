@@ -23,7 +23,7 @@ def qapp():
         server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         with server.stdout:
             os.environ.update(DISPLAY=f":{server.stdout.readline().strip()}", QT_QPA_PLATFORM="xcb")
-    from tore_studio.widgets.application import configure
+    from tore_studio.window.shell.application import configure
 
     application = QApplication(["tore"])
     configure(application)

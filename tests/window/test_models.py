@@ -7,15 +7,15 @@ from PySide6.QtCore import QPoint
 
 import tore_core as tc
 from tests.bar import ORIGIN
-from tests.inference import people
-from tore_core.denoise.store import ScoreStore
+from tests.tasks import people
+from tore_core.filters.denoise.store import ScoreStore
 from tore_core.formats.writing import write
 from tore_core.inference.joint_files import write_joints
 from tore_core.inference.runner import shipped
 from tore_core.simulate.demo import demo
+from tore_studio.document.workspace import DEMO
 from tore_studio.panels.overlays import SIDE_COLOURS
-from tore_studio.state.workspace import DEMO
-from tore_studio.widgets.model_dialogs import load_cameras, load_model
+from tore_studio.window.dialogs.models import load_cameras, load_model
 
 
 def test_the_reconstruction_keeps_its_cards_parameters_unless_told(app, bar_file):

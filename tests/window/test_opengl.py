@@ -13,7 +13,7 @@ import numpy as np
 from PySide6.QtGui import QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 from tests.window.driver import rgb
-from tore_studio.widgets.window import Window
+from tore_studio.window.shell.main_window import Window
 
 if sys.argv[2] == "es":
     format = QSurfaceFormat()

@@ -9,10 +9,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QRadioButton
 
 from tore_core.recording.recording import Derived
-from tore_studio.state import storage
-from tore_studio.widgets import application
-from tore_studio.widgets.form import Settings
-from tore_studio.workers import loading
+from tore_studio.document import storage
+from tore_studio.viewer import loading
+from tore_studio.window.controls.form import Settings
+from tore_studio.window.shell import application
 
 
 @pytest.mark.parametrize(

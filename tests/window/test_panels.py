@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QLineEdit
 import tore_core as tc
 from tests import oracles
 from tests.bar import ORIGIN, write_bar
+from tore_studio.document import arrange
 from tore_studio.panels import presets
 from tore_studio.panels.content import Message
-from tore_studio.state import arrange
 
 
 @pytest.mark.parametrize("name", presets.PRESETS)

@@ -3,8 +3,8 @@ import shutil
 import pytest
 from PySide6.QtWidgets import QDialog, QFileDialog
 
-from tore_studio.state import storage
-from tore_studio.state.workspace import DEMO
+from tore_studio.document import storage
+from tore_studio.document.workspace import DEMO
 
 
 def asks(app):

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 import tore_core as tc
 from tests import oracles
 from tests.bar import FRAME_TIMES, ORIGIN
-from tore_studio.views.opengl import Context, NoOpenGL
+from tore_studio.drawing.opengl import Context, NoOpenGL
 
 
 def inferno(age, tau=5_000_000, tau_prime=150):

@@ -9,7 +9,7 @@ from numba import njit
 from tore_core.analysis.gaps import find_gaps
 from tore_core.analysis.pixel import next_event
 from tore_core.analysis.rates import Rates
-from tore_core.denoise.hot_pixels import hot_pixels
+from tore_core.filters.denoise.hot_pixels import hot_pixels
 from tore_core.recording.recording import Recording
 from tore_core.units import format_count, format_duration
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tore_core.atomic import check_output, publish, reporting_failure
 from tore_core.errors import WriteError
-from tore_core.export.atomic import check_output, publish, reporting_failure
-from tore_core.export.scratch import scratch_folder
+from tore_core.scratch import scratch_folder
 
 TIMES = "times.csv"
 _IN_EXPORT = re.compile(r"frame_\d+\.png|times\.csv")

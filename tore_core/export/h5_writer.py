@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from zlib_ng import zlib_ng
 
-from tore_core.export.h5_file import H5Output
 from tore_core.export.npz_writer import LEVEL
+from tore_core.formats.tables.h5_file import H5Output
 
 Packed = np.ndarray | list[bytes]  # rows, or a compressed chunk for each
 

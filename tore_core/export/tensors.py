@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from tore_core.atomic import atomic_output, check_room
 from tore_core.errors import ParameterError, WriteError
-from tore_core.export.atomic import atomic_output, check_room
 from tore_core.export.narrowing import to_float16, to_uint8
 from tore_core.export.npz_writer import BEST_RATIO, NpzWriter
 from tore_core.parameters import Choice, check_time

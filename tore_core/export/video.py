@@ -14,8 +14,8 @@ from PIL import Image, ImageDraw, ImageFont
 from tore_core.export.video_plan import VideoSettings, plan_video
 from tore_core.export.video_writers import check_video_output, video_format, write_frames
 from tore_core.inference.card import card_path
-from tore_core.inference.reconstruction import Reconstruction
 from tore_core.recording.recording import Recording
+from tore_core.tasks.reconstruct.reconstruction import Reconstruction
 from tore_core.threads import CORES
 from tore_core.units import format_clock
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from tore_core.atomic import atomic_output, check_output, check_room, has_room
 from tore_core.errors import WriteError
-from tore_core.export.atomic import atomic_output, check_output, check_room, has_room
 from tore_core.export.frame_folder import TIMES, check_frame_folder, frame_folder
 from tore_core.export.movie import add_h264, add_lossless_grey, movie
 from tore_core.export.npz_writer import NpzWriter

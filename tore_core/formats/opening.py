@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from tore_core.errors import ParameterError, ReadError, ToreError
-from tore_core.formats import cache, guesses, store
+from tore_core.formats import guesses
+from tore_core.formats.cache import entries as cache
+from tore_core.formats.cache import store
 from tore_core.formats.options import AmbiguousError, check_options
 from tore_core.formats.reading import Reading, Reread
 from tore_core.formats.registry import Format, files_read, identify, locate
@@ -31,7 +33,7 @@ def open(path: str | os.PathLike, **options: Any) -> Recording:
     """The whole recording, ready to seek in."""
     *_, (recording, _) = _load(_as_path(path), check_options(options), snapshots=False)
     if recording.derived.folder:
-        from tore_core.representations.checkpoints import prepare
+        from tore_core.representations.history.checkpoints import prepare
 
         prepare(recording)
     return recording

@@ -11,12 +11,12 @@ from tore_core.errors import ReadError
 
 @dataclass(frozen=True)
 class Format:
-    """`name` is also its module in this package, which has `read(reading)`.
+    """`where` is its module in this package, which has `read(reading)` and gives the format its name.
 
     `writes` are the extensions for which that module, or else the one named by `writer`, has `write(export, path)`.
     """
 
-    name: str
+    where: str
     title: str
     extensions: tuple[str, ...]
     magic: bytes | None = None  # a regular expression for the file's first bytes
@@ -24,44 +24,65 @@ class Format:
     writer: str = ""
 
     @property
+    def name(self) -> str:
+        return self.where.rpartition(".")[2]
+
+    @property
     def module(self) -> ModuleType:
-        return import_module(f"tore_core.formats.{self.name}")
+        return import_module(f"tore_core.formats.{self.where}")
 
     @property
     def writing_module(self) -> ModuleType:
-        return import_module(f"tore_core.formats.{self.writer or self.name}")
+        return import_module(f"tore_core.formats.{self.writer or self.where}")
 
 
 _PERCENT_LINES = rb"(%[^\n]*\n)"
 
 # The first magic that matches wins, and then the first extension.
 FORMATS = (
-    Format("aedat4", "AEDAT 4", (".aedat4",), rb"#!AER-DAT4", writes=(".aedat4",), writer="aedat4_writer"),
-    Format("aedat3", "AEDAT 3", (".aedat3",), rb"#!AER-DAT3"),
-    Format("aedat2", "AEDAT 1 and 2", (".aedat", ".aedat2", ".dat"), rb"#!AER-DAT[12]|# This is a raw AE data file"),
-    Format("dat", "Prophesee DAT", (".dat",), rb"% Data file containing|" + _PERCENT_LINES + rb"+[\x00\x0c\x0e]\x08"),
     Format(
-        "raw",
+        "inivation.aedat4",
+        "AEDAT 4",
+        (".aedat4",),
+        rb"#!AER-DAT4",
+        writes=(".aedat4",),
+        writer="inivation.aedat4_writer",
+    ),
+    Format("inivation.aedat3", "AEDAT 3", (".aedat3",), rb"#!AER-DAT3"),
+    Format(
+        "inivation.aedat2",
+        "AEDAT 1 and 2",
+        (".aedat", ".aedat2", ".dat"),
+        rb"#!AER-DAT[12]|# This is a raw AE data file",
+    ),
+    Format(
+        "prophesee.dat",
+        "Prophesee DAT",
+        (".dat",),
+        rb"% Data file containing|" + _PERCENT_LINES + rb"+[\x00\x0c\x0e]\x08",
+    ),
+    Format(
+        "prophesee.raw",
         "Prophesee RAW",
         (".raw",),
         _PERCENT_LINES + rb"*% *(evt \d|format EVT)",
         writes=(".raw",),
-        writer="raw_writer",
+        writer="prophesee.raw_writer",
     ),
     Format("es", "Event Stream", (".es",), rb"Event Stream"),
-    Format("mat", "MATLAB", (".mat",), rb"MATLAB \d\.\d MAT-file"),
-    Format("hdf5", "HDF5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF\r\n", writes=(".h5", ".hdf5")),
-    Format("ros", "ROS bag", (".bag", ".db3", ".mcap", ".yaml"), rb"#ROSBAG V|SQLite format 3|\x89MCAP"),
-    Format("npz", "NumPy archive", (".npz",), rb"(?s)PK\x03\x04.{26}[^\x00]{1,200}?\.npy", writes=(".npz",)),
-    Format("npy", "NumPy array", (".npy",), rb"\x93NUMPY"),
+    Format("tables.mat", "MATLAB", (".mat",), rb"MATLAB \d\.\d MAT-file"),
+    Format("tables.hdf5", "HDF5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF\r\n", writes=(".h5", ".hdf5")),
+    Format("ros.ros", "ROS bag", (".bag", ".db3", ".mcap", ".yaml"), rb"#ROSBAG V|SQLite format 3|\x89MCAP"),
+    Format("tables.npz", "NumPy archive", (".npz",), rb"(?s)PK\x03\x04.{26}[^\x00]{1,200}?\.npy", writes=(".npz",)),
+    Format("tables.npy", "NumPy array", (".npy",), rb"\x93NUMPY"),
     Format("nmnist", "N-MNIST and N-Caltech101", (".bin", ".bs2")),
-    Format("text", "Text table", (".txt", ".csv", ".tsv"), writes=(".csv",)),
+    Format("tables.text", "Text table", (".txt", ".csv", ".tsv"), writes=(".csv",)),
     Format("packed", "ZIP or gzip", (".zip", ".gz", ".bz2", ".xz"), rb"PK\x03\x04|\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ"),
 )
 BY_NAME = {format.name: format for format in FORMATS}
 # Tables that are spread over several files.
-_COLUMN_FILES = Format("column_files", "a file for each column", ())
-_PIECES = Format("pieces", "a folder of numbered pieces", ())
+_COLUMN_FILES = Format("tables.column_files", "a file for each column", ())
+_PIECES = Format("tables.pieces", "a folder of numbered pieces", ())
 
 _IMPOSTORS = {
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|head|\?xml)": "a web page, not a recording: download the file itself",
@@ -97,7 +118,7 @@ def locate(path: Path) -> Path:
 
 def files_read(path: Path, format: Format) -> list[Path]:
     """The other files that a located recording's events, or the unit of their times, may come from."""
-    from tore_core.formats.time_unit import FRAME_LISTS
+    from tore_core.formats.tables.conventions.time_unit import FRAME_LISTS
 
     parts = format.module.files(path) if format in (_COLUMN_FILES, _PIECES) else []
     folder = path if path.is_dir() else path.parent

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from tore_core.atomic import atomic_output
 from tore_core.errors import ParameterError, WriteError
-from tore_core.export.atomic import atomic_output
-from tore_core.formats.export import Crop, Export
 from tore_core.formats.registry import FORMATS, Format
+from tore_core.formats.selection import Crop, Export
 from tore_core.recording.recording import Recording
 
 WRITABLE = {extension: format for format in FORMATS for extension in format.writes}

@@ -1,0 +1,1 @@
+"""Model cards, the ONNX runner, and the types of result."""

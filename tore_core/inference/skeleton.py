@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tore_core.inference.crops import Box
+from tore_core.tasks.pose.crops import Box
 
 JOINTS = (
     "head",

@@ -1,9 +1,9 @@
-from .camera import Camera as Camera
-from .camera import list_cameras as list_cameras
-from .kinds import KINDS as KINDS
-from .kinds import is_url as is_url
-from .serving import Server as Server
+from .senders.serving import Server as Server
 from .snapshot import Snapshot as Snapshot
+from .sources.camera import Camera as Camera
+from .sources.camera import list_cameras as list_cameras
+from .sources.table import KINDS as KINDS
+from .sources.table import is_url as is_url
 from .status import RecorderStatus as RecorderStatus
 from .status import Status as Status
 from .stream import DEFAULT_MEMORY as DEFAULT_MEMORY

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from tore_core.errors import ParameterError
-from tore_core.live.kinds import KINDS, is_url
+from tore_core.live.sources.table import KINDS, is_url
 from tore_core.recording.notes import printable
 
 LOOPBACK = "127.0.0.1"
@@ -57,7 +57,7 @@ class Address:
 
     @property
     def module(self) -> ModuleType:
-        return import_module(f"tore_core.live.{self.scheme}")
+        return import_module(f"tore_core.live.sources.{self.scheme}")
 
     def refusal(self, reason: str) -> ParameterError:
         return ParameterError(f"{self.url} {reason}.")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tore_core.recording.recording import Derived
-from tore_core.representations.checkpoints import Checkpoints
-from tore_core.representations.cursor import Cursor
+from tore_core.representations.history.checkpoints import Checkpoints
+from tore_core.representations.history.cursor import Cursor
 
 
 class _Inherited(list[Cursor]):

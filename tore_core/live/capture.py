@@ -6,13 +6,13 @@ from time import monotonic
 from tore_core.formats.extras import Extras
 from tore_core.live import caches
 from tore_core.live.feed import POLL_SECONDS, Feed
+from tore_core.live.recent_extras import Trails
 from tore_core.live.recorder import Recorder
 from tore_core.live.ring import BYTES_PER_EVENT, Ring
 from tore_core.live.runs import joined
+from tore_core.live.sender_clock import Timeline
 from tore_core.live.snapshot import Lasting, Snapshot
 from tore_core.live.sorter import LONGEST_HOLD, SHORT_HOLD, Sorter
-from tore_core.live.timeline import Timeline
-from tore_core.live.trails import Trails
 from tore_core.recording.events import Events
 from tore_core.recording.intake import MAX_TIME
 from tore_core.recording.recording import Derived

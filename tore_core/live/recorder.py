@@ -8,15 +8,15 @@ from pathlib import Path
 from time import monotonic
 from typing import BinaryIO
 
+from tore_core.atomic import check_output
 from tore_core.errors import ToreError, WriteError
-from tore_core.export.atomic import check_output
-from tore_core.formats.aedat4_packets import PACKET_EVENTS, STREAMS, PacketFile
+from tore_core.formats.inivation.aedat4_packets import PACKET_EVENTS, STREAMS, PacketFile
 from tore_core.formats.writing import format_for, write
 from tore_core.live.backlog import Backlog
 from tore_core.live.feed import Feed
+from tore_core.live.recent_extras import Rows
 from tore_core.live.runs import EVENT_BYTES, joined
 from tore_core.live.status import RecorderStatus
-from tore_core.live.trails import Rows
 from tore_core.recording.events import Events
 
 _FLUSH_SECONDS = 0.2

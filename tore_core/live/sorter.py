@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from tore_core.live.runs import joined
-from tore_core.live.timeline import Run
+from tore_core.live.sender_clock import Run
 from tore_core.recording.events import Events
 from tore_core.recording.intake import MAX_TIME
 from tore_core.recording.notes import Notes

@@ -13,8 +13,8 @@ from tore_core.errors import ParameterError
 from tore_core.parameters import Integer
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording, check_recording
-from tore_core.representations.fifo import fast_log
-from tore_core.representations.replay import Replay
+from tore_core.representations.history.fifo import fast_log
+from tore_core.representations.history.replay import Replay
 from tore_core.representations.tore import TAU, TAU_PRIME, Tore, log_scale
 
 SIZE = Integer("size", "Patch size", 9, "The side of a patch, in pixels.", 1, 63)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tore_core.representations.base import ByPolarity
-from tore_core.representations.cursor import fifo_at
 from tore_core.representations.decay import DECAY, FADED, fade
+from tore_core.representations.history.cursor import fifo_at
 from tore_core.threads import split
 
 _CELLS_PER_THREAD = 1 << 18

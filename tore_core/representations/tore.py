@@ -10,8 +10,8 @@ from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, Integer
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
-from tore_core.representations.cursor import fifo_at
-from tore_core.representations.fifo import LogScale
+from tore_core.representations.history.cursor import fifo_at
+from tore_core.representations.history.fifo import LogScale
 from tore_core.units import format_duration
 
 K = Integer("k", "K", 4, "How many of its latest events each pixel keeps, per polarity: one layer for each.", 1, 32)

@@ -13,8 +13,8 @@ from typing import Any
 
 from tqdm import tqdm
 
+from tore_core.datasets.batch_plan import is_collection
 from tore_core.errors import ParameterError
-from tore_core.export.batch_plan import is_collection
 from tore_core.formats.writing import WRITABLE
 from tore_core.recording.notes import printable
 from tore_studio.cli.options import print_notes, progress_bar
@@ -54,8 +54,8 @@ def run_each(arguments: argparse.Namespace, write: Write, companions: Sequence[s
         return 0
     from importlib.metadata import version
 
-    from tore_core.export.batch import Batch
-    from tore_core.export.batch_journal import model_stamp
+    from tore_core.datasets.batch import Batch
+    from tore_core.datasets.batch_journal import model_stamp
 
     if arguments.jobs is not None and arguments.jobs < 1:
         raise ParameterError("--jobs must be 1 or more.")
@@ -80,7 +80,7 @@ def run_each(arguments: argparse.Namespace, write: Write, companions: Sequence[s
 
 
 def _report(batch: Any, arguments: argparse.Namespace) -> int:
-    from tore_core.formats.data_sets import describe
+    from tore_core.datasets.settling import describe
 
     last = {}
     print_notes(map(printable, batch.notes))

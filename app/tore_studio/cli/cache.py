@@ -2,7 +2,7 @@
 
 import argparse
 
-from tore_core.formats import cache
+from tore_core.formats.cache import entries as cache
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

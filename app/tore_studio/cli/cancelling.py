@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any, NoReturn
 
-from tore_core.export.scratch import remove_open
+from tore_core.scratch import remove_open
 from tore_studio.signals import ending_signals
 
 CANCELLED = 130

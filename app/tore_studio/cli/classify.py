@@ -21,10 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tore_core.export.batch_plan import is_collection
-    from tore_core.formats.data_sets import shared_options
-    from tore_core.inference.class_sets import recordings_in
-    from tore_core.inference.classification import Classification, classifier
+    from tore_core.datasets.batch_plan import is_collection
+    from tore_core.datasets.class_sets import recordings_in
+    from tore_core.datasets.settling import shared_options
+    from tore_core.tasks.classify.classification import Classification, classifier
 
     model, rows, notes = classifier(arguments.model), [], list[str]()
     files = [file for given in arguments.files for file in (recordings_in(given) if is_collection(given) else [given])]

@@ -3,8 +3,8 @@
 import argparse
 import re
 
-from tore_core.export.atomic import check_output
-from tore_core.formats.export import Crop
+from tore_core.atomic import check_output
+from tore_core.formats.selection import Crop
 from tore_core.formats.writing import WRITABLE, format_for, write
 from tore_studio.cli.batching import RECORDING_KINDS, add_batch, run_each
 from tore_studio.cli.denoising import add_input, open_input

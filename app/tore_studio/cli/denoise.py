@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tore_core.denoise.denoiser import Denoiser
-from tore_core.denoise.methods import METHOD, METHODS, THRESHOLD
-from tore_core.denoise.metrics import roc_auc
+from tore_core.atomic import atomic_output, check_output, check_room
 from tore_core.errors import WriteError
-from tore_core.export.atomic import atomic_output, check_output, check_room
+from tore_core.filters.denoise.denoiser import Denoiser
+from tore_core.filters.denoise.methods import METHOD, METHODS, THRESHOLD
+from tore_core.filters.denoise.metrics import roc_auc
 from tore_core.formats.writing import WRITABLE, format_for, write
 from tore_studio.cli.batching import RECORDING_KINDS, add_batch, is_batch, run_each
 from tore_studio.cli.denoising import add_method

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from tore_core.denoise.methods import METHOD, THRESHOLD
 from tore_core.errors import ParameterError
+from tore_core.filters.denoise.methods import METHOD, THRESHOLD
 from tore_core.recording.recording import Recording
 from tore_studio.cli.reading import add_reading, open_recording
 
@@ -28,7 +28,7 @@ def open_input(path: Path | str, arguments: argparse.Namespace, may_be_empty: bo
         if arguments.denoise_threshold is not None:
             raise ParameterError("--denoise-threshold needs a method: add --denoise fast.")
         return open_recording(path, arguments, may_be_empty)
-    from tore_core.denoise.denoiser import Denoiser
+    from tore_core.filters.denoise.denoiser import Denoiser
 
     threshold = THRESHOLD.parse(arguments.denoise_threshold or str(THRESHOLD.default))
     recording = open_recording(path, arguments, may_be_empty)

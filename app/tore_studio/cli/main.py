@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
+from tore_core.atomic import NO_ROOM
 from tore_core.errors import ToreError
-from tore_core.export.atomic import NO_ROOM
 from tore_studio.cli.cancelling import CANCELLED, cancellable
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`, imported only when asked for.
@@ -31,6 +31,10 @@ COMMANDS = {
 }
 
 
+def module_of(command: str) -> str:
+    return f"tore_studio.cli.{command}" + ".command" * (command in ("train", "evaluate"))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a pipe in a code page that has no τ
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
@@ -49,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     try:
         with cancellable():
-            command = import_module(f"tore_studio.cli.{name}")
+            command = import_module(module_of(name))
             command.add_arguments(parser)
             return command.run(parser.parse_args(words)) or 0
     except ToreError as error:

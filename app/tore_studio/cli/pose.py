@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tore_core.atomic import atomic_output, check_output
 from tore_core.errors import ParameterError, WriteError
-from tore_core.export.atomic import atomic_output, check_output
 from tore_core.export.moments import check_model_runs
 from tore_core.units import format_duration
 from tore_studio.cli.denoising import add_input, open_input
@@ -63,7 +63,7 @@ def _mask(text: str) -> tuple[int | None, tuple[float, ...]]:
 
 def run(arguments: argparse.Namespace) -> None:
     from tore_core.inference.joint_files import write_joints
-    from tore_core.inference.pose import Pose
+    from tore_core.tasks.pose.pose2d import Pose
 
     output, inputs = arguments.output, [*arguments.files, arguments.cameras]
     if output.suffix.lower() != ".csv":
@@ -117,7 +117,7 @@ def _space(poses: list[Any], cameras: Any, arguments: argparse.Namespace) -> Any
         arguments.lift or arguments.cameras or arguments.triangulate or arguments.lifter or arguments.offsets
     ):
         return None
-    from tore_core.inference.pose3d import Pose3d
+    from tore_core.tasks.pose.pose3d import Pose3d
 
     space = Pose3d(
         poses, cameras, arguments.offsets, arguments.lifter, "triangulation" if arguments.triangulate else "lifter"

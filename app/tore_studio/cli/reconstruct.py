@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _run_one(arguments: argparse.Namespace) -> None:
     from tore_core.export.video import export_video
     from tore_core.export.video_writers import check_video_output
-    from tore_core.inference.reconstruction import Reconstruction
+    from tore_core.tasks.reconstruct.reconstruction import Reconstruction
 
     timing, playback = "real" if arguments.real_time else "slow", PLAYBACK.parse(arguments.playback)
     settings = VideoSettings(arguments.rate, timing, playback, arguments.side_by_side, arguments.timestamp)

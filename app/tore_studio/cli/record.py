@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from tore_core.errors import ParameterError, WriteError
 from tore_core.formats.writing import WRITABLE
-from tore_core.live.camera import list_cameras
+from tore_core.live.sources.camera import list_cameras
 from tore_core.live.stream import Stream
 from tore_core.units import format_count
 from tore_studio.cli.options import add_output, print_notes, time_argument

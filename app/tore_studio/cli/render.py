@@ -8,8 +8,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
-from tore_core.export.atomic import check_output
 from tore_studio.cli.denoising import add_input
 from tore_studio.cli.options import (
     add_cameras,
@@ -22,8 +22,8 @@ from tore_studio.cli.options import (
 )
 from tore_studio.cli.render_layout import VIEW_HELP, assemble
 from tore_studio.panels.presets import PRESETS
-from tore_studio.workers.figure import GROUND, MAX_SIDE, TIMESTAMP, Figure, Sheet
-from tore_studio.workers.figure_files import CLIPS, FPS, ORBIT, SPEED, Clip, check_suffix, write_clip, write_still
+from tore_studio.viewer.figure import GROUND, MAX_SIDE, TIMESTAMP, Figure, Sheet
+from tore_studio.viewer.figure_files import CLIPS, FPS, ORBIT, SPEED, Clip, check_suffix, write_clip, write_still
 
 _POINTS_ACROSS = 1100
 

@@ -5,20 +5,20 @@ from dataclasses import replace
 from typing import Any
 
 from tore_core.analysis.overview import opening_moment
-from tore_core.denoise.methods import METHOD, THRESHOLD
 from tore_core.errors import ParameterError
 from tore_core.export.video_plan import VideoSettings, plan_video
+from tore_core.filters.denoise.methods import METHOD, THRESHOLD
 from tore_core.inference.runner import Model
 from tore_core.parameters import Integer, Number, find
 from tore_core.units import format_duration, parse_time
 from tore_studio.cli.options import print_notes
 from tore_studio.cli.reading import reading_options
+from tore_studio.document import storage
+from tore_studio.document.workspace import DEMO, VIEWS, Denoising, Input, Orbit, Panel, Workspace, is_stream
 from tore_studio.panels import editing, presets
 from tore_studio.panels.context import Source
 from tore_studio.panels.table import kind_named
-from tore_studio.state import storage
-from tore_studio.state.workspace import DEMO, VIEWS, Denoising, Input, Orbit, Panel, Workspace, is_stream
-from tore_studio.workers.inputs import aligned, snapshots
+from tore_studio.viewer.inputs import aligned, snapshots
 
 VIEW_HELP = (
     "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model_input or any representation. The keys "

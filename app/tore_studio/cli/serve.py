@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tore_core.live.address import LOOPBACK, Address
-from tore_core.live.serving import Server
+from tore_core.live.senders.serving import Server
 from tore_studio.cli.denoising import add_input, open_input
 from tore_studio.cli.options import add_range, time_range
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
+from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
-from tore_core.export.atomic import check_output
 from tore_core.formats.options import OPTIONS
 from tore_core.parameters import find
 from tore_core.simulate.settings import SEED, SENSOR_PARAMETERS

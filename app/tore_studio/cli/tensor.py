@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
-from tore_core.export.atomic import check_output
 from tore_core.export.moments import STEP, frame_times, span, stepped_times
 from tore_core.export.tensors import DTYPE, check_request, write_in_place, write_tensors
 from tore_core.formats.opening import is_small, open_small

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
             "There is no display for the window: run it on a desktop, or draw to a file with `tore render`."
         )
     try:
-        from tore_studio.widgets.application import launch
+        from tore_studio.window.shell.application import launch
     except ImportError as error:
         if ".so" not in str(error):
             raise

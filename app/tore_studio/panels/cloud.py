@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from tore_core.denoise.filtered import present
+from tore_core.filters.denoise.filtered import present
 from tore_core.parameters import Choice, Duration, Integer, Switch
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 from tore_core.units import format_count
+from tore_studio.document.workspace import Box
 from tore_studio.panels import colouring, ticks
 from tore_studio.panels.camera import frame_levels
 from tore_studio.panels.content import Axis, Plane, Scene
 from tore_studio.panels.context import Context
 from tore_studio.panels.kind import COLOURS, Kind
-from tore_studio.state.workspace import Box
 
 WINDOW = Duration("window", "Window", 200_000, "How much of the past the cloud holds.", slider=(100, 10_000_000))
 COLOUR_BY = Choice(

@@ -6,13 +6,13 @@ import subprocess
 from collections.abc import Sequence
 from typing import Any
 
-from tore_core.denoise.methods import METHODS
 from tore_core.errors import ParameterError
+from tore_core.filters.denoise.methods import METHODS
 from tore_core.parameters import Duration
+from tore_studio.document.workspace import DEMO, Input, Panel, Workspace, is_stream
 from tore_studio.panels.context import Source
 from tore_studio.panels.reconstruction import overrides
 from tore_studio.panels.table import kind_named
-from tore_studio.state.workspace import DEMO, Input, Panel, Workspace, is_stream
 
 
 def as_python(workspace: Workspace, sources: Sequence[Source], panel: Panel) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tore_core.denoise.filtered import present
+from tore_core.filters.denoise.filtered import present
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import label_sorted
 from tore_studio.panels.context import Context

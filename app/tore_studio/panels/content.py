@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tore_studio.state.workspace import Orbit
+from tore_studio.document.workspace import Orbit
 
 Ticks = Sequence[tuple[float, str]]  # a place from 0 to 1, and what is written there
 

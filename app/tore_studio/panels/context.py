@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tore_core.recording.recording import Recording
 from tore_core.units import format_clock
+from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels.toolbox import Toolbox
-from tore_studio.state.workspace import Panel, Workspace
 
 if TYPE_CHECKING:
     from tore_core.live.stream import Stream

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from tore_core.denoise.methods import METHOD, METHODS
 from tore_core.errors import ParameterError
+from tore_core.filters.denoise.methods import METHOD, METHODS
 from tore_core.parameters import Choice, Parameter, find, resolve
 from tore_core.units import format_duration
+from tore_studio.document import arrange
+from tore_studio.document.workspace import MAX_INPUTS, Input, Panel, Workspace
 from tore_studio.panels.table import kind_named
-from tore_studio.state import arrange
-from tore_studio.state.workspace import MAX_INPUTS, Input, Panel, Workspace
 
 
 def new_panel(workspace: Workspace, name: str, values: dict[str, Any] | None = None, **fields: Any) -> Panel:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tore_core.denoise.filtered import present
+from tore_core.filters.denoise.filtered import present
 from tore_core.parameters import Choice, Duration
 from tore_core.units import format_count, format_duration
 from tore_studio.panels import colouring

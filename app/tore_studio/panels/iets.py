@@ -5,12 +5,12 @@ import numpy as np
 from tore_core.parameters import Choice
 from tore_core.representations.iets import EVENTS, Iets
 from tore_core.units import format_count
+from tore_studio.document.workspace import Orbit
 from tore_studio.panels import ticks
 from tore_studio.panels.content import Axis, Layers, Plane, Scene
 from tore_studio.panels.context import Context
 from tore_studio.panels.kind import COLOURS, Kind
 from tore_studio.panels.representation import window_words
-from tore_studio.state.workspace import Orbit
 
 POLARITY = Choice(
     "polarity", "Polarity", "both", "Which surface to raise.", {"both": "Later of both", "on": "ON", "off": "OFF"}

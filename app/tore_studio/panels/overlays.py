@@ -11,7 +11,7 @@ from tore_studio.panels.content import Overlay, Stroke
 from tore_studio.panels.context import Context
 
 if TYPE_CHECKING:
-    from tore_core.inference.pose import PoseResult
+    from tore_core.tasks.pose.pose2d import PoseResult
 
 SIDE_COLOURS = {"left": "#2ee6a8", "right": "#ff5ca8", "centre": "#e8ebf0"}
 LEGEND = ((SIDE_COLOURS["left"], "left"), (SIDE_COLOURS["right"], "right"))

@@ -3,16 +3,16 @@
 import numpy as np
 
 from tore_core.inference.cameras import read_cameras
-from tore_core.inference.lifter import REACH
-from tore_core.inference.pose import GRID
-from tore_core.inference.pose3d import METHOD, Pose3d
 from tore_core.inference.skeleton import FEET, HIPS, midpoint
+from tore_core.tasks.pose.lifter import REACH
+from tore_core.tasks.pose.pose2d import GRID
+from tore_core.tasks.pose.pose3d import METHOD, Pose3d
+from tore_studio.document.workspace import Orbit
 from tore_studio.panels import models, ticks
 from tore_studio.panels.content import Axis, Content, Message, Scene
 from tore_studio.panels.context import Context
 from tore_studio.panels.kind import Kind
 from tore_studio.panels.overlays import LEGEND, skeleton
-from tore_studio.state.workspace import Orbit
 
 _SIDE, _HEIGHT = 2000, 2200  # of the box, in millimetres
 _FLOOR_STEP = 500  # the box follows a walking person in steps, so the grid shows their movement

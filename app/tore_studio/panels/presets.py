@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from tore_core.parameters import Parameter
+from tore_studio.document import arrange
+from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels.editing import new_panel
-from tore_studio.state import arrange
-from tore_studio.state.workspace import Panel, Workspace
 
 Make = Callable[..., Panel]
 Rows = list[list[Panel]]

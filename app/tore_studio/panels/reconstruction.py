@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tore_core.inference.image_scores import compare
-from tore_core.inference.reconstruction import Reconstruction
 from tore_core.parameters import Switch
 from tore_core.representations.tore import TAU, TAU_PRIME, K, Tore
+from tore_core.tasks.reconstruct.reconstruction import Reconstruction
+from tore_core.tasks.reconstruct.scores import compare
 from tore_core.units import format_duration
 from tore_studio.panels.camera import frame_levels
 from tore_studio.panels.content import Content, Layers, Message

@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tore_core.recording.recording import Recording
-from tore_studio.state.workspace import Panel, Workspace
+from tore_studio.document.workspace import Panel, Workspace
 
 if TYPE_CHECKING:
-    from tore_core.denoise.denoiser import Denoiser
-    from tore_core.denoise.filtered import Denoised
+    from tore_core.filters.denoise.denoiser import Denoiser
+    from tore_core.filters.denoise.filtered import Denoised
 
 Tool = TypeVar("Tool")
 _MOST = 24
@@ -51,8 +51,8 @@ class Toolbox:
                 del self._tools[key]
 
     def denoiser(self, recording: Recording, workspace: Workspace, panel: Panel | None = None) -> "Denoiser":
-        from tore_core.denoise.denoiser import Denoiser
-        from tore_core.denoise.methods import METHODS
+        from tore_core.filters.denoise.denoiser import Denoiser
+        from tore_core.filters.denoise.methods import METHODS
 
         denoising = workspace.denoising_of(panel) if panel else workspace.denoising
         method, values = denoising.method, denoising.values

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tore_core.denoise.labelled import labelled_recordings
+from tore_core.datasets.denoise_sets import labelled_recordings
 from tore_core.errors import ReadError
 from tore_core.inference.card import Card
 from tore_core.recording.recording import Recording

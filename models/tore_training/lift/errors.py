@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 
 from tore_core.inference.cameras import project
-from tore_core.inference.pose import GRID, Pose
 from tore_core.inference.skeleton import MIRRORED, bone_lengths
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
+from tore_core.tasks.pose.pose2d import GRID, Pose
 from tore_training.pose.motions import Mocap, exercise
 from tore_training.pose.scenes import Shot, between, film, frame
 

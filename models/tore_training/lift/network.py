@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from tore_core.inference.lifter import CHANNELS, REACH
 from tore_core.inference.skeleton import HIPS, JOINTS, MIRRORED, SHOULDERS
+from tore_core.tasks.pose.lifter import CHANNELS, REACH
 from tore_training.descent import fast_precision
 
 _WIDTH = 192

@@ -12,10 +12,10 @@ from torch import Tensor
 from tore_core.errors import ModelError
 from tore_core.inference.cameras import axes, looking_at, project
 from tore_core.inference.card import Card
-from tore_core.inference.lifter import CHANNELS, REACH, prepare
-from tore_core.inference.pose import GRID
 from tore_core.inference.skeleton import HIPS, JOINTS, MIRRORED, nobody
 from tore_core.simulate.body import turned
+from tore_core.tasks.pose.lifter import CHANNELS, REACH, prepare
+from tore_core.tasks.pose.pose2d import GRID
 from tore_training.descent import DEVICE, Budget, Descent, Report
 from tore_training.exporting import check_model_output, export_model
 from tore_training.lift.errors import FRAMES, Mistakes, facing, motion, observe

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from tore_core.inference.locator import FINDER_SIDE, FINDER_STRIDE
 from tore_core.inference.skeleton import MIRRORED
+from tore_core.tasks.pose.locator import FINDER_SIDE, FINDER_STRIDE
 from tore_training.checkpoints import load_checkpoint, save_checkpoint
 from tore_training.descent import Budget, Descent, Report, fast_precision
 from tore_training.pose.batches import finder_batch, on_sensor, placer_batch

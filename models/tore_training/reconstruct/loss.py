@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tore_core.inference.image_scores import SSIM_C1, SSIM_C2, ssim_window
+from tore_core.tasks.reconstruct.scores import SSIM_C1, SSIM_C2, ssim_window
 
 
 def loss(image: Tensor, gradients: Tensor, fields: Tensor, target: Tensor, log_target: Tensor) -> Tensor:

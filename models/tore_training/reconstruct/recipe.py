@@ -6,10 +6,10 @@ from pathlib import Path
 
 import torch
 
+from tore_core.datasets.reconstruct_sets import framed_recordings
+from tore_core.datasets.settling import name_within
 from tore_core.errors import ParameterError
-from tore_core.formats.data_sets import name_within
 from tore_core.inference.card import Card
-from tore_core.inference.framed import framed_recordings
 from tore_core.inference.runner import Model
 from tore_core.simulate.photos import load_photos
 from tore_training.checkpoints import checkpoint_path

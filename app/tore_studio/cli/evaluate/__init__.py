@@ -1,0 +1,1 @@
+"""`tore evaluate`: one module for each task."""

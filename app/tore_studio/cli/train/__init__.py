@@ -1,0 +1,1 @@
+"""`tore train`: one module for each task."""

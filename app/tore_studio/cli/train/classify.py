@@ -1,0 +1,51 @@
+"""Train a classifier. DATA is a folder with a folder for each class, or a published data set, or a .zip of either."""
+
+import argparse
+
+from tore_core.parameters import Integer
+from tore_core.recording.notes import printable
+from tore_studio.cli.evaluate.classify import print_scores
+from tore_studio.cli.options import add_parameters, fraction_bar, parameter_values, print_notes, progress_bar
+from tore_studio.cli.reading import add_reading, reading_options
+from tore_studio.cli.train.budget import add_budget, budget_options
+
+_SIDE = Integer(
+    "side", "--input-size", None, "the input's side: 224 for timm, otherwise the sensor's up to 64", 16, 1024
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-r", "--representation", type=str.lower, choices=("tore", "iets"), default="tore")
+    add_parameters(parser)
+    parser.add_argument(
+        "--network",
+        default="small",
+        metavar="NAME",
+        help="small (the default), or one from timm, as in resnet18.a1_in1k",
+    )
+    parser.add_argument("--input-size", metavar="PIXELS", help=_SIDE.help)
+    parser.add_argument("--flip", action="store_true", help="also learn from mirror images, if they keep their class")
+    parser.add_argument("--json", action="store_true", help="print the scores as JSON")
+    add_budget(parser)
+    add_reading(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tore_core.representations.table import find
+    from tore_training.classify.recipe import Settings, train
+
+    settings = Settings(
+        representation=arguments.representation,
+        parameters=parameter_values(arguments, find(arguments.representation).parameters),
+        network=arguments.network,
+        side=None if arguments.input_size is None else _SIDE.parse(arguments.input_size),
+        flip=arguments.flip,
+        reading=reading_options(arguments),
+        **budget_options(arguments),
+    )
+    notes: list[str] = []
+    with fraction_bar() as report, progress_bar(0, " samples read") as bar:
+        scores = train(arguments.data, arguments.output, settings, arguments.force, notes, report, bar.update)
+    print_notes(map(printable, notes))
+    if scores or arguments.json:
+        print_scores(scores, arguments.json)

@@ -1,0 +1,35 @@
+"""`tore train TASK DATA -o MODEL`: hands over to the task's recipe."""
+
+import argparse
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+from tore_core.errors import ToreError
+from tore_studio.cli.options import add_output
+
+# Each names a module with `add_arguments(parser)` for its own options, and `run(arguments)`, which also gets
+# `arguments.data`, `.output` and `.force`.
+TASKS = {
+    "reconstruct": "tore_studio.cli.train.reconstruct",
+    "denoise": "tore_studio.cli.train.denoise",
+    "pose": "tore_studio.cli.train.pose",
+    "lift": "tore_studio.cli.train.lift",
+    "classify": "tore_studio.cli.train.classify",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", choices=TASKS, metavar="TASK", help=f"one of {', '.join(TASKS)}")
+    parser.add_argument("rest", nargs=argparse.REMAINDER, metavar="DATA -o MODEL", help="see tore train TASK --help")
+
+
+def run(arguments: argparse.Namespace) -> int | None:
+    if not (find_spec("torch") and find_spec("onnx")):
+        raise ToreError('Training needs PyTorch and ONNX: add them with pip install "tore-studio[train]".')
+    recipe = import_module(TASKS[arguments.task])
+    parser = argparse.ArgumentParser(prog=f"tore train {arguments.task}", description=recipe.__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA", help="the training data")
+    add_output(parser, "the .onnx file to write; its card goes beside it")
+    recipe.add_arguments(parser)
+    return recipe.run(parser.parse_args(arguments.rest))

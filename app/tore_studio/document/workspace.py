@@ -1,0 +1,158 @@
+"""The workspace: everything the user has chosen, as one immutable value."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from tore_core.live.sources.table import is_url
+
+DEMO = "demo:"
+MAX_INPUTS = 4
+
+# The bounds are checked when a file is read.
+Time = Annotated[int, Meta(gt=-(2**61), lt=2**61)]
+Place = Annotated[int, Meta(ge=0, le=8192)]
+Side = Annotated[int, Meta(ge=1, le=8192)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Weight = Annotated[float, Meta(gt=0, le=1e6)]
+Angle = Annotated[float, Meta(ge=-360, le=360)]
+Box = tuple[Place, Place, Side, Side]  # left, top, width and height, in sensor pixels
+
+
+@dataclass(frozen=True)
+class Input:
+    location: str  # a path, a stream's URL, or DEMO
+    options: dict[str, Any] = field(default_factory=dict)  # for reading it
+    offset: Time = 0  # µs added to the workspace's time for this recording
+
+
+def is_stream(input: Input) -> bool:
+    return is_url(input.location)
+
+
+def is_file(input: Input) -> bool:
+    return input.location != DEMO and not is_stream(input)
+
+
+@dataclass(frozen=True)
+class Orbit:
+    """Where a 3D view is seen from. Both angles are 0 from the front, in degrees."""
+
+    azimuth: Angle = -50.0
+    elevation: Angle = 20.0
+    zoom: Weight = 1.0
+
+    def turned(self, azimuth: float, elevation: float) -> "Orbit":
+        return Orbit(
+            (self.azimuth + azimuth + 180) % 360 - 180, min(max(self.elevation + elevation, -90), 90), self.zoom
+        )
+
+
+VIEWS = {"Front": Orbit(0, 0), "Side": Orbit(-90, 0), "Top": Orbit(0, 90)}
+
+
+@dataclass(frozen=True)
+class Zoom:
+    """The part of the sensor that every 2D panel shows: its centre as a share of the width and height."""
+
+    factor: Weight = 1.0
+    x: Share = 0.5
+    y: Share = 0.5
+
+    def bounded(self) -> "Zoom":
+        factor = min(max(self.factor, 1.0), 256.0)
+        half = 0.5 / factor
+        return Zoom(factor, min(max(self.x, half), 1 - half), min(max(self.y, half), 1 - half))
+
+    def about(self, x: float, y: float, ratio: float) -> "Zoom":
+        """Zoomed by `ratio`, with the point `x, y` staying where it is on screen."""
+        factor = Zoom(self.factor * ratio).bounded().factor
+        shrink = self.factor / factor
+        return Zoom(factor, x + (self.x - x) * shrink, y + (self.y - y) * shrink).bounded()
+
+
+@dataclass(frozen=True)
+class Panel:
+    id: int
+    kind: str
+    values: dict[str, Any] = field(default_factory=dict)  # of the kind's parameters and options
+    input: Place = 0
+    shift: Time = 0  # µs added to the workspace's time for this panel
+    label: str = ""  # in place of the usual title
+    denoised: bool = False
+    denoiser: str = ""  # a method of its own, in place of the workspace's
+    linked: bool = True  # its parameters move with those of other linked panels
+    own: tuple[str, ...] = ()  # but for these
+    row: int = 0
+    width: Weight = 1.0  # weights; a row's height is that of its first panel
+    height: Weight = 1.0
+    floating: bool = False
+    orbit: Orbit | None = None  # None: the kind's own view
+    enlarged: Place | None = None  # the one layer shown
+    compare: int | None = None  # the id of a panel to wipe against or subtract
+    difference: bool = False
+    wipe: Share = 0.5
+
+    def shares(self, name: str) -> bool:
+        return self.linked and name not in self.own
+
+    @property
+    def uses_scores(self) -> bool:
+        return self.denoised or self.values.get("colour_by") == "noise"
+
+
+@dataclass(frozen=True)
+class Denoising:
+    method: str = "fast"
+    values: dict[str, Any] = field(default_factory=dict)
+    threshold: Share = 0.5
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    time: Time
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Its times are microseconds since the first recording's start."""
+
+    inputs: tuple[Input, ...] = ()
+    panels: tuple[Panel, ...] = ()
+    maximised: int | None = None
+    time: Time = 0
+    mark_in: Time | None = None
+    mark_out: Time | None = None
+    bookmarks: tuple[Bookmark, ...] = ()
+    zoom: Zoom = field(default_factory=Zoom)
+    pixel: tuple[Place, Place] | None = None  # the one being inspected
+    region: Box | None = None
+    masks: tuple[Box, ...] = ()  # left out before looking for a person
+    denoising: Denoising = field(default_factory=Denoising)
+    models: dict[str, str] = field(default_factory=dict)  # task → the user's ONNX file
+    cameras: str | None = None  # a file of projection matrices
+    channels: tuple[Place, ...] = ()  # which of them belongs to each input, if not the first ones in order
+
+    def panel(self, id: int | None) -> Panel | None:
+        return next((panel for panel in self.panels if panel.id == id), None)
+
+    @property
+    def uses_scores(self) -> bool:
+        return any(panel.uses_scores for panel in self.panels)
+
+    def denoising_of(self, panel: Panel) -> Denoising:
+        own = panel.denoiser not in ("", self.denoising.method)
+        return Denoising(panel.denoiser, {}, self.denoising.threshold) if own else self.denoising
+
+    @property
+    def rows(self) -> list[list[Panel]]:
+        """The docked panels, top to bottom and left to right."""
+        docked = [panel for panel in self.panels if not panel.floating]
+        return [[panel for panel in docked if panel.row == row] for row in sorted({panel.row for panel in docked})]
+
+    @property
+    def shown_rows(self) -> list[list[Panel]]:
+        """The same, or only the maximised panel."""
+        maximised = self.panel(self.maximised)
+        return [[maximised]] if maximised is not None and not maximised.floating else self.rows

@@ -1,0 +1,1 @@
+"""Arrays to pixels, for the screen, PNG and PDF alike."""

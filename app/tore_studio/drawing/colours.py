@@ -1,0 +1,39 @@
+"""Colour maps as tables of 256 packed ARGB values."""
+
+from functools import cache
+
+import numpy as np
+from pyqtgraph import colormap
+from PySide6.QtGui import QColor
+
+from tore_studio.drawing.theme import Theme
+
+# The polarities' blue and amber, in equal steps of lightness from black.
+_SIGNED = ("#8ebeff", "#008de7", "#005d9a", "#003054", "#000000", "#432800", "#7e4f00", "#be7a00", "#ffa92f")
+
+
+@cache
+def table(name: str) -> np.ndarray:
+    """`name` may end in `/from`, to leave out the map's darkest part: `viridis/0.2`."""
+    name, _, start = name.partition("/")
+    levels = np.linspace(float(start or 0), 1, 256)
+    if name in ("grey", "ink"):
+        rgb = np.repeat((levels if name == "grey" else 1 - levels)[:, None], 3, axis=1)
+    else:
+        scale = (
+            colormap.ColorMap(None, _SIGNED)
+            if name == "signed"
+            else colormap.get("CET-D1" if name == "signed-light" else name)
+        )
+        rgb = scale.map(levels, mode="float")[:, :3]
+    red, green, blue = np.rint(rgb * 255).astype(np.uint32).T
+    return 0xFF000000 | red << 16 | green << 8 | blue
+
+
+def colour(name: str, theme: Theme) -> QColor:
+    """A colour given as `#rrggbb` or as the name of one of the theme's."""
+    return QColor(getattr(theme, name, name))
+
+
+def palette(names: tuple[str, ...], theme: Theme) -> np.ndarray:
+    return np.array([colour(name, theme).rgba() for name in names], np.uint32)

@@ -1,0 +1,151 @@
+"""Paints a grid of images with its labels, overlays and marks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from tore_studio.document.workspace import Box, Zoom
+from tore_studio.drawing import pen, tiling
+from tore_studio.drawing.picture import Picture, labels_above, places
+from tore_studio.drawing.theme import THEMES, Theme
+from tore_studio.drawing.tiling import Lens
+from tore_studio.panels.content import Layers, Overlay
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What is laid over a picture as it is painted, so that changing it costs no computing."""
+
+    zoom: Zoom = field(default_factory=Zoom)
+    wipe: float = 0.5
+    crosshair: tuple[int, int] | None = None
+    pixel: tuple[int, int] | None = None
+    region: Box | None = None
+    masks: tuple[Box, ...] = ()
+    on_screen: bool = False  # hints about keys have no place in a figure
+
+
+def lenses(rect: QRectF, picture: Picture, zoom: Zoom) -> list[Lens]:
+    layers = picture.content
+    if not isinstance(layers, Layers):
+        return []
+    return [Lens(place, *layers.extent, zoom) for place in places(rect, layers, picture.enlarged)]
+
+
+def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks, theme: Theme) -> QRectF:
+    """Returns the rectangle around the images."""
+    layers, around = picture.content, QRectF()
+    assert isinstance(layers, Layers) and picture.pixels is not None
+    above = labels_above(rect, layers, picture.enlarged)
+    every = lenses(rect, picture, marks.zoom)
+    labels = _fitting_labels(painter, layers.labels, every[0].place.width(), above) if any(layers.labels) else ()
+    for number, lens in enumerate(every):
+        place = lens.place
+        around = around.united(place)
+        painter.save()
+        painter.setClipRect(place)
+        _image(painter, lens, picture.pixels[number], picture.step * layers.pixel_size)
+        if picture.against is not None and layers.against is not None:
+            _wipe(painter, lens, picture.against[number], picture.step * layers.against.pixel_size, marks.wipe)
+        if picture.overlay is not None:
+            _overlay(painter, lens, picture.overlay)
+        if layers.on_sensor:
+            _marks(painter, lens, marks)
+        painter.restore()
+        if labels:
+            _label(painter, place, labels[number if picture.enlarged is None else picture.enlarged], above, theme)
+    _words(painter, around.adjusted(4, 4, -4, -4), picture, marks)
+    return around
+
+
+def _fitting_labels(painter: QPainter, labels: Sequence[str], width: float, above: bool) -> Sequence[str]:
+    """The longest form in which they all fit."""
+    short = [" ".join(word for word in label.split() if word not in ("k", "=", "bin")) for label in labels]
+    forms = labels if above else short, short, [label.split(" ")[-1] for label in labels]
+    metrics = painter.fontMetrics()
+    return next((form for form in forms if metrics.horizontalAdvance(max(form, key=len)) < width - 2), ())
+
+
+def _label(painter: QPainter, place: QRectF, text: str, above: bool, theme: Theme) -> None:
+    theme = theme if above else THEMES["dark"]
+    line = QRectF(place.left(), place.top() - tiling.LABEL_HEIGHT, place.width(), tiling.LABEL_HEIGHT)
+    if not above:
+        line = QRectF(place.left(), place.top(), painter.fontMetrics().horizontalAdvance(text) + 1, 13)
+        painter.fillRect(line, QColor(0, 0, 0, 170))
+    pen.write(painter, line, text, {"ON": theme.on, "OFF": theme.off}.get(text.split(" ")[0], theme.muted))
+
+
+def _words(painter: QPainter, inside: QRectF, picture: Picture, marks: Marks) -> None:
+    layers, overlay, left = picture.content, picture.overlay or Overlay(), inside.left()
+    assert isinstance(layers, Layers)
+    if overlay.words:
+        pen.chip(painter, inside.topLeft(), overlay.words, inside)
+    wiped = picture.against is not None
+    for colour, words in [("#f2f4f8", layers.sides[0])] * wiped + list(overlay.legend) * (inside.width() > 240):
+        left += 3 + pen.chip(painter, QPointF(left, inside.bottom()), words, inside, colour)
+    zoomed = f"{marks.zoom.factor:.3g}× (0 resets)" if marks.on_screen and marks.zoom.factor > 1 else ""
+    if (wiped or zoomed) and left < inside.right() - 30:
+        pen.chip(
+            painter,
+            inside.bottomRight(),
+            layers.sides[1] if wiped else zoomed,
+            QRectF(QPointF(left, inside.top()), inside.bottomRight()),
+        )
+
+
+def _image(painter: QPainter, lens: Lens, pixels: np.ndarray, pixel_size: float) -> None:
+    whole = lens.box(0, 0, pixels.shape[1] * pixel_size, pixels.shape[0] * pixel_size)
+    # From twice their size on, pixels are sharp squares; below that, uneven squares would look ragged.
+    enlargement = whole.width() / pixels.shape[1] * painter.deviceTransform().m11()
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, enlargement < 2)
+    seen = lens.visible
+    source = QRectF(seen.topLeft() / pixel_size, seen.size() / pixel_size)
+    painter.drawImage(lens.place, pen.image_of(pixels), source)
+
+
+def _wipe(painter: QPainter, lens: Lens, pixels: np.ndarray, pixel_size: float, share: float) -> None:
+    place = lens.place
+    x = place.left() + share * place.width()
+    painter.setClipRect(QRectF(QPointF(x, place.top()), place.bottomRight()))
+    _image(painter, lens, pixels, pixel_size)
+    painter.setClipRect(place)
+    painter.setPen(QPen(QColor("white"), 1.5))
+    painter.drawLine(QLineF(x, place.top(), x, place.bottom()))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setBrush(QColor(20, 22, 28))
+    painter.drawEllipse(QPointF(x, place.center().y()), 6, 6)
+
+
+def _overlay(painter: QPainter, lens: Lens, overlay: Overlay) -> None:
+    if overlay.glow is not None:
+        alpha = (overlay.glow.clip(0, 1) * 230).astype(np.uint32)
+        pixels = np.ascontiguousarray(alpha << 24 | 0xFF40C0)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(lens.box(*overlay.glow_box), pen.image_of(pixels, QImage.Format.Format_ARGB32))
+    cell = lens.box(0, 0, 1, 1)
+    centre, size = (cell.center().x(), cell.center().y()), min(max(lens.place.width() / 420, 0.55), 1.6)
+    pen.strokes(painter, overlay.strokes, lambda points: points * cell.width() + centre, THEMES["dark"], size)
+
+
+def _marks(painter: QPainter, lens: Lens, marks: Marks) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setPen(QPen(QColor("#ff6b6b"), 1))
+    painter.setBrush(QColor(255, 107, 107, 60))
+    for mask in marks.masks:
+        painter.drawRect(lens.box(*mask))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if marks.region is not None:
+        painter.setPen(QPen(QColor("white"), 1, Qt.PenStyle.DashLine))
+        painter.drawRect(lens.box(*marks.region))
+    if marks.pixel is not None:
+        painter.setPen(QPen(QColor("#5dfdcb"), 1.5))
+        painter.drawRect(lens.box(*marks.pixel, 1, 1).adjusted(-3, -3, 3, 3))
+    if marks.crosshair is not None:
+        cell, place = lens.box(*marks.crosshair, 1, 1).adjusted(-3, -3, 3, 3), lens.place
+        x, y = cell.center().x(), cell.center().y()
+        painter.setPen(QPen(QColor(255, 255, 255, 110), 1))
+        painter.drawLines([QLineF(place.left(), y, cell.left(), y), QLineF(cell.right(), y, place.right(), y)])
+        painter.drawLines([QLineF(x, place.top(), x, cell.top()), QLineF(x, cell.bottom(), x, place.bottom())])

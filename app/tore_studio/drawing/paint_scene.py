@@ -1,0 +1,87 @@
+"""Paints a 3D view: the box's far walls, what OpenGL drew, and the axes."""
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from tore_studio.drawing import pen
+from tore_studio.drawing.camera import Camera
+from tore_studio.drawing.picture import Picture, body
+from tore_studio.drawing.theme import Theme
+from tore_studio.panels.content import Axis, Scene
+
+# For each axis, the two ends of the box's four edges that run along it.
+_EDGES = np.array(
+    [[[np.insert(corner, axis, end) for end in (0, 1)] for corner in np.ndindex(2, 2)] for axis in range(3)]
+)
+
+
+def paint_scene(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme) -> QRectF:
+    scene = picture.content
+    assert isinstance(scene, Scene)
+    camera = Camera(scene.size, picture.orbit, body(rect, scene))
+    painter.save()
+    painter.setClipRect(camera.area.adjusted(-4, -2, 4, 4))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(theme.border), 1))
+    painter.drawLines([QLineF(*ends) for ends in camera.project(_far_walls(scene, camera)).reshape(-1, 4).tolist()])
+    if picture.image is not None:
+        painter.drawImage(camera.area, picture.image)
+    pen.strokes(
+        painter, scene.strokes, camera.project, theme, min(max(min(rect.width(), rect.height()) / 380, 0.55), 1.6)
+    )
+    taken: list[QRectF] = []
+    for index, axis in enumerate(scene.axes if camera.labelled else ()):
+        _axis(painter, camera, index, axis, theme, taken)
+    painter.restore()
+    return camera.area.adjusted(0, 20, 0, -10)
+
+
+def _far_walls(scene: Scene, camera: Camera) -> np.ndarray:
+    """`(N, 2, 3)`: grid lines at the ticks, on the three faces turned away."""
+    lines = []
+    for wall in range(3):
+        for along in {0, 1, 2} - {wall}:
+            for place in (0, 1, *(place for place, _ in scene.axes[along].ticks)):
+                start = [0.0, 0.0, 0.0]
+                start[wall], start[along] = float(camera.toward[wall] < 0), place
+                lines.append([start, [1.0 if axis == 3 - wall - along else at for axis, at in enumerate(start)]])
+    return np.array(lines)
+
+
+def _axis(painter: QPainter, camera: Camera, index: int, axis: Axis, theme: Theme, taken: list[QRectF]) -> None:
+    ends = camera.project(_EDGES[index])
+    along = ends[0, 1] - ends[0, 0]
+    length = np.hypot(*along)
+    if length < 30 or not axis.title:  # seen end-on
+        return
+    # Labels go on the outermost edge: the left one for a steep axis, otherwise the lowest.
+    outward = np.array([-along[1], along[0]]) / length
+    steep = abs(outward[0]) > 0.95
+    outward *= -1 if (outward[0] > 0 if steep else outward[1] < 0) else 1
+    start = ends[np.argmax(ends[:, 0] @ outward), 0]
+    painter.setPen(QPen(QColor(theme.muted), 1))
+    painter.drawLine(QLineF(*start, *(start + along)))
+    reach = 0.0
+    for place, text in axis.ticks:
+        tick = start + place * along
+        painter.setPen(QPen(QColor(theme.muted), 1))
+        painter.drawLine(QLineF(*tick, *(tick + 3 * outward)))
+        box, depth = _beside(painter, text, tick + 5 * outward, outward)
+        if not any(box.intersects(other) for other in taken):
+            pen.write(painter, box, text, theme.muted, pen.CENTRE)
+            taken.append(box.adjusted(-3, 1, 3, -1))
+            reach = max(reach, depth)
+    angle = -90.0 if steep else float(np.degrees(np.arctan(along[1] / along[0])))
+    painter.save()
+    painter.translate(QPointF(*(start + along / 2 + (reach + 6 + painter.fontMetrics().height() / 2) * outward)))
+    painter.rotate(angle)
+    pen.write(painter, QRectF(-100, -10, 200, 20), axis.title, theme.text, pen.CENTRE)
+    painter.restore()
+
+
+def _beside(painter: QPainter, text: str, point: np.ndarray, outward: np.ndarray) -> tuple[QRectF, float]:
+    """The box of a text that touches `point` from outside, and how far out it reaches."""
+    size = np.array([painter.fontMetrics().horizontalAdvance(text), painter.fontMetrics().ascent()])
+    depth = float(np.abs(outward) @ size)
+    return QRectF(*(point + outward * depth / 2 - size / 2), *size), depth

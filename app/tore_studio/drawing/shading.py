@@ -1,0 +1,113 @@
+"""Turns values into screen pixels. Blocks of sensor pixels smaller than a screen pixel are averaged first."""
+
+from functools import partial
+
+import numpy as np
+from numba import njit
+
+from tore_core.threads import CORES, split
+from tore_studio.drawing import colours
+from tore_studio.drawing.theme import THEMES
+from tore_studio.panels.content import Layers
+
+
+def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
+    """uint32 ARGB `(images, ⌈H / step⌉, ⌈W / step⌉)`: all of the images, or `only` one."""
+    values = np.ascontiguousarray(layers.values, np.float32).reshape(-1, *layers.values.shape[2:])
+    if only is not None and not layers.rgb:
+        values = values[only : only + 1]
+    height, width = -(-values.shape[1] // step), -(-values.shape[2] // step)
+    levels = np.empty((len(values), height, width), np.uint8)
+    gain = np.float32(255 / ((layers.high - layers.low) or 1))
+    split(
+        partial(_levels, values, step, np.float32(layers.empty), np.float32(layers.low), gain, levels),
+        height,
+        _parts(values),
+    )
+    pixels = np.empty((1 if layers.rgb else len(values), height, width), np.uint32)
+    if layers.rgb:
+        _pack(*levels.reshape(3, -1), pixels.reshape(-1))
+    else:
+        _look_up(levels.reshape(-1), colours.table(layers.colours), pixels.reshape(-1))
+    if layers.dots is not None:  # they lie on the image, whose brightness does not follow the theme
+        dots = layers.dots
+        _mark(dots.x, dots.y, dots.colour, colours.palette(dots.palette, THEMES["dark"]), step, pixels[0])
+    return pixels
+
+
+def filled_share(tensor: np.ndarray, empty: float) -> float:
+    """Of a large tensor's every seventh row, which is as good to a whole percent."""
+    rows = tensor.reshape(-1, tensor.shape[-1]) if tensor.size else tensor
+    sample = rows[::7] if tensor.size > 1 << 20 else rows
+    return np.count_nonzero(sample != np.float32(empty)) / max(sample.size, 1)
+
+
+def _parts(values: np.ndarray) -> int:
+    return CORES if values.size > 1 << 21 else 1
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract", "arcp", "afn"}, error_model="numpy")
+def _levels(
+    values: np.ndarray,
+    step: int,
+    empty: np.float32,
+    low: np.float32,
+    gain: np.float32,
+    levels: np.ndarray,
+    top: int,
+    bottom: int,
+) -> None:
+    height, width = values.shape[1:]
+    sums, counts = np.empty(levels.shape[2] * step, np.float32), np.empty(levels.shape[2] * step, np.float32)
+    means, weights = np.empty(levels.shape[2], np.float32), np.empty(levels.shape[2], np.float32)
+    for image in range(len(values)):
+        for y in range(top, bottom):
+            source = values[image, y] if step == 1 else means
+            if step > 1:  # past the edge, the last row and column are repeated
+                for x in range(len(sums)):
+                    sums[x] = counts[x] = 0
+                for row in range(y * step, (y + 1) * step):
+                    line = values[image, min(row, height - 1)]
+                    for x in range(width):
+                        sums[x] += line[x] - empty
+                        counts[x] += np.float32(line[x] != empty)
+                for x in range(width, len(sums)):
+                    sums[x], counts[x] = sums[width - 1], counts[width - 1]
+                _add_columns(sums, step, means)
+                _add_columns(counts, step, weights)
+                # A full block gives its mean. A sparse one fades with the root of its cover, as light mixes to the eye.
+                for x in range(len(means)):
+                    means[x] = empty + means[x] / (np.sqrt(max(weights[x], np.float32(1))) * np.float32(step))
+            out = levels[image, y]
+            for x in range(len(out)):
+                level = (source[x] - low) * gain + np.float32(0.5)
+                out[x] = np.int32(min(level, np.float32(255)) if level > 0 else np.float32(0))  # NaN too
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc"})
+def _add_columns(cells: np.ndarray, step: int, totals: np.ndarray) -> None:
+    for x in range(len(totals)):
+        totals[x] = 0
+    for column in range(step):
+        run = cells[column:]
+        for x in range(len(totals)):
+            totals[x] += run[np.uint64(x * step)]
+
+
+@njit(nogil=True, cache=True)
+def _look_up(levels: np.ndarray, table: np.ndarray, pixels: np.ndarray) -> None:
+    for i in range(len(levels)):
+        pixels[i] = table[levels[i]]
+
+
+@njit(nogil=True, cache=True)
+def _pack(red: np.ndarray, green: np.ndarray, blue: np.ndarray, pixels: np.ndarray) -> None:
+    for i in range(len(pixels)):
+        pixels[i] = 0xFF000000 | np.uint32(red[i]) << 16 | np.uint32(green[i]) << 8 | np.uint32(blue[i])
+
+
+@njit(nogil=True, cache=True)
+def _mark(x: np.ndarray, y: np.ndarray, colour: np.ndarray, palette: np.ndarray, step: int, pixels: np.ndarray) -> None:
+    block = (np.arange(max(pixels.shape) * step) // step).astype(np.uint16)
+    for i in range(len(x)):
+        pixels[block[y[i]], block[x[i]]] = palette[colour[i]]

@@ -1,0 +1,1 @@
+"""What scripts and notebooks call: `view` and `figure`."""

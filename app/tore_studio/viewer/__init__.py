@@ -1,0 +1,1 @@
+"""Open recordings, playback, pictures and jobs. No widgets."""

@@ -1,0 +1,167 @@
+"""Panels as a figure: the window's own drawing, exact and at any size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from tore_core.errors import ParameterError
+from tore_core.parameters import Choice, Switch
+from tore_core.units import format_clock
+from tore_studio.document.workspace import Panel, Workspace
+from tore_studio.drawing import pen, tiling
+from tore_studio.drawing.paint import font, paint
+from tore_studio.drawing.paint_layers import Marks
+from tore_studio.drawing.picture import Picture, body
+from tore_studio.drawing.theme import THEMES
+from tore_studio.panels import editing
+from tore_studio.panels.content import Content, Layers
+from tore_studio.panels.context import Source
+from tore_studio.panels.toolbox import Toolbox
+from tore_studio.viewer.composer import Composer, Request
+
+GROUND = Choice(
+    "background",
+    "Background",
+    "white",
+    "Transparent has dark labels, for light pages.",
+    {"white": "White", "dark": "Dark", "transparent": "Transparent"},
+)
+TIMESTAMP = Switch("timestamp", "Time stamp", False, "Write the time since the recording's start in a corner.")
+MAX_SIDE = 16_384
+_TITLE_HEIGHT = 26
+_GAP = 6
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Its size is in points, which set how large the labels are beside the pictures."""
+
+    width: float
+    height: float | None  # None: as tall as the panels need
+    scale: float  # pixels to a point
+    background: str = GROUND.default
+    timestamp: bool = False
+
+
+class Figure:
+    """Make it on the UI thread; one thread then draws with it, and closes it."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        sources: Sequence[Source],
+        sheet: Sheet,
+        only: int | None = None,
+        toolbox: Toolbox | None = None,
+    ) -> None:
+        self.workspace, self.sources, self.sheet = workspace, sources, sheet
+        chosen = workspace.panel(only)
+        self._rows = (
+            [[chosen]] if chosen else workspace.shown_rows + [[panel] for panel in workspace.panels if panel.floating]
+        )
+        if not self._rows:
+            raise ParameterError("There is no panel to draw: add one first.")
+        self._theme = THEMES["dark" if sheet.background == "dark" else "light"]
+        self._composer = Composer(toolbox or Toolbox())
+        self._heights: list[float] | None = None
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """In points."""
+        return self.sheet.width, sum(self._row_heights())
+
+    @property
+    def pixels(self) -> tuple[int, int]:
+        width, height = (max(1, round(length * self.sheet.scale)) for length in self.size)
+        if max(width, height) > MAX_SIDE:
+            raise ParameterError(
+                f"That is {width}×{height} pixels, and a figure's sides are {MAX_SIDE} at most: choose fewer."
+            )
+        return width, height
+
+    def image(self, workspace: Workspace | None = None) -> QImage:
+        """Of its own workspace, or of the same panels at another time or angle."""
+        image = QImage(*self.pixels, QImage.Format.Format_ARGB32_Premultiplied)
+        if image.isNull():
+            raise MemoryError
+        image.fill(0)
+        with QPainter(image) as painter:
+            painter.scale(self.sheet.scale, self.sheet.scale)
+            self.paint(painter, workspace or self.workspace)
+        return image
+
+    def paint(self, painter: QPainter, workspace: Workspace) -> None:
+        theme, rects = self._theme, self._rects(self._row_heights())
+        pictures = self.compose(workspace, rects, self.sheet.scale)
+        if self.sheet.background != "transparent":
+            painter.fillRect(QRectF(0, 0, *self.size).adjusted(-1, -1, 1, 1), QColor(theme.panel))
+        for id, rect in rects.items():
+            panel, picture = workspace.panel(id), replace(pictures[id], statistics="")
+            assert panel is not None
+            painter.setFont(font(12, bold=True))
+            title = QRectF(
+                rect.left() + tiling.MARGIN, rect.top() - _TITLE_HEIGHT, rect.width() - tiling.MARGIN, _TITLE_HEIGHT
+            )
+            pen.write(painter, title.adjusted(0, 6, 0, 0), editing.title(workspace, panel), theme.text)
+            paint(painter, rect, picture, Marks(workspace.zoom, panel.wipe, masks=workspace.masks), theme)
+        if self.sheet.timestamp:
+            painter.setFont(font(12))
+            pen.write(
+                painter,
+                QRectF(0, 0, self.sheet.width - 8, _TITLE_HEIGHT),
+                format_clock(workspace.time),
+                theme.text,
+                pen.RIGHT,
+            )
+
+    def compose(self, workspace: Workspace, rects: dict[int, QRectF], scale: float) -> dict[int, Picture]:
+        sizes = {id: (rect.width(), rect.height(), scale) for id, rect in rects.items()}
+        return self._composer.compose(Request(workspace, self.sources, sizes, self._theme))
+
+    def contents(self) -> dict[int, Content]:
+        ids = [panel.id for row in self._rows for panel in row]
+        return self._composer.contents(Request(self.workspace, self.sources, {}, self._theme), ids)
+
+    def close(self) -> None:
+        self._composer.close()
+
+    def _row_heights(self) -> list[float]:
+        if self._heights is None and self.sheet.height is not None:
+            weights = [row[0].height for row in self._rows]
+            self._heights = [self.sheet.height * weight / sum(weights) for weight in weights]
+        elif self._heights is None:
+            contents, rects = self.contents(), self._rects([self.sheet.width] * len(self._rows))
+            needs = [
+                [_natural_height(rects[panel.id], panel, contents[panel.id]) for panel in row] for row in self._rows
+            ]
+            self._heights = [_TITLE_HEIGHT + max(row) for row in needs]
+        return self._heights
+
+    def _rects(self, heights: list[float]) -> dict[int, QRectF]:
+        rects, top = {}, 0.0
+        for row, height in zip(self._rows, heights, strict=True):
+            left, room = 0.0, self.sheet.width - _GAP * (len(row) - 1)
+            for panel in row:
+                width = room * panel.width / sum(each.width for each in row)
+                rects[panel.id] = QRectF(
+                    round(left), round(top) + _TITLE_HEIGHT, round(width), max(round(height) - _TITLE_HEIGHT, 1)
+                )
+                left += width + _GAP
+            top += height
+        return rects
+
+
+def _natural_height(rect: QRectF, panel: Panel, content: Content) -> float:
+    """The least in which the panel's images fill its width, up to five in a line."""
+    if not isinstance(content, Layers):
+        return min(0.85 * rect.width(), 560)
+    rows, columns = content.grid if panel.enlarged is None else (1, 1)
+    rows, columns = (1, rows) if columns == 1 else (rows, columns)
+    bands, area = -(-columns // 5), body(rect, content)
+    width = (area.width() + tiling.GAP) / -(-columns // bands) - tiling.GAP
+    line = (
+        min(width * content.extent[1] / content.extent[0], 700) + tiling.GAP + tiling.LABEL_HEIGHT * any(content.labels)
+    )
+    return round(rows * bands * line + rect.height() - area.height())

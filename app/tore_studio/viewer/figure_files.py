@@ -1,0 +1,129 @@
+"""Figures to PNG and PDF, and clips to MP4 and GIF."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
+from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
+
+from tore_core.atomic import atomic_output
+from tore_core.errors import ParameterError, WriteError
+from tore_core.export.movie import add_h264, h264_frame, movie
+from tore_core.parameters import Number
+from tore_studio.document import arrange
+from tore_studio.document.workspace import Workspace
+from tore_studio.panels.content import Scene
+from tore_studio.viewer.figure import Figure
+
+STILLS, CLIPS = (".png", ".pdf"), (".mp4", ".gif")
+FPS = Number("fps", "Frames per second", 25.0, "How fast the clip plays.", 1, 240)
+SPEED = Number("speed", "Speed", 1.0, "Seconds of recording in each second of the clip.", 1e-6, 1000)
+ORBIT = Number("orbit", "Orbit (degrees)", 0.0, "How far the 3D views turn during the clip.", -3600, 3600)
+MAX_FRAMES = 200_000
+_STILL_ORBIT_SECONDS = 6
+
+
+@dataclass(frozen=True)
+class Clip:
+    start: int  # workspace times; if they are equal, only the 3D views move
+    end: int
+    fps: float = FPS.default
+    speed: float = SPEED.default
+    orbit: float = ORBIT.default
+
+    def times(self) -> list[int]:
+        if self.start == self.end:
+            return [self.start] * round(_STILL_ORBIT_SECONDS * self.fps)
+        step = self.speed * 1e6 / self.fps
+        count = math.ceil((self.end - self.start) / step)
+        if count > MAX_FRAMES:
+            raise ParameterError(
+                f"That is {count:,} frames, and a clip holds {MAX_FRAMES:,}: raise the speed or shorten it."
+            )
+        return [min(self.start + round((index + 1) * step), self.end) for index in range(count)]
+
+
+def check_suffix(path: Path, allowed: tuple[str, ...] = STILLS + CLIPS) -> str:
+    if path.suffix.lower() not in allowed:
+        raise WriteError(f"This cannot be written as {path.name}: end the name in {' or '.join(allowed)}.")
+    return path.suffix.lower()
+
+
+def write_still(figure: Figure, path: Path, force: bool) -> None:
+    suffix, buffer = check_suffix(path, STILLS), QBuffer()
+    with atomic_output(path, force, [source.recording.source.path for source in figure.sources]) as partial:
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)  # Qt would not say why a file failed
+        if suffix == ".png":
+            figure.image().save(buffer, "PNG")  # type: ignore[call-overload]
+        else:
+            _pdf(figure, buffer)
+        partial.write_bytes(buffer.data().data())
+
+
+def write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Callable[[float], object]) -> None:
+    import av
+
+    gif, times = check_suffix(path, CLIPS) == ".gif", clip.times()
+    if figure.sheet.background == "transparent":
+        raise ParameterError("A clip cannot be transparent: choose a white or dark background.")
+    width, height = figure.pixels
+    rate = Fraction(clip.fps).limit_denominator(1001)
+    inputs = [source.recording.source.path for source in figure.sources]
+    with atomic_output(path, force, inputs) as partial, movie(partial) as container:
+        if gif:
+            stream = container.add_stream("gif", rate, width=width, height=height, pix_fmt="pal8")
+        else:
+            stream = add_h264(container, rate, (height, width), {"crf": "16"})
+        for index, workspace in enumerate(_moments(figure, clip, times)):
+            progress(index / len(times))
+            rgb = _rgb(figure.image(workspace))
+            frame = av.VideoFrame.from_ndarray(_paletted(rgb), "pal8") if gif else h264_frame(rgb)
+            frame.pts, frame.time_base = index, 1 / rate
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+def _moments(figure: Figure, clip: Clip, times: list[int]) -> Iterator[Workspace]:
+    views = (
+        {id: content.view for id, content in figure.contents().items() if isinstance(content, Scene)}
+        if clip.orbit
+        else {}
+    )
+    for index, time in enumerate(times):
+        workspace = replace(figure.workspace, time=time)
+        for panel in figure.workspace.panels:
+            if panel.id in views:  # a hair off square, where the camera would change its fit
+                orbit = (panel.orbit or views[panel.id]).turned(clip.orbit * index / len(times) + 1e-6, 0)
+                workspace = arrange.change(workspace, panel.id, orbit=orbit)
+        yield workspace
+
+
+def _pdf(figure: Figure, buffer: QBuffer) -> None:
+    writer = QPdfWriter(buffer)
+    writer.setCreator("TORE Studio")
+    writer.setResolution(72)
+    writer.setPageSize(QPageSize(QSizeF(*figure.size), QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
+    writer.setPageMargins(QMarginsF())
+    with QPainter(writer) as painter:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        figure.paint(painter, figure.workspace)
+
+
+def _rgb(image: QImage) -> np.ndarray:
+    converted = image.convertToFormat(QImage.Format.Format_RGBX8888)
+    return np.array(converted.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3]
+
+
+def _paletted(rgb: np.ndarray) -> Any:
+    """Indices and their ARGB palette."""
+    from PIL import Image
+
+    image = Image.fromarray(rgb).quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    palette, used = np.full((256, 4), 255, np.uint8), np.reshape(image.getpalette() or [], (-1, 3))
+    palette[: len(used), 1:] = used
+    return np.asarray(image), palette

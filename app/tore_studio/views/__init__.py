@@ -1,1 +1,0 @@
-"""OpenGL pictures, drawn with vispy. No Qt."""

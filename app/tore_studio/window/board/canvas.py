@@ -1,0 +1,183 @@
+"""Shows one panel's picture, and turns the mouse into zoom, pan, orbit, wipe and selection."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from tore_studio.document.workspace import Box, Orbit, Panel, Zoom
+from tore_studio.drawing import pen
+from tore_studio.drawing.paint import paint
+from tore_studio.drawing.paint_layers import Marks, lenses
+from tore_studio.drawing.picture import Picture
+from tore_studio.drawing.tiling import Lens
+from tore_studio.panels.content import Layers, Message, Scene
+from tore_studio.viewer.model import Studio
+
+_DEGREES_PER_POINT = 0.4
+
+
+class Canvas(QWidget):
+    reshaped = Signal()
+
+    def __init__(self, studio: Studio, panel: Panel) -> None:
+        super().__init__(mouseTracking=True)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(60, 50)
+        self.studio, self.panel = studio, panel
+        self.picture: Picture | None = None
+        self._pointer: QPointF | None = None
+        self._press: QPointF | None = None
+        self._held: Lens | None = None  # the image pressed on, as it was then
+        self._drag = ""  # pan, wipe, region, mask or orbit, once the mouse has moved
+        self._band: Box | None = None
+        self._clicked: tuple[int, int] | None = None
+        self._click = QTimer(self, singleShot=True, interval=min(QApplication.doubleClickInterval(), 300))
+        self._click.timeout.connect(self._inspect)
+
+    def show_picture(self, picture: Picture | None) -> None:
+        self.picture = picture
+        self.update()
+
+    def lenses(self) -> list[Lens]:
+        return lenses(QRectF(self.rect()), self.picture, self.studio.workspace.zoom) if self.picture else []
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        studio, workspace = self.studio, self.studio.workspace
+        waiting = "Working…" if studio.sources or studio.jobs else "Drop a recording here, or choose File ▸ Open."
+        picture = self.picture or Picture(Message(text=waiting))
+        masks = (*workspace.masks, self._band) if self._band and self._drag == "mask" else workspace.masks
+        region = self._band if self._drag == "region" else workspace.region
+        marks = Marks(workspace.zoom, self.panel.wipe, studio.hover, workspace.pixel, region, masks, on_screen=True)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), studio.theme.panel)
+            paint(painter, QRectF(self.rect()), picture, marks, studio.theme)
+            if self._pointer is not None and not self._drag and (words := self.reading(self._pointer)):
+                pen.chip(painter, self._pointer + QPointF(14, 14), words, QRectF(self.rect()).adjusted(2, 2, -2, -2))
+
+    def reading(self, point: QPointF) -> str:
+        """The pixel under a point, in words."""
+        index, lens = self._under(point)
+        if lens is None or self.picture is None:
+            return ""
+        pixel = lens.pixel(point)
+        # While the frame for this pixel is on its way, the last one's words stay, so that the label does not blink.
+        pixel, words = (
+            (pixel, self.picture.readings[pixel])
+            if pixel in self.picture.readings
+            else next(iter(self.picture.readings.items()), (pixel, []))
+        )
+        return f"({pixel[0]}, {pixel[1]})  {words[index]}" if index < len(words) else ""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.studio.select(self.panel.id)
+        if event.button() == Qt.MouseButton.RightButton:
+            event.ignore()
+            return
+        self._press, self._held, self._drag = event.position(), self._under(event.position())[1], ""
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self._pointer = event.position()
+        if self._press is not None and not self._drag and (point - self._press).manhattanLength() > 3:
+            self._drag = self._gesture(self._press, event)
+            self.studio.point_at(None)
+        if self._drag and self._press is not None:
+            self._follow(self._press, point)
+        else:
+            lens = self._under(point)[1]
+            self.studio.point_at(lens.pixel(point) if lens else None)
+            self.setCursor(
+                Qt.CursorShape.SplitHCursor if lens and self._on_wipe(lens, point) else Qt.CursorShape.ArrowCursor
+            )
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        drag, band, lens = self._drag, self._band, self._held
+        self._press, self._held, self._drag, self._band = None, None, "", None
+        if drag == "region":
+            self.studio.set(region=band)
+            self.studio.inspecting.emit()
+        elif drag == "mask":
+            self.studio.set(masks=(*self.studio.workspace.masks, band))
+        elif not drag and lens is not None and event.button() == Qt.MouseButton.LeftButton:
+            self._clicked = lens.pixel(event.position())
+            self._click.start()  # unless it turns out to be a double click
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._click.stop()
+        index, lens = self._under(event.position())
+        content = self.picture.content if self.picture else None
+        if isinstance(content, Layers) and content.grid != (1, 1) and (lens or self.panel.enlarged is not None):
+            self.studio.set_panel(self.panel.id, enlarged=index if self.panel.enlarged is None else None)
+        else:
+            self.studio.set(maximised=None if self.studio.workspace.maximised else self.panel.id)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        ratio, lens = 1.25 ** (event.angleDelta().y() / 120), self._under(event.position())[1]
+        if (orbit := self._orbit()) is not None:
+            zoomed = replace(orbit, zoom=min(max(orbit.zoom * ratio**0.5, 0.3), 20))
+            self.studio.set_panel(self.panel.id, (self.panel.id, "orbit"), orbit=zoomed)
+        elif lens is not None:
+            x, y = lens.to_image(event.position())
+            self.studio.set(zoom=lens.zoom.about(x / lens.width, y / lens.height, ratio))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
+        self.studio.point_at(None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.reshaped.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.reshaped.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.picture = None
+
+    def _inspect(self) -> None:
+        self.studio.set(pixel=self._clicked)
+        self.studio.inspecting.emit()
+
+    def _orbit(self) -> Orbit | None:
+        scene = self.picture.content if self.picture else None
+        return (self.panel.orbit or scene.view) if isinstance(scene, Scene) else None
+
+    def _under(self, point: QPointF) -> tuple[int, Lens | None]:
+        for index, lens in enumerate(self.lenses()):
+            if lens.place.contains(point) and self.picture is not None:
+                return index if self.picture.enlarged is None else self.picture.enlarged, lens
+        return 0, None
+
+    def _on_wipe(self, lens: Lens, point: QPointF) -> bool:
+        wiping = self.picture is not None and self.picture.against is not None
+        return wiping and abs(point.x() - lens.place.left() - self.panel.wipe * lens.place.width()) < 10
+
+    def _gesture(self, start: QPointF, event: QMouseEvent) -> str:
+        if self._held is None:
+            return "orbit" if self._orbit() else ""
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            return "mask"
+        if self._on_wipe(self._held, start):
+            return "wipe"
+        selecting = event.modifiers() & Qt.KeyboardModifier.ShiftModifier or self._held.zoom.factor == 1
+        return "region" if selecting and event.buttons() & Qt.MouseButton.LeftButton else "pan"
+
+    def _follow(self, start: QPointF, point: QPointF) -> None:
+        studio, id, lens, moved = self.studio, self.panel.id, self._held, point - start
+        if lens is None:
+            self._press = point
+            if (orbit := self._orbit()) is not None:
+                turned = orbit.turned(-moved.x() * _DEGREES_PER_POINT, moved.y() * _DEGREES_PER_POINT)
+                studio.set_panel(id, (id, "orbit"), orbit=turned)
+        elif self._drag == "wipe":
+            studio.set_panel(
+                id, (id, "wipe"), wipe=min(max((point.x() - lens.place.left()) / lens.place.width(), 0), 1)
+            )
+        elif self._drag == "pan":
+            zoom, place = lens.zoom, lens.place
+            x, y = zoom.x - moved.x() / place.width() / zoom.factor, zoom.y - moved.y() / place.height() / zoom.factor
+            studio.set(zoom=Zoom(zoom.factor, x, y).bounded())
+        else:
+            (left, right), (top, bottom) = map(sorted, zip(lens.pixel(start), lens.pixel(point), strict=True))
+            self._band = left, top, right - left + 1, bottom - top + 1

@@ -1,0 +1,98 @@
+"""What the dialogs share. None blocks: each calls back when it is accepted."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QPlainTextEdit, QWidget
+
+from tore_core.errors import ToreError
+from tore_studio.window.controls.form import Form
+from tore_studio.window.controls.parts import column, having, label
+
+
+class Dialog(QDialog):
+    """`act` runs on the main button. If it raises a ToreError, the dialog stays and shows the sentence."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        *body: QWidget | QLayout | int,
+        verb: str = "",
+        act: Callable[[], object] = lambda: None,
+    ) -> None:
+        super().__init__(parent)
+        having(self, windowTitle=title, minimumWidth=420)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.problem = label(role="warning", wrap=True)
+        self.problem.hide()
+        self._act = act
+        standard = QDialogButtonBox.StandardButton
+        self.buttons = QDialogButtonBox(standard.Cancel if verb else standard.Close)
+        if verb:
+            self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        self.buttons.accepted.connect(self.confirm)
+        self.buttons.rejected.connect(self.reject)
+        self.setLayout(column(*body, self.problem, self.buttons, spacing=10, margins=(16, 14, 16, 12)))
+        for form in self.findChildren(Form):
+            form.refused.connect(self.complain)
+            form.edited.connect(self.problem.hide)
+
+    def complain(self, sentence: str) -> None:
+        self.problem.setText(sentence)
+        self.problem.show()
+
+    def confirm(self) -> None:
+        if not all(form.finish_typing() for form in self.findChildren(Form)):
+            return
+        try:
+            self._act()
+        except ToreError as error:
+            self.complain(str(error))
+        else:
+            self.accept()
+
+
+def text_box(text: str, fixed_width: bool = False, height: int = 140) -> QPlainTextEdit:
+    box = having(QPlainTextEdit(readOnly=True, plainText=text, tabChangesFocus=True), minimumHeight=height)
+    if fixed_width:
+        box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        box.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+    return box
+
+
+def choose_file(
+    parent: QWidget, title: str, folder: Path, filters: Mapping[str, tuple[str, ...]], then: Callable[[Path], object]
+) -> None:
+    dialog = _file_dialog(parent, title, folder, then)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setNameFilters(
+        [
+            *(f"{name} ({' '.join('*' + each for each in endings)})" for name, endings in filters.items()),
+            "All files (*)",
+        ]
+    )
+    dialog.open()
+
+
+def _file_dialog(parent: QWidget, title: str, folder: Path, then: Callable[[Path], object]) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(folder))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    return dialog
+
+
+def choose_output(
+    parent: QWidget, title: str, suggested: Path, kinds: Mapping[str, str], then: Callable[[Path], object]
+) -> None:
+    """`kinds` maps an extension to its name. The dialog itself asks before replacing a file."""
+    dialog = _file_dialog(parent, title, suggested.parent, then)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    filters = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
+    dialog.setNameFilters(list(filters))
+    dialog.setDefaultSuffix(suggested.suffix)
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+    dialog.selectFile(suggested.name)
+    dialog.open()

@@ -1,0 +1,66 @@
+"""The dialog that connects to a camera or a network stream."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
+
+from tore_core.errors import ToreError
+from tore_core.parameters import Number
+from tore_studio.viewer.model import Studio
+from tore_studio.viewer.opener import Opener
+from tore_studio.window.controls.form import Settings
+from tore_studio.window.controls.parts import having, label, row
+from tore_studio.window.dialogs.base import Dialog
+
+
+def ask_stream(parent: QWidget, studio: Studio, opener: Opener) -> None:
+    from tore_core.live.address import Address
+    from tore_core.live.sources.camera import list_cameras
+    from tore_core.live.sources.table import KINDS
+    from tore_core.live.stream import DEFAULT_MEMORY
+
+    entries = [(kind.example, kind.help) for kind in KINDS]
+    choices, url = having(QListWidget(), minimumHeight=150), having(QLineEdit(), accessibleName="URL")
+    choices.addItems([kind.title for kind in KINDS])
+    words, cameras = label(role="muted", wrap=True), label("Looking for cameras…", "muted", wrap=True)
+    words.setMinimumHeight(48)
+    help = "The oldest events are dropped beyond this."
+    form = Settings((Number("memory", "Memory (GB)", DEFAULT_MEMORY / 1e9, help, 0.01, 1000),))
+
+    def choose(index: int) -> None:
+        url.setText(entries[index][0])
+        words.setText(entries[index][1])
+
+    def connect() -> None:
+        Address.parse(url.text().strip())
+        opener.open([url.text().strip()], {"memory": round(form.values["memory"] * 1e9)})
+
+    dialog = Dialog(
+        parent,
+        "Connect to a stream",
+        choices,
+        words,
+        row(label("URL"), url, 1),
+        form,
+        cameras,
+        verb="Connect",
+        act=connect,
+    )
+    dialog.setMinimumWidth(520)
+    gone: list[bool] = []
+    dialog.finished.connect(lambda: gone.append(True))
+
+    def list_found(found: Any) -> None:
+        if gone:
+            return
+        cameras.setText(str(found) if isinstance(found, ToreError) else f"USB cameras found: {len(found)}.")
+        for camera in [] if isinstance(found, ToreError) else found:
+            entries.append((camera.url, camera.problem or "A camera that is plugged in here."))
+            choices.addItem(str(camera))
+
+    choices.currentRowChanged.connect(choose)
+    choices.setSpacing(2)
+    choices.setCurrentRow(next(index for index, kind in enumerate(KINDS) if kind.scheme == "dv"))
+    url.setFocus()
+    studio.analysis.submit("cameras", list_cameras, list_found)
+    dialog.open()

@@ -1,0 +1,1 @@
+"""The application, and the main window that puts the parts together."""

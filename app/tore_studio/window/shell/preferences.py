@@ -1,0 +1,53 @@
+"""What is remembered from one start to the next."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import QSettings
+
+from tore_core.errors import ToreError
+from tore_studio.document import storage
+from tore_studio.document.workspace import Workspace
+from tore_studio.panels import editing
+
+_MOST_RECENT = 10
+
+
+class Preferences(QSettings):
+    def __init__(self) -> None:
+        folder = Path(os.environ.get("TORE_CONFIG_DIR") or platformdirs.user_config_dir("tore-studio", False))
+        super().__init__(str(folder / "settings.ini"), QSettings.Format.IniFormat)
+        self.layout_file = folder / f"layout{storage.SUFFIX}"
+        self.last_file = folder / f"last{storage.SUFFIX}"  # the last workspace that had a file open
+
+    @property
+    def recent(self) -> list[str]:
+        return list(self.value("recent", [], list))  # type: ignore[call-overload]
+
+    def remember(self, location: str) -> None:
+        self.setValue("recent", [location, *(each for each in self.recent if each != location)][:_MOST_RECENT])
+
+    def folder(self) -> Path:
+        """Where a file dialog starts."""
+        return next((Path(each).parent for each in self.recent if "://" not in each), Path.cwd())
+
+    @property
+    def recordings_folder(self) -> Path:
+        """Where streams are recorded. It may not exist yet."""
+        return Path(str(self.value("recordings", "")) or platformdirs.user_documents_path() / "TORE Studio recordings")
+
+    @recordings_folder.setter
+    def recordings_folder(self, folder: Path) -> None:
+        self.setValue("recordings", str(folder))
+
+    def stored(self, path: Path) -> Workspace | None:
+        with suppress(ToreError):
+            return editing.checked(storage.load(path))
+        return None
+
+    def store(self, workspace: Workspace, path: Path) -> None:
+        with suppress(ToreError, OSError):  # a read-only home must not stop the window from closing
+            path.parent.mkdir(parents=True, exist_ok=True)
+            storage.save(workspace, path)

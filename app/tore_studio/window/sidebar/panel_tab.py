@@ -1,0 +1,150 @@
+"""The selected panel's controls."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from tore_core.filters.denoise.methods import METHODS
+from tore_core.parameters import Choice, Duration, Parameter, Switch
+from tore_core.representations.tore import TAU, TAU_PRIME, K
+from tore_studio.document import arrange
+from tore_studio.document.workspace import Panel, Workspace
+from tore_studio.panels import editing
+from tore_studio.panels.kind import OVERLAYS
+from tore_studio.panels.table import kind_named
+from tore_studio.viewer.model import Studio
+from tore_studio.viewer.renderer import Renderer
+from tore_studio.window.controls.form import Form
+from tore_studio.window.controls.parts import ElidedLabel, column, label, row, tip, tool
+
+_LABEL_WIDTH = 72
+_FAR = 10**12
+EVENTS = Choice(
+    "source",
+    "Input",
+    "raw",
+    "The events that this panel gets. Denoised follows the Denoise tab; a named method keeps its defaults.",
+    {"raw": "Raw events", "denoised": "Denoised"} | {name: f"Denoised by {name}" for name in METHODS},
+)
+LINKED = Switch("linked", "Link parameters with other panels", True, "Linked panels change together.")
+SHIFT = Duration("shift", "Time shift", 0, "Added to the time for this panel alone.", -_FAR, _FAR)
+OFFSET = Duration("offset", "Its offset", 0, "Added to the time for every panel of this recording.", -_FAR, _FAR)
+MODE = Choice("mode", "As", "wipe", "How the two are compared.", {"wipe": "Wipe", "difference": "Difference"})
+
+
+class PanelTab(QWidget):
+    def __init__(self, studio: Studio, renderer: Renderer) -> None:
+        super().__init__()
+        self.studio, self.renderer = studio, renderer
+        self._statistics = ElidedLabel("muted")
+        self._caption = label(role="muted", wrap=True)
+        for each in (self._statistics, self._caption):
+            each.setStyleSheet("font-size: 11px")
+        self.forms: list[Form] = []
+        self._title = ElidedLabel("heading")
+        self._body = column(spacing=10)
+        heading = row(self._title, 1, tool("Back to this panel's defaults", self._reset, "restore"))
+        self.setLayout(
+            column(heading, self._statistics, self._body, self._caption, 0, spacing=4, margins=(10, 6, 10, 6))
+        )
+        for signal in (studio.changed, studio.selected):
+            signal.connect(self._follow)
+        renderer.delivered.connect(self._show_statistics)
+        studio.selected.connect(self._show_statistics)
+        self._follow()
+
+    def _show_statistics(self) -> None:
+        """They are in the panel's own footer too, where that has room."""
+        picture = self.renderer.pictures.get(self.studio.selection.id) if self.studio.selection else None
+        self._statistics.setText(picture.statistics if picture else "")
+        self._caption.setText(picture.content.caption if picture else "")
+
+    def control(self, name: str) -> Any:
+        return next(form.controls[name] for form in self.forms if name in form.controls)
+
+    def _groups(self, panel: Panel) -> list[tuple[Parameter, ...]]:
+        kind, workspace = kind_named(panel.kind), self.studio.workspace
+        own = tuple(each for each in kind.parameters + kind.options if each not in (K, TAU, TAU_PRIME))
+        placing: list[Parameter] = [EVENTS, SHIFT]
+        if len(workspace.inputs) > 1:
+            names = {str(n): f"{n + 1}: {source.recording.source.name}" for n, source in enumerate(self.studio.sources)}
+            placing[:0] = Choice("input", "Recording", "0", "Which recording it shows.", names), OFFSET
+        flat = [each for each in workspace.panels if each.id != panel.id and not kind_named(each.kind).spatial]
+        if flat and not kind.spatial:
+            titles = {"": "Nothing"} | {str(each.id): editing.title(workspace, each) for each in flat}
+            placing += [
+                Choice("compare", "Compare", "", "Another panel of the same shape, to wipe or subtract.", titles)
+            ]
+            placing += [MODE] * (panel.compare is not None)
+        return [own, (*placing, LINKED), () if kind.spatial else OVERLAYS]
+
+    def _follow(self) -> None:
+        panel, workspace = self.studio.selection, self.studio.workspace
+        groups = self._groups(panel) if panel else [(), (), ()]
+        for index, group in enumerate(groups):  # only a group that differs is made anew, so a dragged slider lives on
+            if index < len(self.forms) and self.forms[index].parameters == group:
+                continue
+            form = Form(group, sliders=index == 0, pair_switches=index == 2)
+            form.edited.connect(self._place if index == 1 else self._set)
+            form.align_labels(_LABEL_WIDTH)
+            form.refused.connect(self.studio.refused)
+            self._body.insertWidget(index, form)
+            for old in self.forms[index : index + 1]:
+                old.blockSignals(True)
+                old.hide()
+                self._body.removeWidget(old)
+                old.deleteLater()
+            self.forms[index : index + 1] = [form]
+        self._title.setText(editing.title(workspace, panel) if panel else "No panel")
+        self._title.setToolTip(tip(kind_named(panel.kind).help) if panel else "")
+        if panel is None:
+            return
+        placing = {
+            "input": str(panel.input),
+            "offset": workspace.inputs[panel.input].offset if panel.input < len(workspace.inputs) else 0,
+            "source": (panel.denoiser or "denoised") if panel.denoised else "raw",
+            "shift": panel.shift,
+            "compare": str(panel.compare or ""),
+            "mode": "difference" if panel.difference else "wipe",
+            "linked": panel.linked,
+        }
+        for form, values in zip(self.forms, (panel.values, placing, panel.values), strict=True):
+            form.show_values(values)
+
+    def _set(self, name: str, value: Any) -> None:
+        if (panel := self.studio.selection) is not None:
+            self.studio.set_value(panel.id, name, value)
+
+    def _place(self, name: str, value: Any) -> None:
+        if (panel := self.studio.selection) is not None:
+            self.studio.edit(lambda workspace: _placed(workspace, panel, name, value))
+
+    def _reset(self) -> None:
+        if (panel := self.studio.selection) is None:
+            return
+
+        def change(workspace: Workspace) -> Workspace:
+            for each in (*self.forms[0].parameters, *self.forms[2].parameters):
+                workspace = editing.set_value(workspace, panel.id, each.name, each.default)
+            return arrange.change(workspace, panel.id, orbit=None, enlarged=None, compare=None, shift=0)
+
+        self.studio.edit(change)
+
+
+def _placed(workspace: Workspace, panel: Panel, name: str, value: Any) -> Workspace:
+    match name:
+        case "linked":
+            return editing.set_linked(workspace, panel, value)
+        case "offset":
+            inputs = (
+                replace(each, offset=value) if n == panel.input else each for n, each in enumerate(workspace.inputs)
+            )
+            return replace(workspace, inputs=tuple(inputs))
+        case "source":
+            return arrange.change(
+                workspace, panel.id, denoised=value != "raw", denoiser=value if value in METHODS else ""
+            )
+        case "mode":
+            return arrange.change(workspace, panel.id, difference=value == "difference")
+    return arrange.change(workspace, panel.id, **{name: None if value == "" else int(value)})

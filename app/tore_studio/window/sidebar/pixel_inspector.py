@@ -1,0 +1,214 @@
+"""One pixel: its events, the K slots that they fill, and its value over time and in every panel."""
+
+import html
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QLabel, QWidget
+
+from tore_core.analysis.pixel import PixelEvents, next_event, pixel_events, previous_event
+from tore_core.errors import ToreError
+from tore_core.recording.recording import Recording
+from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
+from tore_core.representations.tore import Tore, log_scale
+from tore_core.units import format_duration
+from tore_studio.panels import colouring, editing
+from tore_studio.panels.content import Layers
+from tore_studio.viewer.job import Job
+from tore_studio.viewer.model import Studio
+from tore_studio.viewer.player import Player
+from tore_studio.viewer.renderer import Renderer
+from tore_studio.window.controls.parts import column, label, row, tip, tool
+from tore_studio.window.controls.plots import Plot, TimeAxis, show_ticks
+
+_MOST_TICKS = 3000
+
+
+@dataclass(frozen=True)
+class Inspection:
+    t: int
+    events: PixelEvents
+    tore: Tore
+    ages: np.ndarray
+
+
+class PixelInspector(QWidget):
+    def __init__(self, studio: Studio, player: Player, renderer: Renderer) -> None:
+        super().__init__()
+        self.studio, self.player, self.renderer = studio, player, renderer
+        self.heading = label(role="heading")
+        self.slots, self.values = (QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True) for _ in range(2))
+        self._zoom = 1.0
+        self._events, self._value = Plot(78, bottom=None, left_width=34), Plot(92, TimeAxis, left_width=34)
+        self._events.getAxis("left").setTicks([[(0.6, "ON"), (-0.6, "OFF")]])
+        self._events.view.setYRange(-1.35, 1.35, padding=0)
+        self._events.setToolTip(tip("The pixel's events around now. Dots mark those in the K slots. Scroll to zoom."))
+        self._value.setToolTip(tip("The value of the newest slot over time, between log τ′ and log τ."))
+        self._ticks = [self._events.add(pg.PlotCurveItem()) for _ in range(3)]
+        self._filled = self._events.add(pg.ScatterPlotItem(size=6, pen=None))
+        self._curves = [self._value.add(pg.PlotCurveItem()) for _ in range(2)]
+        self._lines = {
+            name: self._events.add(pg.InfiniteLine(label=name, labelOpts={"position": 0.5})) for name in ("τ", "τ′", "")
+        }
+        self._now = self._value.add(pg.InfiniteLine())
+        for plot in (self._events, self._value):
+            plot.wheelEvent = self._wheel
+        legend = QLabel(
+            "&nbsp; ".join(
+                f'<span style="color:{colour}">■</span> {name}' for colour, name in colouring.LEGENDS["label"]
+            )
+        )
+        legend.setStyleSheet("font-size: 11px")
+        buttons = (
+            tool("This pixel's previous event (Shift+N)", partial(self.jump, -1), "chevron-left"),
+            tool("This pixel's next event (N)", partial(self.jump, 1), "chevron-right"),
+            tool("Let go of the pixel", lambda: studio.set(pixel=None), "close"),
+        )
+        self.setLayout(
+            column(
+                row(self.heading, 1, *buttons, spacing=0),
+                self._events,
+                self._value,
+                legend,
+                self.slots,
+                self.values,
+                spacing=4,
+            )
+        )
+        renderer.delivered.connect(self._list_values)
+
+    def refresh(self) -> None:
+        studio, workspace = self.studio, self.studio.workspace
+        if workspace.pixel is None or not studio.sources or not self.isVisible():
+            return
+        (x, y), t, source = workspace.pixel, studio.zero(studio.input) + workspace.time, studio.sources[studio.input]
+        self.heading.setText(f"Pixel ({x}, {y})")
+        volume, gaps = self._values_of(Tore.parameters), self._values_of((TAU_MINUS, TAU_PLUS))
+        recording_at, zoom = self._recording(), self._zoom
+
+        def work() -> Inspection:
+            tore = Tore(recording_at(t - volume["tau"], t), **volume)
+            span = max(round(min(1.15 * tore.tau, source.recording.end - source.recording.start) / zoom), 50)
+            events = pixel_events(tore.recording, x, y, t, max(span, tore.tau), span // 5, **gaps)
+            return Inspection(
+                t,
+                PixelEvents(t - span, *(getattr(events, n) for n in ("end", "t", "p", "labels"))),
+                tore,
+                tore.ages(t, x, y),
+            )
+
+        studio.analysis.submit("pixel", work, self._draw)
+
+    def jump(self, direction: int) -> None:
+        """To just after the event, when it has entered the volume."""
+        studio, workspace = self.studio, self.studio.workspace
+        if workspace.pixel is None or not studio.sources:
+            return
+        (x, y), zero, recording_at = workspace.pixel, studio.zero(studio.input), self._recording()
+
+        def work(job: Job) -> int:
+            since: int | None = zero + workspace.time - 1
+            recording = recording_at(zero + workspace.time, zero + workspace.time)
+            while since is not None:
+                job.progress((since - recording.start) / (recording.end - recording.start))
+                found = (next_event if direction > 0 else previous_event)(recording, x, y, since)
+                if found.t is not None:
+                    return found.t + 1 - zero
+                since = found.resume
+            raise ToreError(f"Pixel ({x}, {y}) has no {'later' if direction > 0 else 'earlier'} event.")
+
+        job = Job("Looking for the pixel's event", work)
+        job.succeeded.connect(self.player.go)
+        job.failed.connect(lambda error: studio.told.emit(str(error)))
+        studio.run(job, handled=True)
+
+    def _recording(self) -> Any:
+        """A function for a worker, giving the selected panel's events, raw or denoised."""
+        studio, workspace, panel = self.studio, self.studio.workspace, self.studio.selection
+        recording = studio.sources[studio.input].recording
+
+        def within(start: int, end: int) -> Recording:
+            if panel is None or not panel.denoised:
+                return recording
+            denoiser = studio.toolbox.denoiser(recording, workspace, panel)
+            return studio.toolbox.denoised(denoiser, workspace.denoising.threshold, start, end, exact=False)
+
+        return within
+
+    def _values_of(self, parameters: tuple) -> dict[str, Any]:
+        panel = self.studio.panel_where(lambda panel: all(each.name in panel.values for each in parameters))
+        values = panel.values if panel else {}
+        return {each.name: values.get(each.name, each.default) for each in parameters}
+
+    def _wheel(self, event: QWheelEvent) -> None:
+        self._zoom = min(max(self._zoom * 1.6 ** (event.angleDelta().y() / 120), 1), 1e7)
+        self.refresh()
+
+    def _draw(self, found: Inspection | ToreError) -> None:
+        if isinstance(found, ToreError):
+            self.slots.setText(html.escape(str(found)))
+            return
+        theme, events, tore = self.studio.theme, found.events, found.tore
+        scale, since = log_scale(tore.tau, tore.tau_prime, tore.scale), events.t - found.t
+
+        def value(age: Any) -> Any:
+            return np.clip(np.log(age + 1.0) - scale.offset, scale.low, scale.high)
+
+        for plot in (self._events, self._value):
+            plot.wear(theme)
+            plot.view.setXRange(events.start - found.t, max(events.end - found.t, 1), padding=0)
+        for index, curve in enumerate(self._ticks):
+            chosen = np.flatnonzero((events.labels == index) & (events.t >= events.start))
+            chosen = chosen[:: len(chosen) // _MOST_TICKS + 1]
+            sign = 2.0 * events.p[chosen] - 1
+            show_ticks(
+                curve, since[chosen], 0.1 * sign, sign * (1 if index == 1 else 0.7), colouring.palette("label")[index]
+            )
+        held = np.isfinite(found.ages)
+        self._filled.setData(-found.ages[held], np.where(np.nonzero(held)[0], -1.17, 1.17), brush=theme.text)
+        for line, age in zip((*self._lines.values(), self._now), (tore.tau, tore.tau_prime, 0, 0), strict=True):
+            line.setValue(-age)
+            line.setPen(
+                theme.muted if age else theme.text, style=Qt.PenStyle.DashLine if age else Qt.PenStyle.SolidLine
+            )
+        for line in self._lines.values():
+            line.label.setColor(theme.muted)
+        samples = np.linspace(events.start - found.t, events.end - found.t, 500)
+        for polarity, curve, colour in zip((1, 0), self._curves, (theme.on, theme.off), strict=True):
+            fired = since[events.p == polarity]
+            shown = fired[fired >= samples[0]][-_MOST_TICKS:]
+            times = np.sort(np.concatenate([samples, shown, shown + 1]))
+            curve.setData(times, value(times - np.append(-np.inf, fired)[fired.searchsorted(times)]), pen=colour)
+        self._value.view.setYRange(scale.low, scale.high, padding=0.12)
+        self._value.getAxis("left").setTicks([[(scale.low, "τ′"), (scale.high, "τ")]])
+
+        def cell(age: float) -> str:
+            words = "over τ" if math.isinf(age) else format_duration(age, 4) + " ≤ τ′" * int(age <= tore.tau_prime)
+            return f'<td>{words}</td><td style="color:{theme.muted}">{value(age):.2f}</td>'
+
+        head = "".join(
+            f'<td style="color:{colour}">{name} age</td><td>value</td>'
+            for name, colour in (("ON", theme.on), ("OFF", theme.off))
+        )
+        lines = (f"<tr><td>{k + 1}</td>{cell(on)}{cell(off)}</tr>" for k, (on, off) in enumerate(found.ages.T))
+        self.slots.setText(f'<table width="100%" cellspacing="2"><tr><td>k</td>{head}</tr>{"".join(lines)}</table>')
+
+    def _list_values(self) -> None:
+        workspace, lines = self.studio.workspace, []
+        if workspace.pixel is None or not self.isVisible():
+            return
+        for panel in workspace.panels:
+            picture = self.renderer.pictures.get(panel.id)
+            if picture and isinstance(picture.content, Layers) and picture.content.on_sensor:
+                words = ", ".join(
+                    each.rpartition("value ")[2] for each in picture.readings.get(workspace.pixel, [])[:16]
+                )
+                title = html.escape(editing.title(workspace, panel))
+                lines.append(f'<span style="color:{self.studio.theme.muted}">{title}</span><br>{html.escape(words)}')
+        self.values.setText("<br>".join(lines))

@@ -1,0 +1,1 @@
+"""Time, under the panels."""

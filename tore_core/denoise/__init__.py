@@ -1,1 +1,0 @@
-"""Scores that tell signal from noise, and recordings without the noise."""

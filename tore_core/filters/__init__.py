@@ -1,0 +1,1 @@
+"""Recordings made from other recordings: one module each, listed in `table`."""

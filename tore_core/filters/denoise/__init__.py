@@ -1,0 +1,1 @@
+"""Scores each event as signal or noise."""

@@ -1,0 +1,116 @@
+"""Filters with a fixed rule. Each keeps exactly its rule's events at a threshold of 0.5, and grades them around it."""
+
+from typing import ClassVar
+
+import numpy as np
+from numba import njit
+
+from tore_core.filters.denoise.ages import NeighbourAges, PixelAges
+from tore_core.filters.denoise.hot_pixels import FACTOR, heat
+from tore_core.filters.denoise.scorer import Scorer
+from tore_core.parameters import Duration, Integer, Parameter
+from tore_core.recording.events import Events
+from tore_core.recording.recording import Recording
+from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
+
+WINDOW = Duration("window", "Window", 20_000, "How recently a neighbouring pixel must have fired.")
+NEIGHBOURS = Integer("neighbours", "Neighbours", 2, "How many of the eight pixels around must have fired.", 1, 8)
+PERIOD = Duration("period", "Period", 1_000, "The shortest gap allowed between two events of one pixel.")
+
+REACH = 32  # ages are graded up to this many times a rule's limit
+_BELOW_HALF = np.nextafter(np.float32(0.5), np.float32(0))
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _grade(ages: np.ndarray, limit: int, young: bool) -> np.ndarray:
+    """Scores that reach 0.5 where `age < limit` equals `young`."""
+    scores = np.empty(len(ages), np.float32)
+    for i in range(len(ages)):
+        age, edge = np.float32(ages[i]), np.float32(limit)
+        score = (edge if young else age) / (edge + age)
+        passes = (ages[i] < limit) == young  # in whole numbers, so that rounding never decides
+        scores[i] = max(score, np.float32(0.5)) if passes else min(score, _BELOW_HALF)
+    return scores
+
+
+class Stcf(Scorer):
+    help = "Keeps an event if several of the pixels around it fired within the window."
+    parameters: ClassVar[tuple[Parameter, ...]] = (WINDOW, NEIGHBOURS)
+
+    def __init__(self, recording: Recording, window: int, neighbours: int = 1) -> None:
+        self.window = window
+        self.replay = self.ages = NeighbourAges(recording, REACH * window, neighbours)
+
+    def score(self, first: int, last: int) -> np.ndarray:
+        return _grade(self.ages.between(first, last), self.window, True)
+
+
+class Baf(Stcf):
+    help = "Keeps an event if one of the pixels around it fired within the window."
+    parameters = (WINDOW,)
+
+
+class Refractory(Scorer):
+    help = "Drops an event that comes less than a period after its pixel's previous one."
+    parameters = (PERIOD,)
+
+    def __init__(self, recording: Recording, period: int) -> None:
+        self.period = period
+        self.replay = self.ages = PixelAges(recording, REACH * period, by_polarity=False)
+
+    def score(self, first: int, last: int) -> np.ndarray:
+        return _grade(self.ages.between(first, last), self.period, False)
+
+
+class Fsae(Scorer):
+    help = "Keeps inceptive and isolated events."
+    parameters: ClassVar[tuple[Parameter, ...]] = (TAU_MINUS,)
+
+    def __init__(self, recording: Recording, tau_minus: int, tau_plus: int = 0) -> None:
+        self.before, self.after = tau_minus + 1, tau_plus + 1  # the rules say ≤
+        horizon = REACH // 4 * max(self.before, self.after)
+        self.replay = self.ages = PixelAges(recording, horizon, by_polarity=True)
+
+    def score(self, first: int, last: int) -> np.ndarray:
+        return _grade(self.ages.between(first, last), self.before, False)
+
+
+class Inceptive(Fsae):
+    help = "Keeps the first event of each burst."
+    parameters = (TAU_MINUS, TAU_PLUS)
+    block = 1 << 21
+
+    def __init__(self, recording: Recording, tau_minus: int, tau_plus: int) -> None:
+        super().__init__(recording, tau_minus, tau_plus)
+        self.look_ahead = self.after
+
+    def score(self, first: int, last: int) -> np.ndarray:
+        return np.minimum(super().score(first, last), self._followed(first, last))
+
+    def _followed(self, first: int, last: int) -> np.ndarray:
+        """0 if nothing follows within τ⁺: grading a longer gap would make a stream wait for it."""
+        gaps = self.ages.ahead(first, last, self.after)
+        return _grade(gaps, self.after, True) * (gaps < self.after)
+
+
+class InceptiveAndTrailing(Inceptive):
+    help = "Keeps whole bursts and drops isolated events."
+
+    def score(self, first: int, last: int) -> np.ndarray:
+        return np.maximum(_grade(self.ages.between(first, last), self.before, True), self._followed(first, last))
+
+
+class HotPixels(Scorer):
+    help = "Drops all events of pixels that fire steadily and far more often than those around them."
+    parameters = (FACTOR,)
+
+    def __init__(self, recording: Recording, factor: float) -> None:
+        self.recording = recording
+        self.factor = factor
+        self.image: np.ndarray | None = None
+
+    def score(self, first: int, last: int) -> np.ndarray:
+        if self.image is None:
+            self.image = self.factor / (self.factor + heat(self.recording))
+        events = Events.join(self.recording.chunks(first, last))
+        return self.image[events.y, events.x]

@@ -1,0 +1,1 @@
+"""Large recordings, decoded once and then mapped from disk."""

@@ -1,0 +1,1 @@
+"""AEDAT 1 to 4, from jAER, cAER and DV."""

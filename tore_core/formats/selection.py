@@ -1,0 +1,140 @@
+"""What a format's `write` is given: the part of a recording to write, in runs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tore_core.atomic import check_room, has_room
+from tore_core.errors import ParameterError
+from tore_core.formats.tables.containers import LAYOUT_VERSION
+from tore_core.recording.events import DTYPES
+from tore_core.recording.recording import Recording
+from tore_core.recording.source import Imu, Triggers
+
+Crop = tuple[int, int, int, int]  # left, top, width, height
+Signal = TypeVar("Signal", Triggers, Imu)
+RUN_EVENTS = 1 << 20
+
+
+class Export:
+    def __init__(
+        self,
+        recording: Recording,
+        start: int | None,
+        end: int | None,
+        crop: Crop | None,
+        progress: Callable[[float], object] | None,
+    ) -> None:
+        self.recording = recording
+        self.notes: list[str] = []
+        self.written = False  # whether there has been any event
+        left, top, self.width, self.height = crop or (0, 0, recording.width, recording.height)
+        if not (0 <= left < left + self.width <= recording.width and 0 <= top < top + self.height <= recording.height):
+            raise ParameterError(f"The crop must lie inside the {recording.width}×{recording.height} sensor.")
+        self._corner = (left, top) if crop else None
+        self._span = start, end
+        self._positions = recording.positions(start, end)
+        self._progress = progress or (lambda fraction: None)
+        self._done = 0.0
+        frames = recording.frames
+        self._frames = range(len(frames))[self._within(frames.t)]
+        self.frame_t = frames.t[self._within(frames.t)]
+        self.exposure = None if frames.exposure is None else frames.exposure[self._within(frames.t)]
+        self.triggers, self.imu = self._part(recording.triggers), self._part(recording.imu)
+        self.columns: dict[str, Any] = DTYPES | ({} if recording.stored_labels is None else {"label": np.uint8})
+
+    def _within(self, t: np.ndarray) -> slice:
+        return slice(*(None if edge is None else int(t.searchsorted(edge)) for edge in self._span))
+
+    def _part(self, signal: Signal) -> Signal:
+        return replace(signal, **{name: values[self._within(signal.t)] for name, values in vars(signal).items()})
+
+    def runs(self, share: float = 1) -> Iterator[dict[str, np.ndarray]]:
+        """The events, by column; no run is empty. Going through them is this `share` of the whole job."""
+        first, last = self._positions
+        for position in range(first, last, RUN_EVENTS):
+            stop = min(position + RUN_EVENTS, last)
+            run = self._run(position, stop)
+            if len(run["t"]):
+                self.written = True
+                yield run
+            self._done += share * (stop - position) / (last - first)
+            self._progress(min(self._done, 1))
+
+    def _run(self, first: int, last: int) -> dict[str, np.ndarray]:
+        recording = self.recording
+        chunks = list(recording.chunks(first, last))
+        events = chunks[0] if len(chunks) == 1 else recording.stored.join(chunks)
+        run = dict(zip(DTYPES, events.columns, strict=True))
+        if recording.stored_labels is not None:
+            run["label"] = recording.stored_labels[first:last]
+            if len(events) < last - first:
+                run["label"] = run["label"][_kept(recording, first, last, run)]
+        if self._corner:
+            run["x"], run["y"] = run["x"] - np.uint16(self._corner[0]), run["y"] - np.uint16(self._corner[1])
+            inside = (run["x"] < self.width) & (run["y"] < self.height)  # those before the corner wrapped round
+            run = {name: column[inside] for name, column in run.items()}
+        return run
+
+    def time_span(self) -> tuple[int, int]:
+        """No event to be written lies outside these two times."""
+        first, last = self._positions
+        t = self.recording.stored.t
+        return (int(t[first]), int(t[last - 1])) if first < last else (0, 0)
+
+    def count(self) -> int:
+        return self._count
+
+    @cached_property
+    def _count(self) -> int:
+        if self._corner is None and type(self.recording).chunks is Recording.chunks:
+            return self._positions[1] - self._positions[0]
+        return sum(len(run["t"]) for run in self.runs(share=0))
+
+    def check_room(self, path: Path, event_bytes: int | None = None) -> None:
+        """Refuse a file that cannot fit: of at least `event_bytes` an event, or else of plain columns and frames."""
+        frame_bytes = 0
+        if event_bytes is None:
+            event_bytes = sum(np.dtype(dtype).itemsize for dtype in self.columns.values())
+            frame_bytes = len(self.frame_t) and len(self.frame_t) * self.image(0).nbytes
+        most = (self._positions[1] - self._positions[0]) * event_bytes + frame_bytes
+        if not has_room(path.parent, most):  # counting can take a pass over the events
+            advice = "choose a shorter range, or .aedat4, which is compressed"
+            check_room(path.parent, self.count() * event_bytes + frame_bytes, "The recording takes at least", advice)
+
+    def image(self, index: int) -> np.ndarray:
+        left, top = self._corner or (0, 0)
+        self._progress(min(self._done, 1))
+        return self.recording.frames[self._frames[index]][top : top + self.height, left : left + self.width]
+
+    def images(self) -> Iterator[np.ndarray]:
+        return map(self.image, range(len(self._frames)))
+
+    def small_arrays(self) -> dict[str, np.ndarray]:
+        """All but the events and the images, under the names of our .npz and .h5 layout."""
+        arrays: dict[str, Any] = {"width": self.width, "height": self.height, "tore_version": LAYOUT_VERSION}
+        if len(self.frame_t):
+            arrays |= {"frame_t": self.frame_t} | ({} if self.exposure is None else {"frame_exposure": self.exposure})
+        for prefix, signal in (("trigger", self.triggers), ("imu", self.imu)):
+            arrays |= {f"{prefix}_{name}": values for name, values in vars(signal).items() if len(signal)}
+        return {name: np.asarray(values) for name, values in arrays.items()}
+
+    def cannot_hold(self, format: str, *kinds: str) -> None:
+        """Note those of `frames`, `triggers`, `IMU samples` and `labels` that there are and that are left out."""
+        counts = {"frames": len(self.frame_t), "triggers": len(self.triggers), "IMU samples": len(self.imu)}
+        for kind in kinds:
+            if counts.get(kind):
+                self.notes.append(f"{format} cannot hold {kind}; left out: {counts[kind]:,}.")
+            elif kind == "labels" and "label" in self.columns:
+                self.notes.append(f"{format} cannot hold the events' labels, so they are left out.")
+
+
+def _kept(recording: Recording, first: int, last: int, run: dict[str, np.ndarray]) -> np.ndarray:
+    """Which of the stored events a filtered recording let through. Labels go by position, which a filter keeps."""
+    from tore_core.formats.matching import match
+
+    return match(*recording.stored[first:last].columns, run["t"], run["x"], run["y"], run["p"])

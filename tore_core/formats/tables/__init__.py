@@ -1,0 +1,1 @@
+"""Events as rows or columns: text, NumPy, MATLAB and HDF5."""

@@ -1,0 +1,1 @@
+"""Where streams come from: one module each, listed in `table`."""

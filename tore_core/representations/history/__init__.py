@@ -1,0 +1,1 @@
+"""Each pixel's latest event times, brought to any position."""

@@ -1,0 +1,1 @@
+"""What models do with recordings: one package each, listed in `table`."""

@@ -1,0 +1,1 @@
+"""People's joints, in 2D and 3D."""

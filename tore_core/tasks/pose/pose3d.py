@@ -1,0 +1,137 @@
+"""A 3D skeleton from one to four recordings, as a function of time."""
+
+from collections.abc import Sequence
+from os import PathLike
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tore_core.errors import ParameterError
+from tore_core.inference.cameras import centre, check_cameras
+from tore_core.inference.memo import Memo
+from tore_core.inference.runner import Model, shipped
+from tore_core.inference.skeleton import HIPS, JOINTS, MIRRORED, midpoint, nobody
+from tore_core.parameters import Choice, check_time
+from tore_core.recording.recording import Recording
+from tore_core.tasks.pose.lifter import CHANNELS, REACH, prepare
+from tore_core.tasks.pose.pose2d import GRID, Pose
+from tore_core.tasks.pose.triangulation import triangulate
+
+MOST_VIEWS = 4
+METHOD = Choice(
+    "method",
+    "Method",
+    "lifter",
+    "The lifter weighs a second of 2D tracks. Triangulation crosses the rays of one moment, and needs two cameras.",
+    {"lifter": "Lifter", "triangulation": "Triangulation"},
+)
+_NEAR = slice(REACH - 2, REACH + 3)  # a view counts if it shows somebody in these frames of the window
+
+
+class Pose3d:
+    """`views` are recordings, or `Pose`s of them (to choose masks or a 2D model, and to share their evaluations).
+
+    Times are on the first recording's clock; recording `i` is read at `t + offsets[i]`. By default the offset is 0 if
+    its time overlaps the first's, and otherwise brings their starts together.
+    """
+
+    def __init__(
+        self,
+        views: Recording | Pose | Sequence[Recording | Pose],
+        cameras: ArrayLike | None = None,
+        offsets: Sequence[int] | None = None,
+        model: str | PathLike[str] | None = None,
+        method: str = METHOD.default,
+    ) -> None:
+        views = [views] if isinstance(views, Recording | Pose) else list(views)
+        if not 1 <= len(views) <= MOST_VIEWS:
+            raise ParameterError(f"3D pose takes 1 to {MOST_VIEWS} recordings, not {len(views)}.")
+        self.poses = [view if isinstance(view, Pose) else Pose(view) for view in views]
+        self.cameras, self.method = _cameras(cameras, len(views)), METHOD.check(method)
+        if self.method == "triangulation" and self.cameras is None:
+            raise ParameterError("Triangulation needs two or more recordings: add one, or use the lifter.")
+        recordings = [pose.recording for pose in self.poses]
+        self.offsets = default_offsets(recordings) if offsets is None else [check_time(offset) for offset in offsets]
+        if len(self.offsets) != len(views):
+            raise ParameterError(f"Give an offset for each of the {len(views)} recordings, not {len(self.offsets)}.")
+        self.model = Model(shipped("lift") if model is None else model, "lift")
+        self.model.check_input((1, CHANNELS, 2 * REACH + 1))
+        self.model.check_shape("output", (None, None, len(JOINTS), 3), self.model.card.output_shape)
+        self.card = self.model.card
+        self._lifted: Memo[np.ndarray] = Memo()
+
+    @property
+    def relative(self) -> bool:
+        """Whether points count from the middle of the hips (one view), rather than from the cameras' origin."""
+        return self.cameras is None
+
+    def at(self, t: int) -> np.ndarray:
+        """13×4: X, Y, Z in millimetres, and confidence. With nobody there, NaN and 0.
+
+        One view gives X to the right, Y away from the camera and Z up, for a person taken to be 1.7 m tall.
+        """
+        t = check_time(t)
+        if self.method == "triangulation":
+            return self._triangulated(t)
+        frame, rest = divmod(t, GRID)
+        before = self._lifted.get(frame, self._lift)
+        after = self._lifted.get(frame + 1, self._lift) if rest else before
+        swapped = np.abs(after[MIRRORED] - before).sum() < np.abs(after - before).sum()
+        if swapped or np.isnan(before + after).any():
+            return (before if 2 * rest < GRID else after).copy()
+        return before + np.float32(rest / GRID) * (after - before)
+
+    def tracks(self, t: int) -> np.ndarray:
+        """V×27×13×3: the 2D joints on the grid, 520 ms either side of the last grid time up to `t`."""
+        times = (check_time(t) // GRID + np.arange(-REACH, REACH + 1)) * GRID
+        return np.array(
+            [
+                [
+                    pose.seen(time) if time <= pose.recording.end + GRID else nobody()
+                    for time in (times + offset).tolist()
+                ]
+                for pose, offset in zip(self.poses, self.offsets, strict=True)
+            ]
+        )
+
+    def _lift(self, frame: int) -> np.ndarray:
+        tracks = self.tracks(frame * GRID)
+        used = tracks[:, _NEAR, :, 2].any((1, 2))
+        if used.sum() < min(2, len(tracks)):
+            return nobody(4)
+        lifting = prepare(tracks[used], None if self.cameras is None else self.cameras[used])
+        points = lifting.world(self.model.run(lifting.input[None])[0, 0])
+        if self.relative:
+            points -= midpoint(points, HIPS)
+        return np.column_stack([points, tracks[used, _NEAR, :, 2].mean((0, 1))]).astype(np.float32)
+
+    def _triangulated(self, t: int) -> np.ndarray:
+        joints = np.array([pose.at(t + offset) for pose, offset in zip(self.poses, self.offsets, strict=True)])
+        used = joints[..., 2].any(1)
+        if self.cameras is None or used.sum() < 2:
+            return nobody(4)
+        points = triangulate(joints[used], self.cameras[used]).points
+        return np.column_stack([points, joints[used, :, 2].mean(0)]).astype(np.float32)
+
+
+def default_offsets(recordings: Sequence[Recording]) -> list[int]:
+    first = recordings[0]
+    return [0 if each.start < first.end and first.start < each.end else each.start - first.start for each in recordings]
+
+
+def _cameras(cameras: ArrayLike | None, count: int) -> np.ndarray | None:
+    if cameras is None and count > 1:
+        raise ParameterError("Several recordings need their cameras: give a projection matrix for each (--cameras).")
+    if cameras is None:
+        return None
+    matrices = check_cameras(cameras)
+    if len(matrices) != count:
+        raise ParameterError(
+            f"There are {len(matrices)} cameras for {count} recordings: choose one for each (--channels)."
+        )
+    if count == 1:
+        return None
+    centres = np.array([centre(matrix) for matrix in matrices])
+    if np.ptp(centres, axis=0).max() <= 1e-6 * np.abs(centres).max():
+        raise ParameterError("The cameras all stand in one place, so they show no depth: check their matrices.")
+    return matrices

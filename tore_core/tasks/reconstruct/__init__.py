@@ -1,0 +1,1 @@
+"""Intensity images from events."""
