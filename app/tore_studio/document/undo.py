@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from tore_studio.document.workspace import Workspace
 
-_UNDONE = ("panels", "maximised", "denoising", "masks", "bookmarks", "models")
+_UNDONE = ("panels", "maximised", "denoising", "bookmarks", "models")
+_UNDONE_IN_INPUTS = ("filters", "masks")
 _GESTURE_SECONDS = 0.8
 
 
-class History:
+class UndoHistory:
     def __init__(self) -> None:
         self.past: deque[Workspace] = deque(maxlen=200)
         self.future: deque[Workspace] = deque()
@@ -19,7 +20,7 @@ class History:
 
     def record(self, before: Workspace, after: Workspace, gesture: Hashable, now: float) -> None:
         """Quick edits with the same `gesture`, such as the steps of one drag, are undone as one."""
-        if all(getattr(before, name) == getattr(after, name) for name in _UNDONE):
+        if _restored(after, before) == after:
             return
         if gesture is None or gesture != self._gesture or now - self._when > _GESTURE_SECONDS:
             self.past.append(before)
@@ -37,4 +38,13 @@ class History:
             return current
         other, self._gesture = source.pop(), None
         target.append(current)
-        return replace(current, **{name: getattr(other, name) for name in _UNDONE})
+        return _restored(current, other)
+
+
+def _restored(current: Workspace, other: Workspace) -> Workspace:
+    """The recordings stay as they are, and none takes on what was chosen for another."""
+    restored = replace(current, **{name: getattr(other, name) for name in _UNDONE})
+    for input in other.inputs:
+        if any((each.id, each.location) == (input.id, input.location) for each in current.inputs):
+            restored = restored.with_input(input.id, **{name: getattr(input, name) for name in _UNDONE_IN_INPUTS})
+    return restored

@@ -1,13 +1,15 @@
 """The workspace: everything the user has chosen, as one immutable value."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 from msgspec import Meta
 
 from tore_core.live.sources.table import is_url
+from tore_core.pipeline.specs import DEMO, FilterSpec
 
-DEMO = "demo:"
+ARRAYS = "arrays:"  # begins the location of a recording that a script holds
+OWN_MODEL = "own"  # the denoising method that runs the user's network
 MAX_INPUTS = 4
 
 # The bounds are checked when a file is read.
@@ -22,9 +24,17 @@ Box = tuple[Place, Place, Side, Side]  # left, top, width and height, in sensor 
 
 @dataclass(frozen=True)
 class Input:
-    location: str  # a path, a stream's URL, or DEMO
+    """A recording, and all that the user has chosen for it alone."""
+
+    location: str  # a path, a stream's URL, DEMO or ARRAYS
     options: dict[str, Any] = field(default_factory=dict)  # for reading it
+    id: int = 0
+    start: Time | None = None  # the workspace's time of its first event; None until its clock has been aligned
     offset: Time = 0  # µs added to the workspace's time for this recording
+    filters: tuple[FilterSpec, ...] = ()
+    region: Box | None = None
+    masks: tuple[Box, ...] = ()  # left out before looking for a person
+    camera: Place | None = None  # which of the workspace's cameras took it, if they are not in the inputs' order
 
 
 def is_stream(input: Input) -> bool:
@@ -32,7 +42,7 @@ def is_stream(input: Input) -> bool:
 
 
 def is_file(input: Input) -> bool:
-    return input.location != DEMO and not is_stream(input)
+    return not (input.location.startswith((DEMO, ARRAYS)) or is_stream(input))
 
 
 @dataclass(frozen=True)
@@ -77,7 +87,7 @@ class Panel:
     id: int
     kind: str
     values: dict[str, Any] = field(default_factory=dict)  # of the kind's parameters and options
-    input: Place = 0
+    input: int = 0  # an id
     shift: Time = 0  # µs added to the workspace's time for this panel
     label: str = ""  # in place of the usual title
     denoised: bool = False
@@ -116,7 +126,7 @@ class Bookmark:
 
 @dataclass(frozen=True)
 class Workspace:
-    """Its times are microseconds since the first recording's start."""
+    """Its times are microseconds since the start of the recording that was opened first."""
 
     inputs: tuple[Input, ...] = ()
     panels: tuple[Panel, ...] = ()
@@ -127,12 +137,9 @@ class Workspace:
     bookmarks: tuple[Bookmark, ...] = ()
     zoom: Zoom = field(default_factory=Zoom)
     pixel: tuple[Place, Place] | None = None  # the one being inspected
-    region: Box | None = None
-    masks: tuple[Box, ...] = ()  # left out before looking for a person
     denoising: Denoising = field(default_factory=Denoising)
     models: dict[str, str] = field(default_factory=dict)  # task → the user's ONNX file
     cameras: str | None = None  # a file of projection matrices
-    channels: tuple[Place, ...] = ()  # which of them belongs to each input, if not the first ones in order
 
     def panel(self, id: int | None) -> Panel | None:
         return next((panel for panel in self.panels if panel.id == id), None)
@@ -141,9 +148,16 @@ class Workspace:
     def uses_scores(self) -> bool:
         return any(panel.uses_scores for panel in self.panels)
 
-    def denoising_of(self, panel: Panel) -> Denoising:
-        own = panel.denoiser not in ("", self.denoising.method)
-        return Denoising(panel.denoiser, {}, self.denoising.threshold) if own else self.denoising
+    def input(self, id: int) -> Input:
+        return next(input for input in self.inputs if input.id == id)
+
+    def with_input(self, id: int, **fields: Any) -> "Workspace":
+        return replace(self, inputs=tuple(replace(each, **fields) if each.id == id else each for each in self.inputs))
+
+    def denoising_of(self, panel: Panel | None) -> Denoising:
+        if panel is None or panel.denoiser in ("", self.denoising.method):
+            return self.denoising
+        return Denoising(panel.denoiser, {}, self.denoising.threshold)
 
     @property
     def rows(self) -> list[list[Panel]]:

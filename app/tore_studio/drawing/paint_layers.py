@@ -82,7 +82,7 @@ def _words(painter: QPainter, inside: QRectF, picture: Picture, marks: Marks) ->
     layers, overlay, left = picture.content, picture.overlay or Overlay(), inside.left()
     assert isinstance(layers, Layers)
     if overlay.words:
-        pen.chip(painter, inside.topLeft(), overlay.words, inside)
+        pen.chip(painter, inside.topLeft(), " · ".join(overlay.words), inside)
     wiped = picture.against is not None
     for colour, words in [("#f2f4f8", layers.sides[0])] * wiped + list(overlay.legend) * (inside.width() > 240):
         left += 3 + pen.chip(painter, QPointF(left, inside.bottom()), words, inside, colour)
@@ -120,14 +120,14 @@ def _wipe(painter: QPainter, lens: Lens, pixels: np.ndarray, pixel_size: float, 
 
 
 def _overlay(painter: QPainter, lens: Lens, overlay: Overlay) -> None:
-    if overlay.glow is not None:
-        alpha = (overlay.glow.clip(0, 1) * 230).astype(np.uint32)
-        pixels = np.ascontiguousarray(alpha << 24 | 0xFF40C0)
+    for rgba, box in overlay.images:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(lens.box(*overlay.glow_box), pen.image_of(pixels, QImage.Format.Format_ARGB32))
+        painter.drawImage(lens.box(*box), pen.image_of(rgba, QImage.Format.Format_RGBA8888))
     cell = lens.box(0, 0, 1, 1)
     centre, size = (cell.center().x(), cell.center().y()), min(max(lens.place.width() / 420, 0.55), 1.6)
     pen.strokes(painter, overlay.strokes, lambda points: points * cell.width() + centre, THEMES["dark"], size)
+    for x, y, words, colour in overlay.texts:
+        pen.chip(painter, lens.box(x, y, 1, 1).topLeft(), words, lens.place, colour)
 
 
 def _marks(painter: QPainter, lens: Lens, marks: Marks) -> None:

@@ -24,6 +24,7 @@ class Picture:
     overlay: Overlay | None = None
     caveats: str = ""
     statistics: str = ""
+    error: Exception | None = None  # why the panel, or an overlay, is not shown
     readings: dict[tuple[int, int], list[str]] = field(default_factory=dict)  # for the pixels asked about
 
 

@@ -1,11 +1,13 @@
 """Ways to colour single events, shared by the cloud and the events panel."""
 
 import numpy as np
+from tore_core.recording.reach import Reach
 
-from tore_core.filters.denoise.filtered import present
-from tore_core.recording.recording import Recording
+from tore_core.pipeline.evaluation import Evaluation
+from tore_core.pipeline.specs import WindowSpec
+from tore_core.recording.events import Run
 from tore_core.representations.inceptive import label_sorted
-from tore_studio.panels.context import Context
+from tore_studio.panels.context import PanelContext
 
 # Each colour with its meaning, in the order of the indices that `classify` gives.
 LEGENDS = {
@@ -15,24 +17,29 @@ LEGENDS = {
 }
 
 
-def classify(context: Context, recording: Recording, by: str, first: int, last: int, stride: int = 1) -> np.ndarray:
-    """A uint8 index into `LEGENDS[by]` for every `stride`-th position of `[first, last)`."""
-    if by == "polarity" or first >= last:
-        return recording.stored.p[first:last:stride]
-    if by == "label":
-        return _labels(context, recording, first, last)[::stride]
-    if not (context.source.live or recording.complete):
-        return np.full(len(range(first, last, stride)), 2, np.uint8)
-    denoiser = context.toolbox.denoiser(context.source.recording, context.workspace, context.panel)
+def specs(context: PanelContext) -> list[WindowSpec]:
+    """The window's events and, if their scores are to be shown, the denoised ones."""
+    values, by = context.values, context.values["colour_by"]
+    margin = Reach(values["tau_minus"], values["tau_plus"] + 1) if by == "label" else Reach()
+    shown = WindowSpec(context.events, values["window"], margin)
+    return [shown, WindowSpec(context.denoised, values["window"])] if by == "noise" else [shown]
+
+
+def classify(context: PanelContext, run: Run, window: Evaluation, denoised: Evaluation | None = None) -> np.ndarray:
+    """A uint8 index into the panel's `LEGENDS` for each event of `run`, which is some of the window's."""
+    recording, first, last = window.value
+    if context.values["colour_by"] == "polarity" or not len(run.events):
+        return run.events.p
+    if denoised is None:  # with the neighbours just outside, so that a label does not change as the window slides
+        gaps, t = (context.values["tau_minus"], context.values["tau_plus"]), run.events.t
+        around = recording.run(*recording.positions(int(t[0]) - gaps[0], int(t[-1]) + gaps[1] + 1))
+        labels = label_sorted(around.events, recording.width, recording.height, *gaps)
+        return labels[around.indices(run.positions)]
+    denoiser = denoised.value[0].denoiser
     if context.exact:
         denoiser.complete(first, last)
-    elif context.source.live:
-        denoiser.preview()  # scores a stream's newest events
-    scores = denoiser.scores_so_far(slice(first, last, stride))
-    unscored = np.isnan(scores)
-    if unscored.any():
-        context.caveat("partial: grey is not scored yet", settled=False)
-    return (scores >= context.workspace.denoising.threshold) + 2 * unscored.view(np.uint8)
+    scores = denoiser.scores_so_far(run.positions)
+    return (scores >= context.workspace.denoising.threshold) + 2 * np.isnan(scores).view(np.uint8)
 
 
 def legend(by: str) -> tuple[tuple[str, str], ...]:
@@ -41,16 +48,3 @@ def legend(by: str) -> tuple[tuple[str, str], ...]:
 
 def palette(by: str) -> tuple[str, ...]:
     return tuple(colour for colour, _ in LEGENDS[by])
-
-
-def _labels(context: Context, recording: Recording, first: int, last: int) -> np.ndarray:
-    """With the neighbours just outside the window, so that a label does not change as the window slides."""
-    tau_minus, tau_plus, t = context.values["tau_minus"], context.values["tau_plus"], recording.stored.t
-    low, high = recording.positions(int(t[first]) - tau_minus, int(t[last - 1]) + tau_plus + 1)
-    kept = present(recording, low, high)
-    which = slice(None) if kept is None else kept
-    labels = np.zeros(high - low, np.uint8)
-    labels[which] = label_sorted(
-        recording.stored[low:high][which], recording.width, recording.height, tau_minus, tau_plus
-    )
-    return labels[first - low : last - low]

@@ -40,6 +40,7 @@ class Content:
     colours: str = "grey"
     ticks: Ticks = ()  # of the colour bar; there is none without them
     bar_title: str = ""
+    caveat: str = ""  # beside those of its evaluations
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -117,12 +118,18 @@ class Message(Content):
     text: str
 
 
+RUNNING = Message(text="Running the model…")
+
+
 @dataclass(frozen=True, eq=False)
 class Overlay:
-    """What models add over a 2D panel, in sensor pixels."""
+    """What results add over a 2D panel, in sensor pixels."""
 
     strokes: Sequence[Stroke] = ()
-    glow: np.ndarray | None = None  # (h, w) from 0 to 1
-    glow_box: tuple[float, float, float, float] = (0, 0, 0, 0)
-    words: str = ""
+    images: Sequence[tuple[np.ndarray, tuple[float, float, float, float]]] = ()  # RGBA, and the box that it fills
+    texts: Sequence[tuple[float, float, str, str]] = ()  # x, y, words and colour
+    words: Sequence[str] = ()
     legend: Sequence[tuple[str, str]] = ()
+
+    def __add__(self, other: "Overlay") -> "Overlay":
+        return Overlay(*([*mine, *getattr(other, name)] for name, mine in vars(self).items()))

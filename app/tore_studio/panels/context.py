@@ -1,121 +1,98 @@
-"""What a panel may ask for while it works out its content."""
+"""A panel in its workspace: its time, and the specs of what it may show."""
 
-import time
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
-from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Protocol
 
+from tore_core.inference.results import Result
+
+from tore_core.pipeline.specs import EventsSpec, ModelSpec, RepresentationSpec, SourceSpec
 from tore_core.recording.recording import Recording
-from tore_core.units import format_clock
-from tore_studio.document.workspace import Panel, Workspace
-from tore_studio.panels.toolbox import Toolbox
+from tore_core.representations.base import Representation
+from tore_studio.document.workspace import Input, Panel, Workspace
+from tore_studio.panels.denoising import denoising_filter
 
 if TYPE_CHECKING:
     from tore_core.live.stream import Stream
 
-Value = TypeVar("Value")
+
+class Annotation(Protocol):
+    """A script's own results over time."""
+
+    def at(self, t: int) -> Result | None: ...
 
 
 @dataclass(frozen=True)
-class Source:
+class OpenInput:
     """One of the workspace's inputs, as far as it has been read."""
 
+    spec: SourceSpec
     recording: Recording
-    origin: int  # the time on its own clock that the workspace calls 0
     stream: "Stream | None" = None  # where a recording that grows comes from
+    annotations: Mapping[str, Annotation] = field(default_factory=dict)
 
-    @property
-    def live(self) -> bool:
-        return self.stream is not None
-
-    @property
-    def cut(self) -> bool:
-        """Whether a stream's oldest events have been dropped."""
-        return getattr(self.recording, "dropped", 0) > 0
+    def zero(self, input: Input) -> int:
+        """The workspace's time 0 on the recording's own clock."""
+        return self.recording.origin - (input.start or 0) + input.offset
 
 
-class Background(Protocol):
-    def latest(self, slot: Hashable, version: Hashable, t: int, work: Callable[[int], Any]) -> tuple[Any, int, bool]:
-        """Ask for `work(t)`. Returns the slot's newest result, its time, and whether it is the one asked for."""
+Sources = Mapping[int, OpenInput]  # by the input's id, in the inputs' order
 
 
-@dataclass
-class Context:
+@dataclass(frozen=True)
+class PanelContext:
+    """Whatever follows a panel (its picture, the inspector, traces, exports, copied code) asks here."""
+
     workspace: Workspace
-    sources: Sequence[Source]
+    sources: Sources
     panel: Panel
-    toolbox: Toolbox
-    background: Background | None  # None: wait for exact values, as exports do
-    share: Callable[[Hashable, Callable[[], Any]], Any]  # works a value out once for all the panels of a frame
-    caveats: list[str] = field(default_factory=list)  # why the content is not, or not yet, exact
-    settled: bool = True  # asking again would give the same
-    model_seconds: float = 0.0  # spent on another thread
+    exact: bool = True  # False in the window, where what is drawn may be thinned
 
     @property
     def values(self) -> dict[str, Any]:
         return self.panel.values
 
     @property
-    def exact(self) -> bool:
-        return self.background is None
+    def input(self) -> Input:
+        return self.workspace.input(self.panel.input)
 
     @property
-    def source(self) -> Source:
+    def source(self) -> OpenInput:
         return self.sources[self.panel.input]
 
     @property
+    def zero(self) -> int:
+        """What the panel shows at the workspace's time 0, on its recording's clock."""
+        return self.source.zero(self.input) + self.panel.shift
+
+    @property
     def t(self) -> int:
-        return self.time_of(self.panel.input)
+        return self.zero + self.workspace.time
 
-    def time_of(self, input: int) -> int:
-        """The workspace's time on one recording's own clock."""
-        return self.sources[input].origin + self.workspace.time + self.workspace.inputs[input].offset + self.panel.shift
+    @property
+    def events(self) -> EventsSpec:
+        return self.denoised if self.panel.denoised else self.before_denoising
 
-    def recording(self, history: int, input: int | None = None) -> Recording:
-        """The panel's events, raw or denoised, of which it is going to read the last `history` µs."""
-        input = self.panel.input if input is None else input
-        source, t = self.sources[input], self.time_of(input)
-        if source.cut and t - history < source.recording.start:
-            self.caveat("history cut short")
-        if not (source.live or source.recording.complete):
-            self.caveat("partial: still loading")
-            return source.recording
-        if not self.panel.denoised:
-            return source.recording
-        denoiser = self.toolbox.denoiser(source.recording, self.workspace, self.panel)
-        denoised = self.toolbox.denoised(denoiser, self.workspace.denoising.threshold, t - history, t, self.exact)
-        if source.cut and t - history - denoiser.history < source.recording.start:
-            self.caveat("history cut short")
-        if not denoised.is_exact(t - history, t) or (source.live and t > source.recording.end - denoiser.lag):
-            self.caveat("partial: still denoising", settled=False)
-        return denoised
+    @property
+    def before_denoising(self) -> EventsSpec:
+        return EventsSpec(self.source.spec, self.input.filters)
 
-    def slowly(self, slot: Hashable, version: Hashable, work: Callable[[int], Value]) -> Value | None:
-        """A model's result. In the window it is the latest there is, or None, until it catches up."""
-        if self.background is None:
-            return self.share((slot, version, self.t), lambda: work(self.t))
-        panel, recording = self.panel, self.source.recording
-        # Never another file's result, which might not even be the same size.
-        whose = recording.source.name, self.source.origin, recording.width, recording.height
-        slot = slot, whose, panel.input, panel.shift, panel.denoised and self.workspace.denoising_of(panel).method
-        timed, t, current = self.background.latest(slot, version, self.t, partial(_timed, work))
-        value, seconds = timed or (None, 0.0)
-        self.model_seconds += seconds
-        if not current and self.source.live and value is not None and t == self.t:
-            self.settled = False  # only the snapshot is newer
-        elif not current:
-            behind = f"model at {format_clock(t - self.t + self.workspace.time)}"
-            self.caveat("running the model" if value is None or t == self.t else behind, settled=False)
-        return value
+    @property
+    def denoised(self) -> EventsSpec:
+        return self.before_denoising.then(denoising_filter(self.workspace, self.panel))
 
-    def caveat(self, words: str, settled: bool = True) -> None:
-        # One model's time will do.
-        if not any(each.split(" at ")[0] == words.split(" at ")[0] for each in self.caveats):
-            self.caveats.append(words)
-        self.settled &= settled
+    def on(self, input: Input) -> "PanelContext":
+        """The same panel, were it to show another recording."""
+        return replace(self, panel=replace(self.panel, input=input.id))
 
+    def representation(self, kind: type[Representation]) -> RepresentationSpec:
+        """With the panel's values of its parameters, or else the defaults."""
+        values = {each.name: self.values.get(each.name, each.default) for each in kind.parameters}
+        return RepresentationSpec(self.events, kind.name, values)
 
-def _timed(work: Callable[[int], Value], t: int) -> tuple[Value, float]:
-    began = time.perf_counter()
-    return work(t), time.perf_counter() - began
+    def model(self, task: str, *inputs: ModelSpec, **values: Any) -> ModelSpec:
+        """The workspace's model for a task, on the panel's events unless it has other `inputs`."""
+        if task == "pose" and self.input.masks:
+            values["masks"] = self.input.masks
+        path = self.workspace.models.get(task)
+        return ModelSpec(task, inputs or (self.events,), values, {"model": path} if path else {})

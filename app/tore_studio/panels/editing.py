@@ -1,14 +1,17 @@
 """Edits that need to know the kinds of panel. Each returns a new workspace or panel, or raises ParameterError."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from tore_core.errors import ParameterError
-from tore_core.filters.denoise.methods import METHOD, METHODS
-from tore_core.parameters import Choice, Parameter, find, resolve
+from tore_core.formats.options import check_options
+from tore_core.parameters import Choice, Parameter, find
+from tore_core.pipeline.specs import FilterSpec
 from tore_core.units import format_duration
 from tore_studio.document import arrange
-from tore_studio.document.workspace import MAX_INPUTS, Input, Panel, Workspace
+from tore_studio.document.workspace import ARRAYS, MAX_INPUTS, OWN_MODEL, Denoising, Input, Panel, Workspace, is_stream
+from tore_studio.panels.denoising import denoising_filter, methods
 from tore_studio.panels.table import kind_named
 
 
@@ -17,6 +20,7 @@ def new_panel(workspace: Workspace, name: str, values: dict[str, Any] | None = N
     if len(workspace.panels) >= arrange.MAX_PANELS:
         raise ParameterError(f"A workspace holds up to {arrange.MAX_PANELS} panels: close one first.")
     kind = kind_named(name)
+    fields.setdefault("input", workspace.inputs[0].id if workspace.inputs else 0)
     return Panel(arrange.next_id(workspace), kind.name, kind.check(_linked(workspace, name) | (values or {})), **fields)
 
 
@@ -66,11 +70,12 @@ def title(workspace: Workspace, panel: Panel) -> str:
     named = [each for each in (*kind.parameters, kind.quick) if each and (each in kind.named_by or differs(each))]
     words = [kind.title, *(_setting(each, panel.values[each.name]) for each in named[:3])]
     if panel.denoised:
-        words.append(f"denoised ({workspace.denoising_of(panel).method})")
+        method = workspace.denoising_of(panel).method
+        words.append(f"denoised ({methods(workspace)[method] if method == OWN_MODEL else method})")
     if panel.shift:
         words.append(f"{'+' if panel.shift > 0 else '−'}{format_duration(abs(panel.shift))}")
     if len(workspace.inputs) > 1:
-        words.append(f"recording {panel.input + 1}")
+        words.append(f"recording {workspace.inputs.index(workspace.input(panel.input)) + 1}")
     return " · ".join(words)
 
 
@@ -84,22 +89,31 @@ def checked(workspace: Workspace) -> Workspace:
     """A workspace from a file, with every value checked and any that a later release added at its default."""
     if not 0 < len(workspace.inputs) <= MAX_INPUTS or len(workspace.panels) > arrange.MAX_PANELS:
         raise ParameterError(f"A workspace holds 1 to {MAX_INPUTS} recordings and up to {arrange.MAX_PANELS} panels.")
-    if len({panel.id for panel in workspace.panels}) < len(workspace.panels):
-        raise ParameterError("Two panels of the workspace have the same id: give each its own.")
-    resolve(METHODS[METHOD.check(workspace.denoising.method)].parameters, workspace.denoising.values)
-    for panel in workspace.panels:
-        if panel.denoiser not in ("", *METHODS):
-            raise ParameterError(f"There is no denoising method {panel.denoiser!r}: choose from {', '.join(METHODS)}.")
-    denoising = replace(workspace.denoising, method=workspace.denoising.method.lower())
+    for things in (workspace.panels, workspace.inputs):
+        if len({each.id for each in things}) < len(things):
+            raise ParameterError("Two panels or recordings of the workspace have the same id: give each its own.")
+    workspace = replace(workspace, denoising=replace(workspace.denoising, method=workspace.denoising.method.lower()))
+    for panel in (None, *workspace.panels):
+        if (method := workspace.denoising_of(panel).method) not in (known := methods(workspace)):
+            raise ParameterError(f"There is no denoising method {method!r}: choose from {', '.join(known)}.")
+    if workspace.denoising.values:
+        denoising_filter(workspace)
     panels = tuple(replace(panel, values=kind_named(panel.kind).check(panel.values)) for panel in workspace.panels)
-    return with_inputs(
-        replace(workspace, panels=panels, denoising=denoising, zoom=workspace.zoom.bounded()), workspace.inputs
-    )
+    inputs = tuple(map(_checked_input, workspace.inputs))
+    return with_inputs(replace(workspace, panels=panels, zoom=workspace.zoom.bounded()), inputs)
+
+
+def _checked_input(input: Input) -> Input:
+    if "\0" in input.location or input.location.startswith(ARRAYS):
+        raise ParameterError(f"{input.location!r} is not the name of a file or a stream: correct it.")
+    check_options({key: value for key, value in input.options.items() if not (is_stream(input) and key == "memory")})
+    return replace(input, filters=tuple(FilterSpec.of(each.name, each.keywords) for each in input.filters))
 
 
 def with_inputs(workspace: Workspace, inputs: tuple[Input, ...]) -> Workspace:
     """A panel whose recording is gone shows the first."""
-    panels = tuple(panel if panel.input < len(inputs) else replace(panel, input=0) for panel in workspace.panels)
+    ids = [input.id for input in inputs] or [0]
+    panels = tuple(panel if panel.input in ids else replace(panel, input=ids[0]) for panel in workspace.panels)
     return replace(workspace, inputs=inputs, panels=panels)
 
 
@@ -107,21 +121,46 @@ def beside(workspace: Workspace, input: Input) -> Workspace:
     """Another recording. Each row's first panel gets a twin that shows it."""
     if len(workspace.inputs) >= MAX_INPUTS:
         raise ParameterError(f"Up to {MAX_INPUTS} recordings can be open together: close one first.")
+    input = replace(input, id=max(each.id for each in workspace.inputs) + 1)
     workspace = replace(workspace, inputs=(*workspace.inputs, input))
     for first, *_ in workspace.rows:
-        workspace = duplicate(workspace, replace(first, input=len(workspace.inputs) - 1))
+        workspace = duplicate(workspace, replace(first, input=input.id))
     return workspace
 
 
-def without_input(workspace: Workspace, index: int) -> Workspace:
+def without_input(workspace: Workspace, id: int) -> Workspace:
+    """The others stay where they are in time, and with their own cameras."""
+    for n, input in enumerate(workspace.inputs):
+        if workspace.cameras and input.camera is None:
+            workspace = workspace.with_input(input.id, camera=n)
     for panel in workspace.panels:
-        if panel.input == index:
+        if panel.input == id:
             workspace = arrange.remove(workspace, panel.id)
-        elif panel.input > index:
-            workspace = arrange.change(workspace, panel.id, input=panel.input - 1)
-    return replace(
-        workspace, inputs=workspace.inputs[:index] + workspace.inputs[index + 1 :], cameras=None, channels=()
-    )
+    return replace(workspace, inputs=tuple(each for each in workspace.inputs if each.id != id))
+
+
+def replacing_inputs(workspace: Workspace, first: Input, *others: Input) -> Workspace:
+    """Other recordings in the first one's panels. Of the rest, only denoising and the models stay."""
+    while len(workspace.inputs) > 1 and any(panel.input == workspace.inputs[0].id for panel in workspace.panels):
+        workspace = without_input(workspace, workspace.inputs[1].id)
+    kept = Workspace(panels=workspace.panels, denoising=workspace.denoising, models=workspace.models)
+    return reduce(beside, others, with_inputs(kept, (first,)))
+
+
+def denoise_everywhere(workspace: Workspace, on: bool) -> Workspace:
+    return replace(workspace, panels=tuple(replace(panel, denoised=on, denoiser="") for panel in workspace.panels))
+
+
+def with_model(workspace: Workspace, task: str, path: str | None) -> Workspace:
+    """The user's model for a task, or with None the shipped one again. A denoising network becomes the method."""
+    models = {each: known for each, known in (workspace.models | {task: path}).items() if known}
+    workspace = replace(workspace, models=models)
+    if task == "denoise" and (path or workspace.denoising.method == OWN_MODEL):
+        chosen = Denoising(OWN_MODEL) if path else Denoising()
+        workspace = replace(workspace, denoising=replace(chosen, threshold=workspace.denoising.threshold))
+    known = methods(workspace)
+    panels = (panel if panel.denoiser in known else replace(panel, denoiser="") for panel in workspace.panels)
+    return replace(workspace, panels=tuple(panels))
 
 
 def _linked(workspace: Workspace, name: str) -> dict[str, Any]:

@@ -2,23 +2,23 @@
 
 import numpy as np
 
+from tore_core.pipeline.evaluation import Evaluation
 from tore_core.representations.graph import Graph
 from tore_core.units import format_count
 from tore_studio.panels import colouring
 from tore_studio.panels.cloud import space_time
 from tore_studio.panels.content import Scene
-from tore_studio.panels.context import Context
-from tore_studio.panels.kind import Kind
-from tore_studio.panels.representation import evaluate, history
+from tore_studio.panels.context import PanelContext
+from tore_studio.panels.representation import kind_for
 
 
-def build(context: Context) -> Scene:
-    instance, graph = evaluate(Graph, context)
+def build(context: PanelContext, found: Evaluation) -> Scene:
+    instance, graph = found.node, found.value
     width, height = instance.recording.width, instance.recording.height
     points = (graph.nodes * (1 / width, -1 / height, 1, 0.25) + (0.5 / width, 1 - 0.5 / height, 0, 0.5)).astype(
         np.float32
     )
-    size, axes = space_time((0, 0, width, height), max(history(context, instance.values), 1))
+    size, axes = space_time((0, 0, width, height), max(instance.window(found.t).duration, 1))
     return Scene(
         size=size,
         axes=axes,
@@ -32,4 +32,4 @@ def build(context: Context) -> Scene:
     )
 
 
-KIND = Kind("graph", Graph.title, Graph.help, build, Graph.parameters, spatial=True, representation=Graph)
+KIND = kind_for(Graph, build, options=(), spatial=True)

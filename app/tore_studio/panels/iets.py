@@ -3,14 +3,16 @@
 import numpy as np
 
 from tore_core.parameters import Choice
+from tore_core.pipeline.evaluation import Evaluation
+from tore_core.pipeline.specs import RepresentationSpec
 from tore_core.representations.iets import EVENTS, Iets
 from tore_core.units import format_count
 from tore_studio.document.workspace import Orbit
 from tore_studio.panels import ticks
 from tore_studio.panels.content import Axis, Layers, Plane, Scene
-from tore_studio.panels.context import Context
-from tore_studio.panels.kind import COLOURS, Kind
-from tore_studio.panels.representation import window_words
+from tore_studio.panels.context import PanelContext
+from tore_studio.panels.kind import COLOURS
+from tore_studio.panels.representation import kind_for, window_words
 
 POLARITY = Choice(
     "polarity", "Polarity", "both", "Which surface to raise.", {"both": "Later of both", "on": "ON", "off": "OFF"}
@@ -19,22 +21,27 @@ _MESH_COLUMNS = 180  # in the window; an export draws every pixel
 _FLOOR_LEVEL = 0.45
 
 
-def _image(context: Context) -> tuple[np.ndarray, str]:
-    values, t = IMAGE.numbers(context.values), context.t
-    iets = Iets(context.recording(values["window"]), **values)
+class CountedIets(RepresentationSpec, tag="counted_iets"):
+    """The image, with how many events there are of each sort."""
 
-    def compute() -> tuple[np.ndarray, dict[str, int]]:
-        image = np.empty(iets.shape, np.float32)
-        return image, iets.fill_and_count(t, image)
+    def value(self, node: Iets, t: int) -> tuple[np.ndarray, dict[str, int]]:
+        image = np.empty(node.shape, np.float32)
+        return image, node.fill_and_count(t, image)
 
-    image, counts = context.share((Iets, iets.recording, t, *values.values()), compute)
+
+def specs(context: PanelContext) -> list[CountedIets]:
+    return [CountedIets(context.events, Iets.name, context.representation(Iets).values)]
+
+
+def _image(found: Evaluation) -> tuple[np.ndarray, str]:
+    (image, counts), values = found.value, found.node.values
     order = sorted(counts, key=lambda name: name != values["events"])
     words = [f"{EVENTS.choices[name]} {format_count(counts[name])}" for name in order]
     return image, " · ".join([*words, window_words(values)])
 
 
-def build_image(context: Context) -> Layers:
-    image, caption = _image(context)
+def build_image(context: PanelContext, found: Evaluation) -> Layers:
+    image, caption = _image(found)
     return Layers(
         values=image[None],
         tensor=image,
@@ -45,8 +52,8 @@ def build_image(context: Context) -> Layers:
     )
 
 
-def build_surface(context: Context) -> Scene:
-    image, caption = _image(context)
+def build_surface(context: PanelContext, found: Evaluation) -> Scene:
+    image, caption = _image(found)
     height, width = image.shape[1:]
     step = 1 if context.exact else -(-width // _MESH_COLUMNS)
     channels = {"both": slice(0, 3, 2), "on": slice(2, 3), "off": slice(0, 1)}[context.values["polarity"]]
@@ -79,27 +86,16 @@ def _highest(image: np.ndarray, step: int) -> np.ndarray:
     return np.maximum.reduce([rows[..., offset::step] for offset in range(step)])
 
 
-_NUMBERS = tuple(parameter for parameter in Iets.parameters if parameter is not EVENTS)
-IMAGE = Kind(
-    "iets",
-    Iets.title,
-    Iets.help,
-    build_image,
-    _NUMBERS,
-    (EVENTS,),
-    representation=Iets,
-    quick=EVENTS,
-    twin="surface",
-)
-SURFACE = Kind(
-    "surface",
-    "IETS mesh",
-    "The time surface as a 3D mesh above its image.",
+_BOTH = {"specs": specs, "parameters": tuple(each for each in Iets.parameters if each is not EVENTS), "quick": EVENTS}
+IMAGE = kind_for(Iets, build_image, options=(EVENTS,), twin="surface", **_BOTH)
+SURFACE = kind_for(
+    Iets,
     build_surface,
-    _NUMBERS,
-    (EVENTS, POLARITY, COLOURS),
+    name="surface",
+    title="IETS mesh",
+    help="The time surface as a 3D mesh above its image.",
+    options=(EVENTS, POLARITY, COLOURS),
     spatial=True,
-    representation=Iets,
-    quick=EVENTS,
     twin="iets",
+    **_BOTH,
 )

@@ -1,13 +1,15 @@
 """A kind of panel: its controls, and how it works out what to show."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tore_core.parameters import Choice, Parameter, Switch, resolve
+from tore_core.parameters import Choice, Parameter, resolve
+from tore_core.pipeline.specs import Spec
 from tore_core.representations.base import Representation
 from tore_studio.panels.content import Content
-from tore_studio.panels.context import Context
+from tore_studio.panels.context import PanelContext
+from tore_studio.panels.overlays import OVERLAYS
 
 COLOURS = Choice(
     "colours",
@@ -26,11 +28,6 @@ COLOURS = Choice(
         "signed-light": "Blue, white, red",
     },
 )
-SKELETON = Switch("skeleton", "Skeleton", False, "The pose of one person. Fainter joints are less certain.")
-TRAILS = Switch("trails", "Trails", False, "Where the hands and feet have just been.")
-HEAT_MAPS = Switch("heat_maps", "Heat maps", False, "The pose network's belief in each joint's place.")
-CLASSES = Switch("classes", "Class", False, "The likeliest class, averaged over the last 225 ms.")
-OVERLAYS = (SKELETON, TRAILS, HEAT_MAPS, CLASSES)
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,8 @@ class Kind:
     name: str
     title: str
     help: str
-    build: Callable[[Context], Content]
+    specs: Callable[[PanelContext], Sequence[Spec]]  # of all that it shows
+    build: Callable[..., Content]  # from the context and an evaluation of each spec
     parameters: tuple[Parameter, ...] = ()  # these decide the numbers, and can be linked between panels
     options: tuple[Parameter, ...] = ()  # these are each panel's own
     spatial: bool = False  # drawn in 3D
@@ -46,20 +44,22 @@ class Kind:
     rules: Callable[[Mapping[str, Any]], object] | None = None  # between parameters; raises ParameterError
     quick: Choice | None = None  # offered in the panel's title bar
     twin: str | None = None  # the kind that shows the same thing in the other of 2D and 3D
+    array: Callable[[PanelContext], Spec] | None = None  # what copied code gives, if not the first spec's array
     named_by: tuple[Parameter, ...] = ()  # always in the title
 
     @property
     def controls(self) -> tuple[Parameter, ...]:
-        return self.parameters + self.options + (() if self.spatial else OVERLAYS)
+        return self.parameters + self.options + (() if self.spatial else tuple(OVERLAYS))
 
     def check(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The value of every control."""
         values = resolve(self.controls, given)
         if self.rules is not None:
-            self.rules(self.numbers(values))
+            declared = self.representation.parameters if self.representation else self.parameters
+            self.rules({each.name: values[each.name] for each in declared})
         return values
 
-    def numbers(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """The keywords of its representation or, if it has none, its parameters."""
-        declared = self.representation.parameters if self.representation else self.parameters
-        return {parameter.name: values[parameter.name] for parameter in declared}
+    def array_spec(self, context: PanelContext) -> Spec:
+        if self.representation is not None:
+            return context.representation(self.representation)
+        return self.array(context) if self.array else self.specs(context)[0]

@@ -3,13 +3,12 @@
 import numpy as np
 
 from tore_core.parameters import Choice
-from tore_studio.panels import models
-from tore_studio.panels.content import Content, Layers, Message
-from tore_studio.panels.context import Context
+from tore_core.pipeline.evaluation import Evaluation
+from tore_core.pipeline.specs import ModelInputSpec, ModelSpec, Spec
+from tore_studio.panels import reconstruction
+from tore_studio.panels.content import RUNNING, Content, Layers, Message
+from tore_studio.panels.context import PanelContext
 from tore_studio.panels.kind import COLOURS, Kind
-from tore_studio.panels.overlays import posed
-from tore_studio.panels.reconstruction import KIND as RECONSTRUCTION
-from tore_studio.panels.reconstruction import SLIDERS, fed_words, reconstructed
 from tore_studio.panels.representation import scale_ticks
 from tore_studio.panels.tore import layer_labels
 
@@ -22,11 +21,22 @@ TASK = Choice(
 )
 
 
-def build(context: Context) -> Content:
-    received = _received(context)
-    if isinstance(received, str):
-        return Message(text=received)
-    tensor, fed = received
+def _model(context: PanelContext) -> ModelSpec:
+    task = context.values["task"]
+    return reconstruction.model(context) if task == "reconstruct" else context.model(task)
+
+
+def specs(context: PanelContext) -> list[Spec]:
+    """Those of the panels that show the model's result, so that it runs once for them all."""
+    return reconstruction.specs(context) if context.values["task"] == "reconstruct" else [_model(context)]
+
+
+def build(context: PanelContext, found: Evaluation) -> Content:
+    if found.value is None:
+        return RUNNING
+    if (tensor := found.value.input) is None:
+        return Message(text="Nothing here is worth giving to the network.")
+    fed = getattr(found.node, "fed_with", found.node.card.parameters)
     layers = tensor.reshape(-1, *tensor.shape[-2:])
     by_polarity = len(layers) == 2 * fed.get("k", 0)
     low, high = float(layers.min()), float(layers.max())
@@ -40,34 +50,20 @@ def build(context: Context) -> Content:
         on_sensor=False,
         colours="viridis",
         ticks=scale_ticks(low, high),
-        caption=" · ".join(filter(None, [TASK.choices[context.values["task"]], fed_words(fed), "normalised"])),
+        caption=" · ".join(
+            filter(None, [TASK.choices[context.values["task"]], reconstruction.fed_words(fed), "normalised"])
+        ),
     )
-
-
-def _received(context: Context) -> tuple[np.ndarray, dict] | str:
-    """The tensor and the parameters that it was made with, or why there is none."""
-    toolbox, workspace, task = context.toolbox, context.workspace, context.values["task"]
-    if task == "reconstruct":
-        if (result := reconstructed(context)) is not None:
-            return result.input, result.model.fed_with
-        return "Running the model…"
-    recording = context.recording(models.HISTORY)
-    if task == "pose":
-        if (pose := posed(context)) is None:
-            return "Running the model…"
-        if pose.input is None:
-            return "Nothing here looks enough like a person to be cropped for the pose network."
-        return pose.input, models.pose(toolbox, workspace, recording).card.parameters
-    model = models.classification(toolbox, workspace, recording)
-    return model.input_at(context.t), model.card.parameters
 
 
 KIND = Kind(
     "model_input",
     "Model input",
     "The exact tensor that a model received.",
+    specs,
     build,
-    RECONSTRUCTION.parameters,
-    (TASK, COLOURS, SLIDERS),
-    rules=RECONSTRUCTION.rules,
+    reconstruction.KIND.parameters,
+    (TASK, COLOURS, reconstruction.SLIDERS),
+    array=lambda context: ModelInputSpec(_model(context)),
+    rules=reconstruction.KIND.rules,
 )

@@ -1,106 +1,88 @@
-"""Skeletons and class names over a 2D panel."""
+"""What can be switched on over any 2D panel."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from itertools import cycle
+from typing import Any, NamedTuple
 
 import numpy as np
+from tore_core.inference.results import Skeleton
 
-from tore_core.errors import ToreError
-from tore_core.inference.skeleton import BONE_SIDES, BONES, FEET, SIDES
-from tore_studio.panels import models
+from tore_core.inference.joint_files import joints_beside
+from tore_core.inference.skeleton import BONES, FEET, SIDES
+from tore_core.parameters import Switch
+from tore_core.pipeline.specs import JointsSpec, Spec, TrailSpec
 from tore_studio.panels.content import Overlay, Stroke
-from tore_studio.panels.context import Context
+from tore_studio.panels.context import PanelContext
+from tore_studio.panels.marks import SIDE_COLOURS, glow, marks
 
-if TYPE_CHECKING:
-    from tore_core.tasks.pose.pose2d import PoseResult
-
-SIDE_COLOURS = {"left": "#2ee6a8", "right": "#ff5ca8", "centre": "#e8ebf0"}
-LEGEND = ((SIDE_COLOURS["left"], "left"), (SIDE_COLOURS["right"], "right"))
 _TRAILED = (7, 8, *FEET)
+_HEAT = "#ff40c0"
+_COLOURS = ("#ffe14d", "#b48cff", "#2fc9b0", "#ff5ca8", "#e8ebf0")
 
 
-def overlay(context: Context) -> Overlay:
-    """In the window a model that fails says so in a caveat, and leaves the picture under it alone."""
-    values, strokes, words, legend, glow = context.values, [], [], [], {}
-    try:
-        if values["skeleton"] or values["trails"] or values["heat_maps"]:
-            result = posed(context)
-            if result is not None and not result.found:
-                words.append("nobody seen")
-            if values["trails"]:
-                strokes += _trails(context)
-            if values["skeleton"] and (truth := _true_joints(context)) is not None:
-                strokes += [Stroke(truth[list(bone), :2], "#ffe14d", 1.0, dot=1.5) for bone in BONES]
-                legend.append(("#ffe14d", "from the file"))
-            if values["skeleton"] and result is not None and result.found:
-                strokes += skeleton(result.joints[:, :2], result.joints[:, 2])
-                legend[:0] = LEGEND
-                words.append(f"confidence {result.joints[:, 2].mean():.2f}")
-            if values["heat_maps"] and result is not None and result.heat_maps is not None and (box := result.box):
-                glow = {
-                    "glow": result.heat_maps.max(0),
-                    "glow_box": (box.left + 0.5, box.top + 0.5, box.side, box.side),
-                }
-        if values["classes"]:
-            words += _likeliest(context)
-    except ToreError as error:
-        if context.exact:
-            raise
-        context.caveat(str(error))
-    return Overlay(strokes, words=" · ".join(words), legend=legend, **glow)
+class Layer(NamedTuple):
+    spec: Spec
+    draw: Callable[[Any], Overlay]  # from the spec's value
 
 
-def posed(context: Context) -> "PoseResult | None":
-    toolbox, workspace, recording = context.toolbox, context.workspace, context.recording(models.HISTORY)
-    version = recording, workspace.models.get("pose"), workspace.masks
-    return context.slowly("pose", version, lambda t: models.pose(toolbox, workspace, recording).result(t))
-
-
-def skeleton(joints: np.ndarray, confidence: np.ndarray, outline: bool = True) -> list[Stroke]:
-    """Less certain joints are fainter. A dark outline keeps it readable over any image."""
-    opacity = np.clip(0.3 + 1.4 * confidence, 0, 1)
-    strokes = [Stroke(joints[list(bone)], "#000000", 4.5, 0.55) for bone in BONES if outline]
-    for bone, side in zip(BONES, BONE_SIDES, strict=True):
-        colour = SIDE_COLOURS[side] if outline or side != "centre" else "text"
-        strokes.append(Stroke(joints[list(bone)], colour, 2.2, float(opacity[list(bone)].min())))
-    for index, side in enumerate(SIDES):
-        colour = SIDE_COLOURS[side] if outline or side != "centre" else "text"
-        strokes.append(Stroke(joints[index : index + 1], colour, 0, float(opacity[index]), 3.2 if index else 5))
-    return strokes
-
-
-def _trails(context: Context) -> list[Stroke]:
-    toolbox, workspace, recording = context.toolbox, context.workspace, context.recording(models.HISTORY)
-    version = recording, workspace.models.get("pose"), workspace.masks
-    tracks = context.slowly("trails", version, lambda t: models.pose(toolbox, workspace, recording).trail(t)[1])
-    if tracks is None:
-        return []
-    return [
-        Stroke(tracks[step : step + 2, joint, :2], SIDE_COLOURS[SIDES[joint]], 1.4, 0.9 * (step + 1) / len(tracks))
-        for joint in _TRAILED
-        for step in range(len(tracks) - 1)
-    ]
-
-
-def _true_joints(context: Context) -> np.ndarray | None:
-    from tore_core.inference.joint_files import joints_beside, read_joints
-
+def _result(task: str, name: str, context: PanelContext) -> Layer:
     recording = context.source.recording
-
-    def read() -> list:
-        path = recording.source.path and joints_beside(recording.source.path)
-        return [read_joints(path)] if path else []
-
-    tracks = context.toolbox.tool(recording, "true joints", None, read)
-    return tracks[0].at(context.t) if tracks else None
+    return Layer(
+        context.model(task), lambda result: marks(result, name, _COLOURS[0], (recording.width, recording.height))
+    )
 
 
-def _likeliest(context: Context) -> list[str]:
-    toolbox, workspace, recording = context.toolbox, context.workspace, context.recording(models.HISTORY)
-    version = recording, workspace.models.get("classify")
-    odds = context.slowly("classify", version, lambda t: models.classification(toolbox, workspace, recording).at(t))
-    if odds is None:
-        return []
-    if not any(odds.values()):
-        return ["no events to classify"]
-    best = max(odds, key=odds.__getitem__)
-    return [f"{'class' if version[1] else 'digit'} {best}: {odds[best]:.0%}"]
+def _skeleton(context: PanelContext) -> Iterator[Layer]:
+    yield _result("pose", "", context)
+    path = context.source.recording.source.path
+    if path and not context.input.filters and (joints := joints_beside(path)):
+        yield Layer(JointsSpec(str(joints)), _true_joints)
+
+
+def _classes(context: PanelContext) -> Iterator[Layer]:
+    yield _result("classify", "class" if "classify" in context.workspace.models else "digit", context)
+
+
+def _true_joints(joints: np.ndarray) -> Overlay:
+    strokes = [Stroke(joints[list(bone), :2], _COLOURS[0], 1.0, dot=1.5) for bone in BONES]
+    return Overlay(strokes, legend=[(_COLOURS[0], "from the file")])
+
+
+def _trails(tracks: np.ndarray) -> Overlay:
+    steps = range(len(tracks) - 1)
+    return Overlay(
+        [
+            Stroke(tracks[step : step + 2, joint, :2], SIDE_COLOURS[SIDES[joint]], 1.4, 0.9 * (step + 1) / len(tracks))
+            for joint in _TRAILED
+            for step in steps
+        ]
+    )
+
+
+def _heat_maps(result: Skeleton) -> Overlay:
+    if result.heat_maps is None or (box := result.box) is None:
+        return Overlay()
+    return Overlay(images=[(glow(result.heat_maps.max(0), _HEAT), (box.left + 0.5, box.top + 0.5, box.side, box.side))])
+
+
+OVERLAYS: dict[Switch, Callable[[PanelContext], Any]] = {
+    Switch("skeleton", "Skeleton", False, "The pose of one person. Fainter joints are less certain."): _skeleton,
+    Switch("trails", "Trails", False, "Where the hands and feet have just been."): (
+        lambda context: [Layer(TrailSpec(context.model("pose")), _trails)]
+    ),
+    Switch("heat_maps", "Heat maps", False, "The pose network's belief in each joint's place."): (
+        lambda context: [Layer(context.model("pose"), _heat_maps)]
+    ),
+    Switch("classes", "Class", False, "The likeliest class, averaged over the last 225 ms."): _classes,
+}
+
+
+def layers(context: PanelContext) -> list[Layer]:
+    return [layer for switch, make in OVERLAYS.items() if context.values[switch.name] for layer in make(context)]
+
+
+def annotations(context: PanelContext, size: tuple[int, int]) -> Iterator[Overlay]:
+    """A script's results at the panel's time."""
+    for (name, annotation), colour in zip(context.source.annotations.items(), cycle(_COLOURS)):
+        if (result := annotation.at(context.t)) is not None:
+            yield marks(result, name, colour, size)

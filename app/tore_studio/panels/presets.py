@@ -9,6 +9,7 @@ from tore_core.parameters import Parameter
 from tore_studio.document import arrange
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels.editing import new_panel
+from tore_studio.panels.table import kind_named
 
 Make = Callable[..., Panel]
 Rows = list[list[Panel]]
@@ -77,11 +78,9 @@ def apply(workspace: Workspace, name: str, favourite: Panel | None = None) -> Wo
 
 def sweep(workspace: Workspace, panel: Panel, parameter: Parameter, values: Sequence[Any]) -> Workspace:
     """One copy of a panel for each value. Their other parameters stay linked."""
-    blank, plain = (
-        replace(workspace, panels=()),
-        {"own": (parameter.name,), "input": panel.input, "denoised": panel.denoised},
-    )
-    copies = [new_panel(blank, panel.kind, panel.values | {parameter.name: value}, **plain) for value in values]
+    plain = Panel(0, panel.kind, input=panel.input, shift=panel.shift, denoised=panel.denoised, denoiser=panel.denoiser)
+    checked = (kind_named(panel.kind).check(panel.values | {parameter.name: value}) for value in values)
+    copies = [replace(plain, values=each, own=(parameter.name,)) for each in checked]
     return laid_out(workspace, in_grid(copies))
 
 

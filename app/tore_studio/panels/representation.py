@@ -1,46 +1,23 @@
 """A panel for any representation, from what its class declares."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from tore_core.pipeline.evaluation import Evaluation
 from tore_core.representations.base import Representation
 from tore_core.units import format_count, format_duration
 from tore_studio.panels import ticks
-from tore_studio.panels.content import Layers
-from tore_studio.panels.context import Context
+from tore_studio.panels.content import Content, Layers
+from tore_studio.panels.context import PanelContext
 from tore_studio.panels.kind import COLOURS, Kind
 
-_USUAL_HISTORY = 300_000
 
-
-def kind_for(representation: type[Representation]) -> Kind:
-    return Kind(
-        representation.name,
-        representation.title,
-        representation.help,
-        partial(build, representation),
-        representation.parameters,
-        (COLOURS,),
-        representation=representation,
-        rules=representation.check,
-    )
-
-
-def evaluate(representation: type[Representation], context: Context) -> tuple[Representation, Any]:
-    values, t = {each.name: context.values[each.name] for each in representation.parameters}, context.t
-    instance = representation(context.recording(history(context, values)), **values)
-    return instance, context.share((representation, instance.recording, t, *values.values()), partial(instance.at, t))
-
-
-def history(context: Context, values: dict[str, Any]) -> int:
-    """How far back the events that matter lie."""
-    recording = context.source.recording
-    if values.get("count") and len(recording.stored):
-        first = min(max(recording.position(context.t) - values["count"], 0), len(recording.stored) - 1)
-        return max(context.t - int(recording.stored.t[first]), 0)
-    return values.get("window") or 10 * values.get("decay", 0) or _USUAL_HISTORY
+def kind_for(kind: type[Representation], draw: Callable[..., Content] | None = None, **fields: Any) -> Kind:
+    usual: dict[str, Any] = {"name": kind.name, "title": kind.title, "help": kind.help, "build": draw or build}
+    usual |= {"parameters": kind.parameters, "options": (COLOURS,), "representation": kind, "rules": kind.check}
+    return Kind(**{"specs": lambda context: [context.representation(kind)]} | usual | fields)
 
 
 def window_words(values: dict[str, Any]) -> str:
@@ -49,8 +26,8 @@ def window_words(values: dict[str, Any]) -> str:
     return " · ".join(f"{name} {format_duration(values[name])}" for name in ("window", "decay") if name in values)
 
 
-def build(representation: type[Representation], context: Context) -> Layers:
-    instance, array = evaluate(representation, context)
+def build(context: PanelContext, found: Evaluation) -> Layers:
+    instance, array = found.node, found.value
     stack = instance.arrange(array)
     low, high = instance.value_range or value_range(stack.images, instance.signed)
     return Layers(

@@ -1,20 +1,18 @@
 """Every layer of the TORE volume."""
 
 import math
-from functools import partial
 
+from tore_core.pipeline.evaluation import Evaluation
 from tore_core.representations.tore import K, Tore, log_scale
 from tore_core.units import format_duration
 from tore_studio.panels import ticks
 from tore_studio.panels.content import Layers
-from tore_studio.panels.context import Context
-from tore_studio.panels.kind import COLOURS, Kind
+from tore_studio.panels.context import PanelContext
+from tore_studio.panels.representation import kind_for
 
 
-def build(context: Context) -> Layers:
-    values, t = KIND.numbers(context.values), context.t
-    tore = Tore(context.recording(values["tau"]), **values)
-    volume = context.share((Tore, tore.recording, t, *values.values()), partial(tore.at, t))
+def build(context: PanelContext, found: Evaluation) -> Layers:
+    tore, volume, t = found.node, found.value, found.t
     scale = log_scale(tore.tau, tore.tau_prime, tore.scale)
 
     def describe(x: int, y: int) -> list[str]:
@@ -44,14 +42,4 @@ def age_words(age: float) -> str:
     return "none within τ" if math.isinf(age) else f"age {format_duration(age)}"
 
 
-KIND = Kind(
-    "tore",
-    Tore.title,
-    Tore.help,
-    build,
-    Tore.parameters,
-    (COLOURS,),
-    representation=Tore,
-    rules=Tore.check,
-    named_by=(K,),
-)
+KIND = kind_for(Tore, build, named_by=(K,))

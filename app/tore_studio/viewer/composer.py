@@ -1,7 +1,7 @@
 """Works out the pictures of one frame. The window, figures and clips all use it."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,157 +9,154 @@ from typing import Any
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
+from tore_core.recording.cache import Cache
 
 from tore_core.errors import ToreError
-from tore_core.units import format_bytes
+from tore_core.pipeline.evaluation import RUNNING, Evaluation
+from tore_core.pipeline.evaluator import Evaluator
+from tore_core.pipeline.specs import Spec
+from tore_core.units import format_bytes, format_clock
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.drawing.camera import Camera
 from tore_studio.drawing.drawer import Drawer
 from tore_studio.drawing.picture import Picture, body, places
 from tore_studio.drawing.shading import filled_share, shade
 from tore_studio.drawing.theme import Theme
-from tore_studio.panels import editing
+from tore_studio.panels import editing, overlays
 from tore_studio.panels.comparison import compare
-from tore_studio.panels.content import Content, Layers, Message, Scene
-from tore_studio.panels.context import Background, Context, Source
-from tore_studio.panels.kind import OVERLAYS
-from tore_studio.panels.overlays import overlay
+from tore_studio.panels.content import Content, Layers, Message, Overlay, Scene
+from tore_studio.panels.context import PanelContext, Sources
 from tore_studio.panels.table import kind_named
-from tore_studio.panels.toolbox import Toolbox
-from tore_studio.viewer.memo import Memo
 
 
 @dataclass(frozen=True)
 class Request:
     workspace: Workspace
-    sources: Sequence[Source]
+    sources: Sources
     sizes: Mapping[int, tuple[float, float, float]]  # for each visible panel: width, height and pixels to a point
     theme: Theme
     probes: tuple[tuple[int, int], ...] = ()  # pixels to describe
 
 
-@dataclass(frozen=True, eq=False)
-class Worked:
-    content: Content
-    caveats: list[str] = field(default_factory=list)
-    settled: bool = True
-    seconds: float = 0.0
+@dataclass
+class Frame:
+    pictures: dict[int, Picture] = field(default_factory=dict)
+    needs: list[tuple[Spec, int]] = field(default_factory=list)  # what was evaluated, and for which time
+    unfinished: list[tuple[Spec, int]] = field(default_factory=list)  # those of them that are not exact
+    look_ahead: int = 0  # µs that the panels' filters read past a time
 
 
 class Composer:
-    """Make it on the UI thread; one thread then uses it. With no `background` it is exact, and raises on bad input."""
+    """One thread uses it. With an evaluator that waits it is exact, and raises; otherwise a panel shows its error."""
 
-    def __init__(self, toolbox: Toolbox, background: Background | None = None) -> None:
-        self._toolbox, self._background = toolbox, background
-        self._memo, self._drawer = Memo(), Drawer()
+    def __init__(self, evaluator: Evaluator, drawer: Drawer) -> None:
+        self.cache = Cache()  # of the last frame
+        self._evaluator, self._drawer = replace(evaluator, values=self.cache), drawer
+        self._exact = evaluator.latest is None
+        self._frame, self._caveats = Frame(), list[str]()
         self._drawing: dict[int, Future[QImage]] = {}
 
-    def compose(self, request: Request) -> dict[int, Picture]:
-        pictures: dict[int, Picture] = {}
-        self._drawing = {}
-        shown = [
-            panel
-            for panel in request.workspace.panels
-            if panel.id in request.sizes and panel.input < len(request.sources)
-        ]
+    def compose(self, request: Request) -> Frame:
+        self._begin(request)
+        pictures = self._frame.pictures
+        shown = [panel for panel in request.workspace.panels if panel.id in request.sizes and request.sources]
         for panel in sorted(shown, key=lambda panel: not kind_named(panel.kind).spatial):  # OpenGL gets a head start
-            with self._explaining(pictures, panel.id):
+            with self._explaining(panel.id):
                 pictures[panel.id] = self._picture(request, panel)
         for id, drawing in self._drawing.items():
-            with self._explaining(pictures, id):
+            with self._explaining(id):
                 pictures[id] = replace(pictures[id], image=drawing.result())
-        self._memo.sweep()
-        return pictures
+        self.cache.sweep()
+        if self._evaluator.latest is not None:
+            self._evaluator.latest.sweep()
+        return self._frame
 
     def contents(self, request: Request, ids: Sequence[int]) -> dict[int, Content]:
-        return {
-            panel.id: self._content(request, panel).content for panel in request.workspace.panels if panel.id in ids
-        }
+        self._begin(request)
+        return {panel.id: self._content(request, panel)[0] for panel in request.workspace.panels if panel.id in ids}
 
-    def forget(self, drawing_only: bool = False) -> None:
-        self._memo.clear(lambda key: not drawing_only or key[0] in ("shaded", "drawn"))
-
-    def close(self) -> None:
-        self.forget()
-        self._drawer.close()
+    def _begin(self, request: Request) -> None:
+        recordings = {source.spec: source.recording for source in request.sources.values()}
+        self._evaluator, self._frame, self._drawing = replace(self._evaluator, sources=recordings), Frame(), {}
 
     @contextmanager
-    def _explaining(self, pictures: dict[int, Picture], id: int) -> Iterator[None]:
+    def _explaining(self, id: int) -> Iterator[None]:
         try:
             yield
-        except (ToreError, MemoryError) as error:
-            if self._background is None:
+        except Exception as error:  # a plugin's may be of any kind, and the other panels must go on
+            if self._exact:
                 raise
-            pictures[id] = Picture(Message(text=str(error) if isinstance(error, ToreError) else _NO_MEMORY))
+            self._frame.pictures[id] = Picture(Message(text=_sentence(error)), error=error)
+
+    def _evaluate(self, context: PanelContext, spec: Spec) -> Evaluation:
+        found = self._evaluator.evaluate(spec, context.t, (context.panel.input, context.panel.shift))
+        behind = f"model at {format_clock(found.t - context.t + context.workspace.time)}"
+        self._caveats += [behind if each is RUNNING and found.t != context.t else each.words for each in found.caveats]
+        self._frame.needs.append((spec, context.t))
+        self._frame.unfinished += [(spec, context.t)] * bool(found.caveats)
+        for events, _ in spec.reads():
+            self._frame.look_ahead = max(self._frame.look_ahead, self._evaluator.node(events).reach.ahead)
+        return found
 
     def _picture(self, request: Request, panel: Panel) -> Picture:
-        workspace = request.workspace
-        worked = self._content(request, panel)
-        content, caveats = worked.content, list(worked.caveats)
+        self._caveats = []
+        content, seconds = self._content(request, panel)
         width, height, scale = request.sizes[panel.id]
         rect, picture = QRectF(0, 0, width, height), Picture(content)
         if isinstance(content, Layers):
-            context = self._context(request, panel)
-            wanted = content.on_sensor and any(panel.values[each.name] for each in OVERLAYS)
-            picture = replace(
-                self._flat(content, panel, rect, scale * workspace.zoom.factor),
-                overlay=overlay(context) if wanted else None,
-                readings={pixel: content.read(*pixel) for pixel in request.probes},
-            )
-            caveats += context.caveats
+            picture = self._flat(content, panel, rect, scale * request.workspace.zoom.factor)
+            picture = replace(picture, readings={pixel: content.read(*pixel) for pixel in request.probes})
+            if content.on_sensor:
+                picture = self._overlaid(picture, self._context(request, panel), content.extent)
         elif isinstance(content, Scene):
             picture = self._spatial(content, panel, rect, scale, request.theme)
-        statistics = self._memo.get(("statistics", content), lambda: _statistics(content, worked.seconds))
-        return replace(picture, time=workspace.time, caveats=" · ".join(dict.fromkeys(caveats)), statistics=statistics)
-
-    def _content(self, request: Request, panel: Panel) -> Worked:
-        workspace, first = request.workspace, self._work(request, panel)
-        other = workspace.panel(panel.compare)
-        if other is None or other.input >= len(request.sources):
-            return first
-        second = self._work(request, other)
-        pair = (
-            first.content,
-            second.content,
-            panel.difference,
-            (editing.title(workspace, panel), editing.title(workspace, other)),
+        # One model's time will do.
+        caveats = {words.split(" at ")[0]: words for words in (*self._caveats, content.caveat) if words}
+        statistics = self.cache.get(("statistics", content), lambda: _statistics(content, seconds))
+        return replace(
+            picture, time=request.workspace.time, caveats=" · ".join(caveats.values()), statistics=statistics
         )
-        content = self._memo.get(("compared", *pair), lambda: compare(*pair))
-        return replace(first, content=content, caveats=first.caveats + second.caveats)
 
-    def _context(self, request: Request, panel: Panel) -> Context:
-        def share(key: Hashable, work: Callable[[], Any]) -> Any:
-            return self._memo.get(("shared", key), work)
+    def _context(self, request: Request, panel: Panel) -> PanelContext:
+        return PanelContext(request.workspace, request.sources, panel, self._exact)
 
-        return Context(request.workspace, request.sources, panel, self._toolbox, self._background, share)
+    def _content(self, request: Request, panel: Panel) -> tuple[Content, float]:
+        """With the seconds that it took."""
+        workspace, (first, seconds) = request.workspace, self._own_content(self._context(request, panel))
+        if (other := workspace.panel(panel.compare)) is None:
+            return first, seconds
+        second, _ = self._own_content(self._context(request, other))
+        pair = first, second, panel.difference, (editing.title(workspace, panel), editing.title(workspace, other))
+        return self.cache.get(("compared", *pair), lambda: compare(*pair)), seconds
 
-    def _work(self, request: Request, panel: Panel) -> Worked:
-        workspace, kind, context = request.workspace, kind_named(panel.kind), self._context(request, panel)
+    def _own_content(self, context: PanelContext) -> tuple[Content, float]:
+        kind = kind_named(context.panel.kind)
+        evaluations = [self._evaluate(context, spec) for spec in kind.specs(context)]
 
-        def work() -> Worked:
+        def build() -> tuple[Content, float]:
             began = time.perf_counter()
-            content = kind.build(context)
-            if panel.values.get("colours", "auto") != "auto":
-                content = replace(content, colours=panel.values["colours"])
-            return Worked(
-                content, context.caveats, context.settled, time.perf_counter() - began + context.model_seconds
-            )
+            content = kind.build(context, *evaluations)
+            if context.values.get("colours", "auto") != "auto":
+                content = replace(content, colours=context.values["colours"])
+            return content, time.perf_counter() - began + sum(each.seconds for each in evaluations)
 
-        own = [panel.values[each.name] for each in kind.parameters + kind.options]
-        denoising = workspace.denoising_of(panel) if panel.uses_scores else None
-        around = workspace.inputs, workspace.masks, workspace.models, workspace.cameras, workspace.channels, denoising
-        where = workspace.region if kind.spatial else None
-        key = (
-            "content",
-            kind.name,
-            panel.input,
-            panel.denoised,
-            panel.shift,
-            context.t,
-            *request.sources,
-            repr((own, around, where)),
-        )
-        return self._memo.get(key, work, keep=lambda worked: worked.settled)
+        controls = (context.values[each.name] for each in kind.parameters + kind.options)
+        return self.cache.get(("content", kind.name, *controls, *evaluations), build)
+
+    def _overlaid(self, picture: Picture, context: PanelContext, size: tuple[int, int]) -> Picture:
+        """In the window an overlay that fails says so in a caveat, and leaves the picture under it alone."""
+        drawn: list[Overlay] = []
+        try:
+            for layer in overlays.layers(context):
+                if (value := self._evaluate(context, layer.spec).value) is not None:
+                    drawn.append(layer.draw(value))
+            drawn += overlays.annotations(context, size)
+        except Exception as error:
+            if self._exact:
+                raise
+            self._caveats.append(_sentence(error))
+            picture = replace(picture, error=error)
+        return replace(picture, overlay=sum(drawn, Overlay()) if drawn else None)
 
     def _flat(self, layers: Layers, panel: Panel, rect: QRectF, scale: float) -> Picture:
         count = layers.grid[0] * layers.grid[1]
@@ -168,7 +165,7 @@ class Composer:
         step = max(1, int(layers.values.shape[3] / on_screen + 0.3))
 
         def shaded(each: Layers) -> Any:
-            return self._memo.get(("shaded", each, step, enlarged), lambda: shade(each, step, enlarged))
+            return self.cache.get(("shaded", each, step, enlarged), lambda: shade(each, step, enlarged))
 
         against = None if layers.against is None else shaded(layers.against)
         return Picture(layers, pixels=shaded(layers), against=against, step=step, enlarged=enlarged)
@@ -180,13 +177,18 @@ class Composer:
                 Camera(scene.size, orbit, body(rect, scene)),
                 (scene, orbit, rect.width(), rect.height(), scale, theme),
             )
-            self._drawing[panel.id] = self._memo.get(
+            self._drawing[panel.id] = self.cache.get(
                 ("drawn", *key), lambda: self._drawer.draw(scene, camera, scale, theme)
             )
         return Picture(scene, orbit=orbit)
 
 
-_NO_MEMORY = "There is not enough memory for this panel: choose smaller parameters."
+def _sentence(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this panel: choose smaller parameters."
+    return (
+        str(error) if isinstance(error, ToreError) else f"This failed unexpectedly ({type(error).__name__}: {error})."
+    )
 
 
 def _statistics(content: Content, seconds: float) -> str:

@@ -1,6 +1,5 @@
 """Panels as a figure: the window's own drawing, exact and at any size."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QRectF
@@ -8,17 +7,18 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Switch
+from tore_core.pipeline.evaluator import Evaluator
 from tore_core.units import format_clock
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.drawing import pen, tiling
+from tore_studio.drawing.drawer import Drawer
 from tore_studio.drawing.paint import font, paint
 from tore_studio.drawing.paint_layers import Marks
 from tore_studio.drawing.picture import Picture, body
 from tore_studio.drawing.theme import THEMES
 from tore_studio.panels import editing
 from tore_studio.panels.content import Content, Layers
-from tore_studio.panels.context import Source
-from tore_studio.panels.toolbox import Toolbox
+from tore_studio.panels.context import Sources
 from tore_studio.viewer.composer import Composer, Request
 
 GROUND = Choice(
@@ -51,10 +51,10 @@ class Figure:
     def __init__(
         self,
         workspace: Workspace,
-        sources: Sequence[Source],
+        sources: Sources,
         sheet: Sheet,
         only: int | None = None,
-        toolbox: Toolbox | None = None,
+        evaluator: Evaluator | None = None,
     ) -> None:
         self.workspace, self.sources, self.sheet = workspace, sources, sheet
         chosen = workspace.panel(only)
@@ -64,7 +64,8 @@ class Figure:
         if not self._rows:
             raise ParameterError("There is no panel to draw: add one first.")
         self._theme = THEMES["dark" if sheet.background == "dark" else "light"]
-        self._composer = Composer(toolbox or Toolbox())
+        self._drawer = Drawer()
+        self._composer = Composer(evaluator or Evaluator(), self._drawer)
         self._heights: list[float] | None = None
 
     @property
@@ -105,7 +106,13 @@ class Figure:
                 rect.left() + tiling.MARGIN, rect.top() - _TITLE_HEIGHT, rect.width() - tiling.MARGIN, _TITLE_HEIGHT
             )
             pen.write(painter, title.adjusted(0, 6, 0, 0), editing.title(workspace, panel), theme.text)
-            paint(painter, rect, picture, Marks(workspace.zoom, panel.wipe, masks=workspace.masks), theme)
+            paint(
+                painter,
+                rect,
+                picture,
+                Marks(workspace.zoom, panel.wipe, masks=workspace.input(panel.input).masks),
+                theme,
+            )
         if self.sheet.timestamp:
             painter.setFont(font(12))
             pen.write(
@@ -118,14 +125,15 @@ class Figure:
 
     def compose(self, workspace: Workspace, rects: dict[int, QRectF], scale: float) -> dict[int, Picture]:
         sizes = {id: (rect.width(), rect.height(), scale) for id, rect in rects.items()}
-        return self._composer.compose(Request(workspace, self.sources, sizes, self._theme))
+        return self._composer.compose(Request(workspace, self.sources, sizes, self._theme)).pictures
 
     def contents(self) -> dict[int, Content]:
         ids = [panel.id for row in self._rows for panel in row]
         return self._composer.contents(Request(self.workspace, self.sources, {}, self._theme), ids)
 
     def close(self) -> None:
-        self._composer.close()
+        self._composer.cache.clear()
+        self._drawer.close()
 
     def _row_heights(self) -> list[float]:
         if self._heights is None and self.sheet.height is not None:

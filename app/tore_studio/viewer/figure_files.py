@@ -56,7 +56,7 @@ def check_suffix(path: Path, allowed: tuple[str, ...] = STILLS + CLIPS) -> str:
 
 def write_still(figure: Figure, path: Path, force: bool) -> None:
     suffix, buffer = check_suffix(path, STILLS), QBuffer()
-    with atomic_output(path, force, [source.recording.source.path for source in figure.sources]) as partial:
+    with atomic_output(path, force, [source.recording.source.path for source in figure.sources.values()]) as partial:
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)  # Qt would not say why a file failed
         if suffix == ".png":
             figure.image().save(buffer, "PNG")  # type: ignore[call-overload]
@@ -73,7 +73,7 @@ def write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Ca
         raise ParameterError("A clip cannot be transparent: choose a white or dark background.")
     width, height = figure.pixels
     rate = Fraction(clip.fps).limit_denominator(1001)
-    inputs = [source.recording.source.path for source in figure.sources]
+    inputs = [source.recording.source.path for source in figure.sources.values()]
     with atomic_output(path, force, inputs) as partial, movie(partial) as container:
         if gif:
             stream = container.add_stream("gif", rate, width=width, height=height, pix_fmt="pal8")

@@ -1,4 +1,4 @@
-"""The one owner of the workspace. Widgets edit it through here and follow its signals."""
+"""The one owner of the workspace and its open recordings. Its clients edit it through here and follow its signals."""
 
 import time
 from collections.abc import Callable, Hashable
@@ -8,21 +8,23 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 
 from tore_core.errors import ToreError
+from tore_core.pipeline.evaluator import Evaluator
 from tore_studio.document import arrange
-from tore_studio.document.undo import History
-from tore_studio.document.workspace import Panel, Workspace
+from tore_studio.document.undo import UndoHistory
+from tore_studio.document.workspace import Input, Panel, Workspace
 from tore_studio.drawing.theme import THEMES
 from tore_studio.panels import editing
-from tore_studio.panels.context import Source
-from tore_studio.panels.toolbox import Toolbox
+from tore_studio.panels.context import OpenInput, PanelContext, Sources
 from tore_studio.viewer.job import Job
-from tore_studio.viewer.worker import Latest
+from tore_studio.viewer.worker import LatestWorker
 
 if TYPE_CHECKING:
     from tore_core.live.status import RecorderStatus
 
 
-class Studio(QObject):
+class ViewerModel(QObject):
+    """For the UI thread. Bad input raises a ToreError and changes nothing."""
+
     changed = Signal()  # anything but the time
     moved = Signal()  # the time
     sources_changed = Signal()
@@ -33,18 +35,19 @@ class Studio(QObject):
     inspecting = Signal()  # a pixel or a region was picked
     refused = Signal(str)  # one sentence about bad input
     told = Signal(str)
+    failed = Signal(object)  # an exception that is no fault of the input
     job_started = Signal(Job)
 
     def __init__(self, workspace: Workspace, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.workspace = workspace
         self.saved = Workspace()  # as the user's workspace file has it
-        self.sources: tuple[Source, ...] = ()
-        self.history = History()
-        self.toolbox = Toolbox()
+        self.sources: Sources = {}
+        self.history = UndoHistory()
+        self.evaluator = Evaluator()  # over the sources as they now are; hand it to a worker with the specs
         self.theme = THEMES["dark"]
         self.hover: tuple[int, int] | None = None
-        self.analysis = Latest("analysis", self)  # for what is shown beside the panels
+        self.analysis = LatestWorker("analysis", self)  # for what is shown beside the panels
         self.jobs: list[Job] = []
         self._selection: int | None = None
 
@@ -53,18 +56,25 @@ class Studio(QObject):
         return self.workspace.panel(self._selection) or next(iter(self.workspace.panels), None)
 
     @property
-    def input(self) -> int:
-        """Which recording the selected panel shows."""
-        return min(self.selection.input, max(len(self.sources) - 1, 0)) if self.selection else 0
+    def input(self) -> Input:
+        """The recording that the selected panel shows. There must be `sources`."""
+        return self.context().input
+
+    @property
+    def source(self) -> OpenInput:
+        return self.context().source
+
+    @property
+    def zero(self) -> int:
+        """The workspace's time 0 on that recording's clock. A panel's own is its context's `zero`."""
+        return self.source.zero(self.input)
 
     @property
     def span(self) -> tuple[int, int]:
         """The first and last time at which any recording has events."""
-        spans = [
-            (source.recording.start - self.zero(n), source.recording.end - self.zero(n))
-            for n, source in enumerate(self.sources)
-        ]
-        return (min(first for first, _ in spans), max(last for _, last in spans)) if spans else (0, 1)
+        zeros = [(source.recording, source.zero(self.workspace.input(id))) for id, source in self.sources.items()]
+        spans = [(recording.start - zero, recording.end - zero) for recording, zero in zeros] or [(0, 1)]
+        return min(first for first, _ in spans), max(last for _, last in spans)
 
     @property
     def marked(self) -> tuple[int, int]:
@@ -79,17 +89,21 @@ class Studio(QObject):
         """The selected panel if it suits, or else the first that does."""
         return next((panel for panel in (self.selection, *self.workspace.panels) if panel and suits(panel)), None)
 
-    def zero(self, input: int) -> int:
-        """The workspace's time 0 on one recording's own clock."""
-        return self.sources[input].origin + self.workspace.inputs[input].offset
+    def context(self, panel: Panel | None = None) -> PanelContext:
+        """Of the selected panel unless another is given; with no panels, of a plain one on the first recording."""
+        panel = panel or self.selection or Panel(0, "events", input=self.workspace.inputs[0].id)
+        return PanelContext(self.workspace, self.sources, panel)
 
-    def edit(self, change: Callable[[Workspace], Workspace], gesture: Hashable = None) -> None:
-        """Bad input leaves the workspace as it was."""
+    def attempt(self, action: Callable[..., object], *arguments: Any) -> None:
+        """For a client with nobody to raise to: bad input becomes `refused`, and its controls are put back."""
         try:
-            edited = change(self.workspace)
+            action(*arguments)
         except ToreError as error:
             self.refused.emit(str(error))
-            edited = self.workspace
+            self.changed.emit()
+
+    def edit(self, change: Callable[[Workspace], Workspace], gesture: Hashable = None) -> None:
+        edited = change(self.workspace)
         self.history.record(self.workspace, edited, gesture, time.monotonic())
         self._show(edited)
 
@@ -98,6 +112,9 @@ class Studio(QObject):
 
     def set_panel(self, id: int, gesture: Hashable = None, **fields: Any) -> None:
         self.edit(lambda workspace: arrange.change(workspace, id, **fields), gesture)
+
+    def set_input(self, id: int, gesture: Hashable = None, **fields: Any) -> None:
+        self.edit(lambda workspace: workspace.with_input(id, **fields), gesture)
 
     def set_value(self, id: int, name: str, value: Any) -> None:
         self.edit(lambda workspace: editing.set_value(workspace, id, name, value), (id, name))
@@ -125,15 +142,14 @@ class Studio(QObject):
             self.hover = pixel
             self.hovered.emit()
 
-    def grow(self, sources: tuple[Source, ...]) -> None:
-        self.sources = sources
-        self.toolbox.retain(source.recording for source in sources)
+    def grow(self, sources: Sources) -> None:
+        self._hold(sources)
         self.grew.emit()
 
-    def show_sources(self, sources: tuple[Source, ...], workspace: Workspace | None = None) -> None:
+    def show_sources(self, sources: Sources, workspace: Workspace | None = None) -> None:
         """Other recordings, with the workspace that goes with them, or more of the same ones."""
-        self.sources, self.workspace = sources, workspace or self.workspace
-        self.toolbox.retain(source.recording for source in sources)
+        self.workspace = workspace or self.workspace
+        self._hold(sources)
         self.sources_changed.emit()
         if workspace is not None:
             self.changed.emit()
@@ -161,9 +177,14 @@ class Studio(QObject):
         for job in self.jobs:
             job.wait()  # so that no partial file is left
         self.analysis.close()
-        for source in self.sources:
+        for source in self.sources.values():
             if source.stream is not None:
                 source.stream.close()  # finishes a recording
+
+    def _hold(self, sources: Sources) -> None:
+        self.sources = sources
+        self.evaluator = replace(self.evaluator, sources={each.spec: each.recording for each in sources.values()})
+        self.evaluator.release()
 
     def _forget_job(self) -> None:
         self.jobs = [job for job in self.jobs if job is not self.sender()]

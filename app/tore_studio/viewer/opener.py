@@ -1,8 +1,9 @@
-"""Opens recordings and workspaces. Until one has something to show, and if it fails, the window keeps what it had."""
+"""Opens recordings and workspaces. Until one has something to show, and if it fails, the viewer keeps what it had."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,165 +12,179 @@ from PySide6.QtCore import QObject, Signal
 from tore_core.analysis.overview import opening_moment
 from tore_core.errors import ToreError
 from tore_core.formats.options import AmbiguousError
+from tore_core.pipeline.specs import DEMO, SourceSpec
+from tore_core.recording.recording import Recording
 from tore_studio.document import storage
-from tore_studio.document.workspace import DEMO, Input, Workspace, Zoom, is_file
+from tore_studio.document.undo import UndoHistory
+from tore_studio.document.workspace import ARRAYS, Input, Workspace, Zoom, is_file
 from tore_studio.panels import editing
-from tore_studio.panels.context import Source
+from tore_studio.panels.context import OpenInput, Sources
+from tore_studio.viewer import losses
 from tore_studio.viewer.job import Job
-from tore_studio.viewer.loading import Loading
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.loading import Loading, aligned
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
-from tore_studio.window.dialogs import unsaved
+
+Location = str | Recording
+_numbers = count(1)
+
+
+@dataclass(frozen=True)
+class _Opening:
+    change: Callable[[Workspace], Workspace]  # made once there is something to show, so edits until then are kept
+    replaces: bool = False  # the recordings, bookmarks and masks all go
+    file: Path | None = None  # the workspace that replaces them
+    given: tuple[OpenInput, ...] = ()  # recordings that need no reading
+    options: dict[int, dict[str, Any]] = field(default_factory=dict)  # answers to questions, by input
+
+    def made(self, workspace: Workspace) -> Workspace:
+        workspace = self.change(workspace)
+        for id, options in self.options.items():
+            workspace = workspace.with_input(id, options=workspace.input(id).options | options)
+        return workspace
+
+    @property
+    def finds_moment(self) -> bool:
+        return self.replaces and self.file is None
 
 
 class Opener(QObject):
+    """Opening returns at once. What is wrong beforehand is raised, and what goes wrong later is `failed`."""
+
     opened = Signal(object)  # a path or URL worth remembering
+    failed = Signal(object)  # a ToreError
     ambiguous = Signal(object, object)  # the error, and what to call with the options that settle it
     costly = Signal(str, object, bool, object)  # a verb, what it would lose, whether saving helps, and how to go on
 
-    def __init__(self, studio: Studio, player: Player) -> None:
-        super().__init__(studio)
-        self.studio, self.player = studio, player
+    def __init__(self, viewer: ViewerModel, player: Player) -> None:
+        super().__init__(viewer)
+        self.viewer, self.player = viewer, player
         self._job: Job | None = None
-        self._before: tuple[tuple[Source, ...], Workspace] | None = None  # while an unfinished one is on show
-        self._shown_at = 0
+        self._before: tuple[Sources, Workspace] | None = None  # while an unfinished one is on show
+        self._shown = Workspace()  # as that was first shown
+        self._wanted = 0  # the time that it asked for
+        self._unaligned: list[int] = []  # its inputs whose clocks can be judged only once they are read
 
-    def open(self, locations: Sequence[str], options: dict[str, Any] | None = None) -> None:
+    def open(self, locations: Sequence[Location], options: dict[str, Any] | None = None) -> None:
         """A workspace file, or recordings to put side by side."""
-        if len(locations) == 1 and locations[0].lower().endswith(storage.SUFFIX):
+        if len(locations) == 1 and isinstance(locations[0], str) and locations[0].lower().endswith(storage.SUFFIX):
             self.open_workspace(Path(locations[0]))
             return
-        first, *others = (_absolute(Input(location, options or {})) for location in locations)
+        inputs, given = zip(*(_input(location, options or {}) for location in locations), strict=True)
+        self._load(_Opening(lambda now: editing.replacing_inputs(now, *inputs), True, given=sum(given, ())))
 
-        def fresh(workspace: Workspace) -> Workspace:
-            while len(workspace.inputs) > 1 and any(panel.input == 0 for panel in workspace.panels):
-                workspace = editing.without_input(workspace, 1)
-            kept = Workspace(panels=workspace.panels, denoising=workspace.denoising, models=workspace.models)
-            kept = editing.with_inputs(kept, (first,))
-            for other in others:
-                kept = editing.beside(kept, other)
-            return kept
+    def open_beside(self, location: Location, options: dict[str, Any] | None = None) -> None:
+        if not self.viewer.sources:
+            self.open([location], options)
+            return
+        input, given = _input(location, options or {})
+        self._load(_Opening(lambda now: editing.beside(now, input), given=given))
 
-        self._load(fresh, find_moment=True, replaces=True)
+    def open_workspace(self, path: Path) -> None:
+        stored = editing.checked(storage.load(path))
+        self._load(_Opening(lambda _: stored, True, path))
 
-    def open_beside(self, location: str) -> None:
-        if self.studio.sources:
-            self._load(lambda workspace: editing.beside(workspace, _absolute(Input(location))))
-        else:
-            self.open([location])
+    def read_again(self, id: int, options: dict[str, Any]) -> None:
+        fields = {"options": options, "region": None, "start": None}
+        self._load(_Opening(lambda now: replace(now.with_input(id, **fields), zoom=Zoom(), pixel=None)), stale=id)
 
-    def open_workspace(self, path: Path, remember: bool = True) -> None:
-        self._load(lambda _: editing.checked(storage.load(path)), replaces=True, file=path if remember else None)
+    def close_input(self, id: int) -> None:
+        if len(self.viewer.sources) < 2:
+            raise ToreError("This is the only recording: open another to replace it.")
+        self._load(_Opening(lambda now: editing.without_input(now, id)))
 
-    def read_again(self, index: int, options: dict[str, Any]) -> None:
-        self._load(
-            lambda workspace: replace(_with_options(workspace, index, options), zoom=Zoom(), pixel=None, region=None)
-        )
-
-    def close_input(self, index: int) -> None:
-        self._load(lambda workspace: editing.without_input(workspace, index))
-
-    def _load(
-        self,
-        change: Callable[[Workspace], Workspace],
-        find_moment: bool = False,
-        replaces: bool = False,
-        file: Path | None = None,
-        agreed: bool = False,
-    ) -> None:
-        """If it `replaces` the workspace, perhaps by one from a `file`, the bookmarks and masks go."""
+    def _load(self, opening: _Opening, stale: int | None = None, agreed: bool = False) -> None:
         if self._job is not None:
             self._job.cancel()
             self._give_up(self._job)
-        try:
-            target = change(self.studio.workspace)
-        except ToreError as error:
-            self.studio.refused.emit(str(error))
+        viewer, target = self.viewer, opening.made(self.viewer.workspace)
+        kept = {} if opening.replaces else {id: source for id, source in viewer.sources.items() if id != stale}
+        loading = Loading(
+            target.inputs, kept, [*(() if opening.finds_moment else viewer.sources.values()), *opening.given]
+        )
+        work = losses.unsaved_work(viewer.workspace, viewer.saved) if opening.replaces else []
+        lost = losses.ended_recordings(each for each in viewer.sources.values() if not loading.keeps(each)) + work
+        again = partial(self._load, stale=stale, agreed=True)
+        if lost and not agreed:
+            self.costly.emit("Open" if opening.replaces else "Close", lost, bool(work), partial(again, opening))
             return
-        held = [] if find_moment else list(zip(self.studio.workspace.inputs, self.studio.sources, strict=False))
-        loading = Loading(target.inputs, held)
-        work = unsaved.unsaved_work(self.studio) if replaces else []
-        losses = unsaved.ended_recordings(source for source in self.studio.sources if not loading.keeps(source)) + work
-        again = partial(self._load, find_moment=find_moment, replaces=replaces, file=file, agreed=True)
-        if losses and not agreed:
-            self.costly.emit("Open" if replaces else "Close", losses, bool(work), partial(again, change))
-            return
-
-        def note_saved(_: object) -> None:
-            if replaces and job is self._job:
-                self.studio.saved = target if file else Workspace()
-                if file:
-                    self.opened.emit(str(file.absolute()))
-
-        job = self._job = Job(_title(target.inputs[-1]), loading.run)
-        job.succeeded.connect(note_saved)
-        job.offered.connect(partial(self._show, job, target, find_moment))
-        job.succeeded.connect(partial(self._finish, job, target, find_moment))
-        job.failed.connect(lambda error: self._fail(job, error, target, loading.index, again))
+        job = self._job = Job(_title(target.inputs[-1]), lambda job: [loading.run(job)])
+        job.offered.connect(lambda sources: self._show(job, opening, *sources))
+        job.succeeded.connect(lambda sources: self._finish(job, opening, *sources))
+        job.failed.connect(lambda error: self._fail(job, error, opening, loading.input.id, again))
         job.cancelled.connect(partial(self._give_up, job))
         job.ended.connect(lambda: self._release(loading.connected))
-        self.studio.run(job, handled=True)
+        viewer.run(job, handled=True)
 
-    def _show(self, job: Job, target: Workspace, find_moment: bool, sources: Sequence[Source]) -> None:
-        studio = self.studio
+    def _show(self, job: Job, opening: _Opening, sources: Sources) -> None:
+        viewer, workspace, first = self.viewer, self.viewer.workspace, next(iter(sources.values())).recording
         if job is not self._job:
             return
-        if self._before is not None:
-            studio.show_sources(tuple(sources))
-            return
-        self._before = studio.sources, studio.workspace
-        first = sources[0]
-        if find_moment:
-            target = replace(target, time=opening_moment(first.recording) - first.origin)
-        if not studio.sources or first is not studio.sources[0]:
-            self.player.suit(first.recording.end - first.origin if first.recording.complete else 1 << 40)
-        studio.show_sources(tuple(sources), target)
-        self._shown_at = studio.workspace.time  # held within what has been read
+        if beginning := self._before is None:
+            self._before, workspace = (viewer.sources, workspace), opening.made(workspace)
+            self._unaligned = [input.id for input in workspace.inputs if input.start is None]
+            if opening.finds_moment:
+                workspace = replace(workspace, time=opening_moment(first) - first.origin)
+            if opening.replaces:
+                self.player.suit(first.end - first.origin if first.complete else 1 << 40)
+        for id in self._unaligned:
+            workspace = workspace.with_input(id, start=None)
+        workspace, self._wanted = aligned(workspace, sources), workspace.time if beginning else self._wanted
+        viewer.show_sources(sources, workspace if workspace != viewer.workspace or beginning else None)
+        self._shown = viewer.workspace if beginning else self._shown  # with its time held within what has been read
 
-    def _finish(self, job: Job, target: Workspace, find_moment: bool, sources: Sequence[Source]) -> None:
+    def _finish(self, job: Job, opening: _Opening, sources: Sources) -> None:
         if job is not self._job:
             return
-        studio, first = self.studio, sources[0]
-        untouched = (
-            self._before is not None and studio.workspace.time == self._shown_at and not self.player.playback.direction
-        )
-        self._show(job, target, find_moment, sources)
-        if untouched:  # the moment was chosen from the first part alone, or lay beyond it
-            self.player.suit(first.recording.end - first.origin)
-            studio.seek(opening_moment(first.recording) - first.origin if find_moment else target.time)
+        viewer, first = self.viewer, next(iter(sources.values()))
+        untouched = self._before and viewer.workspace.time == self._shown.time and not self.player.playback.direction
+        self._show(job, opening, sources)
+        if untouched and opening.replaces:  # the moment was chosen from the first part alone, or lay beyond it
+            self.player.suit(first.recording.end - first.recording.origin)
+            viewer.seek(
+                opening_moment(first.recording) - first.recording.origin if opening.finds_moment else self._wanted
+            )
         before, self._job, self._before = self._before, None, None
-        self._release(before[0] if before else ())
+        self._release(before[0].values() if before else ())
         self.player.go_live()
-        if find_moment and target.inputs[0].location != DEMO:
-            self.opened.emit(target.inputs[0].location)
+        if opening.replaces:
+            viewer.history, viewer.saved = UndoHistory(), self._shown if opening.file else Workspace()
+            if opening.file or not first.spec.location.startswith((DEMO, ARRAYS)):
+                self.opened.emit(str(opening.file.absolute()) if opening.file else first.spec.location)
 
-    def _fail(self, job: Job, error: ToreError, target: Workspace, index: int, again: Callable[..., None]) -> None:
-        if job is not self._job:
-            return
-        self._give_up(job)
-        if isinstance(error, AmbiguousError) and error.candidates:
+    def _fail(self, job: Job, error: ToreError, opening: _Opening, id: int, again: Callable[[_Opening], None]) -> None:
+        def retry(options: dict[str, Any]) -> None:
+            again(replace(opening, options=opening.options | {id: opening.options.get(id, {}) | options}))
 
-            def retry(options: dict[str, Any]) -> None:
-                again(lambda _: _with_options(target, index, target.inputs[index].options | options))
+        if job is self._job:
+            self._give_up(job)
+            if isinstance(error, AmbiguousError) and error.candidates:
+                self.ambiguous.emit(error, retry)
+            else:
+                self.failed.emit(error)
 
-            self.ambiguous.emit(error, retry)
-        else:
-            self.studio.refused.emit(str(error))
-
-    def _release(self, sources: Iterable[Source]) -> None:
+    def _release(self, sources: Iterable[OpenInput]) -> None:
         """Close the streams that are no longer on show, which finishes any recording of them."""
-        for stream in {source.stream for source in sources} - {source.stream for source in self.studio.sources}:
+        for stream in {each.stream for each in sources} - {each.stream for each in self.viewer.sources.values()}:
             if stream is not None:
                 job = Job("Closing the stream", partial(_close, stream), writes=True)
                 if (recorder := stream.status().recorder) is not None and recorder.active:
-                    job.succeeded.connect(self.studio.report_recording)
-                self.studio.run(job)
+                    job.succeeded.connect(self.viewer.report_recording)
+                self.viewer.run(job)
 
     def _give_up(self, job: Job) -> None:
+        """Go back to the recordings of before, with any edits made since to what they share with the new ones."""
         if job is self._job:
             before, self._job, self._before = self._before, None, None
             if before is not None:
-                self.studio.show_sources(*before)
+                now, (sources, old) = self.viewer.workspace, before
+                edits = {
+                    name: getattr(now, name) for name in _SHARED if getattr(now, name) != getattr(self._shown, name)
+                }
+                self.viewer.show_sources(sources, editing.with_inputs(replace(old, **edits), old.inputs))
+
+
+_SHARED = ("panels", "denoising", "models")
 
 
 def _close(stream: Any, _: Job) -> Any:
@@ -183,10 +198,8 @@ def _title(input: Input) -> str:
     return f"Opening {Path(input.location).name if is_file(input) else input.location}"
 
 
-def _absolute(input: Input) -> Input:
-    return replace(input, location=str(Path(input.location).absolute())) if is_file(input) else input
-
-
-def _with_options(workspace: Workspace, index: int, options: dict[str, Any]) -> Workspace:
-    inputs = (replace(input, options=options) if n == index else input for n, input in enumerate(workspace.inputs))
-    return replace(workspace, inputs=tuple(inputs))
+def _input(location: Location, options: dict[str, Any]) -> tuple[Input, tuple[OpenInput, ...]]:
+    if isinstance(location, Recording):
+        spec = SourceSpec(f"{ARRAYS}{next(_numbers)}")
+        return Input(spec.location), (OpenInput(spec, location),)
+    return Input(str(Path(location).absolute()) if is_file(Input(location)) else location, options), ()

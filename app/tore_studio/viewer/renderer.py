@@ -1,70 +1,134 @@
 """Keeps the visible panels' pictures up to date, without the UI thread ever waiting."""
 
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
+from tore_core.filters.table import find
 
+from tore_core.errors import ToreError
+from tore_core.pipeline.latest import LatestResults
 from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.recording import Recording
 from tore_core.representations.iets import Iets
 from tore_core.representations.tore import Tore
+from tore_core.units import format_clock
+from tore_studio.document.workspace import Panel, Workspace
+from tore_studio.drawing.drawer import Drawer
 from tore_studio.drawing.picture import Picture
-from tore_studio.viewer.composer import Composer, Request
-from tore_studio.viewer.model import Studio
-from tore_studio.viewer.models import Models
-from tore_studio.viewer.worker import Latest
+from tore_studio.viewer.composer import Composer, Frame, Request
+from tore_studio.viewer.model import ViewerModel
+from tore_studio.viewer.worker import LatestWorker
 
 Sizes = Mapping[int, tuple[float, float, float]]
+_PATIENCE = 0.1  # seconds that playback gives the denoised panels to keep in step
+
+
+class _Lane:
+    """A thread that composes some of the panels."""
+
+    def __init__(self, name: str, parent: QObject, composer: Composer) -> None:
+        self.worker, self.composer = LatestWorker(name, parent), composer
+        self.frame = Frame()
+        self.busy_since = 0.0
+
+    @property
+    def late(self) -> bool:
+        return not self.worker.idle and time.monotonic() - self.busy_since > _PATIENCE
 
 
 class Renderer(QObject):
+    """Panels behind a slow filter have a thread of their own, so the others never wait for them."""
+
     delivered = Signal()
 
-    def __init__(self, studio: Studio) -> None:
-        super().__init__(studio)
-        self.studio = studio
+    def __init__(self, viewer: ViewerModel) -> None:
+        super().__init__(viewer)
+        self.viewer = viewer
         self.sizes: Callable[[], Sizes] = dict  # of the visible panels
         self.pictures: dict[int, Picture] = {}
-        self.worker = Latest("frames", self)
-        self.models = Models(self)
-        self.composer = Composer(studio.toolbox, self.models)
+        self._models, self._drawer = LatestWorker("models", self), Drawer()
+        self.lanes = self._plain, self._denoised = [
+            _Lane(name, self, Composer(replace(viewer.evaluator, latest=LatestResults(self._run_model)), self._drawer))
+            for name in ("frames", "denoised-frames")
+        ]
         self._soon = QTimer(self, singleShot=True, interval=0)  # several changes in one turn make one request
         self._soon.timeout.connect(self.request_now)
-        for signal in (studio.changed, studio.moved, studio.sources_changed, studio.hovered, studio.themed):
+        self._overdue = QTimer(self, singleShot=True, interval=round(1200 * _PATIENCE))
+        self._overdue.timeout.connect(self._deliver)
+        for signal in (viewer.changed, viewer.moved, viewer.sources_changed, viewer.hovered, viewer.themed):
             signal.connect(self.request)
-        self.models.caught_up.connect(self.request)
-        self.worker.submit("warm up", _warm_up, lambda _: None)
+        self._plain.worker.submit("warm up", _warm_up, lambda _: None)
 
     @property
     def idle(self) -> bool:
-        return self.worker.idle and self.models.worker.idle and not self._soon.isActive()
+        return all(lane.worker.idle for lane in self.lanes) and self._models.idle and not self._soon.isActive()
+
+    @property
+    def ready(self) -> bool:
+        """Whether playback may go on to its next frame."""
+        return self._plain.worker.idle and (self._denoised.worker.idle or self._denoised.late)
+
+    @property
+    def frames(self) -> list[Frame]:
+        return [lane.frame for lane in self.lanes]
 
     def request(self) -> None:
         self._soon.start()
 
     def request_now(self) -> None:
         self._soon.stop()
-        studio = self.studio
-        probes = tuple(pixel for pixel in (studio.hover, studio.workspace.pixel) if pixel is not None)
-        request = Request(studio.workspace, studio.sources, self.sizes(), studio.theme, probes)
-        self.worker.submit("frame", partial(self._compose, request), self._receive)
+        viewer, workspace, sizes = self.viewer, self.viewer.workspace, self.sizes()
+        probes = tuple(pixel for pixel in (viewer.hover, workspace.pixel) if pixel is not None)
+        slow = {panel.id for panel in workspace.panels if _is_slow(workspace, panel)}
+        slow |= {panel.id for panel in workspace.panels if panel.compare in slow}
+        for lane in self.lanes:
+            own = {id: size for id, size in sizes.items() if (id in slow) == (lane is self._denoised)}
+            if own or lane.frame.pictures or lane is self._plain or not lane.worker.idle:
+                lane.busy_since = time.monotonic() if lane.worker.idle else lane.busy_since
+                work = partial(lane.composer.compose, Request(workspace, viewer.sources, own, viewer.theme, probes))
+                lane.worker.submit("frame", work, partial(self._receive, lane))
 
     def close(self) -> None:
         self._soon.stop()
-        self.worker.close(self.composer.close)
-        self.models.worker.close()
+        self._overdue.stop()
+        for lane in self.lanes:
+            lane.worker.close(lane.composer.cache.clear)
+        self._models.close()
+        self._drawer.close()
 
-    def _compose(self, request: Request) -> dict[int, Picture]:
-        pictures = self.composer.compose(request)
-        self.models.sweep(request.workspace.time)
-        return pictures
+    def _run_model(self, key: Hashable, work: Callable[[], object]) -> None:
+        self._models.submit(key, work, lambda _: self.request())
 
-    def _receive(self, pictures: Any) -> None:
-        self.pictures = pictures
+    def _receive(self, lane: _Lane, frame: Frame) -> None:
+        lane.frame = frame
+        for picture in frame.pictures.values():
+            if picture.error is not None and not isinstance(picture.error, ToreError | MemoryError):
+                self.viewer.failed.emit(picture.error)
+        self._deliver()
+
+    def _deliver(self) -> None:
+        slow = self._denoised.frame.pictures
+        if self._denoised.late:
+            slow = {id: _marked(picture, self.viewer.workspace.time) for id, picture in slow.items()}
+        elif not self._denoised.worker.idle:
+            self._overdue.start()
+        self.pictures = slow | self._plain.frame.pictures
         self.delivered.emit()
+
+
+def _is_slow(workspace: Workspace, panel: Panel) -> bool:
+    filters = (each for input in workspace.inputs if input.id == panel.input for each in input.filters)
+    return panel.uses_scores or any(find(each.name).slow for each in filters)
+
+
+def _marked(picture: Picture, now: int) -> Picture:
+    if picture.time == now:
+        return picture
+    return replace(picture, caveats=" · ".join(filter(None, [picture.caveats, f"at {format_clock(picture.time)}"])))
 
 
 def _warm_up() -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from tore_core.errors import ToreError
 
 
-class Latest(QObject):
+class LatestWorker(QObject):
     """Any thread may `submit`. Results arrive on the UI thread; bad input arrives as its ToreError, in their place."""
 
     _finished = Signal(object, object)

@@ -7,7 +7,8 @@ from contextlib import closing
 from itertools import islice
 
 from tore_core.formats.reading import BLOCK_BYTES, Reading
-from tore_core.formats.ros import messages, packets
+from tore_core.formats.ros import messages as ros_messages
+from tore_core.formats.ros import packets as ros_packets
 from tore_core.formats.ros.bags import Bag, open_bags
 from tore_core.formats.ros.messages import Cursor
 
@@ -27,7 +28,7 @@ def read(reading: Reading) -> Iterator[float]:
         raise reading.refusal(f"has no topic of events, only {', '.join(list(types)[:8]) or 'none at all'}")
     events = cameras[reading.choose_stream(cameras)]
     packed = types[events].endswith("Packet") or types[events] == _FORMER_PACKETS
-    packets = packets.Packets(reading) if packed else None
+    packets = ros_packets.Packets(reading) if packed else None
     images, imu = (_companion(reading, types, events, f"sensor_msgs/{kind}") for kind in ("Image", "Imu"))
     if not packed:
         _check_layout(reading, bags[0], events, types[events])
@@ -42,11 +43,11 @@ def read(reading: Reading) -> Iterator[float]:
                     size = message.size()
                     if reading.size is None and all(size):
                         reading.state_size(size)
-                    packets.add(message) if packets else messages.add_event_array(reading, message)
+                    packets.add(message) if packets else ros_messages.add_event_array(reading, message)
                 elif topic == images:
-                    messages.add_image(reading, message, offset)
+                    ros_messages.add_image(reading, message, offset)
                 else:
-                    samples.append(messages.imu_sample(message))
+                    samples.append(ros_messages.imu_sample(message))
                 if (waiting := waiting + len(data)) > BLOCK_BYTES:
                     _flush(reading, packets, samples, offset)
                     waiting = 0
@@ -67,7 +68,7 @@ def _check_layout(reading: Reading, bag: Bag, events: str, kind: str) -> None:
     """A name does not make a message a copy of dvs_msgs/EventArray, so the first must show it."""
     with closing(bag.messages({events})) as messages:
         for _, data, _ in () if kind.startswith("dvs_msgs/") else islice(messages, 1):
-            if not messages.is_event_array(Cursor(data, bag.cdr)):
+            if not ros_messages.is_event_array(Cursor(data, bag.cdr)):
                 raise reading.refusal(f"has {kind[:80]} messages unlike those of dvs_msgs: try another --stream")
 
 
@@ -78,14 +79,14 @@ def _begin(reading: Reading, bag: Bag, events: str, align: bool) -> int:
             message = Cursor(data, bag.cdr)
             if all(size := message.size()):
                 reading.state_size(size)
-            if not align or (time := packets.sensor_time(message)) is None:
+            if not align or (time := ros_packets.sensor_time(message)) is None:
                 break
             reading.notes.add("Images and IMU samples were moved onto the sensor's clock, to within some milliseconds.")
             return time - message.stamp
     return 0
 
 
-def _flush(reading: Reading, packets: packets.Packets | None, samples: list[tuple], offset: int) -> None:
+def _flush(reading: Reading, packets: ros_packets.Packets | None, samples: list[tuple], offset: int) -> None:
     if packets:
         packets.flush()
     if samples:

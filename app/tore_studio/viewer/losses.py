@@ -1,0 +1,23 @@
+"""What opening something else, or quitting, would lose. Each loss is a sentence."""
+
+from collections.abc import Iterable
+
+from tore_studio.document.workspace import Workspace
+from tore_studio.panels.context import OpenInput
+
+
+def ended_recordings(sources: Iterable[OpenInput]) -> list[str]:
+    recorders = (source.stream.status().recorder for source in sources if source.stream)
+    return [
+        f"This ends the recording of the stream. What has come so far is kept in {recorder.path}."
+        for recorder in recorders
+        if recorder is not None and recorder.active
+    ]
+
+
+def unsaved_work(workspace: Workspace, saved: Workspace) -> list[str]:
+    """The bookmarks and masks of `workspace` that `saved` does not hold."""
+    masks, saved_masks = ({(each.id, mask) for each in one.inputs for mask in each.masks} for one in (workspace, saved))
+    counts = {"bookmark": len(set(workspace.bookmarks) - set(saved.bookmarks)), "pose mask": len(masks - saved_masks)}
+    words = " and ".join(f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items() if count)
+    return [f"You have {words} that no saved workspace holds."] if words else []

@@ -1,0 +1,140 @@
+"""Turns a spec and a time into a value."""
+
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from tore_core.pipeline.evaluation import CUT_SHORT, FILTERING, LOADING, PROVISIONAL, RUNNING, Caveat, Evaluation
+from tore_core.pipeline.latest import LatestResults
+from tore_core.pipeline.specs import EventsSpec, SourceSpec, Spec
+from tore_core.recording.cache import Cache
+from tore_core.recording.reach import Reach
+from tore_core.recording.recording import Recording
+
+_MOST_NODES = 96  # more than a full workspace uses
+
+
+def _open(spec: SourceSpec) -> Recording:
+    from tore_core.pipeline.opening import open
+
+    return open(spec.location, **spec.options)
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Any thread may use it. One made from it with `replace` shares its nodes.
+
+    As it stands it waits for exact values. Given `latest` it never waits for a model or a slow filter, and each
+    evaluation says what that has cost.
+    """
+
+    sources: Mapping[SourceSpec, Recording] = field(default_factory=dict)
+    open: Callable[[SourceSpec], Recording] = _open  # for any other source
+    nodes: Cache = field(default_factory=partial(Cache, most=_MOST_NODES))
+    values: Cache | None = None  # for a caller that will ask for the same value again
+    latest: LatestResults | None = None
+
+    def node(self, spec: Spec) -> Any:
+        """The object that a Python user would build: a recording, a representation or a model. It is exact."""
+        return self._node(spec, {})
+
+    def evaluate(self, spec: Spec, t: int, playhead: Hashable = None) -> Evaluation:
+        """A caller that follows one spec at several times at once names each `playhead`."""
+        if self.latest is None or not spec.slow:
+            return self._evaluate(spec, t)
+        return self._latest(self.latest, spec, t, playhead)
+
+    def prepare(self, needs: Iterable[tuple[Spec, int]]) -> bool:
+        """One short step of the work that makes values at these times exact, or later ones quick. True if any is left.
+
+        Short histories come first, so a panel of recent events does not wait for one of several seconds.
+        """
+        nodes = [(self.node(spec), spec, t) for spec, t in needs]
+        for node, spec, t in sorted(nodes, key=lambda need: _reach(need[0]).back):
+            if any(self.node(events).prepare(t + offset, _reach(node).back) for events, offset in spec.reads()):
+                return True
+        return any(node.prepare() for node, _, _ in nodes if hasattr(node, "prepare"))
+
+    def release(self) -> None:
+        """Let go of the nodes of every recording but the `sources`, so that older snapshots can be freed."""
+        wanted = set(self.sources.values())
+        self.nodes.clear(lambda key: not wanted.issuperset(key[2:]))
+
+    def _node(self, spec: Spec, previews: Mapping[Spec, Recording]) -> Any:
+        if isinstance(spec, SourceSpec):
+            known = self.sources.get(spec)
+            return self.nodes.get((spec, False), partial(self.open, spec)) if known is None else known
+        if spec in previews:
+            return previews[spec]
+        parts = [self._node(part, previews) for part in spec.parts]
+        key = spec, bool(previews), *self._recordings(spec)
+        built_from, node = self.nodes.get(key, lambda: (parts, spec.build(*parts)))
+        if any(old is not new for old, new in zip(built_from, parts, strict=True)):
+            self.nodes.put(key, (parts, node := spec.build(*parts)))
+        return node
+
+    def _recordings(self, spec: Spec) -> list[Recording]:
+        return [self.node(events.source) for events, _ in spec.reads()]
+
+    def _evaluate(self, spec: Spec, t: int) -> Evaluation:
+        node = self.node(spec)
+        reach, reads = _reach(node), [(events, t + offset) for events, offset in spec.reads()]
+        used: dict[Spec, Recording] = {events: self.node(events) for events, _ in reads}
+        if self.latest is not None and any(recording.slow for recording in used.values()):
+            used = {events: used[events].preview(at - reach.back, at + reach.ahead) for events, at in reads}
+            node = self._node(spec, used)
+
+        def work() -> Evaluation:
+            began = time.perf_counter()
+            value = spec.value(node, t)
+            return Evaluation(node, t, value, seconds=time.perf_counter() - began)
+
+        done = work() if self.values is None else self.values.get((spec, node, t), work)
+        caveats = (each for events, at in reads for each in self._caveats(events, used[events], reach, at))
+        return replace(done, caveats=tuple(dict.fromkeys(caveats)))
+
+    def _caveats(self, events: EventsSpec, recording: Recording, reach: Reach, t: int) -> Iterator[Caveat]:
+        source = self.node(events.source)
+        start, end = earliest(recording, reach, t), t + reach.ahead
+        if not (source.live or source.complete):
+            yield LOADING
+        elif not recording.is_exact(start, end):
+            yield FILTERING
+        if source.dropped and start - recording.reach.back <= source.start:
+            yield CUT_SHORT
+        if source.live and end + recording.reach.ahead > source.end:
+            yield PROVISIONAL
+
+    def _latest(self, latest: LatestResults, spec: Spec, t: int, playhead: Hashable) -> Evaluation:
+        """Until a model catches up, its last result stands in, or else that of one like it: never another file's."""
+        filtered = [self.node(events) for events, _ in spec.reads()]
+        seen = [
+            (events.source, each.width, each.height) for (events, _), each in zip(spec.reads(), filtered, strict=True)
+        ]
+        kin = type(spec), getattr(getattr(spec, "model", spec), "task", None), playhead, *seen
+        slot, inputs = (spec, playhead), (t, *self._recordings(spec))
+        had, outcome = latest.outcome(slot, kin)
+        if had != inputs or (isinstance(outcome, Evaluation) and FILTERING in outcome.caveats):
+            work = partial(replace(self, values=latest.values)._evaluate, spec, t)
+            latest.ask(slot, kin, inputs, [each.progress for each in filtered], work)
+        if isinstance(outcome, Exception):
+            raise outcome.with_traceback(None)
+        if outcome is None:
+            return Evaluation(None, t, caveats=(RUNNING,))
+        newer_snapshot = had is not None and outcome.t == t and all(each.live for each in filtered)
+        return outcome if had == inputs or newer_snapshot else replace(outcome, caveats=(*outcome.caveats, RUNNING))
+
+
+def earliest(recording: Recording, reach: Reach, t: int) -> int:
+    """The time of the first event that a value at `t` depends on."""
+    if not reach.events:
+        return t - reach.back
+    from tore_core.representations.window import Window
+
+    return Window.holding(recording, t, reach.events).start - reach.back
+
+
+def _reach(node: Any) -> Reach:
+    return getattr(node, "reach", Reach())

@@ -1,0 +1,54 @@
+"""`tc.open` and its kin: a file is decoded, and the options that turn or invert it are applied as filters."""
+
+import os
+from collections.abc import Generator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tore_core.formats import opening as decoding
+from tore_core.formats.options import check_options
+from tore_core.recording.recording import Recording
+
+if TYPE_CHECKING:
+    from tore_core.pipeline.specs import SourceSpec
+
+_Filters = list[tuple[str, dict[str, Any]]]
+
+
+def open(path: str | os.PathLike, **options: Any) -> Recording:
+    """The whole recording, ready to seek in."""
+    options, filters = _split(options)
+    return _filtered(decoding.open(path, **options), filters)
+
+
+def load(
+    path: str | os.PathLike, *, may_be_empty: bool = False, **options: Any
+) -> Generator[tuple[Recording, float], None, None]:
+    """Ever longer snapshots, each with the fraction done; the last is complete. Closing the generator cancels."""
+    options, filters = _split(options)
+    with closing(decoding.load(path, may_be_empty=may_be_empty, **options)) as snapshots:
+        for recording, fraction in snapshots:
+            yield _filtered(recording, filters), fraction
+
+
+def source_spec(location: str, options: Mapping[str, Any]) -> "SourceSpec":
+    """Of a file as it now is."""
+    from tore_core.pipeline.specs import SourceSpec
+
+    return SourceSpec(location, dict(options), decoding.stamp(Path(location), options))
+
+
+def _split(given: Mapping[str, Any]) -> tuple[dict[str, Any], _Filters]:
+    options = check_options(given)
+    filters: _Filters = [("flip", {"axis": axis}) for axis in "xy" if options.pop(f"flip_{axis}")]
+    filters += [("rotate", {"degrees": degrees})] if (degrees := options.pop("rotate")) != "0" else []
+    return options, filters + [("polarity", {"invert": True})] * options.pop("invert")
+
+
+def _filtered(recording: Recording, filters: _Filters) -> Recording:
+    for name, values in filters:
+        from tore_core.filters.table import apply_filter
+
+        recording = apply_filter(recording, name, **values)
+    return recording

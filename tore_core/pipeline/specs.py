@@ -1,0 +1,288 @@
+"""Frozen descriptions of values. One spec is a cache key, a saved form, a provenance and the source of copied code.
+
+A spec's *node* is the public object that a Python user would build for it, such as `tc.Tore(recording, k=4)`.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from tore_core.digests import file_digest
+from tore_core.errors import ParameterError
+from tore_core.filters import table as filters
+from tore_core.inference.card import model_files
+from tore_core.parameters import File
+from tore_core.recording.reach import Reach
+from tore_core.recording.recording import Recording
+from tore_core.tasks.table import TASKS
+
+DEMO = "demo:"  # the location of the simulated demo
+
+
+class FilterSpec(Struct, frozen=True, omit_defaults=True):
+    name: str
+    values: dict[str, Any] = {}
+    files: dict[str, str] = {}  # the values that are paths
+
+    @classmethod
+    def of(cls, name: str, given: Mapping[str, Any] | None = None) -> "FilterSpec":
+        """With every value checked and filled in."""
+        kind = filters.find(name)
+        values = kind.check(given or {})
+        paths = {each.name: values.pop(each.name) for each in kind.parameters if isinstance(each, File)}
+        return cls(kind.name, values, {key: str(Path(path).absolute()) for key, path in paths.items() if path})
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return self.values | self.files
+
+
+class Spec(Struct, frozen=True, eq=False, dict=True, omit_defaults=True, tag_field="kind"):
+    """Two are equal if they describe the same value. A file counts by what it held when the spec was first compared."""
+
+    slow: ClassVar[bool] = False  # the window works it out beside the frames
+
+    @cached_property
+    def key(self) -> bytes:
+        return msgspec.json.encode([self, [file_digest(path) for path in self.all_files()]], order="sorted")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Spec) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    @property
+    def parts(self) -> tuple["Spec", ...]:
+        """The specs whose nodes `build` takes."""
+        return ()
+
+    @property
+    def offsets(self) -> list[int]:
+        """What is added to a time to read each part."""
+        return [0] * len(self.parts)
+
+    def build(self, *parts: Any) -> Any:
+        raise NotImplementedError
+
+    def value(self, node: Any, t: int) -> Any:
+        return node.at(t)
+
+    def array(self, node: Any, t: int) -> Any:
+        """The value as copied code gives it."""
+        return self.value(node, t)
+
+    def reads(self) -> Iterator[tuple["EventsSpec", int]]:
+        """The events that it is made from, each with its offset in time."""
+        for part, offset in zip(self.parts, self.offsets, strict=True):
+            yield from ((events, offset + more) for events, more in part.reads())
+
+    def all_files(self) -> list[Path]:
+        return [path for part in self.parts for path in part.all_files()]
+
+
+class SourceSpec(Spec, tag="source"):
+    """A recording as it is read. `stamp` changes when its files do."""
+
+    location: str
+    options: dict[str, Any] = {}
+    stamp: str = ""
+
+
+class EventsSpec(Spec, tag="events"):
+    """A source's events after a chain of filters."""
+
+    source: SourceSpec
+    filters: tuple[FilterSpec, ...] = ()
+
+    def then(self, *more: FilterSpec) -> "EventsSpec":
+        return EventsSpec(self.source, self.filters + more)
+
+    @property
+    def parts(self) -> tuple[Spec, ...]:
+        return (EventsSpec(self.source, self.filters[:-1]) if self.filters else self.source,)
+
+    def build(self, *parts: Any) -> Recording:
+        if not self.filters:
+            return parts[0]
+        return filters.apply_filter(parts[0], self.filters[-1].name, **self.filters[-1].keywords)
+
+    def reads(self) -> Iterator[tuple["EventsSpec", int]]:
+        yield self, 0
+
+    def all_files(self) -> list[Path]:
+        return [path for each in self.filters for path in _with_companions(each.files)]
+
+
+class OfEvents(Spec):
+    events: EventsSpec
+
+    @property
+    def parts(self) -> tuple[Spec, ...]:
+        return (self.events,)
+
+
+class Reader(NamedTuple):
+    """The node of a spec that only reads a recording."""
+
+    recording: Recording
+    reach: Reach
+
+
+class WindowSpec(OfEvents, tag="window"):
+    """The events of the last `duration` µs. Its value is their recording, and their first and last position."""
+
+    duration: int
+    margin: Reach = Reach()  # what its user reads around them
+
+    def build(self, *parts: Any) -> Reader:
+        return Reader(parts[0], Reach(self.duration) + self.margin)
+
+    def value(self, node: Reader, t: int) -> tuple[Recording, int, int]:
+        return node.recording, *node.recording.positions(t - self.duration, t)
+
+    def array(self, node: Reader, t: int) -> Any:
+        return node.recording.events(t - self.duration, t)
+
+
+class FrameSpec(OfEvents, tag="frame"):
+    """The camera's nearest frame, from 0 to 1."""
+
+    def build(self, *parts: Any) -> Reader:
+        if not len(parts[0].frames):
+            raise ParameterError(f"{parts[0].source.name} has no camera frames: choose a recording that has.")
+        return Reader(parts[0], Reach())
+
+    def value(self, node: Reader, t: int) -> Any:
+        return node.recording.frames.levels(node.recording.frames.nearest(t))
+
+
+class RepresentationSpec(OfEvents, tag="representation"):
+    name: str
+    values: dict[str, Any] = {}
+
+    def build(self, *parts: Any) -> Any:
+        from tore_core.representations.table import find  # loads the kernels
+
+        return find(self.name)(parts[0], **self.values)
+
+
+class ModelSpec(Spec, tag="model"):
+    """A task's result. `files` has its `model`, unless that is the shipped one."""
+
+    slow: ClassVar[bool] = True
+    task: str
+    inputs: "tuple[EventsSpec | ModelSpec, ...]"
+    values: dict[str, Any] = {}
+    files: dict[str, str] = {}
+
+    @property
+    def parts(self) -> tuple[Spec, ...]:
+        return self.inputs
+
+    @property
+    def offsets(self) -> list[int]:
+        return list(self.values.get("offsets") or super().offsets)
+
+    def build(self, *parts: Any) -> Any:
+        if self.task not in TASKS or not parts:
+            raise ParameterError(f"There is no task {self.task!r} on those inputs: choose from {', '.join(TASKS)}.")
+        return TASKS[self.task].load()(parts[0] if len(parts) == 1 else parts, **self.values, **self.files)
+
+    def value(self, node: Any, t: int) -> Any:
+        return node.result(t)
+
+    def array(self, node: Any, t: int) -> Any:
+        return node.result(t).array
+
+    def all_files(self) -> list[Path]:
+        return super().all_files() + _with_companions(self.files)
+
+
+class OfModel(Spec):
+    slow: ClassVar[bool] = True
+    model: ModelSpec
+
+    @property
+    def parts(self) -> tuple[Spec, ...]:
+        return (self.model,)
+
+    def build(self, *parts: Any) -> Any:
+        return parts[0]
+
+
+class ModelInputSpec(OfModel, tag="model_input"):
+    """The tensor that a model's network gets; None if it is not run."""
+
+    def value(self, node: Any, t: int) -> Any:
+        return node.result(t).input
+
+
+class TrailSpec(OfModel, tag="trail"):
+    """Where a model's joints have just been."""
+
+    def value(self, node: Any, t: int) -> Any:
+        return node.trail(t)[1]
+
+
+class JointsSpec(Spec, tag="joints"):
+    """The joints in a CSV file."""
+
+    path: str
+
+    def build(self, *parts: Any) -> Any:
+        from tore_core.inference.joint_files import read_joints
+
+        return read_joints(Path(self.path))
+
+    def all_files(self) -> list[Path]:
+        return [Path(self.path)]
+
+
+class DifferenceSpec(Spec, tag="difference"):
+    """The first's array less that of the second, which is taken `shift` µs later."""
+
+    first: "ArraySpec"
+    second: "ArraySpec"
+    shift: int = 0
+
+    @property
+    def parts(self) -> tuple[Spec, ...]:
+        return self.first, self.second
+
+    @property
+    def offsets(self) -> list[int]:
+        return [0, self.shift]
+
+    def build(self, *parts: Any) -> tuple:
+        return parts
+
+    def value(self, node: tuple, t: int) -> Any:
+        first, second = self.first.array(node[0], t), self.second.array(node[1], t + self.shift)
+        if first is None or second is None or first.size != second.size:
+            raise ParameterError("The two sides of the difference differ in shape: make them alike.")
+        return first - second.reshape(first.shape)
+
+
+ArraySpec = FrameSpec | RepresentationSpec | ModelSpec | ModelInputSpec
+
+
+def to_json(spec: Spec) -> str:
+    return msgspec.json.encode(spec).decode()
+
+
+def from_json(text: str) -> Spec:
+    try:
+        return msgspec.json.decode(text, type=ArraySpec | DifferenceSpec)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ParameterError(f"That is not the description of an array ({error}): copy it again.") from error
+
+
+def _with_companions(files: Mapping[str, str]) -> list[Path]:
+    return [
+        each for key, path in files.items() for each in (model_files(Path(path)) if key == "model" else [Path(path)])
+    ]
