@@ -1,4 +1,4 @@
-"""The times at which a recording's tensors are taken, and how many times a model may be run at."""
+"""The times at which a recording's tensors are taken."""
 
 import numpy as np
 
@@ -9,13 +9,6 @@ from tore_core.units import format_duration
 
 STEP = Duration("every", "The step", 50_000, "The time from one tensor to the next.")
 MAX_TIMES = 20_000_000
-MAX_MODEL_RUNS = 10_000_000
-
-
-def check_model_runs(count: float, what: str, advice: str = "a shorter range") -> None:
-    """Refuse a job that would run for days, as one with a damaged time or a wrong unit does. `what` is a plural."""
-    if count > MAX_MODEL_RUNS:
-        raise ParameterError(f"That is {count:,.0f} {what}, and the limit is {MAX_MODEL_RUNS:,}: choose {advice}.")
 
 
 def stepped_times(recording: Recording, step: int, start: int | None = None, end: int | None = None) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tore_core.errors import ParameterError
-from tore_core.export.moments import check_model_runs
+from tore_core.inference.runner import check_model_runs
 from tore_core.parameters import Choice, Number, Parameter, Switch, check_time
 from tore_core.recording.recording import Recording
 

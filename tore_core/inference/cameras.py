@@ -74,9 +74,12 @@ def read_cameras(path: str | PathLike[str], channels: Sequence[int] = ()) -> np.
         raise ReadError(f"Could not read {path}: {error.strerror or error}.") from error
     except (ValueError, EOFError, RecursionError) as error:
         raise ReadError(f"{path.name} is damaged: expected 3×4 projection matrices.") from error
-    cameras = check_cameras(values, f"The cameras in {path.name}")
-    if not all(0 <= channel < len(cameras) for channel in channels):
-        raise ParameterError(f"{path.name} has the channels 0 to {len(cameras) - 1}: choose among those.")
+    return chosen(check_cameras(values, f"The cameras in {path.name}"), channels, path.name)
+
+
+def chosen(cameras: np.ndarray, channels: Sequence[int], owner: str) -> np.ndarray:
+    if not all(isinstance(channel, int | np.integer) and 0 <= channel < len(cameras) for channel in channels):
+        raise ParameterError(f"{owner} has the channels 0 to {len(cameras) - 1}: choose among those.")
     return cameras[list(channels) or slice(None)]
 
 

@@ -1,14 +1,18 @@
 """Model cards: the JSON file beside an ONNX file that says what to feed it and what it gives."""
 
 import json
+import re
 from dataclasses import MISSING, asdict, dataclass, field, fields
+from functools import lru_cache
 from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from tore_core.digests import file_digest
 from tore_core.errors import ModelError
 
 VERSION = 1
+_EXTERNAL_DATA = re.compile(rb"\n\x08location\x12([\x01-\x7f]|[\x80-\xff][\x01-\x7f])")  # a key, its value's length
 Shape = tuple[int | None, ...]  # with the batch axis; None where any length will do
 
 
@@ -38,6 +42,27 @@ class Card:
 
 def card_path(model: Path) -> Path:
     return model.with_suffix(".json")
+
+
+def finder_path(model: Path) -> Path:
+    return model.with_name(f"{model.stem}-finder.onnx")
+
+
+def model_files(model: Path) -> list[Path]:
+    """The ONNX file, its card and any files of weights; and those of the finder, if it is a pose model's."""
+    if not (digest := file_digest(model)):
+        return [model]
+    finder = finder_path(model)
+    return [*_own_files(model, digest), *(model_files(finder) if file_digest(finder) else ())]
+
+
+@lru_cache(maxsize=64)
+def _own_files(model: Path, digest: str) -> tuple[Path, ...]:
+    data, names = model.read_bytes() if model.is_file() else b"", set()
+    for match in _EXTERNAL_DATA.finditer(data):
+        length = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(match[1]))
+        names.add(data[match.end() : match.end() + length].decode(errors="replace"))
+    return model, card_path(model), *(model.parent / name for name in sorted(names))
 
 
 def read_card(model: Path) -> Card:

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,6 +13,7 @@ from tore_core.errors import ReadError
 from tore_core.inference.label_tables import has_columns, number, read_rows, whole_number
 from tore_core.inference.skeleton import JOINTS, nobody
 from tore_core.parameters import check_time
+from tore_core.recording.track import Track
 
 COLUMNS = ("t_us", "joint", "x", "y", "confidence")
 COLUMNS_3D = ("X", "Y", "Z")
@@ -22,24 +23,24 @@ _ENDINGS = (".joints.csv", "_joints.csv")
 
 
 @dataclass(frozen=True, eq=False)
-class JointTrack:
-    t: np.ndarray  # in order
-    joints: np.ndarray  # N×13×3: x, y, confidence; NaN, NaN, 0 for a joint with no label
+class JointTrack(Track):
+    # N×13×3: x, y, confidence; NaN, NaN, 0 for a joint with no label
+    joints: np.ndarray = field(default_factory=lambda: np.empty((0, len(JOINTS), 3), np.float32))
     points: np.ndarray | None = None  # N×13×3 in millimetres, if the file has X, Y and Z
 
     def at(self, t: int) -> np.ndarray:
         """13×3 like `Pose.at`, between the rows on either side. Nobody where the file has a gap."""
-        joints = self._between(self.joints, t)
+        joints = self._interpolated(self.joints, t)
         return nobody() if joints is None else joints
 
     def points_at(self, t: int) -> np.ndarray | None:
-        return None if self.points is None else self._between(self.points, t)
+        return None if self.points is None else self._interpolated(self.points, t)
 
     @cached_property
     def spacing(self) -> float:
         return float(np.median(np.diff(self.t))) if len(self.t) > 1 else 0.0
 
-    def _between(self, values: np.ndarray, t: int) -> np.ndarray | None:
+    def _interpolated(self, values: np.ndarray, t: int) -> np.ndarray | None:
         after = int(self.t.searchsorted(check_time(t)))
         if after < len(self.t) and self.t[after] == t:
             return values[after].copy()

@@ -12,12 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from tore_core.errors import ModelError
-from tore_core.inference.card import read_card
+from tore_core.digests import file_digest
+from tore_core.errors import ModelError, ParameterError
+from tore_core.inference.card import model_files, read_card
 from tore_core.threads import CORES
 
+MAX_MODEL_RUNS = 10_000_000
 _DIRECT_ML = "DmlExecutionProvider"
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", _DIRECT_ML)
+
+
+def check_model_runs(count: float, what: str, advice: str = "a shorter range") -> None:
+    """Refuse a job that would run for days, as one with a damaged time or a wrong unit does. `what` is a plural."""
+    if count > MAX_MODEL_RUNS:
+        raise ParameterError(f"That is {count:,.0f} {what}, and the limit is {MAX_MODEL_RUNS:,}: choose {advice}.")
 
 
 def shipped(name: str) -> Path:
@@ -50,8 +58,8 @@ class Model:
         self.card = read_card(self.path)
         if task is not None and self.card.task != task:
             raise ModelError(f"{self.path.name} is for another task: expected {task}, found {self.card.task}.")
-        status = self.path.stat()
-        self._session, self._turn = _session(self.path.resolve(), (status.st_mtime_ns, status.st_size), threads)
+        self.key = tuple(map(file_digest, model_files(self.path)))  # changes when any of its files does
+        self._session, self._turn = _session(self.path.resolve(), self.key, threads)
         inputs = self._session.get_inputs()
         if [entry.type for entry in inputs] != ["tensor(float)"]:
             found = ", ".join(entry.type for entry in inputs) or "none"
@@ -108,8 +116,8 @@ class Model:
 
 
 @lru_cache(maxsize=8)
-def _session(path: Path, stamp: tuple[int, int], threads: int) -> tuple[Any, AbstractContextManager]:
-    """A session, and what to hold while running it. `stamp` is in the key so that a rewritten file is loaded again."""
+def _session(path: Path, key: tuple[str, ...], threads: int) -> tuple[Any, AbstractContextManager]:
+    """A session, and what to hold while running it. With a new `key`, the file is loaded again."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

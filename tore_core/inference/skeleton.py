@@ -1,8 +1,8 @@
 """The 13 joints of DHP19, which the TORE paper uses. Left and right are the person's own."""
 
-import numpy as np
+from typing import NamedTuple
 
-from tore_core.tasks.pose.crops import Box
+import numpy as np
 
 JOINTS = (
     "head",
@@ -42,6 +42,22 @@ HEAD, SHOULDERS, HIPS, FEET = 0, [1, 2], [5, 6], [11, 12]
 CONFIDENT = 0.1
 USUAL_BONES = np.array([270, 270, 355, 285, 285, 245, 245, 495, 495, 180, 415, 415, 410, 410])  # mm, at 1.7 m tall
 _STARTS, _ENDS = np.array(BONES).T
+
+
+class Box(NamedTuple):
+    """A square by its centre, in pixels. A pixel's centre has whole coordinates."""
+
+    x: float
+    y: float
+    side: float
+
+    @property
+    def left(self) -> float:
+        return self.x - self.side / 2
+
+    @property
+    def top(self) -> float:
+        return self.y - self.side / 2
 
 
 def nobody(columns: int = 3) -> np.ndarray:

@@ -6,27 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from tore_core.recording.track import Track
+
 STANDARD_GRAVITY = 9.80665  # m/s² in one g
 
 
 @dataclass(frozen=True, eq=False)
-class Triggers:
-    t: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+class Triggers(Track):
     channel: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
     rising: np.ndarray = field(default_factory=lambda: np.empty(0, np.bool_))
 
-    def __len__(self) -> int:
-        return len(self.t)
-
 
 @dataclass(frozen=True, eq=False)
-class Imu:
-    t: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+class Imu(Track):
     acceleration: np.ndarray = field(default_factory=lambda: np.empty((0, 3), np.float32))  # g
     rotation: np.ndarray = field(default_factory=lambda: np.empty((0, 3), np.float32))  # degrees per second
-
-    def __len__(self) -> int:
-        return len(self.t)
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,12 @@ import numpy as np
 from PIL import Image
 
 from tore_core.errors import ModelError, ParameterError
-from tore_core.export.moments import check_model_runs
+from tore_core.inference.answers import Answers
 from tore_core.inference.card import Card
-from tore_core.inference.carried import memo_for
-from tore_core.inference.memo import Memo
-from tore_core.inference.runner import Model, shipped
-from tore_core.live.snapshot import Snapshot
+from tore_core.inference.results import Classes
+from tore_core.inference.runner import Model, check_model_runs, shipped
 from tore_core.parameters import check_time
+from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
 from tore_core.representations.table import find
@@ -70,16 +69,23 @@ class Classification:
             self._source = kind(recording, **kind.check(self.card.parameters))
         except ParameterError as error:
             raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
-        self._verdicts: Memo[np.ndarray] = memo_for(recording, self.model, size=2000)
-        self._origin = recording.origin if isinstance(recording, Snapshot) else recording.start  # of the grid
+        self.reach = self._source.reach + Reach(SPAN)
+        self._verdicts = Answers(recording, self.model.key)
+        self._origin = recording.origin  # of the grid
 
     def __reduce__(self) -> tuple:
-        return type(self), (self.recording, self.model), {"_origin": self._origin}  # a stream's memo holds a lock
+        return type(self), (self.recording, self.model)
 
     def at(self, t: int) -> dict[str, float]:
         """Each label's probability: the mean of the verdicts in `(t − 225 ms, t]`. All are 0 if there are none."""
         latest = self.latest(t)
         return self._mean(range(latest, max(latest - SPAN, self._origin), -STEP) or [latest])
+
+    def result(self, t: int) -> Classes:
+        return Classes(self.at(t), input=self.input_at(t))
+
+    def prepare(self) -> bool:
+        return self._source.prepare()
 
     def overall(self, start: int | None = None, end: int | None = None) -> dict[str, float]:
         """The mean of all verdicts in a range, which by default is the whole recording. It must hold events."""

@@ -1,27 +1,11 @@
 """Square crops and shrunken copies of a volume, made alike for training and for use."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
+from tore_core.inference.skeleton import Box
+
 _TAPS = 3  # per axis. A large person is thus sampled, not averaged, and looks as on a coarser sensor.
-
-
-class Box(NamedTuple):
-    """A square by its centre, in pixels. A pixel's centre has whole coordinates."""
-
-    x: float
-    y: float
-    side: float
-
-    @property
-    def left(self) -> float:
-        return self.x - self.side / 2
-
-    @property
-    def top(self) -> float:
-        return self.y - self.side / 2
 
 
 def crop(layers: np.ndarray, box: Box, size: int, offset: float, gain: float) -> np.ndarray:

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from math import ceil
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 from numba import njit
 
 from tore_core.errors import ModelError
+from tore_core.inference.card import finder_path
 from tore_core.inference.runner import Model, shipped
-from tore_core.inference.skeleton import JOINTS, box_around
-from tore_core.tasks.pose.crops import Box, crop, resample
+from tore_core.inference.skeleton import JOINTS, Box, box_around
+from tore_core.tasks.pose.crops import crop, resample
 
 FINDER_STRIDE, FINDER_SIDE = 8, 40  # a cell, and the box whose log size is 0, in the finder's pixels
 _LARGEST_BOX = 62  # that a level of the pyramid is asked to find
@@ -30,10 +30,6 @@ class Sighting:
     input: np.ndarray  # 2K×S×S, exactly as the network got it
     heat_maps: np.ndarray  # 13×M×M; a map's peak is its joint's confidence
     evidence: float  # that this is a person: a weighted sum of both networks' logits
-
-
-def finder_path(model: Path) -> Path:
-    return model.with_name(f"{model.stem}-finder.onnx")
 
 
 class Locator:

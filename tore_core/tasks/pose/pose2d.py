@@ -1,7 +1,6 @@
 """One person's joints as a function of time."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from typing import NamedTuple
@@ -9,48 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from tore_core.errors import ModelError, ParameterError
-from tore_core.filters.denoise.growing_heat import fixed_heat
-from tore_core.filters.denoise.hot_pixels import FACTOR, hot_pixels
-from tore_core.inference.carried import memo_for
-from tore_core.inference.memo import Memo
+from tore_core.filters.denoise.hot_pixels import hot_pixels
+from tore_core.inference.answers import Answers
+from tore_core.inference.results import Skeleton
 from tore_core.inference.skeleton import CONFIDENT, box_around, nobody
-from tore_core.live.snapshot import Snapshot
 from tore_core.parameters import check_time
+from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.tore import Tore
-from tore_core.tasks.pose.crops import Box
 from tore_core.tasks.pose.locator import Locator, Sighting
 
 GRID = 40_000  # µs between the evaluations that trails and 3D pose share
 LOOK_BACK_STEP, LOOK_BACK_STEPS = 2 * GRID, 4
 WITNESS_STEP, WITNESS_STEPS = 12 * GRID, 6
 Rectangle = tuple[float, float, float, float]  # left, top, width and height in pixels
-
-
-@dataclass(frozen=True, eq=False)
-class PoseResult:
-    t: int
-    joints: np.ndarray  # as from `Pose.at`
-    found: bool
-    held: np.ndarray  # True for a joint that is kept at an earlier place
-    box: Box | None  # the crop that was looked at; None if nothing was worth a look
-    input: np.ndarray | None  # 2K×S×S, exactly as the network got it
-    heat_maps: np.ndarray | None  # 13×M×M over `box`; None with nobody there
-    size: tuple[int, int]  # the sensor's height and width
-
-    def heat_on_sensor(self, joint: int | None = None) -> np.ndarray:
-        """An H×W image from 0 to 1 of one joint's heat map, or of the largest of them all."""
-        from PIL import Image
-
-        if self.heat_maps is None or self.box is None:
-            return np.zeros(self.size, np.float32)
-        heat = self.heat_maps.max(0) if joint is None else self.heat_maps[joint]
-        zoom = len(heat) / self.box.side
-        inverse = zoom, 0, -(self.box.left + 0.5) * zoom, 0, zoom, -(self.box.top + 0.5) * zoom
-        image = Image.fromarray(heat).transform(
-            self.size[::-1], Image.Transform.AFFINE, inverse, Image.Resampling.BILINEAR
-        )
-        return np.array(image)
 
 
 class _Glimpse(NamedTuple):
@@ -82,8 +53,7 @@ class Pose:
         except ParameterError as error:
             raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
         self._masks = [_pixels(mask) for mask in masks]
-        self._heat = fixed_heat(recording) if isinstance(recording, Snapshot) else None
-        self._glimpses: Memo[_Glimpse] = memo_for(recording, self.model, (repr(self._masks), self._heat is None))
+        self.reach = self._tore.reach + Reach(WITNESS_STEP * WITNESS_STEPS + LOOK_BACK_STEP * LOOK_BACK_STEPS)
 
     def __reduce__(self) -> tuple:
         masks = [(x.start, y.start, x.stop - x.start, y.stop - y.start) for y, x in self._masks]
@@ -94,18 +64,20 @@ class Pose:
         t = check_time(t)
         return self._hold(t, self.seen(t))[0]
 
-    def result(self, t: int) -> PoseResult:
+    def result(self, t: int) -> Skeleton:
         """`at`, with what the network got and gave."""
         t = check_time(t)
         sighting = self._sighting(t)
         self._glimpses.get(t, lambda _: _Glimpse.of(sighting))
         joints, held = self._hold(t, self.seen(t))
-        found, size = bool(joints[:, 2].any()), (self.recording.height, self.recording.width)
+        size = self.recording.height, self.recording.width
         if sighting is None:
-            return PoseResult(t, joints, found, held, None, None, None, size)
-        return PoseResult(
-            t, joints, found, held, sighting.box, sighting.input, sighting.heat_maps if found else None, size
-        )
+            return Skeleton(joints, held, size=size)
+        heat_maps = sighting.heat_maps if joints[:, 2].any() else None
+        return Skeleton(joints, held, sighting.box, heat_maps, size, input=sighting.input)
+
+    def prepare(self) -> bool:
+        return self._tore.prepare()
 
     def seen(self, t: int) -> np.ndarray:
         """`at` with no joint held. Weak evidence counts only where a person was surely seen a moment ago."""
@@ -134,15 +106,11 @@ class Pose:
 
     @cached_property
     def _hot(self) -> tuple[np.ndarray, ...]:
-        recording = self.recording
-        if isinstance(recording, Snapshot):
-            return np.nonzero(np.zeros((0, 0)) if self._heat is None else self._heat > FACTOR.default)
-        count = len(recording.stored)
-        stage = count if recording.complete else -count.bit_length()  # a growing recording: once per doubling
-        known = recording.derived.entries.get("pose hot pixels")
-        if known is None or known[0] != stage:
-            known = recording.derived.entries["pose hot pixels"] = stage, np.nonzero(hot_pixels(recording))
-        return known[1]
+        return np.nonzero(hot_pixels(self.recording))
+
+    @cached_property
+    def _glimpses(self) -> Answers:
+        return Answers(self.recording, (self.model.key, repr(self._masks), np.array(self._hot).tobytes()))
 
     def _sighting(self, t: int) -> Sighting | None:
         first, last = self.recording.positions(t - self._tore.tau, t)

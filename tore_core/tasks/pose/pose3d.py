@@ -7,11 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tore_core.errors import ParameterError
-from tore_core.inference.cameras import centre, check_cameras
-from tore_core.inference.memo import Memo
+from tore_core.inference.answers import MOST_ANSWERS
+from tore_core.inference.cameras import centre, check_cameras, chosen, read_cameras
+from tore_core.inference.results import Skeleton
 from tore_core.inference.runner import Model, shipped
 from tore_core.inference.skeleton import HIPS, JOINTS, MIRRORED, midpoint, nobody
 from tore_core.parameters import Choice, check_time
+from tore_core.recording.alignment import shares_clock
+from tore_core.recording.cache import Cache
+from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.tasks.pose.lifter import CHANNELS, REACH, prepare
 from tore_core.tasks.pose.pose2d import GRID, Pose
@@ -32,22 +36,24 @@ class Pose3d:
     """`views` are recordings, or `Pose`s of them (to choose masks or a 2D model, and to share their evaluations).
 
     Times are on the first recording's clock; recording `i` is read at `t + offsets[i]`. By default the offset is 0 if
-    its time overlaps the first's, and otherwise brings their starts together.
+    it shares the first's clock, and otherwise brings their starts together. `cameras` are matrices or a file of them,
+    among which `channels` chooses.
     """
 
     def __init__(
         self,
         views: Recording | Pose | Sequence[Recording | Pose],
-        cameras: ArrayLike | None = None,
+        cameras: ArrayLike | PathLike[str] | None = None,
         offsets: Sequence[int] | None = None,
         model: str | PathLike[str] | None = None,
         method: str = METHOD.default,
+        channels: Sequence[int] = (),
     ) -> None:
         views = [views] if isinstance(views, Recording | Pose) else list(views)
         if not 1 <= len(views) <= MOST_VIEWS:
             raise ParameterError(f"3D pose takes 1 to {MOST_VIEWS} recordings, not {len(views)}.")
         self.poses = [view if isinstance(view, Pose) else Pose(view) for view in views]
-        self.cameras, self.method = _cameras(cameras, len(views)), METHOD.check(method)
+        self.cameras, self.method = _cameras(cameras, channels, len(views)), METHOD.check(method)
         if self.method == "triangulation" and self.cameras is None:
             raise ParameterError("Triangulation needs two or more recordings: add one, or use the lifter.")
         recordings = [pose.recording for pose in self.poses]
@@ -58,7 +64,9 @@ class Pose3d:
         self.model.check_input((1, CHANNELS, 2 * REACH + 1))
         self.model.check_shape("output", (None, None, len(JOINTS), 3), self.model.card.output_shape)
         self.card = self.model.card
-        self._lifted: Memo[np.ndarray] = Memo()
+        either_side = (REACH + 1) * GRID if self.method == "lifter" else 0
+        self.reach = Reach(max(pose.reach.back for pose in self.poses) + either_side, either_side)
+        self._lifted = Cache(most=MOST_ANSWERS)
 
     @property
     def relative(self) -> bool:
@@ -74,12 +82,18 @@ class Pose3d:
         if self.method == "triangulation":
             return self._triangulated(t)
         frame, rest = divmod(t, GRID)
-        before = self._lifted.get(frame, self._lift)
-        after = self._lifted.get(frame + 1, self._lift) if rest else before
+        before = self._lifted.get(frame, lambda: self._lift(frame))
+        after = self._lifted.get(frame + 1, lambda: self._lift(frame + 1)) if rest else before
         swapped = np.abs(after[MIRRORED] - before).sum() < np.abs(after - before).sum()
         if swapped or np.isnan(before + after).any():
             return (before if 2 * rest < GRID else after).copy()
         return before + np.float32(rest / GRID) * (after - before)
+
+    def result(self, t: int) -> Skeleton:
+        return Skeleton(self.at(t), relative=self.relative)
+
+    def prepare(self) -> bool:
+        return any(pose.prepare() for pose in self.poses)
 
     def tracks(self, t: int) -> np.ndarray:
         """V×27×13×3: the 2D joints on the grid, 520 ms either side of the last grid time up to `t`."""
@@ -116,15 +130,18 @@ class Pose3d:
 
 def default_offsets(recordings: Sequence[Recording]) -> list[int]:
     first = recordings[0]
-    return [0 if each.start < first.end and first.start < each.end else each.start - first.start for each in recordings]
+    return [0 if each is first or shares_clock(first, each) else each.origin - first.origin for each in recordings]
 
 
-def _cameras(cameras: ArrayLike | None, count: int) -> np.ndarray | None:
+def _cameras(cameras: ArrayLike | PathLike[str] | None, channels: Sequence[int], count: int) -> np.ndarray | None:
     if cameras is None and count > 1:
         raise ParameterError("Several recordings need their cameras: give a projection matrix for each (--cameras).")
     if cameras is None:
         return None
-    matrices = check_cameras(cameras)
+    if isinstance(cameras, str | PathLike):
+        matrices = read_cameras(cameras, channels)
+    else:
+        matrices = chosen(check_cameras(cameras), channels, "The list of cameras")
     if len(matrices) != count:
         raise ParameterError(
             f"There are {len(matrices)} cameras for {count} recordings: choose one for each (--channels)."

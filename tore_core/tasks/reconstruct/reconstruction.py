@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from tore_core.datasets.reconstruct_sets import SKIPPED_FRAMES
 from tore_core.errors import ModelError, ParameterError
+from tore_core.inference.results import Image
 from tore_core.inference.runner import Model, shipped
+from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
 from tore_core.representations.table import find
 from tore_core.representations.tore import Tore, log_scale
-from tore_core.tasks.reconstruct.scores import compare
+from tore_core.tasks.reconstruct.scores import SKIPPED_FRAMES, compare
 from tore_core.threads import CORES
 
 
@@ -63,6 +64,17 @@ class Reconstruction(Representation):
     def outside_training(self) -> bool:
         """Whether the overrides change what the network gets."""
         return self.fed_with != self.trained_with
+
+    @property
+    def reach(self) -> Reach:
+        return self._source.reach
+
+    def prepare(self) -> bool:
+        return self._source.prepare()
+
+    def result(self, t: int) -> Image:
+        tensor = self.input_at(t)
+        return Image(self.infer(tensor), input=tensor)
 
     def input_at(self, t: int) -> np.ndarray:
         """Exactly what the network gets: 1×C×H×W, normalised, and mirrored at the edges up to its size rule."""

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+SKIPPED_FRAMES = 3  # the first frames have almost no events before them
+
 SSIM_SIGMA, SSIM_RADIUS = 1.5, 5
 SSIM_C1, SSIM_C2 = 0.01**2, 0.03**2
 

@@ -1,0 +1,108 @@
+"""What models and scripts find at a time. Painters, writers and lanes go by these types, never by the task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tore_core.inference.skeleton import JOINTS, Box
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    input: np.ndarray | None = field(default=None, kw_only=True)  # exactly what the network got, if one was run
+
+    @property
+    def array(self) -> np.ndarray:
+        """What the model's `at(t)` gives."""
+        raise NotImplementedError
+
+    def curves(self) -> dict[str, float]:
+        """Numbers that can be plotted against time, by name."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Image(Result):
+    values: np.ndarray  # H×W or H×W×3, from 0 to 1
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.values
+
+    def curves(self) -> dict[str, float]:
+        return {"mean": float(self.values.mean())}
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton(Result):
+    joints: np.ndarray  # 13×3: x, y and confidence; or 13×4, with X, Y and Z
+    held: np.ndarray | None = None  # True for a joint that is kept at an earlier place
+    box: Box | None = None  # the crop that was looked at; None if nothing was worth a look
+    heat_maps: np.ndarray | None = None  # 13×M×M over `box`; None with nobody there
+    size: tuple[int, int] = (0, 0)  # the sensor's height and width
+    relative: bool = False  # X, Y and Z count from the middle of the hips
+
+    @property
+    def found(self) -> bool:
+        return bool(self.joints[:, -1].any())
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.joints
+
+    def curves(self) -> dict[str, float]:
+        """Each joint's confidence."""
+        return dict(zip(JOINTS, self.joints[:, -1].tolist(), strict=True))
+
+    def heat_on_sensor(self, joint: int | None = None) -> np.ndarray:
+        """An H×W image from 0 to 1 of one joint's heat map, or of the largest of them all."""
+        from PIL.Image import Resampling, Transform, fromarray
+
+        if self.heat_maps is None or self.box is None:
+            return np.zeros(self.size, np.float32)
+        heat = self.heat_maps.max(0) if joint is None else self.heat_maps[joint]
+        zoom = len(heat) / self.box.side
+        inverse = zoom, 0, -(self.box.left + 0.5) * zoom, 0, zoom, -(self.box.top + 0.5) * zoom
+        return np.array(fromarray(heat).transform(self.size[::-1], Transform.AFFINE, inverse, Resampling.BILINEAR))
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Result):
+    odds: dict[str, float]  # each label's probability; all 0 with no events
+
+    @property
+    def best(self) -> str | None:
+        return max(self.odds, key=self.odds.__getitem__) if any(self.odds.values()) else None
+
+    @property
+    def array(self) -> np.ndarray:
+        return np.array(list(self.odds.values()), np.float32)
+
+    def curves(self) -> dict[str, float]:
+        return self.odds
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Result):
+    xy: np.ndarray  # N×2
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.xy
+
+    def curves(self) -> dict[str, float]:
+        return {"points": len(self.xy)}
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes(Result):
+    boxes: np.ndarray  # N×4: left, top, width, height
+    labels: Sequence[str] = ()
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.boxes
+
+    def curves(self) -> dict[str, float]:
+        return {"boxes": len(self.boxes)}
