@@ -5,10 +5,10 @@ import pytest
 
 import tore_core as tc
 from tests.inference.small_models import speckle
-from tore_core.datasets.class_sets import class_names, find_samples, unpacked
+from tore_core.datasets.class_sets import class_names, find_samples, score_classifier, unpacked
 from tore_core.inference.runner import shipped
 from tore_core.tasks.classify.classification import classifier
-from tore_core.tasks.classify.scores import class_scores, score_classifier
+from tore_core.tasks.classify.scores import class_scores
 
 
 def stream(origin=1_700_000_000_000_000):

@@ -6,9 +6,9 @@ from tests.benchmarks.pose_accuracy import NOBODY, score_video
 from tests.tasks.people import END, NOW, START, distance, filmed, true_joints
 from tore_core.inference.cameras import project
 from tore_core.inference.runner import shipped
-from tore_core.inference.skeleton import nobody
+from tore_core.inference.skeleton import Box, nobody
 from tore_core.simulate import demo, demo_person
-from tore_core.tasks.pose.crops import Box, crop
+from tore_core.tasks.pose.crops import crop
 from tore_core.tasks.pose.locator import Sighting
 from tore_core.tasks.pose.pose2d import LOOK_BACK_STEP, LOOK_BACK_STEPS, WITNESS_STEP, WITNESS_STEPS
 

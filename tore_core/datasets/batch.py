@@ -21,8 +21,8 @@ from tore_core.datasets.batch_plan import Job, plan
 from tore_core.datasets.batch_workers import Results, all_cores, in_processes, in_this_process, on_cluster
 from tore_core.datasets.settling import Options, settle, survey
 from tore_core.errors import ToreError, WriteError
-from tore_core.export.frame_folder import publish_frames
 from tore_core.formats.guesses import Guess, collecting
+from tore_core.frame_folder import publish_frames
 from tore_core.scratch import scratch_folder
 
 # Writes a source's output to a path, with any settled reading options as keywords. It may return notes.

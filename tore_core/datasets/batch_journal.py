@@ -14,13 +14,11 @@ from tore_core.formats.guesses import Guess
 from tore_core.formats.registry import LEADING_FILES
 from tore_core.formats.tables import column_files
 from tore_core.formats.tables.conventions.time_unit import FRAME_LISTS
-from tore_core.inference.card import card_path
 
 NAME = ".tore-batch.jsonl"
 VERSION = 1
 _GUESS = "guess 1"
 _LED_TO = re.compile(r"imu\.txt|images|.*\.(db3|mcap)")
-_EXTERNAL_DATA = re.compile(rb"\n\x08location\x12([\x01-\x7f])")  # in ONNX: a key, and the length of its value
 
 
 def stamp(path: str | os.PathLike) -> str:
@@ -53,17 +51,6 @@ def input_stamp(path: str, lists: dict[str, list[str]] | None = None, output: st
     elif name.lower().endswith((".npy", ".txt", ".csv")):
         others = column_files.files(Path(path))
     return " ".join([stamp(path), *lists[folder], *_stamps(others)])
-
-
-def model_stamp(path: Path) -> str:
-    """Of a model with its card, and any files in which it keeps its weights."""
-    files = [path]
-    if path.is_file():
-        with suppress(OSError):  # whoever loads it says why
-            data = path.read_bytes()
-            names = {data[match.end() : match.end() + match[1][0]] for match in _EXTERNAL_DATA.finditer(data)}
-            files += [card_path(path), *(path.parent / name.decode(errors="replace") for name in sorted(names))]
-    return " ".join(_stamps(files))
 
 
 def _stamps(paths: Iterable[str | Path]) -> list[str]:

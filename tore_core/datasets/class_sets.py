@@ -4,21 +4,25 @@ import os
 import re
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tore_core.datasets.batch_plan import plan
+from tore_core.datasets.folders import open_recording
 from tore_core.datasets.settling import shared_options
 from tore_core.datasets.subjects import subject_of
 from tore_core.errors import ParameterError, ReadError
-from tore_core.formats.opening import open as open_recording
 from tore_core.inference.label_tables import has_columns, read_lines, read_rows, whole_number
+from tore_core.inference.runner import Model
 from tore_core.recording.recording import Recording
-from tore_core.tasks.classify.classification import verdict_times
+from tore_core.tasks.classify.classification import Classification, verdict_times
+from tore_core.tasks.classify.scores import class_scores
 
 _SPLIT = re.compile(r"(?i)(?:.*[-_ ])?(train|test|val)(?:ing|id|idation)?(?:[-_ ]?set)?")
 _NOT_SAMPLES = re.compile(r"(?i)readme|licen[cs]e|annotation_\d+")
@@ -39,8 +43,8 @@ class Sample:
         if self.span is None:
             return recording.start, recording.end
         start, end = self.span
-        if self.by_number and 0 <= start < min(end, len(recording)):
-            return int(recording.stored.t[start]), int(recording.stored.t[min(end, len(recording)) - 1]) + 1
+        if self.by_number and 0 <= start < (last := min(end, recording.positions()[1])):
+            return recording.time_at(start), recording.time_at(last - 1) + 1
         if self.by_number or end <= max(start, recording.start) or start >= recording.end:
             raise ReadError(f"The label {self.label} from {start} to {end} lies outside {self.path.name}.")
         return start, min(end, recording.end)
@@ -99,6 +103,28 @@ def opened(samples: Iterable[Sample], notes: list[str]) -> Iterator[tuple[Record
             notes.append(f"Left out: {error}")
             continue
         yield recording, [sample for sample in group if _usable(sample, recording, notes)]
+
+
+def score_classifier(
+    model: Model, samples: Sequence[Sample], notes: list[str], advance: Callable[[int], object] = int
+) -> dict[str, Any]:
+    """Each sample counts once, with the mean of its verdicts."""
+    labels = model.card.labels
+    if unknown := [name for name in class_names(samples) if name not in labels]:
+        raise ReadError(f"{model.path.name} does not know the class {unknown[0]!r}: choose data with its classes.")
+    truth, probabilities = [], []
+    for recording, group in opened(samples, notes):
+        classification = Classification(recording, model)
+        for sample in group:
+            try:
+                probabilities.append(list(classification.overall(*sample.times(recording)).values()))
+                truth.append(labels.index(sample.label))
+            except ParameterError:
+                notes.append(f"Left out: {sample.label} in {sample.path.name} leaves the model's input blank.")
+        advance(len(group))
+    if not truth:
+        raise ReadError(f"No sample could be read. {notes[-1]}")
+    return {**class_scores(np.array(truth), np.array(probabilities)), "labels": list(labels)}
 
 
 def _usable(sample: Sample, recording: Recording, notes: list[str]) -> bool:

@@ -6,7 +6,14 @@ from typing import Any
 
 from tore_core.errors import ReadError
 from tore_core.formats.registry import locate
+from tore_core.pipeline.evaluator import Evaluator
+from tore_core.pipeline.specs import EventsSpec, FilterSpec, SourceSpec
 from tore_core.recording.recording import Recording
+
+
+def open_recording(path: Path, filters: tuple[FilterSpec, ...] = (), **options: Any) -> Recording:
+    """With what `shared_options` gives for it."""
+    return Evaluator().node(EventsSpec(SourceSpec(str(path), options), filters))
 
 
 def suitable_recordings(
@@ -17,7 +24,6 @@ def suitable_recordings(
     `lack` ends a sentence that begins with the file's name, and `wanted` one that begins "a recording with".
     """
     from tore_core.datasets.settling import shared_options
-    from tore_core.formats.opening import open as open_recording
 
     try:
         paths, single = [locate(data)], True

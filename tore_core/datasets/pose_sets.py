@@ -5,9 +5,9 @@ from typing import Any
 
 from tore_core.datasets.batch_plan import is_collection
 from tore_core.datasets.class_sets import recordings_in
+from tore_core.datasets.folders import open_recording
 from tore_core.datasets.settling import shared_options
 from tore_core.errors import ReadError
-from tore_core.formats.opening import open as open_recording
 from tore_core.inference.joint_files import JointTrack, is_joint_file, joints_beside, read_joints
 from tore_core.recording.recording import Recording
 

@@ -7,8 +7,6 @@ from typing import Any
 from tore_core.datasets.folders import suitable_recordings
 from tore_core.recording.recording import Recording
 
-SKIPPED_FRAMES = 3  # left out of a score, as the history is still filling
-
 
 def framed_recordings(data: Path, notes: list[str], least: int = 1, **options: Any) -> Iterator[Recording]:
     """The recording `data`, or each one in that folder, if it has `least` frames. What is passed over gets a note."""

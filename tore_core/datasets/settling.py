@@ -26,12 +26,12 @@ _CUSTOMARY_UNITS = ("us", "s")  # what a table is taken to hold when nothing spe
 
 
 def shared_options(paths: Iterable[Path], notes: list[str], **options: Any) -> dict[Path, Options]:
-    """For each file, `options` with whatever the others settle for it.
+    """For each file, `options` with whatever the others settle for it. They may hold `filters`, for `open_recording`.
 
     Cut-outs keep their size, so that a model sees each the same in a data set as alone.
     """
-    files = dict.fromkeys(paths)
-    settled = settle({path: survey(path, options) for path in files}, pad_cut_outs=False) if len(files) > 1 else {}
+    files, reading = dict.fromkeys(paths), {name: value for name, value in options.items() if name != "filters"}
+    settled = settle({path: survey(path, reading) for path in files}, pad_cut_outs=False) if len(files) > 1 else {}
     notes += describe(settled)
     return {path: options | settled.get(path, {}) for path in files}
 

@@ -13,10 +13,10 @@ from PIL import Image
 
 from tore_core.atomic import atomic_output, check_output, check_room, has_room
 from tore_core.errors import WriteError
-from tore_core.export.frame_folder import TIMES, check_frame_folder, frame_folder
 from tore_core.export.movie import add_h264, add_lossless_grey, movie
 from tore_core.export.npz_writer import NpzWriter
 from tore_core.export.video_plan import VideoSettings
+from tore_core.frame_folder import TIMES, check_frame_folder, frame_folder
 
 # Makes the frames at the given times in order, each passed through the given function on a worker thread.
 FrameSource = Callable[[np.ndarray, Callable[[np.ndarray], Any]], Iterator[Any]]

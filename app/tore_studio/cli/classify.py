@@ -7,9 +7,8 @@ from pathlib import Path
 
 from tore_core.errors import ParameterError, ReadError
 from tore_core.recording.notes import printable
-from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import add_range, print_notes, time_range
-from tore_studio.cli.reading import reading_options
+from tore_studio.cli.arguments.inputs import add_input, events_spec, model_spec, new_evaluator, reading_options
+from tore_studio.cli.arguments.options import add_range, print_notes, time_range
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,16 +23,18 @@ def run(arguments: argparse.Namespace) -> int:
     from tore_core.datasets.batch_plan import is_collection
     from tore_core.datasets.class_sets import recordings_in
     from tore_core.datasets.settling import shared_options
-    from tore_core.tasks.classify.classification import Classification, classifier
+    from tore_core.tasks.classify.classification import classifier
 
-    model, rows, notes = classifier(arguments.model), [], list[str]()
+    classifier(arguments.model)  # before any long read
+    rows, notes = [], list[str]()
     files = [file for given in arguments.files for file in (recordings_in(given) if is_collection(given) else [given])]
     reading = shared_options(files, notes, **reading_options(arguments))
     print_notes(notes)
     for file in files:
         try:
-            recording = open_input(file, argparse.Namespace(**vars(arguments) | reading[file]))
-            probabilities = Classification(recording, model).overall(*time_range(arguments, recording))
+            events = events_spec(file, argparse.Namespace(**vars(arguments) | reading[file]))
+            model = new_evaluator().node(model_spec("classify", arguments.model, events))
+            probabilities = model.overall(*time_range(arguments, model.recording))
         except (ReadError, ParameterError) as error:
             if len(files) == 1:
                 raise

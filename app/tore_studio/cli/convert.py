@@ -4,18 +4,12 @@ import argparse
 import re
 
 from tore_core.atomic import check_output
-from tore_core.formats.selection import Crop
-from tore_core.formats.writing import WRITABLE, format_for, write
-from tore_studio.cli.batching import RECORDING_KINDS, add_batch, run_each
-from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import (
-    add_output,
-    add_range,
-    fraction_bar,
-    print_notes,
-    time_argument,
-    time_range,
-)
+from tore_core.export.jobs import RecordingExport
+from tore_core.formats.writing import WRITABLE, format_for
+from tore_core.pipeline.specs import EventsSpec, FilterSpec
+from tore_studio.cli.arguments.batching import RECORDING_KINDS, add_batch, run_each
+from tore_studio.cli.arguments.inputs import add_input, events_spec, new_evaluator
+from tore_studio.cli.arguments.options import add_output, add_range, run_export, time_argument, time_range
 
 _DEFAULT_TAU = "5s"
 
@@ -37,30 +31,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
 
 
-def _crop(text: str) -> Crop:
+def _crop(text: str) -> dict[str, int]:
     if not (match := re.fullmatch(r"(\d+),(\d+),(\d+)[,x×](\d+)", text.replace(" ", ""))):
         raise argparse.ArgumentTypeError("write the left, top, width and height, as in 100,50,320,240")
-    return int(match[1]), int(match[2]), int(match[3]), int(match[4])
+    return dict(zip(("left", "top", "width", "height"), map(int, match.groups()), strict=True))
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return run_each(arguments, _run_one)
+    return run_each(arguments, _describe, _write)
 
 
-def _run_one(arguments: argparse.Namespace) -> None:
+def _describe(arguments: argparse.Namespace) -> EventsSpec:
+    events = events_spec(arguments.file, arguments)
+    return events.then(FilterSpec.of("crop", arguments.crop)) if arguments.crop else events
+
+
+def _write(spec: EventsSpec, arguments: argparse.Namespace) -> None:
     format_for(arguments.output)  # both before a long read
     check_output(arguments.output, arguments.force, [arguments.file])
-    recording = open_input(arguments.file, arguments, may_be_empty=True)
-    start, end = time_range(arguments, recording)
-    with fraction_bar() as progress:
-        notes = write(
-            recording,
-            arguments.output,
-            start=start,
-            end=end,
-            crop=arguments.crop,
-            history=arguments.history,
-            force=arguments.force,
-            progress=progress,
-        )
-    print_notes(notes)
+    evaluator = new_evaluator(may_be_empty=True)
+    export = RecordingExport(spec, *time_range(arguments, evaluator.node(spec)), arguments.history)
+    run_export(export, evaluator, arguments)

@@ -12,9 +12,9 @@ from tore_core.filters.denoise.denoiser import Denoiser
 from tore_core.filters.denoise.methods import METHOD, METHODS, THRESHOLD
 from tore_core.filters.denoise.metrics import roc_auc
 from tore_core.formats.writing import WRITABLE, format_for, write
-from tore_studio.cli.batching import RECORDING_KINDS, add_batch, is_batch, run_each
-from tore_studio.cli.denoising import add_method
-from tore_studio.cli.options import (
+from tore_studio.cli.arguments.batching import RECORDING_KINDS, add_batch, is_batch, run_each
+from tore_studio.cli.arguments.inputs import add_method, add_reading, load_recording
+from tore_studio.cli.arguments.options import (
     add_output,
     add_parameters,
     add_range,
@@ -24,7 +24,6 @@ from tore_studio.cli.options import (
     progress_bar,
     time_range,
 )
-from tore_studio.cli.reading import add_reading, load_recording
 
 _BLOCKS_AT_ONCE = 16  # enough for every core, and few enough for the progress bar to move
 

@@ -7,19 +7,18 @@ from pathlib import Path
 
 from tore_core.analysis.health import check_health
 from tore_core.units import format_clock, format_count
-from tore_studio.cli.options import fraction_bar, print_notes
-from tore_studio.cli.reading import add_reading, load_recording
+from tore_studio.cli.arguments.inputs import add_filtered_reading, events_spec, new_evaluator
+from tore_studio.cli.arguments.options import fraction_bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a recording")
     parser.add_argument("--json", action="store_true", help="print JSON, with times on the recording's own clock")
-    add_reading(parser)
+    add_filtered_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    recording = load_recording(arguments.file, arguments)
-    print_notes(recording.notes)
+    recording = new_evaluator().node(events_spec(arguments.file, arguments))
     with fraction_bar() as progress:
         health = check_health(recording, progress)
     silent = int((health.activity.sum(0) == 0).sum())

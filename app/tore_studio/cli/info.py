@@ -10,8 +10,7 @@ import numpy as np
 from tore_core.recording.notes import printable
 from tore_core.recording.recording import Recording
 from tore_core.units import format_count, format_duration
-from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.reading import load_recording
+from tore_studio.cli.arguments.inputs import add_input, events_spec, new_evaluator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,9 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    denoised = arguments.denoise or arguments.denoise_model or arguments.denoise_threshold
-    opener = open_input if denoised else load_recording  # the notes come below
-    facts = summary(opener(arguments.file, arguments, may_be_empty=True))
+    evaluator = new_evaluator(may_be_empty=True, with_notes=False)  # the notes come below
+    facts = summary(evaluator.node(events_spec(arguments.file, arguments)))
     if arguments.json:
         print(json.dumps(facts, indent=2))
         return

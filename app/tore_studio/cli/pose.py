@@ -1,21 +1,20 @@
 """`tore pose FILE… -o OUT.csv`: a person's joints over time, in 2D or 3D."""
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from tore_core.atomic import atomic_output, check_output
-from tore_core.errors import ParameterError, WriteError
-from tore_core.export.moments import check_model_runs
+from tore_core.errors import ParameterError
+from tore_core.export.jobs import JointsExport, first_recording
+from tore_core.inference.cameras import read_cameras
+from tore_core.pipeline.specs import ModelSpec
 from tore_core.units import format_duration
-from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import (
+from tore_studio.cli.arguments.inputs import add_input, events_spec, model_spec, new_evaluator
+from tore_studio.cli.arguments.options import (
     add_cameras,
     add_output,
     add_range,
     print_notes,
-    progress_bar,
+    run_export,
     time_argument,
     time_range,
 )
@@ -26,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files", nargs="+", type=Path, metavar="FILE", help="a recording, or up to four views of one scene"
     )
     add_output(parser, "a .csv file with t_us, joint, x, y and confidence, and for 3D X, Y and Z in millimetres")
-    parser.add_argument("--every", type=time_argument, default=40_000, metavar="TIME", help="default 40ms")
+    parser.add_argument("--every", type=time_argument, default=JointsExport.every, metavar="TIME", help="default 40ms")
     add_range(parser)
     parser.add_argument("--model", type=Path, metavar="FILE", help="your own 2D model")
     parser.add_argument(
@@ -62,71 +61,43 @@ def _mask(text: str) -> tuple[int | None, tuple[float, ...]]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tore_core.inference.joint_files import write_joints
-    from tore_core.tasks.pose.pose2d import Pose
-
-    output, inputs = arguments.output, [*arguments.files, arguments.cameras]
-    if output.suffix.lower() != ".csv":
-        raise WriteError(f"Joints are written as CSV: choose a name that ends in .csv, unlike {output.name}.")
-    check_output(output, arguments.force, inputs)
+    JointsExport.check(arguments.output, arguments.force, [*arguments.files, arguments.cameras])
     if arguments.every <= 0:
         raise ParameterError("--every must be longer than 0.")
     if any(view is not None and not 1 <= view <= len(arguments.files) for view, _ in arguments.mask):
         raise ParameterError(f"A mask's view must be from 1 to {len(arguments.files)}.")
-    cameras = _cameras(arguments)
-    poses = [
-        Pose(
-            open_input(file, arguments),
-            arguments.model,
-            [mask for view, mask in arguments.mask if view in (None, index)],
-        )
-        for index, file in enumerate(arguments.files, 1)
-    ]
-    space = _space(poses, cameras, arguments)
-    recording = poses[0].recording
-    start, end = time_range(arguments, recording)
-    last = recording.end if end is None else min(end - 1, recording.end)
-    times = range(min(recording.start + arguments.every, last) if start is None else start, last + 1, arguments.every)
-    check_model_runs(len(times), "poses", "a longer --every or a shorter range")
-
-    def frames() -> Iterator[tuple[int, Any, Any]]:
-        with progress_bar(len(times), "frame") as bar:
-            for t in times:
-                yield t, poses[0].at(t + (space.offsets[0] if space else 0)), space.at(t) if space else None
-                bar.update()
-
-    with atomic_output(output, arguments.force, inputs) as scratch:
-        found = write_joints(scratch, frames(), space is not None)
-    if found < len(times):
-        print_notes([f"Nobody is seen at {len(times) - found:,} of the {len(times):,} times."])
-
-
-def _cameras(arguments: argparse.Namespace) -> Any:
-    from tore_core.inference.cameras import read_cameras
-
-    if arguments.cameras is None:
-        if arguments.channels:
-            raise ParameterError("--channels chooses among the matrices of --cameras FILE: add that.")
-        return None
-    return read_cameras(arguments.cameras, arguments.channels or ())
-
-
-def _space(poses: list[Any], cameras: Any, arguments: argparse.Namespace) -> Any:
-    """The 3D pose, if anything asks for one."""
-    if len(poses) == 1 and not (
-        arguments.lift or arguments.cameras or arguments.triangulate or arguments.lifter or arguments.offsets
-    ):
-        return None
-    from tore_core.tasks.pose.pose3d import Pose3d
-
-    space = Pose3d(
-        poses, cameras, arguments.offsets, arguments.lifter, "triangulation" if arguments.triangulate else "lifter"
-    )
-    if arguments.offsets is None and any(space.offsets):
-        shifts = ", ".join(map(format_duration, space.offsets))
+    spec, evaluator = _describe(arguments), new_evaluator()
+    model = evaluator.node(spec)
+    if spec.task == "lift" and arguments.offsets is None and any(model.offsets):
+        shifts = ", ".join(map(format_duration, model.offsets))
         print_notes(
             [f"The recordings' clocks do not overlap, so their starts are brought together (offsets {shifts})."]
         )
-    if space.relative:
+    if spec.task == "lift" and model.relative:
         print_notes(["One camera shows no depth: X, Y and Z count from the hips, for a person taken to be 1.7 m tall."])
-    return space
+    start, end = time_range(arguments, first_recording(evaluator, spec))
+    run_export(JointsExport(spec, arguments.every, start, end), evaluator, arguments)
+
+
+def _describe(arguments: argparse.Namespace) -> ModelSpec:
+    """The 3D pose, if anything asks for one."""
+    if arguments.cameras:
+        read_cameras(arguments.cameras, arguments.channels or ())  # before a long read
+    elif arguments.channels:
+        raise ParameterError("--channels chooses among the matrices of --cameras FILE: add that.")
+    if arguments.offsets and len(arguments.offsets) != len(arguments.files):
+        raise ParameterError(
+            f"Give an offset for each of the {len(arguments.files)} recordings, not {len(arguments.offsets)}."
+        )
+    poses = []
+    for index, file in enumerate(arguments.files, 1):
+        masks = [mask for view, mask in arguments.mask if view in (None, index)]
+        poses.append(model_spec("pose", arguments.model, events_spec(file, arguments), masks=masks))
+    if len(poses) == 1 and not (
+        arguments.lift or arguments.cameras or arguments.triangulate or arguments.lifter or arguments.offsets
+    ):
+        return poses[0]
+    method = "triangulation" if arguments.triangulate else "lifter"
+    values = {"offsets": arguments.offsets, "channels": arguments.channels or (), "method": method}
+    files = {"model": arguments.lifter, "cameras": arguments.cameras}
+    return ModelSpec("lift", tuple(poses), values, {key: str(path) for key, path in files.items() if path})

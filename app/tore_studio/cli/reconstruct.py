@@ -4,10 +4,12 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from tore_core.export.jobs import VideoExport, first_recording
 from tore_core.export.video_plan import PLAYBACK, RATE, SIDE_BY_SIDE, TIMESTAMP, VideoSettings
-from tore_studio.cli.batching import add_batch, run_each
-from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import add_output, add_range, fraction_bar, print_notes, time_range
+from tore_core.pipeline.specs import ModelSpec
+from tore_studio.cli.arguments.batching import add_batch, run_each
+from tore_studio.cli.arguments.inputs import add_input, events_spec, model_spec, new_evaluator
+from tore_studio.cli.arguments.options import add_output, add_range, run_export, time_range
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,25 +26,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return run_each(arguments, _run_one, [".times.csv"] if arguments.to in (None, "mp4", "mkv") else [])
+    return run_each(arguments, _describe, _write, [".times.csv"] if arguments.to in (None, "mp4", "mkv") else [])
 
 
-def _run_one(arguments: argparse.Namespace) -> None:
-    from tore_core.export.video import export_video
+def _describe(arguments: argparse.Namespace) -> ModelSpec:
+    return model_spec("reconstruct", arguments.model, events_spec(arguments.file, arguments))
+
+
+def _write(spec: ModelSpec, arguments: argparse.Namespace) -> None:
     from tore_core.export.video_writers import check_video_output
-    from tore_core.tasks.reconstruct.reconstruction import Reconstruction
 
     timing, playback = "real" if arguments.real_time else "slow", PLAYBACK.parse(arguments.playback)
     settings = VideoSettings(arguments.rate, timing, playback, arguments.side_by_side, arguments.timestamp)
     check_video_output(arguments.output, arguments.force, [arguments.file, arguments.model])
-    recording = open_input(arguments.file, arguments)
-    start, end = time_range(arguments, recording)
-    with fraction_bar() as progress:
-        notes = export_video(
-            Reconstruction(recording, arguments.model),
-            arguments.output,
-            replace(settings, start=start, end=end),
-            force=arguments.force,
-            progress=progress,
-        )
-    print_notes(notes)
+    evaluator = new_evaluator()
+    start, end = time_range(arguments, first_recording(evaluator, spec))
+    run_export(VideoExport(spec, replace(settings, start=start, end=end)), evaluator, arguments)

@@ -13,7 +13,7 @@ from tore_core.formats.writing import WRITABLE
 from tore_core.live.sources.camera import list_cameras
 from tore_core.live.stream import Stream
 from tore_core.units import format_count
-from tore_studio.cli.options import add_output, print_notes, time_argument
+from tore_studio.cli.arguments.options import add_output, print_notes, time_argument
 from tore_studio.signals import ending_signals
 
 _POLL_SECONDS = 0.05

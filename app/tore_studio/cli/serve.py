@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tore_core.live.address import LOOPBACK, Address
 from tore_core.live.senders.serving import Server
-from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import add_range, time_range
+from tore_studio.cli.arguments.inputs import add_input, events_spec, new_evaluator
+from tore_studio.cli.arguments.options import add_range, time_range
 
 _PORT = 7777
 
@@ -38,7 +38,7 @@ def _speed(text: str) -> float:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.url:
         Address.parse(arguments.url)  # before a long read
-    recording = open_input(arguments.file, arguments)
+    recording = new_evaluator().node(events_spec(arguments.file, arguments))
     start, end = time_range(arguments, recording)
     url = arguments.url or f"dv://{LOOPBACK}:{_PORT}" + f"?frames={_PORT + 1}" * bool(len(recording.frames))
     with Server(recording, url, arguments.speed, arguments.loop) as server:

@@ -8,7 +8,7 @@ from tore_core.errors import ParameterError
 from tore_core.formats.options import OPTIONS
 from tore_core.parameters import find
 from tore_core.simulate.settings import SEED, SENSOR_PARAMETERS
-from tore_studio.cli.options import (
+from tore_studio.cli.arguments.options import (
     add_output,
     add_parameters,
     add_range,

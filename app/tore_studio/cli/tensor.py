@@ -1,42 +1,44 @@
-"""`tore tensor`: a representation at chosen times."""
+"""`tore tensor`: a representation, or any array that a spec describes, at chosen times."""
 
 import argparse
 import sys
 import textwrap
 from typing import Any
 
-import numpy as np
-
 from tore_core.atomic import check_output
-from tore_core.errors import ParameterError
-from tore_core.export.moments import STEP, frame_times, span, stepped_times
-from tore_core.export.tensors import DTYPE, check_request, write_in_place, write_tensors
-from tore_core.formats.opening import is_small, open_small
+from tore_core.errors import ParameterError, ToreError
+from tore_core.export.jobs import TensorExport, first_recording
+from tore_core.export.moments import STEP, span
+from tore_core.export.tensors import DTYPE, check_request
+from tore_core.formats.opening import is_small
 from tore_core.parameters import Choice
-from tore_core.recording.recording import Recording
+from tore_core.pipeline.evaluator import Evaluator
+from tore_core.pipeline.opening import open_small
+from tore_core.pipeline.specs import RepresentationSpec, Spec, from_json
+from tore_core.representations.base import Representation
 from tore_core.representations.table import REPRESENTATIONS, find
 from tore_core.representations.transform import spanning
 from tore_core.units import format_duration
-from tore_studio.cli.batching import add_batch, is_batch, run_each
-from tore_studio.cli.denoising import add_input, open_input
-from tore_studio.cli.options import (
+from tore_studio.cli.arguments.batching import add_batch, is_batch, run_each
+from tore_studio.cli.arguments.inputs import add_input, events_spec, filters_of, new_evaluator, reading_options
+from tore_studio.cli.arguments.options import (
     add_output,
     add_parameters,
     add_range,
     parameter_values,
     print_notes,
-    progress_bar,
+    run_export,
     time_argument,
     time_range,
 )
-from tore_studio.cli.reading import reading_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_batch(parser, ("npz", "h5"))
-    parser.add_argument("-r", "--representation", default="tore", metavar="NAME", help="see --list (default tore)")
+    add_batch(parser, ("npz", "h5"), nargs="*")
+    parser.add_argument("-r", "--representation", metavar="NAME", help="see --list (default tore)")
     add_parameters(parser)
     parser.add_argument("--list", action=_List, nargs=0, help="list the representations with their parameters")
+    parser.add_argument("--spec", metavar="JSON", help="in place of FILE: what the window's Copy as command describes")
     when = parser.add_argument_group("when").add_mutually_exclusive_group(required=True)
     when.add_argument(
         "--at", type=time_argument, nargs="+", action="extend", metavar="TIME", help="from the recording's start"
@@ -49,76 +51,80 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dtype", type=str.lower, choices=DTYPE.choices, default=DTYPE.default, help=DTYPE.help)
     parser.add_argument("--compress", action="store_true", help="deflate the tensors, which loses nothing")
     add_input(parser)
+    parser.set_defaults(usage_error=parser.error)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    kind = find(arguments.representation)
-    given = parameter_values(arguments, kind.parameters)
-    values = kind.check(given)
-    if "window" in given and given.get("count"):
-        raise ParameterError("A window is a duration or a number of events: give window or count, not both.")
+    usage_error = vars(arguments).pop("usage_error")  # which a worker could not be sent
     if arguments.at and (arguments.start, arguments.end) != (None, None):
         raise ParameterError("--at names its own times: leave out --start and --end.")
     if arguments.every is not None:
         STEP.check(arguments.every)
+    if arguments.spec is not None:
+        return _run_spec(arguments)
+    if not arguments.files:
+        usage_error("the following arguments are required: FILE")
+    kind = find(arguments.representation or "tore")
+    given = parameter_values(arguments, kind.parameters)
+    values = kind.check(given)
+    if "window" in given and given.get("count"):
+        raise ParameterError("A window is a duration or a number of events: give window or count, not both.")
     check_request(kind, ".npz" if is_batch(arguments) else arguments.output.suffix, arguments.dtype)
     if not is_batch(arguments):
         check_output(arguments.output, arguments.force, arguments.files)
     if arguments.whole and "window" not in given:
         values.pop("window", None)  # each file's own length
     arguments.representation, arguments.parameter = kind.name, values  # however they were spelt, a batch resumes
-    return run_each(arguments, write)
+    return run_each(arguments, _describe, _write)
 
 
-def write(arguments: argparse.Namespace) -> None:
-    recording = _open(arguments)
-    kind, values = find(arguments.representation), arguments.parameter
+def _run_spec(arguments: argparse.Namespace) -> int:
+    others = "files", "representation", "parameter", "whole", "to", "scheduler"
+    if any(getattr(arguments, name) for name in others) or reading_options(arguments) or filters_of(arguments):
+        raise ParameterError("--spec names its own recordings and parameters: give only the times and the output.")
+    spec, arguments.in_batch = from_json(arguments.spec), False
+    check_request(Representation, arguments.output.suffix, arguments.dtype)
+    check_output(arguments.output, arguments.force)
+    try:
+        _write(spec, arguments)
+    except ToreError:
+        raise
+    except (TypeError, ValueError, AttributeError, OverflowError, StopIteration) as error:  # JSON does not check them
+        raise ParameterError("The parts or values of that spec do not fit together: copy it again.") from error
+    return 0
+
+
+def _describe(arguments: argparse.Namespace) -> RepresentationSpec:
+    return RepresentationSpec(events_spec(arguments.file, arguments), arguments.representation, arguments.parameter)
+
+
+def _write(spec: Spec, arguments: argparse.Namespace) -> None:
+    evaluator = _evaluator(spec, arguments)
+    recording = first_recording(evaluator, spec)
     start, end = time_range(arguments, recording)
-    if arguments.whole:
+    at = tuple(recording.start + offset for offset in arguments.at or ())
+    if at and max(at) > recording.end:
+        print_notes([f"{format_duration(max(arguments.at))} is past the end of the recording."])
+    if arguments.whole and isinstance(spec, RepresentationSpec):
         start, end = span(recording, start, end)
-        values, times = spanning(kind, values, end - start), np.array([end])
-    elif arguments.at:
-        times = _given_times(recording, arguments.at)
-    elif arguments.frames:
-        times = frame_times(recording, start, end)
-    else:
-        times = stepped_times(recording, arguments.every, start, end)
-    details = {"reading": reading_options(arguments), "denoising": _denoising(recording)}
-    job = kind(recording, **values), times, arguments.output
-    if arguments.in_batch:
-        write_in_place(*job, arguments.dtype, arguments.compress, None, details)
-        return
-    with progress_bar(len(times), "tensor") as bar:
-        write_tensors(
-            *job,
-            dtype=arguments.dtype,
-            compress=arguments.compress,
-            force=arguments.force,
-            progress=lambda fraction: bar.update(round(fraction * len(times)) - bar.n),
-            details=details,
+        spec, at = (
+            RepresentationSpec(spec.events, spec.name, spanning(find(spec.name), spec.values, end - start)),
+            (end,),
         )
+    export = TensorExport(spec, at, arguments.every, arguments.frames, start, end, arguments.dtype, arguments.compress)
+    if arguments.in_batch:
+        export.write(evaluator, arguments.output)
+    else:
+        run_export(export, evaluator, arguments)
 
 
-def _open(arguments: argparse.Namespace) -> Recording:
-    more = arguments.frames or arguments.denoise or arguments.denoise_model or arguments.denoise_threshold
-    if more or not (arguments.in_batch and is_small(arguments.file)):
-        return open_input(arguments.file, arguments, may_be_empty=True)
-    recording = open_small(arguments.file, **reading_options(arguments))
+def _evaluator(spec: Spec, arguments: argparse.Namespace) -> Evaluator:
+    if arguments.frames or not (arguments.in_batch and is_small(arguments.file)):
+        return new_evaluator(may_be_empty=True)
+    source = next(spec.reads())[0].source
+    recording = open_small(arguments.file, **source.options)
     print_notes(recording.notes)
-    return recording
-
-
-def _given_times(recording: Recording, offsets: list[int]) -> np.ndarray:
-    if max(offsets) > recording.end - recording.start:
-        print_notes([f"{format_duration(max(offsets))} is past the end of the recording."])
-    return recording.start + np.array(offsets, np.int64)
-
-
-def _denoising(recording: Any) -> dict[str, Any] | None:
-    if not hasattr(recording, "denoiser"):
-        return None
-    model = recording.denoiser.model
-    return {"method": recording.denoiser.method, "threshold": recording.threshold, "model": model and model.name}
+    return Evaluator({source: recording})
 
 
 class _List(argparse.Action):

@@ -9,14 +9,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from tore_core.datasets.class_sets import Sample, class_names, find_samples, opened, unpacked
+from tore_core.datasets.class_sets import Sample, class_names, find_samples, opened, score_classifier, unpacked
 from tore_core.datasets.subjects import hold_out
 from tore_core.errors import ReadError
 from tore_core.inference.card import Card, read_card
 from tore_core.representations.table import find
 from tore_core.representations.tore import log_scale
 from tore_core.tasks.classify.classification import classifier
-from tore_core.tasks.classify.scores import score_classifier
 from tore_training.classify.networks import Transfer, small
 from tore_training.classify.views import collect, distorted
 from tore_training.descent import DEVICE, Budget, Descent, Report, fast_precision

@@ -5,8 +5,8 @@ import torch
 from numba import njit
 from torch import Tensor
 
-from tore_core.inference.skeleton import JOINTS, MIRRORED
-from tore_core.tasks.pose.crops import Box, resample
+from tore_core.inference.skeleton import JOINTS, MIRRORED, Box
+from tore_core.tasks.pose.crops import resample
 from tore_training.descent import DEVICE
 from tore_training.pose.examples import Example, K
 from tore_training.pose.networks import CROP

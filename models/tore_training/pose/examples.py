@@ -8,11 +8,10 @@ import numpy as np
 from PIL import Image
 
 from tore_core.inference.cameras import project
-from tore_core.inference.skeleton import box_around
+from tore_core.inference.skeleton import Box, box_around
 from tore_core.recording.events import Events
 from tore_core.representations.history.fifo import Fifo, Layout
 from tore_core.representations.tore import log_scale
-from tore_core.tasks.pose.crops import Box
 from tore_training.pose.motions import Mocap, exercise, sitting
 from tore_training.pose.scenes import Shot, between, contraption, film, frame, shaken
 

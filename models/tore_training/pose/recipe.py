@@ -13,13 +13,12 @@ from tore_core.datasets.pose_sets import labelled_recordings
 from tore_core.datasets.settling import name_within
 from tore_core.datasets.subjects import subject_of
 from tore_core.errors import ReadError
-from tore_core.inference.card import read_card
+from tore_core.inference.card import finder_path, read_card
 from tore_core.inference.joint_files import JointTrack
 from tore_core.inference.runner import shipped
 from tore_core.inference.skeleton import box_around
 from tore_core.recording.recording import Recording
 from tore_core.simulate.photos import load_photos
-from tore_core.tasks.pose.locator import finder_path
 from tore_core.tasks.pose.pose2d import Pose
 from tore_core.tasks.pose.scores import score_pose
 from tore_training.checkpoints import checkpoint_path

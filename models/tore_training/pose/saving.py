@@ -8,9 +8,8 @@ from typing import Any
 import torch
 
 from tore_core.atomic import atomic_output
-from tore_core.inference.card import Card
+from tore_core.inference.card import Card, finder_path
 from tore_core.inference.skeleton import JOINTS
-from tore_core.tasks.pose.locator import finder_path
 from tore_training.exporting import export_model, load_weights
 from tore_training.pose.examples import GAIN, OFFSET, PARAMETERS, K
 from tore_training.pose.networks import CROP, HEAT, Finder, Placer

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-SKIPPED_FRAMES = 3  # the first frames have almost no events before them
-
+SKIPPED_FRAMES = 3  # left out of a score, as the history is still filling
 SSIM_SIGMA, SSIM_RADIUS = 1.5, 5
 SSIM_C1, SSIM_C2 = 0.01**2, 0.03**2
 

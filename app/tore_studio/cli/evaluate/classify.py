@@ -5,22 +5,17 @@ import json
 from typing import Any
 
 from tore_core.recording.notes import printable
-from tore_studio.cli.options import print_notes, progress_bar
-from tore_studio.cli.reading import reading_options
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It has no options of its own."""
+from tore_studio.cli.arguments.inputs import data_set_options
+from tore_studio.cli.arguments.options import print_notes, progress_bar
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tore_core.datasets.class_sets import find_samples, unpacked
+    from tore_core.datasets.class_sets import find_samples, score_classifier, unpacked
     from tore_core.tasks.classify.classification import classifier
-    from tore_core.tasks.classify.scores import score_classifier
 
     model, notes = classifier(arguments.model), list[str]()
     with unpacked(arguments.data) as folder:
-        samples = find_samples(folder, notes, **reading_options(arguments))
+        samples = find_samples(folder, notes, **data_set_options(arguments))
         for split in ("test", "val"):
             chosen = [sample for sample in samples if sample.split == split]
             if 0 < len(chosen) < len(samples):

@@ -5,9 +5,8 @@ import json
 
 from tore_core.filters.denoise.methods import METHOD
 from tore_core.recording.notes import printable
-from tore_studio.cli.denoising import add_method
-from tore_studio.cli.options import print_notes
-from tore_studio.cli.reading import reading_options
+from tore_studio.cli.arguments.inputs import add_method, data_set_options
+from tore_studio.cli.arguments.options import print_notes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
     method, notes = arguments.method or METHOD.default, list[str]()
     rows = {
         name_within(arguments.data, recording): roc_auc(Denoiser(recording, method, arguments.model))
-        for recording in labelled_recordings(arguments.data, notes, **reading_options(arguments))
+        for recording in labelled_recordings(arguments.data, notes, **data_set_options(arguments))
     }
     print_notes(notes)
     if arguments.json:

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from tore_core.errors import ReadError
+from tore_studio.cli.arguments.inputs import data_set_options
+from tore_studio.cli.arguments.options import print_notes
 from tore_studio.cli.evaluate.pose import print_rows
-from tore_studio.cli.options import print_notes
-from tore_studio.cli.reading import reading_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
     notes: list[str] = []
     cameras = read_cameras(arguments.cameras) if arguments.cameras else None
     scenes: dict[str, list] = {}
-    for recording, truth in labelled_recordings(arguments.data, notes, **reading_options(arguments)):
+    for recording, truth in labelled_recordings(arguments.data, notes, **data_set_options(arguments)):
         name = name_within(arguments.data, recording)
         scenes.setdefault(name if cameras is None else name.rpartition("/")[0], []).append((recording, truth))
     print_notes(notes)

@@ -5,12 +5,8 @@ import json
 from typing import Any
 
 from tore_core.recording.notes import printable
-from tore_studio.cli.options import print_notes
-from tore_studio.cli.reading import reading_options
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It has no options of its own."""
+from tore_studio.cli.arguments.inputs import data_set_options
+from tore_studio.cli.arguments.options import print_notes
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -20,7 +16,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tore_core.tasks.pose.scores import score_pose
 
     notes: list[str] = []
-    labelled = labelled_recordings(arguments.data, notes, **reading_options(arguments))
+    labelled = labelled_recordings(arguments.data, notes, **data_set_options(arguments))
     print_notes(notes)
     rows = [
         {"file": name_within(arguments.data, each), **score_pose(Pose(each, arguments.model), truth)}

@@ -4,23 +4,20 @@ import argparse
 import json
 
 from tore_core.recording.notes import printable
-from tore_studio.cli.options import print_notes
-from tore_studio.cli.reading import reading_options
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It has no options of its own."""
+from tore_studio.cli.arguments.inputs import data_set_options
+from tore_studio.cli.arguments.options import print_notes
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tore_core.datasets.reconstruct_sets import SKIPPED_FRAMES, framed_recordings
+    from tore_core.datasets.reconstruct_sets import framed_recordings
     from tore_core.datasets.settling import name_within
     from tore_core.tasks.reconstruct.reconstruction import Reconstruction
+    from tore_core.tasks.reconstruct.scores import SKIPPED_FRAMES
 
     notes: list[str] = []
     rows = {
         name_within(arguments.data, recording): Reconstruction(recording, arguments.model).score()
-        for recording in framed_recordings(arguments.data, notes, SKIPPED_FRAMES + 1, **reading_options(arguments))
+        for recording in framed_recordings(arguments.data, notes, SKIPPED_FRAMES + 1, **data_set_options(arguments))
     }
     print_notes(notes)
     if arguments.json:

@@ -4,9 +4,9 @@ import argparse
 
 from tore_core.parameters import Integer
 from tore_core.recording.notes import printable
+from tore_studio.cli.arguments.inputs import add_filtered_reading, data_set_options
+from tore_studio.cli.arguments.options import add_parameters, fraction_bar, parameter_values, print_notes, progress_bar
 from tore_studio.cli.evaluate.classify import print_scores
-from tore_studio.cli.options import add_parameters, fraction_bar, parameter_values, print_notes, progress_bar
-from tore_studio.cli.reading import add_reading, reading_options
 from tore_studio.cli.train.budget import add_budget, budget_options
 
 _SIDE = Integer(
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--flip", action="store_true", help="also learn from mirror images, if they keep their class")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     add_budget(parser)
-    add_reading(parser)
+    add_filtered_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
         network=arguments.network,
         side=None if arguments.input_size is None else _SIDE.parse(arguments.input_size),
         flip=arguments.flip,
-        reading=reading_options(arguments),
+        reading=data_set_options(arguments),
         **budget_options(arguments),
     )
     notes: list[str] = []

@@ -1,4 +1,7 @@
-"""`tore train TASK DATA -o MODEL`: hands over to the task's recipe."""
+"""`tore train TASK DATA -o MODEL`: hands over to the task's module here.
+
+That has `add_arguments(parser)` for its own options, and `run(arguments)`, which also gets `data`, `output` and `force`.
+"""
 
 import argparse
 from importlib import import_module
@@ -6,17 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from tore_core.errors import ToreError
-from tore_studio.cli.options import add_output
-
-# Each names a module with `add_arguments(parser)` for its own options, and `run(arguments)`, which also gets
-# `arguments.data`, `.output` and `.force`.
-TASKS = {
-    "reconstruct": "tore_studio.cli.train.reconstruct",
-    "denoise": "tore_studio.cli.train.denoise",
-    "pose": "tore_studio.cli.train.pose",
-    "lift": "tore_studio.cli.train.lift",
-    "classify": "tore_studio.cli.train.classify",
-}
+from tore_studio.cli.arguments.options import add_output
+from tore_studio.cli.evaluate.command import TASKS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int | None:
     if not (find_spec("torch") and find_spec("onnx")):
         raise ToreError('Training needs PyTorch and ONNX: add them with pip install "tore-studio[train]".')
-    recipe = import_module(TASKS[arguments.task])
+    recipe = import_module(f"{__package__}.{arguments.task}")
     parser = argparse.ArgumentParser(prog=f"tore train {arguments.task}", description=recipe.__doc__)
     parser.add_argument("data", type=Path, metavar="DATA", help="the training data")
     add_output(parser, "the .onnx file to write; its card goes beside it")

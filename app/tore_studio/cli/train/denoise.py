@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tore_core.parameters import Integer
 from tore_core.simulate.settings import SEED
-from tore_studio.cli.options import fraction_bar, print_notes
+from tore_studio.cli.arguments.options import fraction_bar, print_notes
 
 _OPTIONS = (
     Integer("steps", "--steps", None, "By default, as many as the shipped model had.", 1, 10**9),

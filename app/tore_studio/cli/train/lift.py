@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tore_core.parameters import Integer
-from tore_studio.cli.options import fraction_bar
+from tore_studio.cli.arguments.options import fraction_bar
 from tore_studio.cli.train.budget import add_budget, budget_options
 
 _CLIPS = Integer("clips", "--clips", 300, "how many simulated clips show the 2D model's errors (default 300)", 1, 10**6)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tore_core.inference.runner import shipped
 from tore_core.parameters import Integer, Number
 from tore_core.simulate.settings import SEED
-from tore_studio.cli.options import fraction_bar, print_notes
+from tore_studio.cli.arguments.options import fraction_bar, print_notes
 
 _OPTIONS = (
     Integer("steps", "--steps", None, "By default 44,000, or 1,000 to fine-tune.", 1, 10**9),

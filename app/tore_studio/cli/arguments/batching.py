@@ -16,22 +16,25 @@ from tqdm import tqdm
 from tore_core.datasets.batch_plan import is_collection
 from tore_core.errors import ParameterError
 from tore_core.formats.writing import WRITABLE
+from tore_core.pipeline.specs import Spec
 from tore_core.recording.notes import printable
-from tore_studio.cli.options import print_notes, progress_bar
-from tore_studio.cli.reading import reading_options
+from tore_studio.cli.arguments.inputs import reading_options
+from tore_studio.cli.arguments.options import print_notes, progress_bar
 
-Write = Callable[[argparse.Namespace], object]
+Describe = Callable[[argparse.Namespace], Spec]
+Write = Callable[[Any, argparse.Namespace], object]
 
 RECORDING_KINDS = ("npz", *(extension[1:] for extension in WRITABLE if extension != ".npz"))
 
 _MOST_NOTES = 10
 _NOT_IN_RECIPE = ("files", "output", "force", "jobs", "scheduler", "to")
+_IN_SPEC = ("filter", "denoise", "denoise_threshold", "denoise_model", "model", "method", "threshold", "parameter")
 _one_at_a_time = threading.Lock()  # a Dask worker may have several threads, and they share standard error
 
 
-def add_batch(parser: argparse.ArgumentParser, kinds: Sequence[str]) -> None:
+def add_batch(parser: argparse.ArgumentParser, kinds: Sequence[str], nargs: str = "+") -> None:
     """`kinds` are the extensions that the command writes, the default first."""
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a recording; or several, or folders")
+    parser.add_argument("files", nargs=nargs, type=Path, metavar="FILE", help="a recording; or several, or folders")
     group = parser.add_argument_group("data sets", "With several files or a folder, OUT is a folder that mirrors them.")
     group.add_argument(
         "--to", type=lambda text: text.lower().lstrip("."), choices=kinds, help=f"what to write (default {kinds[0]})"
@@ -47,15 +50,15 @@ def is_batch(arguments: argparse.Namespace) -> bool:
     return bool(len(files) > 1 or arguments.to or arguments.scheduler or into_folder) or is_collection(files[0])
 
 
-def run_each(arguments: argparse.Namespace, write: Write, companions: Sequence[str] = ()) -> int:
-    """Call `write` with `arguments.file` and `.output` set: once here, or in a worker for each file of a data set."""
+def run_each(arguments: argparse.Namespace, describe: Describe, write: Write, companions: Sequence[str] = ()) -> int:
+    """Describe and write with `arguments.file` and `.output` set: here, or in a worker for each file of a data set."""
     if not is_batch(arguments):
-        write(argparse.Namespace(**vars(arguments), file=arguments.files[0], in_batch=False))
+        arguments = argparse.Namespace(**vars(arguments), file=arguments.files[0], in_batch=False)
+        write(describe(arguments), arguments)
         return 0
     from importlib.metadata import version
 
     from tore_core.datasets.batch import Batch
-    from tore_core.datasets.batch_journal import model_stamp
 
     if arguments.jobs is not None and arguments.jobs < 1:
         raise ParameterError("--jobs must be 1 or more.")
@@ -68,12 +71,13 @@ def run_each(arguments: argparse.Namespace, write: Write, companions: Sequence[s
         )
     options = {name: value for name, value in sorted(vars(arguments).items()) if name not in _NOT_IN_RECIPE}
     files = {name: value.absolute() for name, value in options.items() if isinstance(value, Path)}  # such as models
-    for file in files.values():
+    for file in [*files.values(), *(Path(path) for each in arguments.filter for path in each.files.values())]:
         if not file.exists():
             raise ParameterError(f"{file} does not exist: check the name.")
-    stamps = {name: model_stamp(file) for name, file in files.items()}
-    recipe = version("tore-studio"), write.__module__, options | stamps
-    work = partial(_quietly, write, options | files)
+    spec = describe(argparse.Namespace(**options | files, file=""))
+    settings = {name: value for name, value in options.items() if name not in _IN_SPEC}
+    recipe = version("tore-studio"), write.__module__, spec.key, settings
+    work = partial(_quietly, describe, write, options | files)
     suffix = "" if kind == "png" else f".{kind}"  # pictures go into a folder
     batch = Batch(work, recipe, arguments.files, arguments.output, suffix, companions, reading_options(arguments))
     return _report(batch, arguments)
@@ -107,10 +111,12 @@ def _report(batch: Any, arguments: argparse.Namespace) -> int:
     return int(bool(failures))
 
 
-def _quietly(write: Write, options: dict[str, Any], source: Path, output: Path, **settled: Any) -> list[str]:
+def _quietly(
+    describe: Describe, write: Write, options: dict[str, Any], source: Path, output: Path, **settled: Any
+) -> list[str]:
     """In a worker: write one output, and hand back the notes that it would have printed."""
     text, arguments = io.StringIO(), argparse.Namespace(file=source, output=output, force=False, in_batch=True)
     vars(arguments).update(options | settled)
     with _one_at_a_time, redirect_stdout(text), redirect_stderr(text):
-        write(arguments)
+        write(describe(arguments), arguments)
     return [line.removeprefix("Note: ") for line in text.getvalue().split("\n") if line.startswith("Note: ")]

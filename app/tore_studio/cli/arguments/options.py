@@ -11,6 +11,8 @@ from tqdm import tqdm
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Parameter, find
+from tore_core.pipeline.evaluator import Evaluator
+from tore_core.pipeline.settings_text import split_pairs
 from tore_core.recording.recording import Recording
 from tore_core.units import format_duration, parse_time
 
@@ -57,14 +59,7 @@ def add_parameters(parser: argparse.ArgumentParser) -> None:
 
 
 def parameter_values(arguments: argparse.Namespace, parameters: tuple[Parameter, ...]) -> dict[str, Any]:
-    values = {}
-    for pair in arguments.parameter:
-        key, equals, text = pair.partition("=")
-        if not equals:
-            raise ParameterError(f"Write a parameter as KEY=VALUE, not {pair!r}.")
-        parameter = find(parameters, key.strip().lower().replace("-", "_"))
-        values[parameter.name] = parameter.parse(text)
-    return values
+    return {key: find(parameters, key).parse(text) for key, text in split_pairs(arguments.parameter).items()}
 
 
 def print_notes(notes: Iterable[str]) -> None:
@@ -88,3 +83,10 @@ def fraction_bar() -> Iterator[Callable[..., None]]:
             bar.update(round(100 * fraction) - bar.n)
 
         yield progress
+
+
+def run_export(export: Any, evaluator: Evaluator, arguments: argparse.Namespace) -> None:
+    """One of `tore_core.export.jobs`, to the output, with a progress bar and then its notes."""
+    with fraction_bar() as progress:
+        notes = export.run(evaluator, arguments.output, arguments.force, progress)
+    print_notes(notes)

@@ -4,8 +4,8 @@ import pytest
 
 from tore_core import atomic
 from tore_core.errors import WriteError
-from tore_core.export.frame_folder import frame_folder
 from tore_core.export.video_writers import check_video_output
+from tore_core.frame_folder import frame_folder
 
 
 def export(folder, count, text, force=False, meanwhile=lambda: None):
