@@ -14,10 +14,11 @@ import tore_core as tc
 from tests.cli.test_tensor import save, tensor
 from tests.representations.test_table import scattered
 from tore_core.datasets.batch import Batch
-from tore_core.datasets.batch_journal import input_stamp, model_stamp
+from tore_core.datasets.batch_journal import input_stamp
 from tore_core.datasets.batch_plan import plan
 from tore_core.inference.card import read_card
 from tore_core.inference.runner import shipped
+from tore_core.pipeline.specs import ModelSpec
 from tore_studio.cli.main import main
 
 JOB = "in -r voxel_grid --every 100ms -o out -j 1"
@@ -147,7 +148,7 @@ def test_stamps_cover_the_files_that_a_model_or_a_recording_leads_to():
 
     def stamps():
         return [
-            model_stamp(Path("mine.onnx")),
+            ModelSpec("classify", (), files={"model": "mine.onnx"}).key,
             *map(input_stamp, map(os.path.abspath, ("scene", "scene/events.txt", "a.raw"))),
         ]
 

@@ -8,20 +8,21 @@ import numpy as np
 
 from tore_core.atomic import atomic_output, check_output, check_room
 from tore_core.errors import WriteError
+from tore_core.export.jobs import RecordingExport
 from tore_core.filters.denoise.denoiser import Denoiser
-from tore_core.filters.denoise.methods import METHOD, METHODS, THRESHOLD
+from tore_core.filters.denoise.methods import METHOD, METHODS
 from tore_core.filters.denoise.metrics import roc_auc
-from tore_core.formats.writing import WRITABLE, format_for, write
+from tore_core.formats.writing import WRITABLE, format_for
+from tore_core.pipeline.specs import EventsSpec
 from tore_studio.cli.arguments.batching import RECORDING_KINDS, add_batch, is_batch, run_each
-from tore_studio.cli.arguments.inputs import add_method, add_reading, load_recording
+from tore_studio.cli.arguments.inputs import add_filtered_reading, add_method, denoising, events_spec, new_evaluator
 from tore_studio.cli.arguments.options import (
     add_output,
     add_parameters,
     add_range,
-    fraction_bar,
     parameter_values,
-    print_notes,
     progress_bar,
+    run_export,
     time_range,
 )
 
@@ -38,46 +39,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", type=Path, metavar="FILE", help="your own network: an .onnx file with its card")
     add_parameters(parser)
     add_range(parser)
-    add_reading(parser)
+    add_filtered_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.scores and is_batch(arguments):
         raise WriteError("--scores is for one recording: leave it out, or give one file and one output.")
-    return run_each(arguments, _run_one)
+    return run_each(arguments, _describe, _write)
 
 
-def _run_one(arguments: argparse.Namespace) -> None:
-    method = arguments.method or METHOD.default
-    values = parameter_values(arguments, METHODS[method].parameters)
-    threshold = THRESHOLD.parse(arguments.threshold or str(THRESHOLD.default))
+def _describe(arguments: argparse.Namespace) -> EventsSpec:
+    values = parameter_values(arguments, METHODS[arguments.method or METHOD.default].parameters)
+    last = denoising(arguments.method, arguments.threshold, arguments.model, **values)
+    return events_spec(arguments.file, arguments).then(last)
+
+
+def _write(spec: EventsSpec, arguments: argparse.Namespace) -> None:
     _check_outputs(arguments)
-    recording = load_recording(arguments.file, arguments, may_be_empty=True)
-    print_notes(recording.notes)
+    evaluator = new_evaluator(may_be_empty=True)
+    denoiser, threshold = evaluator.node(spec).denoiser, spec.filters[-1].values["threshold"]
+    recording = denoiser.recording
     start, end = time_range(arguments, recording)
-    denoiser = Denoiser(recording, method, arguments.model, **values)
     first, last = recording.positions(start, end)
+    count = recording.count(first, last)
 
     with ExitStack() as outputs:  # the scores appear only once the recording has been written too
         inputs = [recording.source.path]
         scores = arguments.scores and outputs.enter_context(atomic_output(arguments.scores, arguments.force, inputs))
         if scores:
-            check_room(scores.parent, 4 * (last - first), "The scores take", "choose a shorter range")
-        kept = _score(denoiser, first, last, threshold, scores)
+            check_room(scores.parent, 4 * count, "The scores take", "choose a shorter range")
+        kept = _score(denoiser, first, last, count, threshold, scores)
         if arguments.output:
-            with fraction_bar() as progress:
-                notes = write(
-                    denoiser.apply(threshold),
-                    arguments.output,
-                    start=start,
-                    end=end,
-                    force=arguments.force,
-                    progress=progress,
-                )
-            print_notes(notes)
+            run_export(RecordingExport(spec, start, end), evaluator, arguments)
 
-    share = f" ({kept / (last - first):.1%})" if last > first else ""
-    print(f"Kept {kept:,} of {last - first:,} events{share} with {method} at a threshold of {threshold:g}.")
+    share = f" ({kept / count:.1%})" if count else ""
+    print(f"Kept {kept:,} of {count:,} events{share} with {denoiser.method} at a threshold of {threshold:g}.")
     if recording.labels is not None and (auc := roc_auc(denoiser, start, end)) is not None:
         print(f"ROC AUC: {auc:.4f}")
 
@@ -92,12 +88,12 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
         check_output(path, arguments.force, [arguments.file])
 
 
-def _score(denoiser: Denoiser, first: int, last: int, threshold: float, path: Path | None) -> int:
-    """Score positions `[first, last)` run by run, into `path` if there is one. Returns how many are kept."""
+def _score(denoiser: Denoiser, first: int, last: int, count: int, threshold: float, path: Path | None) -> int:
+    """Score the `count` events at positions `[first, last)`, into `path` if there is one. Returns how many stay."""
     kept, step = 0, min(_BLOCKS_AT_ONCE * denoiser.store.block, 1 << 21)
-    with ExitStack() as stack, progress_bar(last - first, "events") as bar:
+    with ExitStack() as stack, progress_bar(count, "events") as bar:
         if file := path and stack.enter_context(path.open("wb")):
-            header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": (last - first,)}
+            header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": (count,)}
             np.lib.format.write_array_header_1_0(file, header)
         for position in range(first, last, step):
             scores = denoiser.scores_between(position, min(position + step, last))

@@ -9,7 +9,7 @@ from tore_core.inference.runner import Model
 from tore_core.tasks import table
 from tore_studio.cli.arguments.inputs import add_filtered_reading
 
-# Each is a module here that needs no PyTorch. It has `run(arguments)`, which gets `arguments.data`, `.json` and `.model`
+# Each is a module here that needs no PyTorch. It has `run(arguments)`, which gets `data`, `json` and `model`
 # (a path, or None for the task's shipped model), and `add_arguments(parser)` if it has options of its own.
 TASKS = (*table.TASKS, "denoise")
 

@@ -1,6 +1,6 @@
 """`tore train TASK DATA -o MODEL`: hands over to the task's module here.
 
-That has `add_arguments(parser)` for its own options, and `run(arguments)`, which also gets `data`, `output` and `force`.
+That has `add_arguments(parser)` for its own options, and `run(arguments)`, which gets `data`, `output` and `force`.
 """
 
 import argparse
