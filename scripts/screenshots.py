@@ -13,11 +13,11 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+from tore_core.pipeline.specs import DEMO
 from tore_core.representations.table import BUILT_IN
 from tore_core.units import parse_time
-from tore_studio.document.workspace import DEMO
 from tore_studio.window.shell.application import configure
-from tore_studio.window.shell.main_window import Window
+from tore_studio.window.shell.main_window import MainWindow
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 IMAGES = DOCS / "images"
@@ -28,7 +28,7 @@ def render(name: str, *words: str) -> None:
     subprocess.run([sys.executable, "-m", "tore_studio", "render", *words, "-o", IMAGES / name, "--force"], check=True)
 
 
-def settle(window: Window) -> None:
+def settle(window: MainWindow) -> None:
     while True:
         loop = QEventLoop()
         QTimer.singleShot(200, loop.quit)
@@ -40,7 +40,7 @@ def settle(window: Window) -> None:
 def windows() -> None:
     application = QApplication(["tore"])
     configure(application)
-    window = Window()
+    window = MainWindow()
     window.showNormal()
     window.resize(1440, 860)
     window.opener.open([DEMO])
@@ -48,10 +48,10 @@ def windows() -> None:
         window.apply_preset(name)
         for time in (parse_time(MOMENT) - 40_000, parse_time(MOMENT)):  # the first frame's timings include loading
             settle(window)
-            window.studio.seek(time)
+            window.viewer.seek(time)
         settle(window)
         window.grab().save(str(IMAGES / f"{name}.png"))
-    window.leave()
+    window.close_without_asking()
 
 
 def figures() -> None:

@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
@@ -19,11 +18,10 @@ from PySide6.QtWidgets import QApplication
 
 from tests.benchmarks.timing import print_row, race
 from tests.conftest import SHARED
-from tore_studio.document.workspace import DEMO, Input
+from tore_core.pipeline.specs import DEMO
 from tore_studio.panels import presets, table
-from tore_studio.panels.context import Source
-from tore_studio.window.shell.application import configure
-from tore_studio.window.shell.main_window import Window
+from tore_studio.window.shell.application import configure, tune_interpreter
+from tore_studio.window.shell.main_window import MainWindow
 
 SMALL = SHARED / "recordings/aedat4/aestream_davis.aedat4"
 FIRST_PICTURE = """
@@ -49,17 +47,23 @@ def settle(window):
 
 
 def show(window, recording, time):
-    workspace = replace(window.studio.workspace, inputs=(Input(DEMO),), time=time)
-    window.studio.show_sources((Source(recording, recording.start),), workspace)
+    window.opener.open([recording])
+    settle(window)
+    window.viewer.seek(time)
     settle(window)
 
 
 def frame_rate(window, playing, seconds=1.5):
     """Redrawing shades, renders and paints every panel again at the same pace, but computes no representation."""
     renderer, player, frames, beats = window.renderer, window.player, [], []
-    compose = renderer.composer.compose
-    if not playing:
-        renderer.composer.compose = lambda request: (renderer.composer.forget(drawing_only=True), compose(request))[1]
+    composer = renderer.lanes[0].composer
+    compose = composer.compose
+
+    def redraw(request):
+        composer.cache.clear(lambda key: key[0] in ("shaded", "drawn"))
+        return compose(request)
+
+    composer.compose = compose if playing else redraw
     pulse = QTimer(interval=1)
     pulse.timeout.connect(lambda: beats.append(time.perf_counter()))
     counting = renderer.delivered.connect(lambda: frames.append(1))
@@ -70,7 +74,7 @@ def frame_rate(window, playing, seconds=1.5):
     player.play(0)
     renderer.disconnect(counting)
     settle(window)
-    renderer.composer.compose = compose
+    composer.compose = compose
     return len(frames) / seconds, max(later - earlier for earlier, later in zip(beats, beats[1:], strict=False))  # noqa: RUF007
 
 
@@ -81,7 +85,7 @@ def playback(window):
     for sensor, name in SOURCES.items():
         for rate in (2, 20):
             show(window, repeated(name, rate), 5_000_000)
-            window.studio.set(mark_in=5_000_000)
+            window.viewer.set(mark_in=5_000_000)
             rounds = [(frame_rate(window, True), frame_rate(window, False)) for _ in range(3)]
             playing, redrawing = (statistics.median(each[which][0] for each in rounds) for which in (0, 1))
             stall = max(each[0][1] for each in rounds)
@@ -106,7 +110,7 @@ def many_panels(window):
     def frames(groups, index):
         for number, group in enumerate(groups):
             renderer.sizes = lambda group=group: {id: sizes[id] for id in group}
-            window.studio.seek(5_000_000 + 33_000 * index + number + 20 * len(groups))
+            window.viewer.seek(5_000_000 + 33_000 * index + number + 20 * len(groups))
             loop = QEventLoop()
             waiting = renderer.delivered.connect(loop.quit)
             loop.exec()
@@ -144,7 +148,7 @@ def live(window):
             spin(0.1)
         spin(3)
         window.renderer.delivered.connect(
-            lambda: (delays.append(window.live_bar.delay), frames.append(time.perf_counter()))
+            lambda: (delays.append(window.assembly.streams.delay), frames.append(time.perf_counter()))
         )
         spin(6)
         server.terminate()
@@ -164,14 +168,14 @@ def soak(window):
     settle(window)
     chance, kinds, sizes = random.Random(0), [*table.MAIN, *table.others()], []
     for step in range(18_000):
-        window.studio.seek(chance.randrange(*window.studio.span))
-        if step % 15 == 0 and len(window.studio.workspace.panels) > 2:
-            window.studio.select(chance.choice(window.studio.workspace.panels).id)
+        window.viewer.seek(chance.randrange(*window.viewer.span))
+        if step % 15 == 0 and len(window.viewer.workspace.panels) > 2:
+            window.viewer.select(chance.choice(window.viewer.workspace.panels).id)
             window.panel_actions.close()
         elif step % 15 == 0:
             window.panel_actions.add(kinds[step // 30 % len(kinds)])
         spin(0.001)
-        while not window.renderer.worker.idle:
+        while not window.renderer.ready:
             spin(0.001)
         if step % 3000 == 2999:
             gc.collect()
@@ -184,13 +188,14 @@ def main():
         os.environ["TORE_CONFIG_DIR"] = folder
         application = QApplication(["tore"])
         configure(application)
-        window = Window()
-        window.studio.edit(lambda workspace: presets.apply(workspace, "overview"))
+        _collector = tune_interpreter()
+        window = MainWindow()
+        window.viewer.edit(lambda workspace: presets.apply(workspace, "overview"))
         window.show()
         parts = {"playback": playback, "panels": many_panels, "launch": lambda _: launch(), "live": live, "soak": soak}
         for name in [word.lstrip("-") for word in sys.argv[1:]] or list(parts)[:-1]:
             parts[name](window)
-        window.leave()
+        window.close_without_asking()
 
 
 if __name__ == "__main__":

@@ -38,21 +38,21 @@ def start(qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_documents_path", lambda: tmp_path / "Documents")
     drivers = []
 
-    def opened(*locations):
-        drivers.append(Driver(qtbot))
+    def opened(*locations, **options):
+        drivers.append(Driver(qtbot, **options))
         if locations:
             drivers[-1].open(*locations)
         return drivers[-1]
 
     yield opened
-    for driver in drivers:
+    for driver in (each for each in drivers if not each.assembly.closed):
         for dialog in driver.window.findChildren(QDialog):
             dialog.reject()
-        driver.window.leave()
-        driver.window.deleteLater()
+        driver.window.close_without_asking()
     qtbot.wait(10)
-    own = {"tore-frames", "tore-models", "tore-analysis", "tore-chores", "tore-traces", "tore-job", "tore-capture"}
-    assert not own & {thread.name for thread in threading.enumerate()}
+    names = ("frames", "denoised-frames", "models", "analysis", "preparer", "curves", "job", "capture")
+    assert not {f"tore-{name}" for name in names} & {thread.name for thread in threading.enumerate()}
+    assert not [error for driver in drivers for error in driver.errors]
 
 
 @pytest.fixture

@@ -2,11 +2,11 @@
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
+from PySide6.QtGui import QImage, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
-from tore_studio.window.shell.main_window import Window
+from tore_studio.window.shell.main_window import MainWindow
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -17,9 +17,10 @@ def rgb(image):
 
 
 class Driver:
-    def __init__(self, qtbot):
-        self.qtbot, self.window = qtbot, Window()
-        self.studio = self.window.studio
+    def __init__(self, qtbot, **options):
+        self.qtbot, self.window = qtbot, MainWindow(**options)
+        self.assembly, self.viewer, self.errors = self.window.assembly, self.window.viewer, []
+        self.viewer.failed.connect(self.errors.append)
         self.window.setWindowState(Qt.WindowState.WindowNoState)
         self.window.setGeometry(0, 0, 1366, 768)
         self.window.show()
@@ -27,7 +28,7 @@ class Driver:
 
     @property
     def workspace(self):
-        return self.studio.workspace
+        return self.viewer.workspace
 
     @property
     def notice(self):
@@ -57,7 +58,7 @@ class Driver:
             self.until(lambda: self.window.idle)
 
     def open(self, *locations):
-        self.window.opener.open([str(each) for each in locations])
+        self.viewer.attempt(self.window.opener.open, [str(each) for each in locations])
         self.settle()
 
     def go(self, time):
@@ -93,7 +94,9 @@ class Driver:
     def drag(self, widget, start, end, modifier=NONE):
         QTest.mousePress(widget, LEFT, modifier, start)
         for point in ((start + end) / 2, end):
-            QTest.mouseMove(widget, point)
+            places = QPointF(point), QPointF(widget.mapToGlobal(point))
+            move = QMouseEvent(QMouseEvent.Type.MouseMove, *places, Qt.MouseButton.NoButton, LEFT, modifier)
+            QApplication.sendEvent(widget, move)
         QTest.mouseRelease(widget, LEFT, modifier, end)
         self.settle()
 
@@ -124,7 +127,7 @@ class Driver:
         return self.canvas(kind, index).picture.content
 
     def only(self, kind, **values):
-        self.studio.set(panels=())
+        self.viewer.set(panels=())
         self.window.panel_actions.add(kind, values)
         self.settle()
 

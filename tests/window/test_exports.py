@@ -11,7 +11,7 @@ from tests.bar import ORIGIN
 
 
 def test_video_for_the_marked_range(app, tmp_path):
-    app.studio.set(mark_in=150_000, mark_out=250_001)
+    app.viewer.set(mark_in=150_000, mark_out=250_001)
     app.keys("Ctrl+E")
     assert "9 frames" in app.dialog.summary.text()
     app.export(tmp_path / "out.mp4")
@@ -27,7 +27,7 @@ def test_a_cancelled_export_leaves_nothing(app, tmp_path, monkeypatch):
     app.keys("Ctrl+E")
     app.export(tmp_path / "out" / "video.mp4")
     app.until(begun.is_set)
-    app.studio.jobs[0].cancel()
+    app.viewer.jobs[0].cancel()
     gate.set()
     app.settle()
     assert not list((tmp_path / "out").iterdir())

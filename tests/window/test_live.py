@@ -16,17 +16,17 @@ def test_watch_rewind_record_and_save_a_stream(start, tmp_path):
         assert playback().live and "events/s" in bar.status.text()
         bar.record.click()
         app.window.player.go(250_000)
-        end = app.studio.span[1]
-        app.until(lambda: app.studio.span[1] > end + 300_000 and app.canvas("tore").picture.time == 250_000)
+        end = app.viewer.span[1]
+        app.until(lambda: app.viewer.span[1] > end + 300_000 and app.canvas("tore").picture.time == 250_000)
         past = app.content("tore").tensor
         bar.save_last()
         app.export(tmp_path / "last.npz", duration=600_000_000)
         app.until(lambda: "Saved" in app.notice)
         saved = tc.open(tmp_path / "last.npz")
         np.testing.assert_array_equal(past, tc.Tore(saved).at(saved.start + 250_000))
-        app.window.go_to_end()
+        app.window.player.go_to_end()
         app.until(lambda: app.canvas("tore").picture.time > end + 300_000)
-        written = bar.stream.status().recorder.events
+        written = app.assembly.streams.current.status().recorder.events
         app.window.close()
         assert "ends the recording" in app.question
         app.answer("Quit")
@@ -44,15 +44,15 @@ def test_recordings_go_in_the_chosen_folder_and_end_only_when_the_user_agrees(st
     assert "R&&D takes" in bar.folder.text() and start().window.preferences.recordings_folder == folder
     with serving(scene(5_000), url, loop=True):
         app.window.opener.open_beside(url)
-        app.until(lambda: bar.stream and not app.studio.jobs)
-        stream = bar.stream
+        app.until(lambda: app.assembly.streams.current and not app.viewer.jobs)
+        stream = app.assembly.streams.current
         bar.record.click()
         app.until(lambda: stream.status().recorder.events)
         for leave in (lambda: app.window.opener.close_input(1), lambda: app.window.opener.open([str(bar_file)])):
             leave()
             assert str(stream.status().recorder.path) in app.question
             app.answer("Cancel")
-            assert stream.status().recorder.active and not app.studio.jobs
+            assert stream.status().recorder.active and not app.viewer.jobs
         leave()
         app.answer("Open")
         app.until(lambda: f"It is in {folder}" in app.notice)
@@ -61,9 +61,9 @@ def test_recordings_go_in_the_chosen_folder_and_end_only_when_the_user_agrees(st
 
 
 def test_a_sender_that_is_not_there_can_be_given_up(app):
-    before = app.studio.sources
+    before = app.viewer.sources
     app.window.opener.open([f"dv://127.0.0.1:{free_port()}"])
     app.until(app.window.notices.isVisible)
-    app.studio.jobs[0].cancel()
+    app.viewer.jobs[0].cancel()
     app.settle()
-    assert app.studio.sources == before
+    assert app.viewer.sources == before

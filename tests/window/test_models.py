@@ -12,10 +12,11 @@ from tore_core.filters.denoise.store import ScoreStore
 from tore_core.formats.writing import write
 from tore_core.inference.joint_files import write_joints
 from tore_core.inference.runner import shipped
+from tore_core.pipeline.specs import DEMO
 from tore_core.simulate.demo import demo
-from tore_studio.document.workspace import DEMO
-from tore_studio.panels.overlays import SIDE_COLOURS
-from tore_studio.window.dialogs.models import load_cameras, load_model
+from tore_studio.panels.marks import SIDE_COLOURS
+from tore_studio.viewer.user_models import load_model
+from tore_studio.window.dialogs.models import ask_cameras
 
 
 def test_the_reconstruction_keeps_its_cards_parameters_unless_told(app, bar_file):
@@ -55,12 +56,12 @@ def test_a_wrong_card_is_refused_and_a_right_one_adopted(app, tmp_path):
         json.loads(shipped("reconstruct").with_suffix(".json").read_text("utf-8")),
     )
     model.with_suffix(".json").write_text(json.dumps(card | {"parameters": {"k": 3}}))
-    load_model(app.studio, model)
+    load_model(app.viewer, model)
     app.settle()
     assert "expected" in app.notice and "found" in app.notice
     assert not app.workspace.models
     model.with_suffix(".json").write_text(json.dumps(card))
-    load_model(app.studio, model)
+    load_model(app.viewer, model)
     app.settle()
     assert app.workspace.models == {"reconstruct": str(model)}
 
@@ -97,9 +98,9 @@ def test_the_skeleton_is_drawn_on_the_joints_and_a_mask_hides_the_person(start):
     for index, side in ((9, "right"), (10, "left")):
         colour = app.colour("events", *joints[index, :2])
         assert np.corrcoef(colour, [int(SIDE_COLOURS[side][n : n + 2], 16) for n in (1, 3, 5)])[0, 1] > 0.98
-    app.studio.set(masks=((0, 0, 346, 260),))
+    app.viewer.set_input(0, masks=((0, 0, 346, 260),))
     app.settle()
-    assert app.canvas("events").picture.overlay.words == "nobody seen"
+    assert app.canvas("events").picture.overlay.words == ["nobody seen"]
 
 
 def test_two_cameras_give_the_librarys_3d_pose_and_true_joints_are_drawn(start, tmp_path):
@@ -112,8 +113,8 @@ def test_two_cameras_give_the_librarys_3d_pose_and_true_joints_are_drawn(start, 
     np.save(tmp_path / "rig.npy", cameras)
     app = start(*paths)
     app.window.apply_preset("pose")
-    app.go(people.NOW - app.studio.zero(0))
-    load_cameras(app.window, app.studio, tmp_path / "rig.npy")
+    app.go(people.NOW - app.viewer.context().zero)
+    ask_cameras(app.window, app.viewer, tmp_path / "rig.npy")
     app.dialog.confirm()
     app.settle()
     scene, expected = app.content("pose3d"), tc.Pose3d([tc.open(path) for path in paths], cameras).at(people.NOW)
@@ -121,3 +122,41 @@ def test_two_cameras_give_the_librarys_3d_pose_and_true_joints_are_drawn(start, 
     heights = [stroke.points[0, 1] * 2200 for stroke in scene.strokes[-13:]]
     np.testing.assert_allclose(heights, expected[:, 2], atol=0.01)
     assert app.count(app.canvas("events"), "#ffe14d", 25) > 10
+
+
+def test_a_users_denoising_model_is_listed_beside_the_shipped_ones(app, tmp_path):
+    for suffix in (".json", ".onnx"):
+        model = shutil.copy(shipped("denoise-cnn").with_suffix(suffix), tmp_path / f"mine{suffix}")
+    load_model(app.viewer, model)
+    app.settle()
+    sidebar = app.window.sidebar
+    sidebar.show_tab(sidebar.denoise_tab)
+    methods, inputs = sidebar.denoise_tab.choice.controls["method"], sidebar.panel_tab.control("source")
+    titles = [methods.itemText(index) for index in range(methods.count())]
+    assert titles[:2] == ["Fast network", "TORE CNN"] and titles[-1] == methods.currentText() == "mine.onnx"
+    assert inputs.itemText(inputs.count() - 1) == "Denoised by mine.onnx"
+    app.go(215_000)
+    shown = []
+    for choice, method in (("fast", "fast"), ("own", "cnn")):
+        app.choose(inputs, choice)
+        shown.append(app.content("tore").tensor)
+        clean = tc.Denoiser(tc.open(app.workspace.inputs[0].location), method).apply()
+        np.testing.assert_array_equal(shown[-1], tc.Tore(clean).at(ORIGIN + 215_000))
+    assert (shown[0] != shown[1]).any()
+    app.trigger("Use the shipped models")
+    assert methods.count() == len(titles) - 1 and app.workspace.denoising.method == "fast"
+
+
+def test_the_denoise_tab_and_the_timeline_show_a_panels_own_method(app, bar_file):
+    sidebar, recording = app.window.sidebar, tc.open(bar_file)
+    app.choose(sidebar.panel_tab.control("source"), "baf")
+    sidebar.show_tab(sidebar.denoise_tab)
+    app.settle()
+    share = len(tc.Denoiser(recording, "baf").apply()) / len(recording)
+    assert sidebar.denoise_tab.share.text() == f"Keeps {share:.1%} of the events."
+    assert sidebar.denoise_tab.choice.controls["method"].value() == "baf"
+    assert app.count(app.window.timeline, "#2fc9b0") > 1000  # the line under what is scored
+    app.choose(sidebar.denoise_tab.choice.controls["method"], "hot")
+    assert (app.panel("tore").denoiser, app.workspace.denoising.method) == ("hot", "fast")
+    app.keys("H")
+    assert "no hot pixels" in sidebar.health_tab.summary.text()

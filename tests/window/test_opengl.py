@@ -13,7 +13,7 @@ import numpy as np
 from PySide6.QtGui import QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 from tests.window.driver import rgb
-from tore_studio.window.shell.main_window import Window
+from tore_studio.window.shell.main_window import MainWindow
 
 if sys.argv[2] == "es":
     format = QSurfaceFormat()
@@ -21,15 +21,15 @@ if sys.argv[2] == "es":
     QSurfaceFormat.setDefaultFormat(format)
 application = QApplication([])
 sys.excepthook = lambda *error: (sys.__excepthook__(*error), __import__("os")._exit(1))
-window = Window()
+window = MainWindow()
 window.show()
 window.opener.open([sys.argv[1]])
-canvas = window.board.frames[next(each.id for each in window.studio.workspace.panels if each.kind == "cloud")].canvas
-while not (window.studio.sources and window.idle and canvas.picture):
+canvas = window.board.frames[next(each.id for each in window.viewer.workspace.panels if each.kind == "cloud")].canvas
+while not (window.viewer.sources and window.idle and canvas.picture):
     application.processEvents()
     window.thread().msleep(10)
 print(getattr(canvas.picture.content, "text", None) or (np.ptp(rgb(canvas.grab().toImage()), axis=2) > 80).sum())
-window.leave()
+window.close_without_asking()
 """
 
 

@@ -1,16 +1,21 @@
+import gc
 import shutil
+import signal
+import sys
 import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+import shiboken6
+from PySide6.QtCore import QMimeData, QObject, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QRadioButton
+from tore_core.recording.cache import Cache
 
-from tore_core.recording.recording import Derived
 from tore_studio.document import storage
 from tore_studio.viewer import loading
+from tore_studio.window.controls import style
 from tore_studio.window.controls.form import Settings
 from tore_studio.window.shell import application
 
@@ -49,7 +54,7 @@ def test_a_dropped_file_opens_paused_on_something_to_see_and_its_name_stays_text
 
 
 def test_cancelling_a_load_brings_the_old_recording_back(app, bar_file, monkeypatch):
-    before, gate, real = (app.studio.sources, app.workspace), threading.Event(), loading.snapshots
+    before, gate, real = (app.viewer.sources, app.workspace), threading.Event(), loading.snapshots
 
     def slow(input, waiting):
         source, _ = next(real(input, waiting))
@@ -60,21 +65,21 @@ def test_cancelling_a_load_brings_the_old_recording_back(app, bar_file, monkeypa
     monkeypatch.setattr(loading, "snapshots", slow)
     app.window.opener.open([str(shutil.copy(bar_file, bar_file.with_name("other.npz")))])
     app.until(lambda: app.window.sidebar.name.text() == "other.npz" and app.window.notices.isVisible())
-    app.studio.jobs[0].cancel()
+    app.viewer.jobs[0].cancel()
     gate.set()
     app.settle()
-    assert (app.studio.sources, app.workspace) == before
+    assert (app.viewer.sources, app.workspace) == before
 
 
 def test_a_workspace_reaches_its_time_once_that_has_been_read(app, tmp_path, monkeypatch):
     app.go(400_000)
     storage.save(app.workspace, tmp_path / "late.tore")
-    whole = app.studio.sources[0]
+    whole = app.viewer.sources[0]
     app.open(shutil.copy(app.workspace.inputs[0].location, tmp_path / "other.npz"))
 
     def in_parts(*_):
         for count in (100, 900):
-            part = replace(whole.recording, stored=whole.recording.stored[:count], complete=False, derived=Derived())
+            part = replace(whole.recording, stored=whole.recording.stored[:count], complete=False, cache=Cache())
             yield replace(whole, recording=part), 0.5
         yield whole, 1.0
 
@@ -94,7 +99,7 @@ def test_an_ambiguous_table_asks(app, tmp_path):
     next(each for each in app.dialog.findChildren(QRadioButton) if "milli" in each.text()).click()
     app.dialog.confirm()
     app.settle()
-    assert app.studio.sources[0].recording.start == 1_000_000
+    assert app.viewer.source.recording.start == 1_000_000
 
 
 def test_reading_again_flips_the_picture(app):
@@ -122,7 +127,7 @@ def test_the_next_start_has_the_layout_and_offers_the_rest(start, bar_file):
     app = start(bar_file)
     app.keys("Ctrl+W", "B")
     left = app.workspace
-    app.window.leave()
+    app.window.close_without_asking()
     again = start()
     assert [panel.kind for panel in again.workspace.panels] == ["iets", "cloud", "events"]
     application.start(again.window, [], {})
@@ -132,12 +137,13 @@ def test_the_next_start_has_the_layout_and_offers_the_rest(start, bar_file):
     assert again.workspace == left
 
 
-def test_an_unexpected_error_shows_details_and_the_window_lives(app, monkeypatch):
-    monkeypatch.setattr("sys.excepthook", None)
-    application.report_errors_in(app.window)
-    app.studio.analysis.submit("fault", lambda: 1 / 0, print)
-    app.settle()
-    assert "ZeroDivisionError" in app.dialog.findChild(QPlainTextEdit).toPlainText()
+def test_an_unexpected_error_shows_details_once_and_the_window_lives(app):
+    for _ in range(2):
+        app.viewer.analysis.submit("fault", lambda: 1 / 0, print)
+        app.settle()
+    (details,) = app.window.findChildren(QPlainTextEdit)
+    assert "ZeroDivisionError" in details.toPlainText() and len(app.errors) == 2
+    app.errors.clear()
     app.go(15_000)
     assert app.canvas("tore").picture.time == 15_000
 
@@ -148,3 +154,46 @@ def test_a_real_recording_fills_every_panel(start, shared):
         assert len(np.unique(app.pixels(app.canvas(kind))[30:-45].reshape(-1, 3), axis=0)) > 40
     assert app.window.traces.isVisible()
     assert len(app.window.traces.curves[0].xData) > 50
+
+
+def test_a_scripted_window_leaves_what_is_remembered_alone(start, bar_file, tmp_path):
+    start(bar_file).window.close_without_asking()
+    remembered = {path: path.read_bytes() for path in (tmp_path / "config").iterdir()}
+    assert {"layout.tore", "last.tore"} <= {path.name for path in remembered}
+    app = start(shutil.copy(bar_file, tmp_path / "other.npz"), scripted=True)
+    app.keys("Ctrl+3")
+    app.window.close_without_asking()
+    assert {path: path.read_bytes() for path in (tmp_path / "config").iterdir()} == remembered
+
+
+def test_a_window_leaves_its_hosts_interpreter_and_application_alone(qapp, start, bar_file):
+    def state():
+        interpreter = gc.isenabled(), sys.excepthook, sys.getswitchinterval(), signal.getsignal(signal.SIGINT)
+        return *interpreter, qapp.styleSheet(), qapp.palette().window().color().name()
+
+    qapp.setProperty(style.OURS, False)
+    try:
+        before, app = state(), start(bar_file, scripted=True)
+        app.keys("Ctrl+T")
+        assert app.pixels(app.window).mean() > 150 and state() == before
+    finally:
+        qapp.setProperty(style.OURS, True)
+
+
+def test_a_collection_finds_no_qt_object_of_ours_to_destroy(start, bar_file):
+    """In a script's process it may run on any thread."""
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        app = start(bar_file, scripted=True)
+        app.keys("Ctrl+4", "H", "Ctrl+W", "Ctrl+Shift+C", "Ctrl+E")
+        app.dialog.reject()
+        app.window.close_without_asking()
+        app.qtbot.wait(20)
+        assert not shiboken6.isValid(app.window) and not shiboken6.isValid(app.viewer)
+        gc.collect()
+        found = [each for each in gc.garbage if isinstance(each, QObject) and shiboken6.isValid(each)]
+        assert not [each for each in found if shiboken6.ownedByPython(each)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()

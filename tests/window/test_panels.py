@@ -25,7 +25,7 @@ def test_every_preset_fills_its_panels_at_one_time(app, name):
 def test_linked_panels_move_together_and_others_do_not(app):
     app.keys("Ctrl+D", "Ctrl+D")
     app.click(app.window.sidebar.panel_tab.control("linked"), QPoint(6, 8))
-    app.studio.select(app.panel("tore", 1).id)
+    app.viewer.select(app.panel("tore", 1).id)
     app.type(app.window.sidebar.volume.controls["k"], "2")
     assert [app.content("tore", index).tensor.shape[1] for index in range(3)] == [4, 2, 2]
     assert app.content("tore", 1).tensor is app.content("tore", 2).tensor  # worked out once
@@ -59,8 +59,8 @@ def test_hidden_panels_are_not_worked_out_and_moved_ones_still_draw(app):
     app.keys("M")
     assert list(app.window.renderer.pictures) == [app.panel("tore").id]
     app.keys("M")
-    app.studio.edit(lambda workspace: arrange.place(workspace, app.panel("events"), app.panel("tore").id, "left"))
-    app.studio.select(app.panel("cloud").id)
+    app.viewer.edit(lambda workspace: arrange.place(workspace, app.panel("events"), app.panel("tore").id, "left"))
+    app.viewer.select(app.panel("cloud").id)
     app.trigger("Float")
     assert [[panel.kind for panel in row] for row in app.workspace.rows] == [["events", "tore"], ["iets"]]
     assert app.frame("events").x() < app.frame("tore").x()
@@ -73,13 +73,13 @@ def test_hidden_panels_are_not_worked_out_and_moved_ones_still_draw(app):
 def test_a_second_recording_with_an_offset(app, tmp_path):
     app.window.opener.open_beside(str(write_bar(tmp_path / "second.npz")))
     app.go(100_000)
-    app.studio.select(app.panel("tore", 1).id)
+    app.viewer.select(app.panel("tore", 1).id)
     app.type(app.window.sidebar.panel_tab.control("offset"), "50ms")
     np.testing.assert_allclose(
         app.content("tore", 1).tensor[..., 5:20, 5:], app.content("tore").tensor[..., 5:20, :-5], atol=1e-6
     )
     app.trigger("Close the selected panel's recording")
-    assert len(app.studio.sources) == 1 and len(app.workspace.panels) == 4
+    assert len(app.viewer.sources) == 1 and len(app.workspace.panels) == 4
 
 
 def test_the_inspector_lists_a_pixels_slots_and_jumps_between_its_events(app):
@@ -101,10 +101,42 @@ def test_the_inspector_lists_a_pixels_slots_and_jumps_between_its_events(app):
     assert "no later event" in app.notice
 
 
+def test_the_inspector_follows_a_panels_time_shift(app):
+    app.go(115_000)
+    app.type(app.window.sidebar.panel_tab.control("shift"), "100ms")
+    app.viewer.set(pixel=(15, 10))
+    app.viewer.inspecting.emit()
+    app.settle()
+    assert all(f">{age} ms<" in app.window.sidebar.inspect_tab.pixel.slots.text() for age in (63, 64, 65, 35))
+    app.keys("Shift+N")
+    assert app.workspace.time == 80_001
+
+
+def test_a_sweep_keeps_the_panels_own_denoising(app, bar_file):
+    app.go(215_000)
+    app.choose(app.window.sidebar.panel_tab.control("source"), "baf")
+    app.keys("Ctrl+7")
+    app.dialog.confirm()
+    app.settle()
+    clean = tc.Denoiser(tc.open(bar_file), "baf").apply()
+    assert [panel.denoiser for panel in app.workspace.panels] == ["baf"] * 4
+    np.testing.assert_allclose(app.content("tore").tensor, oracles.tore(clean, ORIGIN + 215_000, k=1), atol=1e-5)
+
+
+def test_masks_and_the_region_go_to_the_recording_that_they_were_drawn_on(app, tmp_path):
+    app.window.opener.open_beside(str(write_bar(tmp_path / "second.npz")))
+    app.settle()
+    canvas, start, end = app.canvas("iets", 1), app.point("iets", 10, 6, index=1), app.point("iets", 13, 7, index=1)
+    app.drag(canvas, start, end)
+    app.drag(canvas, start, end, Qt.KeyboardModifier.ControlModifier)
+    box = 10, 6, 4, 2
+    assert [(each.region, each.masks) for each in app.workspace.inputs] == [(None, ()), (box, (box,))]
+
+
 def test_a_dragged_region_crops_the_cloud(app):
     app.go(215_000)
     app.drag(app.canvas("iets"), app.point("iets", 10, 6), app.point("iets", 13, 7))
-    assert app.workspace.region == (10, 6, 4, 2)
+    assert app.viewer.input.region == (10, 6, 4, 2)
     assert len(app.content("cloud").points) == 32
     assert app.window.sidebar.inspect_tab.region.summary.text().startswith("32 raw events")
 

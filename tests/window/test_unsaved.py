@@ -3,8 +3,8 @@ import shutil
 import pytest
 from PySide6.QtWidgets import QDialog, QFileDialog
 
+from tore_core.pipeline.specs import DEMO
 from tore_studio.document import storage
-from tore_studio.document.workspace import DEMO
 
 
 def asks(app):
@@ -16,14 +16,14 @@ def test_every_way_of_leaving_asks_about_bookmarks_and_masks(app, bar_file, tmp_
     storage.save(app.workspace, tmp_path / "plain.tore")
     app.window.preferences.store(app.workspace, app.window.preferences.last_file)
     app.keys("B", "Right", "B")
-    app.studio.set(masks=((1, 2, 3, 4),))
+    app.viewer.set_input(0, masks=((1, 2, 3, 4),))
     before = app.workspace
     ways = [lambda each=each: app.open(each) for each in (other, tmp_path / "plain.tore", DEMO, "dv://127.0.0.1:1")]
     for leave in (*ways, app.window.continue_last, app.window.close):
         leave()
         assert "2 bookmarks and 1 pose mask" in app.question
         app.answer("Cancel")
-        assert app.workspace == before and app.window.isVisible() and not app.studio.jobs
+        assert app.workspace == before and app.window.isVisible() and not app.viewer.jobs
     app.window.opener.open_beside(str(other))
     app.settle()
     assert not asks(app) and app.workspace.bookmarks == before.bookmarks

@@ -60,7 +60,7 @@ def test_hovering_zooming_and_enlarging(app):
     app.go(215_000)
     canvas, point = app.canvas("tore"), app.point("tore", 15, 10, layer=4)
     QTest.mouseMove(canvas, point)
-    app.until(lambda: app.studio.hover == (15, 10))
+    app.until(lambda: app.viewer.hover == (15, 10))
     app.settle()
     assert canvas.reading(point) == f"(15, 10)  age 35 ms · value {np.log(35_001):.4f}"
     app.scroll(canvas, point, 5)
@@ -100,7 +100,7 @@ def test_scrubbing_playing_and_stepping_all_give_the_oracles_volume(app, bar_fil
 
 
 def test_the_timeline_zooms_to_microseconds_and_playback_keeps_within_the_marks(app):
-    timeline, theme = app.window.timeline, app.studio.theme
+    timeline, theme = app.window.timeline, app.viewer.theme
     assert app.count(timeline, theme.on, 30) > 100 < app.count(timeline, theme.off, 30)
     app.scroll(timeline.viewport(), QPoint(700, 30), 40)
     assert timeline.visible[1] - timeline.visible[0] == 10
@@ -108,7 +108,7 @@ def test_the_timeline_zooms_to_microseconds_and_playback_keeps_within_the_marks(
         app.go(time)
         app.keys(key)
     seen = []
-    app.studio.moved.connect(lambda: seen.append(app.workspace.time))
+    app.viewer.moved.connect(lambda: seen.append(app.workspace.time))
     app.window.player.play(1)
     app.until(lambda: (np.diff(seen) < 0).any())
     assert min(seen) >= 100_000 and max(seen) <= 120_000
@@ -122,7 +122,7 @@ def test_iets_and_its_mesh(app, bar_file):
     assert app.content("iets").caption.startswith(
         f"All {len(tc.open(bar_file).events(ORIGIN + 115_000, ORIGIN + 215_000))} "
     )
-    app.studio.select(app.panel("iets").id)
+    app.viewer.select(app.panel("iets").id)
     app.window.panel_actions.change_kind("surface")
     app.settle()
     assert app.panel("surface").values["events"] == "all"
@@ -154,7 +154,7 @@ def test_the_cameras_frame_stands_in_the_cloud(app):
     app.only("cloud", plane=True)
     app.go(260_000)
     app.click(app.frame("cloud").views["Front"])
-    panel = np.array([int(app.studio.theme.panel[n : n + 2], 16) for n in (1, 3, 5)])
+    panel = np.array([int(app.viewer.theme.panel[n : n + 2], 16) for n in (1, 3, 5)])
     seen = "#" + "".join(f"{round(level):02x}" for level in 0.8 * 180 + 0.2 * panel)  # frame 3, a little see-through
     assert app.count(app.canvas("cloud"), seen, 2) > 100_000
 
@@ -162,7 +162,7 @@ def test_the_cameras_frame_stands_in_the_cloud(app):
 def test_the_cloud_keeps_a_short_recordings_events_past_its_end(app, bar_file):
     app.only("cloud", window=10_000_000)
     app.go(400_000)
-    app.studio.set_panel(app.panel("cloud").id, shift=1_000_000)
+    app.viewer.set_panel(app.panel("cloud").id, shift=1_000_000)
     app.settle()
     assert len(app.content("cloud").points) == len(tc.open(bar_file))
 

@@ -3,13 +3,18 @@
 import argparse
 import os
 import sys
+from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tore_core.errors import ToreError
-from tore_studio.cli.denoising import add_method
-from tore_studio.cli.options import add_cameras
-from tore_studio.cli.reading import add_reading, reading_options
+from tore_studio.cli.arguments.inputs import add_method, add_reading, reading_options
+from tore_studio.cli.arguments.options import add_cameras
+
+if TYPE_CHECKING:
+    from tore_studio.viewer.model import ViewerModel
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +39,17 @@ def run(arguments: argparse.Namespace) -> int:
         if ".so" not in str(error):
             raise
         raise ToreError(f"Qt needs a system library ({error}): install the packages that the README lists.") from error
-    cameras = (
-        {"cameras": str(arguments.cameras.absolute()), "channels": tuple(arguments.channels or ())}
-        if arguments.cameras
-        else {}
-    )
-    return launch(arguments.files, reading_options(arguments), arguments.model, cameras, arguments.denoise)
+    return launch(arguments.files, reading_options(arguments), partial(_apply_options, arguments))
+
+
+def _apply_options(arguments: argparse.Namespace, viewer: "ViewerModel") -> None:
+    from tore_studio.document.workspace import Denoising
+    from tore_studio.panels.editing import denoise_everywhere
+    from tore_studio.viewer.user_models import load_model, use_cameras
+
+    if arguments.denoise:
+        viewer.edit(lambda now: denoise_everywhere(replace(now, denoising=Denoising(arguments.denoise)), True))
+    for model in arguments.model:
+        load_model(viewer, model)
+    if arguments.cameras:
+        use_cameras(viewer, arguments.cameras, arguments.channels or ())

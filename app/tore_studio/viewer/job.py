@@ -8,7 +8,6 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from tore_core.errors import ToreError
-from tore_studio.viewer.worker import report
 
 _REPORT_SECONDS = 0.05
 
@@ -27,6 +26,7 @@ class Job(QObject):
     succeeded = Signal(object)
     failed = Signal(object)  # a ToreError
     cancelled = Signal()
+    crashed = Signal(object)  # an exception that is no fault of the input; it counts as cancelled too
     _over = Signal(object)
 
     def __init__(self, title: str, work: Callable[["Job"], Any], writes: bool = False) -> None:
@@ -36,13 +36,13 @@ class Job(QObject):
         self._stop = threading.Event()
         self._reported = 0.0
         self._over.connect(self._conclude)
-        self._thread = threading.Thread(target=self._run, name="tore-job", daemon=True)
 
     @property
     def stopping(self) -> bool:
         return self._stop.is_set()
 
     def start(self) -> None:
+        self._thread = threading.Thread(target=self._run, name="tore-job", daemon=True)
         self._thread.start()
 
     def cancel(self) -> None:
@@ -80,6 +80,6 @@ class Job(QObject):
         else:
             self.cancelled.emit()
             if not isinstance(outcome, Cancelled):
-                report(outcome)
+                self.crashed.emit(outcome)
         self.ended.emit()
         self.deleteLater()  # its connections hold it, and with it whatever its work holds

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from tore_studio.document.workspace import Workspace
 from tore_studio.panels.context import OpenInput
+from tore_studio.viewer.job import Job
 
 
 def ended_recordings(sources: Iterable[OpenInput]) -> list[str]:
@@ -13,6 +14,11 @@ def ended_recordings(sources: Iterable[OpenInput]) -> list[str]:
         for recorder in recorders
         if recorder is not None and recorder.active
     ]
+
+
+def cancelled_exports(jobs: Iterable[Job]) -> list[str]:
+    running = any(job.writes for job in jobs)
+    return ["An export is still running. Quitting cancels it, and leaves no part of its file."] * running
 
 
 def unsaved_work(workspace: Workspace, saved: Workspace) -> list[str]:

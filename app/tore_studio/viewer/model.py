@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
 from tore_core.errors import ToreError
 from tore_core.pipeline.evaluator import Evaluator
-from tore_studio.document import arrange
+from tore_studio.document import arrange, storage
 from tore_studio.document.undo import UndoHistory
 from tore_studio.document.workspace import Input, Panel, Workspace
 from tore_studio.drawing.theme import THEMES
@@ -42,14 +43,20 @@ class ViewerModel(QObject):
         super().__init__(parent)
         self.workspace = workspace
         self.saved = Workspace()  # as the user's workspace file has it
+        self.saved_as: Path | None = None
         self.sources: Sources = {}
         self.history = UndoHistory()
         self.evaluator = Evaluator()  # over the sources as they now are; hand it to a worker with the specs
         self.theme = THEMES["dark"]
         self.hover: tuple[int, int] | None = None
-        self.analysis = LatestWorker("analysis", self)  # for what is shown beside the panels
+        self._workers: list[LatestWorker] = []
+        self.analysis = self.new_worker("analysis")  # for what is shown beside the panels
         self.jobs: list[Job] = []
         self._selection: int | None = None
+
+    @property
+    def idle(self) -> bool:
+        return not self.jobs and all(worker.idle for worker in self._workers)
 
     @property
     def selection(self) -> Panel | None:
@@ -63,11 +70,6 @@ class ViewerModel(QObject):
     @property
     def source(self) -> OpenInput:
         return self.context().source
-
-    @property
-    def zero(self) -> int:
-        """The workspace's time 0 on that recording's clock. A panel's own is its context's `zero`."""
-        return self.source.zero(self.input)
 
     @property
     def span(self) -> tuple[int, int]:
@@ -93,6 +95,13 @@ class ViewerModel(QObject):
         """Of the selected panel unless another is given; with no panels, of a plain one on the first recording."""
         panel = panel or self.selection or Panel(0, "events", input=self.workspace.inputs[0].id)
         return PanelContext(self.workspace, self.sources, panel)
+
+    def scoring(self) -> PanelContext | None:
+        """Of the panel that uses denoising scores of the selected one's recording: that one, or else the first."""
+        if not self.sources:
+            return None
+        panel = self.panel_where(lambda panel: panel.uses_scores and panel.input == self.input.id)
+        return panel and self.context(panel)
 
     def attempt(self, action: Callable[..., object], *arguments: Any) -> None:
         """For a client with nobody to raise to: bad input becomes `refused`, and its controls are put back."""
@@ -155,10 +164,23 @@ class ViewerModel(QObject):
             self.changed.emit()
             self.moved.emit()
 
+    def save(self, path: Path) -> None:
+        storage.save(self.workspace, path)
+        self.saved, self.saved_as = self.workspace, path
+        self.told.emit(f"Saved {path}.")
+
+    def new_worker(self, name: str) -> LatestWorker:
+        """It counts towards `idle`, and is closed with the viewer."""
+        self._workers.append(worker := LatestWorker(name, self))
+        worker.crashed.connect(self.failed)
+        return worker
+
     def run(self, job: Job, handled: bool = False) -> Job:
         """If it fails the user is told why, unless the caller has that `handled`."""
         if not handled:
             job.failed.connect(lambda error: self.refused.emit(str(error)))
+        job.setParent(self)
+        job.crashed.connect(self.failed)
         self.jobs.append(job)
         job.ended.connect(self._forget_job)
         self.job_started.emit(job)
@@ -176,7 +198,8 @@ class ViewerModel(QObject):
             job.cancel()
         for job in self.jobs:
             job.wait()  # so that no partial file is left
-        self.analysis.close()
+        for worker in self._workers:
+            worker.close()
         for source in self.sources.values():
             if source.stream is not None:
                 source.stream.close()  # finishes a recording

@@ -34,6 +34,7 @@ class _Opening:
     change: Callable[[Workspace], Workspace]  # made once there is something to show, so edits until then are kept
     replaces: bool = False  # the recordings, bookmarks and masks all go
     file: Path | None = None  # the workspace that replaces them
+    automatic: bool = False  # that file is soon written over, so it does not count as saved
     given: tuple[OpenInput, ...] = ()  # recordings that need no reading
     options: dict[int, dict[str, Any]] = field(default_factory=dict)  # answers to questions, by input
 
@@ -80,9 +81,9 @@ class Opener(QObject):
         input, given = _input(location, options or {})
         self._load(_Opening(lambda now: editing.beside(now, input), given=given))
 
-    def open_workspace(self, path: Path) -> None:
+    def open_workspace(self, path: Path, automatic: bool = False) -> None:
         stored = editing.checked(storage.load(path))
-        self._load(_Opening(lambda _: stored, True, path))
+        self._load(_Opening(lambda _: stored, True, path, automatic))
 
     def read_again(self, id: int, options: dict[str, Any]) -> None:
         fields = {"options": options, "region": None, "start": None}
@@ -148,8 +149,9 @@ class Opener(QObject):
         self._release(before[0].values() if before else ())
         self.player.go_live()
         if opening.replaces:
-            viewer.history, viewer.saved = UndoHistory(), self._shown if opening.file else Workspace()
-            if opening.file or not first.spec.location.startswith((DEMO, ARRAYS)):
+            viewer.history, viewer.saved_as = UndoHistory(), None if opening.automatic else opening.file
+            viewer.saved = self._shown if viewer.saved_as else Workspace()
+            if viewer.saved_as or not (opening.file or first.spec.location.startswith((DEMO, ARRAYS))):
                 self.opened.emit(str(opening.file.absolute()) if opening.file else first.spec.location)
 
     def _fail(self, job: Job, error: ToreError, opening: _Opening, id: int, again: Callable[[_Opening], None]) -> None:

@@ -58,6 +58,10 @@ class Player(QObject):
         self.play(0)
         self.viewer.seek(time)
 
+    def go_to_end(self) -> None:
+        self.go(self.viewer.span[1])
+        self.go_live()
+
     def step(self, steps: int) -> None:
         self.go(self.viewer.workspace.time + steps * self.step_length)
 
@@ -73,7 +77,7 @@ class Player(QObject):
     def go_to_busiest(self) -> None:
         viewer = self.viewer
         if viewer.sources:
-            recording, zero = viewer.source.recording, viewer.zero
+            recording, zero = viewer.source.recording, viewer.context().zero
             viewer.analysis.submit("busiest", lambda: busiest_moment(recording) - zero, self.go)
 
     def change_speed(self, notches: int) -> None:

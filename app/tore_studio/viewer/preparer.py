@@ -5,7 +5,6 @@ from PySide6.QtCore import QObject, Signal
 from tore_core.errors import ToreError
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.renderer import Renderer
-from tore_studio.viewer.worker import LatestWorker
 
 
 class Preparer(QObject):
@@ -16,7 +15,7 @@ class Preparer(QObject):
     def __init__(self, viewer: ViewerModel, renderer: Renderer) -> None:
         super().__init__(viewer)
         self.viewer, self.renderer = viewer, renderer
-        self.worker = LatestWorker("preparer", self)
+        self.worker = viewer.new_worker("preparer")
         self.error: ToreError | None = None  # of the last step
         self._done: object = None  # what there is nothing left to do for
         renderer.delivered.connect(self._plan)

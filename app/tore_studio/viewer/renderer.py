@@ -30,8 +30,8 @@ _PATIENCE = 0.1  # seconds that playback gives the denoised panels to keep in st
 class _Lane:
     """A thread that composes some of the panels."""
 
-    def __init__(self, name: str, parent: QObject, composer: Composer) -> None:
-        self.worker, self.composer = LatestWorker(name, parent), composer
+    def __init__(self, worker: LatestWorker, composer: Composer) -> None:
+        self.worker, self.composer = worker, composer
         self.frame = Frame()
         self.busy_since = 0.0
 
@@ -48,11 +48,14 @@ class Renderer(QObject):
     def __init__(self, viewer: ViewerModel) -> None:
         super().__init__(viewer)
         self.viewer = viewer
-        self.sizes: Callable[[], Sizes] = dict  # of the visible panels
+        self.sizes: Callable[[], Sizes] = self._usual_sizes  # a window puts its visible panels' here
         self.pictures: dict[int, Picture] = {}
-        self._models, self._drawer = LatestWorker("models", self), Drawer()
+        self._models, self._drawer = viewer.new_worker("models"), Drawer()
         self.lanes = self._plain, self._denoised = [
-            _Lane(name, self, Composer(replace(viewer.evaluator, latest=LatestResults(self._run_model)), self._drawer))
+            _Lane(
+                viewer.new_worker(name),
+                Composer(replace(viewer.evaluator, latest=LatestResults(self._run_model)), self._drawer),
+            )
             for name in ("frames", "denoised-frames")
         ]
         self._soon = QTimer(self, singleShot=True, interval=0)  # several changes in one turn make one request
@@ -99,6 +102,9 @@ class Renderer(QObject):
             lane.worker.close(lane.composer.cache.clear)
         self._models.close()
         self._drawer.close()
+
+    def _usual_sizes(self) -> Sizes:
+        return {panel.id: (640, 480, 1) for panel in self.viewer.workspace.panels}
 
     def _run_model(self, key: Hashable, work: Callable[[], object]) -> None:
         self._models.submit(key, work, lambda _: self.request())

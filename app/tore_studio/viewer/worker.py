@@ -1,6 +1,5 @@
 """A worker thread on which a new request replaces the waiting one, and every finished one is delivered."""
 
-import sys
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -13,6 +12,7 @@ from tore_core.errors import ToreError
 class LatestWorker(QObject):
     """Any thread may `submit`. Results arrive on the UI thread; bad input arrives as its ToreError, in their place."""
 
+    crashed = Signal(object)  # an exception that is no fault of the input
     _finished = Signal(object, object)
 
     def __init__(self, name: str, parent: QObject | None = None) -> None:
@@ -20,7 +20,7 @@ class LatestWorker(QObject):
         self._waiting: dict[Hashable, tuple[Callable[[], Any], Callable[[Any], object]]] = {}
         self._wake = threading.Condition()
         self._undelivered = 0
-        self._farewell: Callable[[], object] | None = None
+        self._clean_up: Callable[[], object] | None = None
         self._finished.connect(self._deliver)
         self._thread = threading.Thread(target=self._run, name=f"tore-{name}", daemon=True)
         self._thread.start()
@@ -36,18 +36,18 @@ class LatestWorker(QObject):
             self._waiting[key] = work, done
             self._wake.notify()
 
-    def close(self, farewell: Callable[[], object] = lambda: None) -> None:
-        """Finish the work in hand, and run `farewell` on the thread."""
+    def close(self, clean_up: Callable[[], object] = lambda: None) -> None:
+        """Finish the work in hand, and run `clean_up` on the thread."""
         with self._wake:
-            self._farewell = farewell
+            self._clean_up = clean_up
             self._wake.notify()
         self._thread.join()
 
     def _run(self) -> None:
         while True:
             with self._wake:
-                self._wake.wait_for(lambda: self._waiting or self._farewell)
-                if self._farewell:
+                self._wake.wait_for(lambda: self._waiting or self._clean_up)
+                if self._clean_up:
                     self._waiting.clear()
                     break
                 work, done = self._waiting.pop(next(iter(self._waiting)))
@@ -57,18 +57,13 @@ class LatestWorker(QObject):
             except ToreError as error:
                 self._finished.emit(done, [error])
             except Exception as error:
-                self._finished.emit(report, [error])
+                self._finished.emit(self.crashed.emit, [error])
             del work, done
-        self._farewell()
+        self._clean_up()
 
     def _deliver(self, done: Callable[[Any], object], result: list) -> None:
         """The result travels in a list, which Qt passes by reference; it would try to convert a dict."""
         with self._wake:
             self._undelivered -= 1
-        if self._farewell is None:
+        if self._clean_up is None:
             done(result[0])
-
-
-def report(error: BaseException) -> None:
-    """Hand an unexpected error to the window's dialog."""
-    sys.excepthook(type(error), error, error.__traceback__)

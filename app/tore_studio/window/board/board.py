@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from tore_studio.document import arrange
 from tore_studio.document.workspace import Workspace
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.renderer import Renderer, Sizes
 from tore_studio.window.board.panel_frame import PanelFrame
-from tore_studio.window.controls.parts import column, label
+from tore_studio.window.controls.widgets import column, label
 
 _GAP = 5
 
@@ -20,9 +20,9 @@ class Board(QWidget):
     menu_wanted = Signal(int, QPoint)
     resized = Signal()
 
-    def __init__(self, studio: Studio, renderer: Renderer) -> None:
+    def __init__(self, viewer: ViewerModel, renderer: Renderer) -> None:
         super().__init__()
-        self.studio, self.renderer = studio, renderer
+        self.viewer, self.renderer = viewer, renderer
         self.frames: dict[int, PanelFrame] = {}
         self._rows = self._splitter(Qt.Orientation.Vertical)
         self._empty = label("No panels: add one from the Panels menu, or undo with Ctrl+Z.", "muted")
@@ -32,7 +32,7 @@ class Board(QWidget):
         self.setLayout(column(self._rows, self._empty))
         renderer.sizes = self._sizes
         renderer.delivered.connect(self._show_pictures)
-        for signal in (studio.changed, studio.selected, studio.themed, studio.job_started):
+        for signal in (viewer.changed, viewer.selected, viewer.themed, viewer.job_started):
             signal.connect(self._follow)
         self._follow()
 
@@ -54,7 +54,7 @@ class Board(QWidget):
             frame.canvas.show_picture(self.renderer.pictures.get(id))
 
     def _follow(self) -> None:
-        workspace = self.studio.workspace
+        workspace = self.viewer.workspace
         floating = [panel for panel in workspace.panels if panel.floating]
         arrangement = [[(panel.id, panel.kind) for panel in row] for row in (*workspace.shown_rows, floating)]
         weights = [[(panel.width, panel.height) for panel in row] for row in workspace.shown_rows]
@@ -70,7 +70,7 @@ class Board(QWidget):
             frame = self.frames[panel.id]
             if panel.floating and frame.isMaximized() != (workspace.maximised == panel.id):
                 frame.setWindowState(frame.windowState() ^ Qt.WindowState.WindowMaximized)
-            frame.follow(panel, panel is self.studio.selection and len(workspace.panels) > 1)
+            frame.follow(panel, panel is self.viewer.selection and len(workspace.panels) > 1)
 
     def _rebuild(self, workspace: Workspace) -> None:
         kinds = {panel.id: panel.kind for panel in workspace.panels}
@@ -80,7 +80,7 @@ class Board(QWidget):
                 self.frames.pop(id).deleteLater()
         for panel in workspace.panels:
             if panel.id not in self.frames:
-                frame = self.frames[panel.id] = PanelFrame(self.studio, panel)
+                frame = self.frames[panel.id] = PanelFrame(self.viewer, panel)
                 frame.canvas.reshaped.connect(self.renderer.request)
                 frame.menu_wanted.connect(self.menu_wanted)
             frame = self.frames[panel.id]
@@ -111,7 +111,7 @@ class Board(QWidget):
         def shares(sizes: list[int]) -> list[float]:
             return [round(size * len(sizes) / sum(sizes), 3) for size in sizes]
 
-        workspace = self.studio.workspace
+        workspace = self.viewer.workspace
         rows = zip(workspace.rows, shares(self._rows.sizes()), self._row_splitters(), strict=True)
         sized = [
             [
@@ -122,7 +122,7 @@ class Board(QWidget):
         ]
         self._weights = [[(panel.width, panel.height) for panel in row] for row in sized]
         floating = [panel for panel in workspace.panels if panel.floating]
-        self.studio.edit(lambda current: arrange.with_rows(current, sized, floating), "sizes")
+        self.viewer.edit(lambda current: arrange.with_rows(current, sized, floating), "sizes")
 
 
 def _share(splitter: QSplitter, weights: list[float]) -> None:

@@ -6,14 +6,14 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from tore_studio.document.workspace import Box, Orbit, Panel, Zoom
+from tore_studio.document.workspace import Box, Input, Orbit, Panel, Zoom
 from tore_studio.drawing import pen
 from tore_studio.drawing.paint import paint
 from tore_studio.drawing.paint_layers import Marks, lenses
 from tore_studio.drawing.picture import Picture
 from tore_studio.drawing.tiling import Lens
 from tore_studio.panels.content import Layers, Message, Scene
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 
 _DEGREES_PER_POINT = 0.4
 
@@ -21,11 +21,11 @@ _DEGREES_PER_POINT = 0.4
 class Canvas(QWidget):
     reshaped = Signal()
 
-    def __init__(self, studio: Studio, panel: Panel) -> None:
+    def __init__(self, viewer: ViewerModel, panel: Panel) -> None:
         super().__init__(mouseTracking=True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(60, 50)
-        self.studio, self.panel = studio, panel
+        self.viewer, self.panel = viewer, panel
         self.picture: Picture | None = None
         self._pointer: QPointF | None = None
         self._press: QPointF | None = None
@@ -41,18 +41,19 @@ class Canvas(QWidget):
         self.update()
 
     def lenses(self) -> list[Lens]:
-        return lenses(QRectF(self.rect()), self.picture, self.studio.workspace.zoom) if self.picture else []
+        return lenses(QRectF(self.rect()), self.picture, self.viewer.workspace.zoom) if self.picture else []
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        studio, workspace = self.studio, self.studio.workspace
-        waiting = "Working…" if studio.sources or studio.jobs else "Drop a recording here, or choose File ▸ Open."
+        viewer, workspace = self.viewer, self.viewer.workspace
+        waiting = "Working…" if viewer.sources or viewer.jobs else "Drop a recording here, or choose File ▸ Open."
         picture = self.picture or Picture(Message(text=waiting))
-        masks = (*workspace.masks, self._band) if self._band and self._drag == "mask" else workspace.masks
-        region = self._band if self._drag == "region" else workspace.region
-        marks = Marks(workspace.zoom, self.panel.wipe, studio.hover, workspace.pixel, region, masks, on_screen=True)
+        input = workspace.input(self.panel.input) if self.panel.input in viewer.sources else Input("")
+        masks = (*input.masks, self._band) if self._band and self._drag == "mask" else input.masks
+        region = self._band if self._drag == "region" else input.region
+        marks = Marks(workspace.zoom, self.panel.wipe, viewer.hover, workspace.pixel, region, masks, on_screen=True)
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), studio.theme.panel)
-            paint(painter, QRectF(self.rect()), picture, marks, studio.theme)
+            painter.fillRect(self.rect(), viewer.theme.panel)
+            paint(painter, QRectF(self.rect()), picture, marks, viewer.theme)
             if self._pointer is not None and not self._drag and (words := self.reading(self._pointer)):
                 pen.chip(painter, self._pointer + QPointF(14, 14), words, QRectF(self.rect()).adjusted(2, 2, -2, -2))
 
@@ -71,7 +72,7 @@ class Canvas(QWidget):
         return f"({pixel[0]}, {pixel[1]})  {words[index]}" if index < len(words) else ""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.studio.select(self.panel.id)
+        self.viewer.select(self.panel.id)
         if event.button() == Qt.MouseButton.RightButton:
             event.ignore()
             return
@@ -81,12 +82,12 @@ class Canvas(QWidget):
         point = self._pointer = event.position()
         if self._press is not None and not self._drag and (point - self._press).manhattanLength() > 3:
             self._drag = self._gesture(self._press, event)
-            self.studio.point_at(None)
+            self.viewer.point_at(None)
         if self._drag and self._press is not None:
             self._follow(self._press, point)
         else:
             lens = self._under(point)[1]
-            self.studio.point_at(lens.pixel(point) if lens else None)
+            self.viewer.point_at(lens.pixel(point) if lens else None)
             self.setCursor(
                 Qt.CursorShape.SplitHCursor if lens and self._on_wipe(lens, point) else Qt.CursorShape.ArrowCursor
             )
@@ -96,10 +97,10 @@ class Canvas(QWidget):
         drag, band, lens = self._drag, self._band, self._held
         self._press, self._held, self._drag, self._band = None, None, "", None
         if drag == "region":
-            self.studio.set(region=band)
-            self.studio.inspecting.emit()
+            self.viewer.set_input(self.panel.input, region=band)
+            self.viewer.inspecting.emit()
         elif drag == "mask":
-            self.studio.set(masks=(*self.studio.workspace.masks, band))
+            self.viewer.set_input(self.panel.input, masks=(*self.viewer.context(self.panel).input.masks, band))
         elif not drag and lens is not None and event.button() == Qt.MouseButton.LeftButton:
             self._clicked = lens.pixel(event.position())
             self._click.start()  # unless it turns out to be a double click
@@ -109,22 +110,22 @@ class Canvas(QWidget):
         index, lens = self._under(event.position())
         content = self.picture.content if self.picture else None
         if isinstance(content, Layers) and content.grid != (1, 1) and (lens or self.panel.enlarged is not None):
-            self.studio.set_panel(self.panel.id, enlarged=index if self.panel.enlarged is None else None)
+            self.viewer.set_panel(self.panel.id, enlarged=index if self.panel.enlarged is None else None)
         else:
-            self.studio.set(maximised=None if self.studio.workspace.maximised else self.panel.id)
+            self.viewer.set(maximised=None if self.viewer.workspace.maximised else self.panel.id)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         ratio, lens = 1.25 ** (event.angleDelta().y() / 120), self._under(event.position())[1]
         if (orbit := self._orbit()) is not None:
             zoomed = replace(orbit, zoom=min(max(orbit.zoom * ratio**0.5, 0.3), 20))
-            self.studio.set_panel(self.panel.id, (self.panel.id, "orbit"), orbit=zoomed)
+            self.viewer.set_panel(self.panel.id, (self.panel.id, "orbit"), orbit=zoomed)
         elif lens is not None:
             x, y = lens.to_image(event.position())
-            self.studio.set(zoom=lens.zoom.about(x / lens.width, y / lens.height, ratio))
+            self.viewer.set(zoom=lens.zoom.about(x / lens.width, y / lens.height, ratio))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None
-        self.studio.point_at(None)
+        self.viewer.point_at(None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.reshaped.emit()
@@ -136,8 +137,8 @@ class Canvas(QWidget):
         self.picture = None
 
     def _inspect(self) -> None:
-        self.studio.set(pixel=self._clicked)
-        self.studio.inspecting.emit()
+        self.viewer.set(pixel=self._clicked)
+        self.viewer.inspecting.emit()
 
     def _orbit(self) -> Orbit | None:
         scene = self.picture.content if self.picture else None
@@ -164,20 +165,20 @@ class Canvas(QWidget):
         return "region" if selecting and event.buttons() & Qt.MouseButton.LeftButton else "pan"
 
     def _follow(self, start: QPointF, point: QPointF) -> None:
-        studio, id, lens, moved = self.studio, self.panel.id, self._held, point - start
+        viewer, id, lens, moved = self.viewer, self.panel.id, self._held, point - start
         if lens is None:
             self._press = point
             if (orbit := self._orbit()) is not None:
                 turned = orbit.turned(-moved.x() * _DEGREES_PER_POINT, moved.y() * _DEGREES_PER_POINT)
-                studio.set_panel(id, (id, "orbit"), orbit=turned)
+                viewer.set_panel(id, (id, "orbit"), orbit=turned)
         elif self._drag == "wipe":
-            studio.set_panel(
+            viewer.set_panel(
                 id, (id, "wipe"), wipe=min(max((point.x() - lens.place.left()) / lens.place.width(), 0), 1)
             )
         elif self._drag == "pan":
             zoom, place = lens.zoom, lens.place
             x, y = zoom.x - moved.x() / place.width() / zoom.factor, zoom.y - moved.y() / place.height() / zoom.factor
-            studio.set(zoom=Zoom(zoom.factor, x, y).bounded())
+            viewer.set(zoom=Zoom(zoom.factor, x, y).bounded())
         else:
             (left, right), (top, bottom) = map(sorted, zip(lens.pixel(start), lens.pixel(point), strict=True))
             self._band = left, top, right - left + 1, bottom - top + 1

@@ -7,32 +7,33 @@ from typing import Any
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
-from tore_core.errors import ParameterError, ToreError
+from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, Integer, Number, Parameter, Switch
 from tore_studio.document import arrange
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels import code, editing, presets, table
 from tore_studio.panels.table import kind_named
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Menu
-from tore_studio.window.controls.parts import having, label, menu_text, row
+from tore_studio.window.controls.widgets import label, menu_text, row, with_properties
 from tore_studio.window.dialogs.base import Dialog
 
 
 class PanelActions:
     """Each acts on the selected panel."""
 
-    def __init__(self, window: QWidget, studio: Studio) -> None:
-        self.window, self.studio = window, studio
+    def __init__(self, window: QWidget, viewer: ViewerModel) -> None:
+        self.window, self.viewer = window, viewer
 
     def add(self, name: str, values: dict[str, Any] | None = None, **fields: Any) -> None:
-        id, fields = arrange.next_id(self.studio.workspace), {"input": self.studio.input} | fields
-        self.studio.edit(lambda workspace: arrange.add(workspace, editing.new_panel(workspace, name, values, **fields)))
-        self.studio.select(id)
+        id = arrange.next_id(self.viewer.workspace)
+        fields.setdefault("input", self.viewer.input.id if self.viewer.sources else 0)
+        self.viewer.edit(lambda workspace: arrange.add(workspace, editing.new_panel(workspace, name, values, **fields)))
+        self.viewer.select(id)
 
     def edit(self, change: Callable[[Workspace, Panel], Workspace]) -> None:
-        if (panel := self.studio.selection) is not None:
-            self.studio.edit(lambda workspace: change(workspace, panel))
+        if (panel := self.viewer.selection) is not None:
+            self.viewer.edit(lambda workspace: change(workspace, panel))
 
     def close(self) -> None:
         self.edit(lambda workspace, panel: arrange.remove(workspace, panel.id))
@@ -48,19 +49,19 @@ class PanelActions:
         )
 
     def toggle_maximised(self) -> None:
-        if (panel := self.studio.selection) is not None:
-            self.studio.set(maximised=None if self.studio.workspace.maximised else panel.id)
+        if (panel := self.viewer.selection) is not None:
+            self.viewer.set(maximised=None if self.viewer.workspace.maximised else panel.id)
 
     def select_next(self, direction: int) -> None:
-        panels, selection = self.studio.workspace.panels, self.studio.selection
+        panels, selection = self.viewer.workspace.panels, self.viewer.selection
         if selection is not None:
             id = panels[(panels.index(selection) + direction) % len(panels)].id
-            self.studio.select(id)
-            if self.studio.workspace.maximised:
-                self.studio.set(maximised=id)
+            self.viewer.select(id)
+            if self.viewer.workspace.maximised:
+                self.viewer.set(maximised=id)
 
     def show_model_input(self) -> None:
-        if (panel := self.studio.selection) is not None:
+        if (panel := self.viewer.selection) is not None:
             values = panel.values
             posing = panel.kind == "pose3d" or any(values.get(name) for name in ("skeleton", "trails", "heat_maps"))
             task = "pose" if posing else "classify" if values.get("classes") else "reconstruct"
@@ -69,36 +70,30 @@ class PanelActions:
             self.add("model_input", shared | {"task": task}, **fields)
 
     def copy_code(self, python: bool) -> None:
-        studio, panel = self.studio, self.studio.selection
-        if panel is None or not studio.sources:
-            return
-        try:
-            text = (code.as_python if python else code.as_command)(studio.workspace, studio.sources, panel)
-        except ToreError as error:
-            studio.refused.emit(str(error))
-        else:
-            QGuiApplication.clipboard().setText(text)
-            studio.told.emit(f"The {'Python' if python else 'command'} for this panel's array is on the clipboard.")
+        viewer = self.viewer
+        if viewer.selection is not None and viewer.sources:
+            QGuiApplication.clipboard().setText((code.as_python if python else code.as_command)(viewer.context()))
+            viewer.told.emit(f"The {'Python' if python else 'command'} for this panel's array is on the clipboard.")
 
     def rename(self) -> None:
-        if (panel := self.studio.selection) is not None:
+        if (panel := self.viewer.selection) is not None:
             field = QLineEdit(panel.label, placeholderText="Leave empty for the usual title")
             Dialog(
                 self.window,
                 "Rename panel",
                 field,
                 verb="Rename",
-                act=lambda: self.studio.set_panel(panel.id, label=field.text().strip()),
+                act=lambda: self.viewer.set_panel(panel.id, label=field.text().strip()),
             ).open()
 
     def sweep(self) -> None:
-        panel = self.studio.selection
+        panel = self.viewer.selection
         if panel is None or not (parameters := kind_named(panel.kind).parameters):
-            self.studio.refused.emit("A sweep needs a panel with parameters: select one first.")
+            self.viewer.refused.emit("A sweep needs a panel with parameters: select one first.")
             return
         menu, field = (
             Menu({index: each.label for index, each in enumerate(parameters)}),
-            having(QLineEdit(), accessibleName="Values"),
+            with_properties(QLineEdit(), accessibleName="Values"),
         )
 
         def suggest() -> None:
@@ -110,8 +105,8 @@ class PanelActions:
             values = [each.parse(text) for text in field.text().replace(";", ",").split(",") if text.strip()]
             if not 2 <= len(values) <= 16:
                 raise ParameterError("Give from 2 to 16 values, with commas between them.")
-            swept = presets.sweep(self.studio.workspace, panel, each, values)
-            self.studio.edit(lambda _: swept)
+            swept = presets.sweep(self.viewer.workspace, panel, each, values)
+            self.viewer.edit(lambda _: swept)
 
         menu.activated.connect(suggest)
         suggest()
@@ -129,7 +124,9 @@ class PanelActions:
             if menu.isEmpty():
                 for group in (table.MAIN, table.others()):
                     for kind in group.values():
-                        menu.addAction(menu_text(kind.title), partial(act, kind.name)).setToolTip(kind.help)
+                        menu.addAction(menu_text(kind.title), partial(self.viewer.attempt, act, kind.name)).setToolTip(
+                            kind.help
+                        )
                     menu.addSeparator()
 
         menu.setToolTipsVisible(True)

@@ -21,9 +21,18 @@ from tore_studio.document import arrange
 from tore_studio.document.workspace import VIEWS, Panel, Workspace
 from tore_studio.panels import editing
 from tore_studio.panels.table import kind_named
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.board.canvas import Canvas
-from tore_studio.window.controls.parts import ElidedLabel, column, having, restyle, row, tint_icons, tip, tool
+from tore_studio.window.controls.widgets import (
+    ElidedLabel,
+    column,
+    restyle,
+    row,
+    tint_icons,
+    tip,
+    tool,
+    with_properties,
+)
 
 _DRAGGED = "application/x-tore-panel"
 
@@ -31,11 +40,11 @@ _DRAGGED = "application/x-tore-panel"
 class PanelFrame(QFrame):
     menu_wanted = Signal(int, QPoint)
 
-    def __init__(self, studio: Studio, panel: Panel) -> None:
+    def __init__(self, viewer: ViewerModel, panel: Panel) -> None:
         super().__init__()
-        having(self, objectName="panel", acceptDrops=True)
-        self.studio, self.panel, self.kind = studio, panel, kind_named(panel.kind)
-        self.canvas = Canvas(studio, panel)
+        with_properties(self, objectName="panel", acceptDrops=True)
+        self.viewer, self.panel, self.kind = viewer, panel, kind_named(panel.kind)
+        self.canvas = Canvas(viewer, panel)
         self.title = ElidedLabel("heading")
         self.choices: dict[str, QToolButton] = {}
         self.views: dict[str, QToolButton] = {}
@@ -45,7 +54,7 @@ class PanelFrame(QFrame):
         if kind.quick is not None:
             for value, words in kind.quick.choices.items():
                 self.choices[value] = tool(
-                    kind.quick.help, partial(studio.set_value, id, kind.quick.name, value), text=words
+                    kind.quick.help, partial(viewer.attempt, viewer.set_value, id, kind.quick.name, value), text=words
                 )
         elif kind.spatial:
             for name in VIEWS:
@@ -74,11 +83,11 @@ class PanelFrame(QFrame):
         header = row(self.title, 1, self._quick, *buttons, spacing=0, margins=(8, 2, 2, 0))
         self.setLayout(column(header, self.canvas, 1, spacing=0, margins=(1, 1, 1, 3)))
         self.setMinimumWidth(130)
-        tint_icons(self, studio.theme)
+        tint_icons(self, viewer.theme)
 
     def follow(self, panel: Panel, selected: bool) -> None:
         self.panel = self.canvas.panel = panel
-        title = editing.title(self.studio.workspace, panel)
+        title = editing.title(self.viewer.workspace, panel)
         self.title.setText(title)
         self.title.setToolTip(tip(f"{title}: {self.kind.help}"))
         self.setWindowTitle(title)
@@ -105,7 +114,7 @@ class PanelFrame(QFrame):
         self.menu_wanted.emit(self.panel.id, event.globalPos())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.studio.select(self.panel.id)
+        self.viewer.select(self.panel.id)
         self._press = event.position() if event.button() == Qt.MouseButton.LeftButton else None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -113,7 +122,7 @@ class PanelFrame(QFrame):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._press is not None and (event.position() - self._press).manhattanLength() > 8:
-            self._press, drag, data = None, QDrag(self.studio), QMimeData()
+            self._press, drag, data = None, QDrag(self.viewer), QMimeData()
             data.setData(_DRAGGED, str(self.panel.id).encode())
             drag.setMimeData(data)
             drag.setPixmap(self.grab().scaledToWidth(180, Qt.TransformationMode.SmoothTransformation))
@@ -140,7 +149,7 @@ class PanelFrame(QFrame):
     def dropEvent(self, event: QDropEvent) -> None:
         self._target.hide()
         moved, side = (
-            self.studio.workspace.panel(int(bytes(event.mimeData().data(_DRAGGED).data()))),
+            self.viewer.workspace.panel(int(bytes(event.mimeData().data(_DRAGGED).data()))),
             self._side(event.position()),
         )
         if moved is not None and moved.id != self.panel.id:
@@ -152,10 +161,10 @@ class PanelFrame(QFrame):
         return "left" if point.x() < self.width() / 2 else "right"
 
     def _edit(self, change: Callable[[Workspace, Panel], Workspace]) -> None:
-        self.studio.edit(lambda workspace: change(workspace, self.panel))
+        self.viewer.attempt(self.viewer.edit, lambda workspace: change(workspace, self.panel))
 
     def _look(self, name: str) -> None:
-        self.studio.set_panel(self.panel.id, orbit=None if self.panel.orbit == VIEWS[name] else VIEWS[name])
+        self.viewer.set_panel(self.panel.id, orbit=None if self.panel.orbit == VIEWS[name] else VIEWS[name])
 
     def _maximise(self) -> None:
-        self.studio.set(maximised=None if self.studio.workspace.maximised else self.panel.id)
+        self.viewer.set(maximised=None if self.viewer.workspace.maximised else self.panel.id)

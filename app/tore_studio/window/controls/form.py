@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, Integer, Number, Parameter, Switch
-from tore_studio.window.controls.parts import having, label, tip
+from tore_studio.window.controls.widgets import label, tip, with_properties
 
 _NOTCHES = 240
 _HANDLE = 12
@@ -30,7 +30,7 @@ class Slider(QSlider):
 
     def __init__(self, parameter: Number) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        having(self, focusPolicy=Qt.FocusPolicy.TabFocus)
+        with_properties(self, focusPolicy=Qt.FocusPolicy.TabFocus)
         self._parameter = parameter
         low, high = parameter.slider if isinstance(parameter, Duration) else (parameter.low, parameter.high)
         self._whole = isinstance(parameter, Integer | Duration)
@@ -73,7 +73,7 @@ class Slider(QSlider):
 class Menu(QComboBox):
     def __init__(self, choices: Mapping[Any, str]) -> None:
         super().__init__(minimumContentsLength=5, maxVisibleItems=20)
-        having(self, focusPolicy=Qt.FocusPolicy.TabFocus)
+        with_properties(self, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setItemDelegate(QStyledItemDelegate(self))  # the usual one ignores the style sheet
         self.offer(choices)
@@ -154,7 +154,7 @@ class Form(QWidget):
     def _control(self, parameter: Parameter) -> QWidget:
         name = parameter.name
         if isinstance(parameter, Switch):
-            box = having(QCheckBox(parameter.label), focusPolicy=Qt.FocusPolicy.TabFocus)
+            box = with_properties(QCheckBox(parameter.label), focusPolicy=Qt.FocusPolicy.TabFocus)
             box.clicked.connect(lambda checked: self.edited.emit(name, checked))
             return box
         if isinstance(parameter, Choice):

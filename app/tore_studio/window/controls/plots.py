@@ -45,7 +45,7 @@ class Plot(pg.PlotWidget):
             self.getAxis(side).setStyle(tickFont=font(10), tickLength=3, maxTickLevel=0, maxTextLevel=0)
         self.getAxis("left").setWidth(left_width)
 
-    def wear(self, theme: Theme) -> None:
+    def apply_theme(self, theme: Theme) -> None:
         self.setBackground(theme.panel)
         for side in ("bottom", "left"):
             self.getAxis(side).setPen(theme.border)

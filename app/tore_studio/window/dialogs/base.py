@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, Q
 
 from tore_core.errors import ToreError
 from tore_studio.window.controls.form import Form
-from tore_studio.window.controls.parts import column, having, label
+from tore_studio.window.controls.widgets import column, label, with_properties
 
 
 class Dialog(QDialog):
@@ -24,7 +24,7 @@ class Dialog(QDialog):
         act: Callable[[], object] = lambda: None,
     ) -> None:
         super().__init__(parent)
-        having(self, windowTitle=title, minimumWidth=420)
+        with_properties(self, windowTitle=title, minimumWidth=420)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.problem = label(role="warning", wrap=True)
         self.problem.hide()
@@ -37,10 +37,10 @@ class Dialog(QDialog):
         self.buttons.rejected.connect(self.reject)
         self.setLayout(column(*body, self.problem, self.buttons, spacing=10, margins=(16, 14, 16, 12)))
         for form in self.findChildren(Form):
-            form.refused.connect(self.complain)
+            form.refused.connect(self.show_problem)
             form.edited.connect(self.problem.hide)
 
-    def complain(self, sentence: str) -> None:
+    def show_problem(self, sentence: str) -> None:
         self.problem.setText(sentence)
         self.problem.show()
 
@@ -50,13 +50,13 @@ class Dialog(QDialog):
         try:
             self._act()
         except ToreError as error:
-            self.complain(str(error))
+            self.show_problem(str(error))
         else:
             self.accept()
 
 
 def text_box(text: str, fixed_width: bool = False, height: int = 140) -> QPlainTextEdit:
-    box = having(QPlainTextEdit(readOnly=True, plainText=text, tabChangesFocus=True), minimumHeight=height)
+    box = with_properties(QPlainTextEdit(readOnly=True, plainText=text, tabChangesFocus=True), minimumHeight=height)
     if fixed_width:
         box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         box.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)

@@ -6,21 +6,21 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from tore_core.errors import ToreError
 from tore_core.parameters import Number
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.opener import Opener
 from tore_studio.window.controls.form import Settings
-from tore_studio.window.controls.parts import having, label, row
+from tore_studio.window.controls.widgets import label, row, with_properties
 from tore_studio.window.dialogs.base import Dialog
 
 
-def ask_stream(parent: QWidget, studio: Studio, opener: Opener) -> None:
+def ask_stream(parent: QWidget, viewer: ViewerModel, opener: Opener) -> None:
     from tore_core.live.address import Address
     from tore_core.live.sources.camera import list_cameras
     from tore_core.live.sources.table import KINDS
     from tore_core.live.stream import DEFAULT_MEMORY
 
     entries = [(kind.example, kind.help) for kind in KINDS]
-    choices, url = having(QListWidget(), minimumHeight=150), having(QLineEdit(), accessibleName="URL")
+    choices, url = with_properties(QListWidget(), minimumHeight=150), with_properties(QLineEdit(), accessibleName="URL")
     choices.addItems([kind.title for kind in KINDS])
     words, cameras = label(role="muted", wrap=True), label("Looking for cameras…", "muted", wrap=True)
     words.setMinimumHeight(48)
@@ -62,5 +62,5 @@ def ask_stream(parent: QWidget, studio: Studio, opener: Opener) -> None:
     choices.setSpacing(2)
     choices.setCurrentRow(next(index for index, kind in enumerate(KINDS) if kind.scheme == "dv"))
     url.setFocus()
-    studio.analysis.submit("cameras", list_cameras, list_found)
+    viewer.analysis.submit("cameras", list_cameras, list_found)
     dialog.open()

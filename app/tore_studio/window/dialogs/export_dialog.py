@@ -1,47 +1,36 @@
 """The dialog that every export uses: its settings, what they amount to, and where it goes."""
 
-from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tore_core.errors import ToreError, WriteError
-from tore_core.parameters import Parameter
+from tore_studio.viewer.exports import Export
 from tore_studio.viewer.job import Job
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Menu, Settings
-from tore_studio.window.controls.parts import button, having, label, row
+from tore_studio.window.controls.widgets import button, label, row, with_properties
 from tore_studio.window.dialogs.base import Dialog, choose_output
-
-Plan = Callable[[dict[str, Any], Path, bool], Callable[[Job], Any]]  # settings, path, force → work that may give notes
 
 
 class ExportDialog(Dialog):
-    def __init__(
-        self,
-        parent: QWidget,
-        studio: Studio,
-        what: str,
-        parameters: Sequence[Parameter],
-        values: Mapping[str, Any] | None,
-        stem: Path,
-        kinds: Mapping[str, str],
-        describe: Callable[[dict[str, Any]], str],
-        check: Callable[[Path, bool], None],
-        plan: Plan,
-    ) -> None:
-        form, summary, replace = Settings(parameters, values), label(role="muted", wrap=True), QCheckBox("Replace it")
+    def __init__(self, parent: QWidget, viewer: ViewerModel, export: Export, stem: Path) -> None:
+        what, kinds = export.what, export.kinds
+        form, summary, replace = (
+            Settings(export.parameters, export.values),
+            label(role="muted", wrap=True),
+            QCheckBox("Replace it"),
+        )
         kind = Menu({suffix: f"{name} ({suffix})" if suffix else name for suffix, name in kinds.items()})
         names = (Path(f"{stem}{f'-{number}' * (number > 1)}{kind.value()}") for number in count(1))
-        path = having(QLineEdit(str(next(name for name in names if not name.exists()))), accessibleName="File")
+        path = with_properties(QLineEdit(str(next(name for name in names if not name.exists()))), accessibleName="File")
         browse = button("Browse…", lambda: choose_output(self, f"Export {what}", self._path(), kinds, self._browsed))
         body = form, summary, row(label("Format"), kind, 1), row(path, 1, browse), replace
         super().__init__(parent, f"Export {what}", *body, verb="Export", act=self._start)
         self.setMinimumWidth(520)
-        self.studio, self.form, self.summary, self.path, self.replace = studio, form, summary, path, replace
-        self._kind, self._kinds, self._describe, self._check, self._plan = kind, kinds, describe, check, plan
+        self.viewer, self.form, self.summary, self.path, self.replace = viewer, form, summary, path, replace
+        self._kind, self._export = kind, export
         form.edited.connect(self._summarise)
         kind.activated.connect(self._change_kind)
         path.textChanged.connect(self._renamed)
@@ -65,26 +54,27 @@ class ExportDialog(Dialog):
         self.replace.hide()
         self.problem.hide()
         suffix = Path(self.path.text().strip()).suffix.lower()
-        if suffix and suffix in self._kinds:
+        if suffix and suffix in self._export.kinds:
             self._kind.show_value(suffix)
 
     def _summarise(self) -> None:
         try:
-            self.summary.setText(self._describe(self.form.values))
+            self.summary.setText(self._export.describe(self.form.values))
         except ToreError as error:
             self.summary.setText(str(error))
         self.summary.setVisible(bool(self.summary.text()))
 
     def _start(self) -> None:
-        path, force, studio = self._path(), self.replace.isChecked(), self.studio
-        self._describe(self.form.values)
-        self._check(path, True)
+        path, force, viewer = self._path(), self.replace.isChecked(), self.viewer
+        self._export.describe(self.form.values)
+        inputs = [source.recording.source.path for source in viewer.sources.values()]
+        self._export.check(path, True, inputs)
         try:
-            self._check(path, force)
+            self._export.check(path, force, inputs)
         except WriteError:
             self.replace.show()
             raise WriteError(f"{path.name} is already there: choose another name, or tick Replace it.") from None
-        job = Job(f"Exporting {path.name}", self._plan(dict(self.form.values), path, force), writes=True)
-        job.succeeded.connect(lambda notes: studio.told.emit(" ".join([f"Saved {path}.", *(notes or ())])))
-        job.cancelled.connect(lambda: studio.told.emit(f"Cancelled: {path.name} was not written."))
-        studio.run(job)
+        job = Job(f"Exporting {path.name}", self._export.plan(dict(self.form.values), path, force), writes=True)
+        job.succeeded.connect(lambda notes: viewer.told.emit(" ".join([f"Saved {path}.", *(notes or ())])))
+        job.cancelled.connect(lambda: viewer.told.emit(f"Cancelled: {path.name} was not written."))
+        viewer.run(job)

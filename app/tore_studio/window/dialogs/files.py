@@ -11,20 +11,19 @@ from tore_core.parameters import Choice
 from tore_core.recording.recording import Recording
 from tore_core.units import format_duration
 from tore_studio.document.workspace import is_file
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.opener import Opener
 from tore_studio.window.controls.form import Settings
-from tore_studio.window.controls.parts import column, label, menu_text, row
+from tore_studio.window.controls.widgets import column, label, menu_text, row
 from tore_studio.window.dialogs.base import Dialog, text_box
 
 _TABLES = ("text", "npy", "npz", "mat", "hdf5")
 
 
-def show_details(parent: QWidget, studio: Studio, opener: Opener) -> None:
-    if not studio.sources:
+def show_details(parent: QWidget, viewer: ViewerModel, opener: Opener) -> None:
+    if not viewer.sources:
         return
-    index = studio.input
-    recording, input = studio.sources[index].recording, studio.workspace.inputs[index]
+    recording, input = viewer.source.recording, viewer.input
     facts = text_box(_facts(recording), height=300)
     facts.setMinimumWidth(440)
     if not is_file(input):
@@ -42,7 +41,7 @@ def show_details(parent: QWidget, studio: Studio, opener: Opener) -> None:
 
     def read_again() -> None:
         opener.read_again(
-            index, {each.name: form.values[each.name] for each in options if form.values[each.name] != each.default}
+            input.id, {each.name: form.values[each.name] for each in options if form.values[each.name] != each.default}
         )
 
     body = row(facts, 1, column(label("Read it differently", "heading"), form, 0), spacing=16)

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtGui import QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QMainWindow, QWidget
 
-from tore_studio.window.controls.parts import button, label
+from tore_studio.window.controls.widgets import button, label
 from tore_studio.window.dialogs.base import Dialog, text_box
 
 _MOUSE = {

@@ -1,37 +1,32 @@
-"""The main window: it puts the parts together, and remembers them."""
+"""The main window: it lays out the widgets that show one viewer."""
 
 import os
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QApplication, QFrame, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QWidget
 
-from tore_core.errors import ToreError
 from tore_core.formats.registry import FORMATS
 from tore_studio.document import storage
-from tore_studio.document.workspace import Workspace, Zoom, is_file
+from tore_studio.document.workspace import Zoom
 from tore_studio.drawing.theme import THEMES
 from tore_studio.panels import presets
-from tore_studio.viewer.model import Studio
-from tore_studio.viewer.opener import Opener
-from tore_studio.viewer.player import Player
-from tore_studio.viewer.preparer import Chores
-from tore_studio.viewer.renderer import Renderer
+from tore_studio.viewer import losses, user_models
+from tore_studio.viewer.assembly import Assembly
 from tore_studio.window.board.board import Board
 from tore_studio.window.board.panel_actions import PanelActions
 from tore_studio.window.controls import style
-from tore_studio.window.controls.parts import column, having, tint_icons
+from tore_studio.window.controls.widgets import column, tint_icons, with_properties
 from tore_studio.window.dialogs import files as file_dialogs
-from tore_studio.window.dialogs import models as model_dialogs
-from tore_studio.window.dialogs import unsaved
+from tore_studio.window.dialogs import help, unsaved
 from tore_studio.window.dialogs.base import choose_file, choose_output
 from tore_studio.window.dialogs.exports import Exports
 from tore_studio.window.shell import menus
-from tore_studio.window.shell.collector import Collector
 from tore_studio.window.shell.focus import Focus
 from tore_studio.window.shell.notices import Notices
 from tore_studio.window.shell.preferences import Preferences
@@ -42,40 +37,44 @@ from tore_studio.window.timeline.traces import Traces
 from tore_studio.window.timeline.transport import Transport
 
 _USUAL_SIZE = QSize(1560, 980)
+_alive: set["MainWindow"] = set()  # Qt deletes each once it is closed, so no thread's garbage collection ever does
 
 
-class Window(QMainWindow):
-    def __init__(self) -> None:
+class MainWindow(QMainWindow):
+    """Closing it closes its assembly. A `scripted` one leaves what is remembered for the next start alone."""
+
+    closed = Signal()
+
+    def __init__(self, assembly: Assembly | None = None, scripted: bool = False) -> None:
         super().__init__()
-        having(self, acceptDrops=True)
-        self._collector = Collector(self)
-        self.preferences = preferences = Preferences()
-        layout = preferences.stored(preferences.layout_file)
-        panels = Workspace(panels=layout.panels) if layout and layout.panels else presets.apply(Workspace(), "overview")
-        self.studio = studio = Studio(panels, self)
-        self._wear(str(preferences.value("theme", "dark")))
-        self.renderer = Renderer(studio)
-        self.player = Player(studio, self.renderer)
-        self.opener, self.chores = Opener(studio, self.player), Chores(studio)
-        self.board = Board(studio, self.renderer)
-        self.notices = Notices(studio, self.board)
-        self.timeline = Timeline(studio, self.player)
-        self.traces = Traces(studio, self.timeline)
-        self.transport = Transport(studio, self.player, self.traces.menu)
-        self.sidebar = Sidebar(studio, self.player, self.renderer, self.show_details)
-        self.panel_actions = PanelActions(self, studio)
-        self.exports = Exports(self, studio, self.player, self.board, self._output_folder)
-        self.live_bar = LiveBar(studio, self.player, self.renderer, preferences)
+        with_properties(self, acceptDrops=True)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        _alive.add(self)
+        self.destroyed.connect(lambda: _alive.discard(self))
+        self.preferences, self._scripted = (preferences := Preferences()), scripted
+        self.assembly = assembly = assembly or Assembly(None if scripted else preferences.layout())
+        self.viewer = viewer = assembly.viewer
+        self.renderer, self.player, self.opener = assembly.renderer, assembly.player, assembly.opener
+        self._apply_theme(str(preferences.value("theme", "dark")))
+        self.board = Board(viewer, self.renderer)
+        self.notices = Notices(viewer, self.board)
+        self.timeline = Timeline(viewer, self.player)
+        self.traces = Traces(viewer, assembly.curves, self.timeline)
+        self.transport = Transport(viewer, self.player, self.traces.menu)
+        self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details)
+        self.panel_actions = PanelActions(self, viewer)
+        self.exports = Exports(self, viewer, self.player, self.board, self._output_folder)
+        self.live_bar = LiveBar(viewer, self.player, assembly.streams, preferences)
         self._panel_menu = menus.build(self)
-        self._saved_as: Path | None = None
-        self._leaving = False
+        self._may_ask = True
+        self._failed_places: set[tuple] = set()
 
         self._halves = QSplitter(childrenCollapsible=False, handleWidth=5)
         self._halves.addWidget(self.board)
         self._halves.addWidget(self.sidebar)
         self._halves.setStretchFactor(0, 1)
         self._halves.setSizes([2000, 290])
-        below = having(QFrame(), objectName="card")
+        below = with_properties(QFrame(), objectName="card")
         below.setLayout(
             column(self.live_bar, self.transport, self.timeline, self.traces, spacing=0, margins=(1, 1, 8, 3))
         )
@@ -85,14 +84,20 @@ class Window(QMainWindow):
         self._focus = Focus(centre)
 
         self.board.menu_wanted.connect(self._show_panel_menu)
-        self.opener.opened.connect(preferences.remember)
+        self.opener.opened.connect(self._remember)
+        self.opener.failed.connect(lambda error: viewer.refused.emit(str(error)))
+        viewer.failed.connect(self._show_error)
         self.opener.ambiguous.connect(partial(file_dialogs.ask_reading, self))
         self.opener.costly.connect(self._ask)
-        for refresh in (self.renderer.request, self.timeline.survey, self.sidebar.denoise_tab.refresh):
-            self.chores.scored.connect(refresh)
-        studio.sources_changed.connect(self._retitle)
+        for refresh in (
+            self.timeline.count_events,
+            self.sidebar.denoise_tab.refresh,
+            self.sidebar.inspect_tab.rescored,
+        ):
+            assembly.preparer.scored.connect(refresh)
+        viewer.sources_changed.connect(self._retitle)
         self._retitle()
-        tint_icons(self, studio.theme)
+        tint_icons(self, viewer.theme)
 
         if not self.restoreGeometry(preferences.value("geometry", QByteArray(), QByteArray)):  # type: ignore[arg-type]
             room = self.screen().availableSize()
@@ -103,79 +108,65 @@ class Window(QMainWindow):
 
     @property
     def idle(self) -> bool:
-        """Nothing is being read, worked out or drawn."""
-        workers = self.studio.analysis, self.chores.worker, self.traces.worker
-        return not self.studio.jobs and self.renderer.idle and all(worker.idle for worker in workers)
+        return self.assembly.idle
 
     def apply_preset(self, name: str) -> None:
-        self.studio.edit(lambda workspace: presets.apply(workspace, name, self.studio.selection))
-        self.sidebar.turn_to(self.sidebar.denoise_tab if name == "denoise" else self.sidebar.panel_tab)
+        self.viewer.edit(lambda workspace: presets.apply(workspace, name, self.viewer.selection))
+        self.sidebar.show_tab(self.sidebar.denoise_tab if name == "denoise" else self.sidebar.panel_tab)
 
     def choose(self, title: str, filters: Mapping[str, tuple[str, ...]], then: Callable[[Path], object]) -> None:
-        choose_file(self, title, self._folder(), filters, then)
+        choose_file(self, title, self._folder(), filters, partial(self.viewer.attempt, then))
 
     def choose_recording(self, then: Callable[[Path], object]) -> None:
         each = {format.title: format.extensions for format in FORMATS} | {"Workspaces": (storage.SUFFIX,)}
         self.choose("Open", {"Recordings and workspaces": sum(each.values(), ())} | each, then)
 
     def close_recording(self) -> None:
-        if len(self.studio.sources) > 1:
-            self.opener.close_input(self.studio.input)
-        else:
-            self.studio.refused.emit("This is the only recording: open another to replace it.")
+        if self.viewer.sources:
+            self.opener.close_input(self.viewer.input.id)
 
     def show_details(self) -> None:
-        file_dialogs.show_details(self, self.studio, self.opener)
+        file_dialogs.show_details(self, self.viewer, self.opener)
 
     def save_workspace(self, then: Callable[[], object] = lambda: None) -> None:
         def save(path: Path) -> None:
-            try:
-                storage.save(self.studio.workspace, path)
-            except ToreError as error:
-                self.studio.refused.emit(str(error))
-            else:
-                self._saved_as, self.studio.saved = path, self.studio.workspace
-                self.preferences.remember(str(path))
-                self.studio.told.emit(f"Saved {path}.")
-                then()
+            self.viewer.save(path)
+            self._remember(str(path))
+            then()
 
-        if self.studio.sources:
-            source = self.studio.sources[0].recording.source.path
-            suggested = (
-                self._saved_as
-                if self._saved_as and self.studio.saved.inputs[:1] == self.studio.workspace.inputs[:1]
-                else self._output_folder() / f"{source.stem if source else 'workspace'}{storage.SUFFIX}"
+        if self.viewer.sources:
+            source = self._first_path()
+            usual = self._output_folder() / f"{source.stem if source else 'workspace'}{storage.SUFFIX}"
+            kinds = {storage.SUFFIX: "Workspace"}
+            choose_output(
+                self, "Save workspace", self.viewer.saved_as or usual, kinds, partial(self.viewer.attempt, save)
             )
-            choose_output(self, "Save workspace", suggested, {storage.SUFFIX: "Workspace"}, save)
 
     def continue_last(self) -> None:
         if self.preferences.last_file.exists():
             self.notices.dismiss()
-            self.opener.open_workspace(self.preferences.last_file, remember=False)
+            self.viewer.attempt(self.opener.open_workspace, self.preferences.last_file, True)
         else:
-            self.studio.told.emit("No workspace has been left open yet.")
-
-    def go_to_end(self) -> None:
-        self.player.go(self.studio.span[1])
-        self.player.go_live()
+            self.viewer.told.emit("No workspace has been left open yet.")
 
     def escape(self) -> None:
-        workspace = self.studio.workspace
+        workspace = self.viewer.workspace
         if not self._focus.at_home:
             self._focus.home.setFocus()
         elif self.notices.showing:
             self.notices.dismiss()
         elif workspace.maximised:
-            self.studio.set(maximised=None)
+            self.viewer.set(maximised=None)
         else:
-            self.studio.set(pixel=None, region=None, zoom=Zoom())
+            inputs = tuple(replace(input, region=None) for input in workspace.inputs)
+            self.viewer.set(pixel=None, inputs=inputs, zoom=Zoom())
 
     def toggle_theme(self) -> None:
-        name = "light" if self.studio.theme is THEMES["dark"] else "dark"
+        name = "light" if self.viewer.theme is THEMES["dark"] else "dark"
         self.preferences.setValue("theme", name)
-        self._wear(name)
-        tint_icons(self, self.studio.theme)
-        self.studio.themed.emit()
+        self._apply_theme(name)
+        tint_icons(self, self.viewer.theme)
+        self.viewer.themed.emit()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._focus.claims(event):
@@ -189,67 +180,67 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
         if len(paths) == 1 and paths[0].lower().endswith(".onnx"):
-            model_dialogs.load_model(self.studio, Path(paths[0]))
+            user_models.load_model(self.viewer, Path(paths[0]))
         elif paths:
-            self.opener.open(paths)
+            self.viewer.attempt(self.opener.open, paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        work = unsaved.unsaved_work(self.studio)
-        losses = unsaved.ended_recordings(self.studio.sources) + work
-        if any(job.writes for job in self.studio.jobs):
-            losses.append("An export is still running. Quitting cancels it, and leaves no part of its file.")
-        if losses and not self._leaving:
+        viewer = self.viewer
+        work = losses.unsaved_work(viewer.workspace, viewer.saved)
+        lost = losses.ended_recordings(viewer.sources.values()) + work + losses.cancelled_exports(viewer.jobs)
+        if lost and self._may_ask:
             event.ignore()
-            self._ask("Quit", losses, bool(work), self.leave)
+            self._ask("Quit", lost, bool(work), self.close_without_asking)
             return
-        preferences, workspace = self.preferences, self.studio.workspace
-        preferences.setValue("geometry", self.saveGeometry())
-        preferences.setValue("halves", self._halves.saveState())
-        if workspace.inputs:
-            own = [panel for panel in workspace.panels if panel.input == 0]
-            raw = tuple(replace(panel, denoised=False, compare=None, shift=0) for panel in own)
-            preferences.store(Workspace(workspace.inputs[:1], raw), preferences.layout_file)
-        if any(map(is_file, workspace.inputs)):
-            preferences.store(workspace, preferences.last_file)
-        preferences.sync()
-        self.player.play(0)
+        if not self._scripted:
+            self.preferences.setValue("geometry", self.saveGeometry())
+            self.preferences.setValue("halves", self._halves.saveState())
+            self.preferences.keep(viewer.workspace)
         self.hide()
-        for part in (
-            self.live_bar,
-            self.studio,
-            self.renderer,
-            self.chores.worker,
-            self.traces.worker,
-            self._collector,
-        ):
-            part.close()
+        self.assembly.close()
+        self.closed.emit()
         event.accept()
 
-    def leave(self) -> None:
-        """Close without asking."""
-        self._leaving = True
+    def close_without_asking(self) -> None:
+        self._may_ask = False
         self.close()
 
-    def _ask(self, verb: str, losses: list[str], savable: bool, go_on: Callable[[], object]) -> None:
-        unsaved.ask(self, verb, losses, go_on, self.save_workspace if savable else None)
+    def _ask(self, verb: str, lost: list[str], savable: bool, go_on: Callable[[], object]) -> None:
+        unsaved.ask(self, verb, lost, go_on, self.save_workspace if savable else None)
+
+    def _show_error(self, error: BaseException) -> None:
+        """Once for each place that fails: an error in every frame must not bury the window."""
+        place = (
+            type(error),
+            *((each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)[-1:]),
+        )
+        if place not in self._failed_places:
+            self._failed_places.add(place)
+            traceback.print_exception(error)
+            QTimer.singleShot(0, self, lambda: help.error_dialog(self, error).show())  # not while painting
+
+    def _remember(self, location: str) -> None:
+        if not self._scripted:
+            self.preferences.remember(location)
+
+    def _first_path(self) -> Path | None:
+        return next((source.recording.source.path for source in self.viewer.sources.values()), None)
 
     def _folder(self) -> Path:
-        path = self.studio.sources[0].recording.source.path if self.studio.sources else None
+        path = self._first_path()
         return path.parent if path else self.preferences.folder()
 
     def _output_folder(self) -> Path:
         return next((each for each in (self._folder(), Path.cwd()) if os.access(each, os.W_OK)), Path.home())
 
-    def _wear(self, name: str) -> None:
-        self.studio.theme = THEMES.get(name, THEMES["dark"])
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        style.wear(application, self.studio.theme)
+    def _apply_theme(self, name: str) -> None:
+        self.viewer.theme = THEMES.get(name, THEMES["dark"])
+        style.apply_theme(self, self.viewer.theme)
 
     def _show_panel_menu(self, id: int, where: QPoint) -> None:
-        self.studio.select(id)
+        self.viewer.select(id)
         self._panel_menu.popup(where)
 
     def _retitle(self) -> None:
-        names = ", ".join(source.recording.source.name for source in self.studio.sources)
+        names = ", ".join(source.recording.source.name for source in self.viewer.sources.values())
         self.setWindowTitle(f"{names} – TORE Studio".replace("[*]", "[*][*]") if names else "TORE Studio")

@@ -1,33 +1,33 @@
-"""Every command of the window, with its key."""
+"""Every command of the main window, with its key."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from tore_core.formats.cache import entries as cache
+from tore_core.pipeline.specs import DEMO
 from tore_core.units import format_bytes
-from tore_studio.document.workspace import DEMO, Zoom
+from tore_studio.document.workspace import Zoom
 from tore_studio.panels import presets
+from tore_studio.panels.editing import denoise_everywhere
+from tore_studio.viewer import user_models
 from tore_studio.viewer.job import Job
-from tore_studio.window.controls.parts import menu_text, row, tool
+from tore_studio.window.controls.widgets import menu_text, row, tool
 from tore_studio.window.dialogs import help
 from tore_studio.window.dialogs import models as model_dialogs
 from tore_studio.window.dialogs.connect import ask_stream
-from tore_studio.window.sidebar.denoise_tab import denoise_everywhere
-
-if TYPE_CHECKING:
-    from tore_studio.window.shell.main_window import Window
 
 Entry = tuple[str, str, Callable[[], object]] | QMenu | None  # words, keys and what it does; a submenu; a separator
 
 
-def build(window: "Window") -> QMenu:
+def build(window: Any) -> QMenu:
     """Returns the menu of a panel."""
-    bar, studio, actions = window.menuBar(), window.studio, window.panel_actions
+    bar, viewer, actions = window.menuBar(), window.viewer, window.panel_actions
     bar.setNativeMenuBar(False)  # the layouts' buttons share its row
     add, change = QMenu("&Add", window), QMenu("Change &to", window)
     actions.fill_kinds(add, actions.add)
@@ -41,8 +41,8 @@ def build(window: "Window") -> QMenu:
     menus: dict[str, list[Entry]] = {
         "&File": _file(window),
         "&Edit": [
-            ("&Undo", "Ctrl+Z", studio.undo),
-            ("&Redo", "Ctrl+Shift+Z|Ctrl+Y", studio.redo),
+            ("&Undo", "Ctrl+Z", viewer.undo),
+            ("&Redo", "Ctrl+Shift+Z|Ctrl+Y", viewer.redo),
             None,
             ("Reset K, τ and τ′", "", window.sidebar.reset),
         ],
@@ -68,7 +68,8 @@ def build(window: "Window") -> QMenu:
         bar.addMenu(menu)
     helps = [make.__doc__ or "" for _, make in presets.PRESETS.values()] + ["One panel for each value of a parameter."]
     buttons = [
-        tool(f"{words} ({keys})", act, text=title) for (title, keys, act), words in zip(layouts, helps, strict=True)
+        tool(f"{words} ({keys})", partial(viewer.attempt, act), text=title)
+        for (title, keys, act), words in zip(layouts, helps, strict=True)
     ]
     more = tool("Add a panel", text="+ Panel")
     more.setMenu(add)
@@ -79,7 +80,7 @@ def build(window: "Window") -> QMenu:
     return panel
 
 
-def _menu(window: "Window", title: str, *entries: Entry) -> QMenu:
+def _menu(window: Any, title: str, *entries: Entry) -> QMenu:
     menu = QMenu(title, window)
     for entry in entries:
         if entry is None:
@@ -91,33 +92,33 @@ def _menu(window: "Window", title: str, *entries: Entry) -> QMenu:
             action = QAction(words, window)
             action.setShortcuts([QKeySequence(key) for key in keys.split("|") if key])
             action.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
-            action.triggered.connect(lambda _=False, act=act: act())
+            action.triggered.connect(lambda _=False, act=act: window.viewer.attempt(act))
             menu.addAction(action)
             window.addAction(action)
     return menu
 
 
-def _file(window: "Window") -> list[Entry]:
+def _file(window: Any) -> list[Entry]:
     opener, recent = window.opener, QMenu("Open &recent", window)
 
     def list_recent() -> None:
         recent.clear()
         for location in window.preferences.recent:
-            recent.addAction(menu_text(location), partial(opener.open, [location]))
+            recent.addAction(menu_text(location), partial(window.viewer.attempt, opener.open, [location]))
         if recent.isEmpty():
             recent.addAction("Nothing yet").setEnabled(False)
 
     def clear_cache() -> None:
         job = Job("Clearing the cache", lambda _: cache.clear())
-        job.succeeded.connect(lambda freed: window.studio.told.emit(f"Freed {format_bytes(freed)}."))
-        window.studio.run(job)
+        job.succeeded.connect(lambda freed: window.viewer.told.emit(f"Freed {format_bytes(freed)}."))
+        window.viewer.run(job)
 
     recent.aboutToShow.connect(list_recent)
     return [
         ("&Open…", "Ctrl+O", partial(window.choose_recording, lambda path: opener.open([str(path)]))),
         recent,
         ("Open &beside…", "Ctrl+Shift+O", partial(window.choose_recording, lambda path: opener.open_beside(str(path)))),
-        ("&Connect to a stream…", "Ctrl+K", partial(ask_stream, window, window.studio, opener)),
+        ("&Connect to a stream…", "Ctrl+K", partial(ask_stream, window, window.viewer, opener)),
         ("Open the &demo", "", partial(opener.open, [DEMO])),
         ("Close the selected panel's recording", "", window.close_recording),
         ("Details and reading options…", "Ctrl+I", window.show_details),
@@ -130,28 +131,28 @@ def _file(window: "Window") -> list[Entry]:
     ]
 
 
-def _view(window: "Window") -> list[Entry]:
-    studio, sidebar = window.studio, window.sidebar
+def _view(window: Any) -> list[Entry]:
+    viewer, sidebar = window.viewer, window.sidebar
 
     def zoom(ratio: float) -> None:
-        now = studio.workspace.zoom
-        studio.set(zoom=now.about(now.x, now.y, ratio))
+        now = viewer.workspace.zoom
+        viewer.set(zoom=now.about(now.x, now.y, ratio))
 
     def health() -> None:
-        sidebar.turn_to(sidebar.health_tab)
+        sidebar.show_tab(sidebar.health_tab)
         sidebar.health_tab.list.setFocus()
 
     return [
         ("Zoom in", "+|=", partial(zoom, 1.5)),
         ("Zoom out", "-", partial(zoom, 1 / 1.5)),
-        ("Show the whole sensor", "0", lambda: studio.set(zoom=Zoom())),
+        ("Show the whole sensor", "0", lambda: viewer.set(zoom=Zoom())),
         ("Zoom the timeline in", "Ctrl++|Ctrl+=", partial(window.timeline.zoom, 2)),
         ("Zoom the timeline out", "Ctrl+-", partial(window.timeline.zoom, 0.5)),
         None,
         (
             "&Denoise every panel, or none",
             "D",
-            lambda: studio.edit(lambda w: denoise_everywhere(w, not all(p.denoised for p in w.panels))),
+            lambda: viewer.edit(lambda w: denoise_everywhere(w, not all(p.denoised for p in w.panels))),
         ),
         ("Recording &health", "H", health),
         ("Dismiss, restore or let go", "Esc", window.escape),
@@ -162,8 +163,8 @@ def _view(window: "Window") -> list[Entry]:
     ]
 
 
-def _time(window: "Window") -> list[Entry]:
-    player, studio, pixel = window.player, window.studio, window.sidebar.inspect_tab.pixel
+def _time(window: Any) -> list[Entry]:
+    player, viewer, pixel = window.player, window.viewer, window.sidebar.inspect_tab.pixel
     return [
         ("Play or pause", "Space", player.toggle),
         ("Play in reverse", "R", partial(player.toggle, -1)),
@@ -179,21 +180,21 @@ def _time(window: "Window") -> list[Entry]:
         ("Previous camera frame", ",", partial(player.step_frame, -1)),
         ("The pixel's next event", "N", partial(pixel.jump, 1)),
         ("The pixel's previous event", "Shift+N", partial(pixel.jump, -1)),
-        ("To the start", "Home", lambda: player.go(studio.span[0])),
-        ("To the end, or back to live", "End", window.go_to_end),
+        ("To the start", "Home", lambda: player.go(viewer.span[0])),
+        ("To the end, or back to live", "End", player.go_to_end),
         ("To the busiest moment", "P", player.go_to_busiest),
         ("Type a time", "Ctrl+G", window.transport.ask_time),
         None,
         ("Set the in mark", "I", partial(player.mark, "mark_in")),
         ("Set the out mark", "O", partial(player.mark, "mark_out")),
-        ("Clear the marks", "X", lambda: studio.set(mark_in=None, mark_out=None)),
+        ("Clear the marks", "X", lambda: viewer.set(mark_in=None, mark_out=None)),
         ("Add or remove a bookmark", "B", player.toggle_bookmark),
         ("Next bookmark", "PgDown", partial(player.step_bookmark, 1)),
         ("Previous bookmark", "PgUp", partial(player.step_bookmark, -1)),
     ]
 
 
-def _panel(window: "Window") -> list[Entry]:
+def _panel(window: Any) -> list[Entry]:
     actions = window.panel_actions
     return [
         ("&Duplicate", "Ctrl+D", actions.duplicate),
@@ -211,31 +212,32 @@ def _panel(window: "Window") -> list[Entry]:
     ]
 
 
-def _models(window: "Window") -> list[Entry]:
-    studio = window.studio
+def _models(window: Any) -> list[Entry]:
+    viewer = window.viewer
 
-    use_cameras = partial(model_dialogs.load_cameras, window, studio)
+    def clear_masks() -> None:
+        viewer.set(inputs=tuple(replace(input, masks=()) for input in viewer.workspace.inputs))
+
+    use_cameras = partial(model_dialogs.ask_cameras, window, viewer)
     return [
         (
             "&Load model…",
             "Ctrl+M",
-            partial(
-                window.choose, "Load model", {"ONNX models": (".onnx",)}, partial(model_dialogs.load_model, studio)
-            ),
+            partial(window.choose, "Load model", {"ONNX models": (".onnx",)}, partial(user_models.load_model, viewer)),
         ),
-        ("Use the &shipped models", "", lambda: studio.set(models={})),
-        ("Model &cards", "", partial(model_dialogs.show_cards, window, studio)),
+        ("Use the &shipped models", "", partial(user_models.use_shipped, viewer)),
+        ("Model &cards", "", partial(model_dialogs.show_cards, window, viewer)),
         None,
         (
             "Load cameras for 3D pose…",
             "",
             partial(window.choose, "Load cameras", {"Projection matrices": (".npy", ".json", ".txt")}, use_cameras),
         ),
-        ("Clear the pose masks", "", lambda: studio.set(masks=())),
+        ("Clear the pose masks", "", clear_masks),
     ]
 
 
-def _export(window: "Window") -> list[Entry]:
+def _export(window: Any) -> list[Entry]:
     exports = window.exports
     return [
         ("Reconstructed &video…", "Ctrl+E", exports.video),

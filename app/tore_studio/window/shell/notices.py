@@ -9,13 +9,13 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from tore_studio.viewer.job import Job
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.board.board import Board
-from tore_studio.window.controls.parts import ElidedLabel, button, column, having, label, restyle, row, tool
+from tore_studio.window.controls.widgets import ElidedLabel, button, column, label, restyle, row, tool, with_properties
 
 
 class Notices(QWidget):
-    def __init__(self, studio: Studio, board: Board) -> None:
+    def __init__(self, viewer: ViewerModel, board: Board) -> None:
         super().__init__(board)
         self._board = board
         board.resized.connect(self._place)
@@ -23,7 +23,7 @@ class Notices(QWidget):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._act: Callable[[], object] = lambda: None
         self._offer = button("", self._accept)
-        self._banner = having(QFrame(), objectName="notice")
+        self._banner = with_properties(QFrame(), objectName="notice")
         self._banner.setLayout(
             row(self.text, 1, self._offer, tool("Dismiss (Esc)", self.dismiss, "close"), margins=(10, 3, 4, 3))
         )
@@ -33,9 +33,9 @@ class Notices(QWidget):
         self.setLayout(self._rows)
         self._jobs = 0
         self.dismiss()
-        studio.refused.connect(self.refuse)
-        studio.told.connect(self.tell)
-        studio.job_started.connect(self._track)
+        viewer.refused.connect(self.refuse)
+        viewer.told.connect(self.tell)
+        viewer.job_started.connect(self._track)
 
     @property
     def showing(self) -> bool:
@@ -82,7 +82,7 @@ class Notices(QWidget):
         title, bar, strip = (
             ElidedLabel(),
             QProgressBar(textVisible=False, maximum=0),
-            having(QFrame(), objectName="notice"),
+            with_properties(QFrame(), objectName="notice"),
         )
         title.setText(f"{job.title}…")
         strip.setLayout(row(title, 3, bar, 2, button("Cancel", job.cancel), margins=(10, 3, 4, 3)))

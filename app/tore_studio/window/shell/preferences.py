@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import platformdirs
@@ -9,7 +10,7 @@ from PySide6.QtCore import QSettings
 
 from tore_core.errors import ToreError
 from tore_studio.document import storage
-from tore_studio.document.workspace import Workspace
+from tore_studio.document.workspace import Input, Workspace, is_file
 from tore_studio.panels import editing
 
 _MOST_RECENT = 10
@@ -41,6 +42,22 @@ class Preferences(QSettings):
     @recordings_folder.setter
     def recordings_folder(self, folder: Path) -> None:
         self.setValue("recordings", str(folder))
+
+    def layout(self) -> Workspace | None:
+        """The panels of last time, with no recording."""
+        stored = self.stored(self.layout_file)
+        return editing.with_inputs(Workspace(panels=stored.panels), ()) if stored and stored.panels else None
+
+    def keep(self, workspace: Workspace) -> None:
+        """For the next start: the first recording's panels and, if it has a file, the whole workspace."""
+        if workspace.inputs:
+            first = workspace.inputs[0]
+            own = (panel for panel in workspace.panels if panel.input == first.id)
+            raw = tuple(replace(panel, denoised=False, denoiser="", compare=None, shift=0) for panel in own)
+            self.store(Workspace((Input(first.location, id=first.id),), raw), self.layout_file)
+        if any(map(is_file, workspace.inputs)):
+            self.store(workspace, self.last_file)
+        self.sync()
 
     def stored(self, path: Path) -> Workspace | None:
         with suppress(ToreError):

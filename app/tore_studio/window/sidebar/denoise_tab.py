@@ -1,6 +1,7 @@
 """The denoising method, and its threshold on a histogram of the scores."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,28 +12,26 @@ from PySide6.QtWidgets import QWidget
 from tore_core.errors import ToreError
 from tore_core.filters.denoise.methods import METHOD, METHODS, THRESHOLD
 from tore_core.parameters import Switch
-from tore_studio.document.workspace import Denoising, Workspace
-from tore_studio.panels import colouring
-from tore_studio.viewer.model import Studio
+from tore_studio.document.workspace import OWN_MODEL, Denoising, Panel
+from tore_studio.panels import colouring, editing
+from tore_studio.panels.denoising import methods
+from tore_studio.viewer import analyses
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Form
-from tore_studio.window.controls.parts import column, label, tip
 from tore_studio.window.controls.plots import Plot, show_steps
+from tore_studio.window.controls.widgets import column, label, tip
 
 EVERYWHERE = Switch("everywhere", "Denoise every panel", False, "The recording itself is never altered (D).")
 _BINS = 50
 _OFF = "Denoising is off. Switch it on above, or for one panel in the Panel tab."
 
 
-def denoise_everywhere(workspace: Workspace, on: bool) -> Workspace:
-    return replace(workspace, panels=tuple(replace(panel, denoised=on, denoiser="") for panel in workspace.panels))
-
-
 class Histogram(Plot):
     """Dragging on it moves the threshold."""
 
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, viewer: ViewerModel) -> None:
         super().__init__(110, left=None)
-        self.studio = studio
+        self.viewer = viewer
         self.counts = np.zeros(_BINS)
         self._dropped, self._kept, self._line = (
             self.add(item) for item in (pg.PlotCurveItem(), pg.PlotCurveItem(), pg.InfiniteLine())
@@ -42,12 +41,12 @@ class Histogram(Plot):
         self.setToolTip(tip("How many events have each score; heights are square roots. Drag to move the threshold."))
 
     def redraw(self) -> None:
-        threshold, edges = self.studio.workspace.denoising.threshold, np.linspace(0, 1, _BINS + 1)
+        threshold, edges = self.viewer.workspace.denoising.threshold, np.linspace(0, 1, _BINS + 1)
         heights, (noise, signal, _) = np.sqrt(self.counts / max(self.counts.max(), 1)), colouring.palette("noise")
-        self.wear(self.studio.theme)
+        self.apply_theme(self.viewer.theme)
         show_steps(self._dropped, np.minimum(edges, threshold), heights * (edges[:-1] < threshold), noise)
         show_steps(self._kept, np.maximum(edges, threshold), heights * (edges[1:] > threshold), signal)
-        self._line.setPen(self.studio.theme.text, width=2)
+        self._line.setPen(self.viewer.theme.text, width=2)
         self._line.setValue(threshold)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -56,26 +55,27 @@ class Histogram(Plot):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons():
             threshold = round(min(max(self.view.mapSceneToView(event.position()).x(), 0), 1), 2)
-            self.studio.set("threshold", denoising=replace(self.studio.workspace.denoising, threshold=threshold))
+            self.viewer.set("threshold", denoising=replace(self.viewer.workspace.denoising, threshold=threshold))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pass
 
 
 class DenoiseTab(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, viewer: ViewerModel) -> None:
         super().__init__()
-        self.studio = studio
+        self.viewer = viewer
         self.choice, self.threshold, self._own = Form((EVERYWHERE, METHOD)), Form((THRESHOLD,)), Form(())
         self._help, self.share = label(role="muted", wrap=True), label(wrap=True)
-        self.histogram = Histogram(studio)
+        self.histogram = Histogram(viewer)
+        self._methods = METHOD.choices
         self._body = column(
             self.choice, self._help, self._own, self.histogram, self.threshold, self.share, 0, margins=(10, 10, 10, 6)
         )
         self.setLayout(self._body)
         for form in (self.choice, self.threshold):
             self._connect(form)
-        for signal in (studio.changed, studio.themed, studio.sources_changed, studio.selected):
+        for signal in (viewer.changed, viewer.themed, viewer.sources_changed, viewer.selected):
             signal.connect(self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -84,8 +84,12 @@ class DenoiseTab(QWidget):
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        studio, workspace = self.studio, self.studio.workspace
-        denoising, method = workspace.denoising, METHODS[workspace.denoising.method]
+        viewer, workspace = self.viewer, self.viewer.workspace
+        denoising = workspace.denoising_of(panel := self._panel_with_own_method())
+        method = METHODS[METHOD.default if denoising.method == OWN_MODEL else denoising.method]
+        if self._methods != (known := methods(workspace)):
+            self._methods = known
+            self.choice.controls["method"].offer(known)
         if self._own.parameters != method.parameters:
             old, self._own = self._own, Form(method.parameters)
             self._connect(self._own)
@@ -96,33 +100,34 @@ class DenoiseTab(QWidget):
         self.choice.show_values({"everywhere": everywhere, "method": denoising.method})
         self.threshold.show_values({"threshold": denoising.threshold})
         self._own.show_values(denoising.values)
-        self._help.setText(method.help[:1].upper() + method.help[1:])
+        self._own.setEnabled(denoising is workspace.denoising)  # a panel's own method keeps its defaults
+        words = "Your own network." if denoising.method == OWN_MODEL else method.help[:1].upper() + method.help[1:]
+        self._help.setText(f"For {editing.title(workspace, panel)} alone. {words}" if panel else words)
         self.histogram.redraw()
-        source = studio.sources[studio.input] if studio.sources else None
-        if source is None or not workspace.uses_scores or not (source.live or source.recording.complete):
-            studio.analysis.submit("scores", lambda: None, self._show)
-            return
+        context = viewer.scoring()
+        work = partial(analyses.scores, context, viewer.evaluator, _BINS) if context else lambda: None
+        viewer.analysis.submit("scores", work, self._show)
 
-        def work() -> tuple[np.ndarray, float, float]:
-            denoiser = studio.toolbox.denoiser(source.recording, workspace)
-            return denoiser.histogram(_BINS), denoiser.kept_share(denoising.threshold), denoiser.progress
-
-        studio.analysis.submit("scores", work, self._show)
+    def _panel_with_own_method(self) -> Panel | None:
+        context = self.viewer.scoring()
+        return context.panel if context and context.panel.denoiser else None
 
     def _connect(self, form: Form) -> None:
         form.edited.connect(self._edit)
-        form.refused.connect(self.studio.refused)
+        form.refused.connect(self.viewer.refused)
 
     def _edit(self, name: str, value: Any) -> None:
-        denoising = self.studio.workspace.denoising
+        denoising = self.viewer.workspace.denoising
         if name == "everywhere":
-            self.studio.edit(lambda workspace: denoise_everywhere(workspace, value))
+            self.viewer.edit(lambda workspace: editing.denoise_everywhere(workspace, value))
+        elif name == "method" and (panel := self._panel_with_own_method()):
+            self.viewer.set_panel(panel.id, denoiser=value)
         elif name == "method":
-            self.studio.set(denoising=Denoising(value, {}, denoising.threshold))
+            self.viewer.set(denoising=Denoising(value, {}, denoising.threshold))
         elif name == "threshold":
-            self.studio.set(name, denoising=replace(denoising, threshold=value))
+            self.viewer.set(name, denoising=replace(denoising, threshold=value))
         else:
-            self.studio.set(name, denoising=replace(denoising, values=denoising.values | {name: value}))
+            self.viewer.set(name, denoising=replace(denoising, values=denoising.values | {name: value}))
 
     def _show(self, scores: tuple[np.ndarray, float, float] | ToreError | None) -> None:
         if isinstance(scores, tuple):

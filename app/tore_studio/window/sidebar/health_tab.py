@@ -1,31 +1,32 @@
 """The recording's health: an activity map and findings, each a click from its place and time."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QListWidget, QSizePolicy, QWidget
 
-from tore_core.analysis.health import Finding, Health, check_health
-from tore_core.analysis.overview import busiest_moment
-from tore_core.recording.recording import Recording
+from tore_core.analysis.health import Finding, Health
 from tore_core.units import format_clock
 from tore_studio.document.workspace import Zoom
 from tore_studio.drawing import pen, tiling
 from tore_studio.drawing.shading import shade
 from tore_studio.panels.content import Layers
+from tore_studio.viewer import analyses
 from tore_studio.viewer.job import Job
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
-from tore_studio.window.controls.parts import button, column, having, label, tip
+from tore_studio.window.controls.widgets import button, column, label, tip, with_properties
 
 
 class ActivityMap(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, viewer: ViewerModel) -> None:
         super().__init__(
             toolTip=tip("Events at each pixel, on a logarithmic scale. Rings mark hot pixels. Click to inspect.")
         )
         self.setFixedHeight(140)
-        self.studio = studio
+        self.viewer = viewer
         self.health: Health | None = None
         self.pixels = np.zeros((1, 1), np.uint32)
 
@@ -42,8 +43,8 @@ class ActivityMap(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.health is not None:
-            self.studio.set(pixel=self._lens(self.health).pixel(event.position()))
-            self.studio.inspecting.emit()
+            self.viewer.set(pixel=self._lens(self.health).pixel(event.position()))
+            self.viewer.inspecting.emit()
 
     def _lens(self, health: Health) -> tiling.Lens:
         height, width = health.hot.shape
@@ -51,11 +52,11 @@ class ActivityMap(QWidget):
 
 
 class HealthTab(QWidget):
-    def __init__(self, studio: Studio, player: Player) -> None:
+    def __init__(self, viewer: ViewerModel, player: Player) -> None:
         super().__init__()
-        self.studio, self.player = studio, player
-        self.map, self.summary = ActivityMap(studio), label(wrap=True)
-        self.list = having(QListWidget(), wordWrap=True, minimumHeight=90, accessibleName="Findings")
+        self.viewer, self.player = viewer, player
+        self.map, self.summary = ActivityMap(viewer), label(wrap=True)
+        self.list = with_properties(QListWidget(), wordWrap=True, minimumHeight=90, accessibleName="Findings")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
@@ -65,8 +66,9 @@ class HealthTab(QWidget):
         self._again = button("Check again", self._check)
         self._findings: list[Finding] = []
         self._checked: object = None
+        self._job: Job | None = None
         self.setLayout(column(self.map, self.summary, self.list, 1, self._again, margins=(10, 8, 10, 4)))
-        for signal in (studio.sources_changed, studio.selected):
+        for signal in (viewer.sources_changed, viewer.selected, viewer.changed):
             signal.connect(self._follow)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -74,18 +76,18 @@ class HealthTab(QWidget):
 
     def _identity(self) -> object:
         """A stream counts as one recording, however it grows."""
-        source = self.studio.sources[self.studio.input]
-        return source.origin if source.live else source.recording.derived
+        context = self.viewer.context()
+        return context.events, context.source.stream, context.source.recording.complete, context.zero
 
     def _follow(self) -> None:
-        if not self.studio.sources or not self.isVisible():
-            self._checked = self._checked if self.studio.sources and self._checked == self._identity() else None
+        if not self.viewer.sources or not self.isVisible():
             return
-        source = self.studio.sources[self.studio.input]
-        self._again.setVisible(source.live)
+        recording = self.viewer.source.recording
+        self._again.setVisible(recording.live)
         if self._checked != self._identity():
             self._clear("Checking…")
-            if source.live or source.recording.complete:
+            self._checked = None
+            if recording.live or recording.complete:
                 self._check()
 
     def _clear(self, words: str) -> None:
@@ -95,22 +97,26 @@ class HealthTab(QWidget):
         self.summary.setText(words)
 
     def _check(self) -> None:
-        recording = self.studio.sources[self.studio.input].recording
         identity = self._checked = self._identity()
-        job = Job("Checking the recording's health", lambda job: _examine(recording, job))
+        if self._job is not None:
+            self._job.cancel()
+        work = partial(analyses.health, self.viewer.context(), self.viewer.evaluator)
+        job = self._job = Job("Checking the recording's health", work)
         job.succeeded.connect(lambda found: self._show(*found) if identity == self._checked else None)
-        job.cancelled.connect(self._again.show)
-        self.studio.run(job)
+        job.cancelled.connect(lambda: self._again.show() if identity == self._checked else None)
+        self.viewer.run(job)
 
-    def _show(self, health: Health, pixels: np.ndarray, busiest: int) -> None:
+    def _show(self, health: Health, busiest: int) -> None:
         self._clear("")
-        self.map.health, self.map.pixels = health, pixels
+        levels = np.log1p(health.activity.sum(0), dtype=np.float32)
+        layers = Layers(values=levels[None, None], high=float(np.quantile(levels, 0.999)), colours="viridis")
+        self.map.health, self.map.pixels = health, shade(layers, max(1, levels.shape[1] // 400), None)[0]
         counts = [
             f"{health.totals[kind] or 'no'} {words}{'s' * (health.totals[kind] != 1)}"
             for kind, words in (("hot pixel", "hot pixel"), ("gap", "long gap"), ("peak", "rate peak"))
         ]
         self.summary.setText(f"{health.on_share:.0%} ON, {', '.join(counts)}.")
-        when = format_clock(busiest - self.studio.zero(self.studio.input))
+        when = format_clock(busiest - self.viewer.context().zero)
         self._findings = [
             Finding("peak", f"The busiest moment is at {when}.", busiest, busiest, busiest),
             *health.findings,
@@ -119,19 +125,12 @@ class HealthTab(QWidget):
         self.list.setCurrentRow(0)
 
     def _visit(self) -> None:
-        studio, finding = self.studio, self._findings[self.list.currentRow()]
-        self.player.go(finding.t - studio.zero(studio.input))
-        if finding.x is None or finding.y is None:
-            studio.set(zoom=Zoom())
+        viewer, finding = self.viewer, self._findings[self.list.currentRow()]
+        self.player.go(finding.t - viewer.context().zero)
+        if finding.x is None or finding.y is None or self.map.health is None:
+            viewer.set(zoom=Zoom())
             return
-        recording = studio.sources[studio.input].recording
-        factor = recording.width / 48 if finding.kind == "hot pixel" else 1
-        zoom = Zoom(factor, (finding.x + 0.5) / recording.width, (finding.y + 0.5) / recording.height)
-        studio.set(pixel=(finding.x, finding.y), zoom=zoom.bounded())
-
-
-def _examine(recording: Recording, job: Job) -> tuple[Health, np.ndarray, int]:
-    health = check_health(recording, job.progress)
-    counts = np.log1p(health.activity.sum(0), dtype=np.float32)
-    layers = Layers(values=counts[None, None], high=float(np.quantile(counts, 0.999)), colours="viridis")
-    return health, shade(layers, max(1, recording.width // 400), None)[0], busiest_moment(recording)
+        height, width = self.map.health.hot.shape
+        factor = width / 48 if finding.kind == "hot pixel" else 1
+        zoom = Zoom(factor, (finding.x + 0.5) / width, (finding.y + 0.5) / height)
+        viewer.set(pixel=(finding.x, finding.y), zoom=zoom.bounded())

@@ -5,18 +5,18 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from tore_core.filters.denoise.methods import METHODS
 from tore_core.parameters import Choice, Duration, Parameter, Switch
 from tore_core.representations.tore import TAU, TAU_PRIME, K
 from tore_studio.document import arrange
-from tore_studio.document.workspace import Panel, Workspace
+from tore_studio.document.workspace import OWN_MODEL, Panel, Workspace
 from tore_studio.panels import editing
-from tore_studio.panels.kind import OVERLAYS
+from tore_studio.panels.denoising import methods
+from tore_studio.panels.overlays import OVERLAYS
 from tore_studio.panels.table import kind_named
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.renderer import Renderer
 from tore_studio.window.controls.form import Form
-from tore_studio.window.controls.parts import ElidedLabel, column, label, row, tip, tool
+from tore_studio.window.controls.widgets import ElidedLabel, column, label, row, tip, tool
 
 _LABEL_WIDTH = 72
 _FAR = 10**12
@@ -25,7 +25,7 @@ EVENTS = Choice(
     "Input",
     "raw",
     "The events that this panel gets. Denoised follows the Denoise tab; a named method keeps its defaults.",
-    {"raw": "Raw events", "denoised": "Denoised"} | {name: f"Denoised by {name}" for name in METHODS},
+    {"raw": "Raw events", "denoised": "Denoised"},
 )
 LINKED = Switch("linked", "Link parameters with other panels", True, "Linked panels change together.")
 SHIFT = Duration("shift", "Time shift", 0, "Added to the time for this panel alone.", -_FAR, _FAR)
@@ -34,9 +34,9 @@ MODE = Choice("mode", "As", "wipe", "How the two are compared.", {"wipe": "Wipe"
 
 
 class PanelTab(QWidget):
-    def __init__(self, studio: Studio, renderer: Renderer) -> None:
+    def __init__(self, viewer: ViewerModel, renderer: Renderer) -> None:
         super().__init__()
-        self.studio, self.renderer = studio, renderer
+        self.viewer, self.renderer = viewer, renderer
         self._statistics = ElidedLabel("muted")
         self._caption = label(role="muted", wrap=True)
         for each in (self._statistics, self._caption):
@@ -48,15 +48,15 @@ class PanelTab(QWidget):
         self.setLayout(
             column(heading, self._statistics, self._body, self._caption, 0, spacing=4, margins=(10, 6, 10, 6))
         )
-        for signal in (studio.changed, studio.selected):
+        for signal in (viewer.changed, viewer.selected):
             signal.connect(self._follow)
         renderer.delivered.connect(self._show_statistics)
-        studio.selected.connect(self._show_statistics)
+        viewer.selected.connect(self._show_statistics)
         self._follow()
 
     def _show_statistics(self) -> None:
         """They are in the panel's own footer too, where that has room."""
-        picture = self.renderer.pictures.get(self.studio.selection.id) if self.studio.selection else None
+        picture = self.renderer.pictures.get(self.viewer.selection.id) if self.viewer.selection else None
         self._statistics.setText(picture.statistics if picture else "")
         self._caption.setText(picture.content.caption if picture else "")
 
@@ -64,12 +64,16 @@ class PanelTab(QWidget):
         return next(form.controls[name] for form in self.forms if name in form.controls)
 
     def _groups(self, panel: Panel) -> list[tuple[Parameter, ...]]:
-        kind, workspace = kind_named(panel.kind), self.studio.workspace
+        kind, workspace = kind_named(panel.kind), self.viewer.workspace
         own = tuple(each for each in kind.parameters + kind.options if each not in (K, TAU, TAU_PRIME))
-        placing: list[Parameter] = [EVENTS, SHIFT]
+        named = {
+            name: f"Denoised by {title if name == OWN_MODEL else name}" for name, title in methods(workspace).items()
+        }
+        placing: list[Parameter] = [replace(EVENTS, choices={**EVENTS.choices, **named}), SHIFT]
         if len(workspace.inputs) > 1:
-            names = {str(n): f"{n + 1}: {source.recording.source.name}" for n, source in enumerate(self.studio.sources)}
-            placing[:0] = Choice("input", "Recording", "0", "Which recording it shows.", names), OFFSET
+            sources = enumerate(self.viewer.sources.items(), 1)
+            names = {str(id): f"{n}: {source.recording.source.name}" for n, (id, source) in sources}
+            placing[:0] = Choice("input", "Recording", next(iter(names)), "Which recording it shows.", names), OFFSET
         flat = [each for each in workspace.panels if each.id != panel.id and not kind_named(each.kind).spatial]
         if flat and not kind.spatial:
             titles = {"": "Nothing"} | {str(each.id): editing.title(workspace, each) for each in flat}
@@ -77,10 +81,10 @@ class PanelTab(QWidget):
                 Choice("compare", "Compare", "", "Another panel of the same shape, to wipe or subtract.", titles)
             ]
             placing += [MODE] * (panel.compare is not None)
-        return [own, (*placing, LINKED), () if kind.spatial else OVERLAYS]
+        return [own, (*placing, LINKED), () if kind.spatial else tuple(OVERLAYS)]
 
     def _follow(self) -> None:
-        panel, workspace = self.studio.selection, self.studio.workspace
+        panel, workspace = self.viewer.selection, self.viewer.workspace
         groups = self._groups(panel) if panel else [(), (), ()]
         for index, group in enumerate(groups):  # only a group that differs is made anew, so a dragged slider lives on
             if index < len(self.forms) and self.forms[index].parameters == group:
@@ -88,7 +92,7 @@ class PanelTab(QWidget):
             form = Form(group, sliders=index == 0, pair_switches=index == 2)
             form.edited.connect(self._place if index == 1 else self._set)
             form.align_labels(_LABEL_WIDTH)
-            form.refused.connect(self.studio.refused)
+            form.refused.connect(self.viewer.refused)
             self._body.insertWidget(index, form)
             for old in self.forms[index : index + 1]:
                 old.blockSignals(True)
@@ -102,7 +106,7 @@ class PanelTab(QWidget):
             return
         placing = {
             "input": str(panel.input),
-            "offset": workspace.inputs[panel.input].offset if panel.input < len(workspace.inputs) else 0,
+            "offset": workspace.input(panel.input).offset if workspace.inputs else 0,
             "source": (panel.denoiser or "denoised") if panel.denoised else "raw",
             "shift": panel.shift,
             "compare": str(panel.compare or ""),
@@ -113,15 +117,15 @@ class PanelTab(QWidget):
             form.show_values(values)
 
     def _set(self, name: str, value: Any) -> None:
-        if (panel := self.studio.selection) is not None:
-            self.studio.set_value(panel.id, name, value)
+        if (panel := self.viewer.selection) is not None:
+            self.viewer.attempt(self.viewer.set_value, panel.id, name, value)
 
     def _place(self, name: str, value: Any) -> None:
-        if (panel := self.studio.selection) is not None:
-            self.studio.edit(lambda workspace: _placed(workspace, panel, name, value))
+        if (panel := self.viewer.selection) is not None:
+            self.viewer.attempt(self.viewer.edit, lambda workspace: _placed(workspace, panel, name, value))
 
     def _reset(self) -> None:
-        if (panel := self.studio.selection) is None:
+        if (panel := self.viewer.selection) is None:
             return
 
         def change(workspace: Workspace) -> Workspace:
@@ -129,7 +133,7 @@ class PanelTab(QWidget):
                 workspace = editing.set_value(workspace, panel.id, each.name, each.default)
             return arrange.change(workspace, panel.id, orbit=None, enlarged=None, compare=None, shift=0)
 
-        self.studio.edit(change)
+        self.viewer.attempt(self.viewer.edit, change)
 
 
 def _placed(workspace: Workspace, panel: Panel, name: str, value: Any) -> Workspace:
@@ -137,13 +141,10 @@ def _placed(workspace: Workspace, panel: Panel, name: str, value: Any) -> Worksp
         case "linked":
             return editing.set_linked(workspace, panel, value)
         case "offset":
-            inputs = (
-                replace(each, offset=value) if n == panel.input else each for n, each in enumerate(workspace.inputs)
-            )
-            return replace(workspace, inputs=tuple(inputs))
+            return workspace.with_input(panel.input, offset=value)
         case "source":
             return arrange.change(
-                workspace, panel.id, denoised=value != "raw", denoiser=value if value in METHODS else ""
+                workspace, panel.id, denoised=value != "raw", denoiser=value if value in methods(workspace) else ""
             )
         case "mode":
             return arrange.change(workspace, panel.id, difference=value == "difference")

@@ -2,7 +2,6 @@
 
 import html
 import math
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,36 +11,28 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
-from tore_core.analysis.pixel import PixelEvents, next_event, pixel_events, previous_event
 from tore_core.errors import ToreError
-from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 from tore_core.representations.tore import Tore, log_scale
 from tore_core.units import format_duration
 from tore_studio.panels import colouring, editing
 from tore_studio.panels.content import Layers
+from tore_studio.viewer import analyses
+from tore_studio.viewer.analyses import Inspection
 from tore_studio.viewer.job import Job
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
 from tore_studio.viewer.renderer import Renderer
-from tore_studio.window.controls.parts import column, label, row, tip, tool
 from tore_studio.window.controls.plots import Plot, TimeAxis, show_ticks
+from tore_studio.window.controls.widgets import column, label, row, tip, tool
 
 _MOST_TICKS = 3000
 
 
-@dataclass(frozen=True)
-class Inspection:
-    t: int
-    events: PixelEvents
-    tore: Tore
-    ages: np.ndarray
-
-
 class PixelInspector(QWidget):
-    def __init__(self, studio: Studio, player: Player, renderer: Renderer) -> None:
+    def __init__(self, viewer: ViewerModel, player: Player, renderer: Renderer) -> None:
         super().__init__()
-        self.studio, self.player, self.renderer = studio, player, renderer
+        self.viewer, self.player, self.renderer = viewer, player, renderer
         self.heading = label(role="heading")
         self.slots, self.values = (QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True) for _ in range(2))
         self._zoom = 1.0
@@ -68,7 +59,7 @@ class PixelInspector(QWidget):
         buttons = (
             tool("This pixel's previous event (Shift+N)", partial(self.jump, -1), "chevron-left"),
             tool("This pixel's next event (N)", partial(self.jump, 1), "chevron-right"),
-            tool("Let go of the pixel", lambda: studio.set(pixel=None), "close"),
+            tool("Let go of the pixel", lambda: viewer.set(pixel=None), "close"),
         )
         self.setLayout(
             column(
@@ -84,65 +75,26 @@ class PixelInspector(QWidget):
         renderer.delivered.connect(self._list_values)
 
     def refresh(self) -> None:
-        studio, workspace = self.studio, self.studio.workspace
-        if workspace.pixel is None or not studio.sources or not self.isVisible():
+        viewer, workspace = self.viewer, self.viewer.workspace
+        if workspace.pixel is None or not viewer.sources or not self.isVisible():
             return
-        (x, y), t, source = workspace.pixel, studio.zero(studio.input) + workspace.time, studio.sources[studio.input]
-        self.heading.setText(f"Pixel ({x}, {y})")
+        self.heading.setText(f"Pixel {workspace.pixel}")
         volume, gaps = self._values_of(Tore.parameters), self._values_of((TAU_MINUS, TAU_PLUS))
-        recording_at, zoom = self._recording(), self._zoom
-
-        def work() -> Inspection:
-            tore = Tore(recording_at(t - volume["tau"], t), **volume)
-            span = max(round(min(1.15 * tore.tau, source.recording.end - source.recording.start) / zoom), 50)
-            events = pixel_events(tore.recording, x, y, t, max(span, tore.tau), span // 5, **gaps)
-            return Inspection(
-                t,
-                PixelEvents(t - span, *(getattr(events, n) for n in ("end", "t", "p", "labels"))),
-                tore,
-                tore.ages(t, x, y),
-            )
-
-        studio.analysis.submit("pixel", work, self._draw)
+        work = partial(analyses.pixel, viewer.context(), viewer.evaluator, workspace.pixel, volume, gaps, self._zoom)
+        viewer.analysis.submit("pixel", work, self._draw)
 
     def jump(self, direction: int) -> None:
-        """To just after the event, when it has entered the volume."""
-        studio, workspace = self.studio, self.studio.workspace
-        if workspace.pixel is None or not studio.sources:
+        viewer, workspace = self.viewer, self.viewer.workspace
+        if workspace.pixel is None or not viewer.sources:
             return
-        (x, y), zero, recording_at = workspace.pixel, studio.zero(studio.input), self._recording()
-
-        def work(job: Job) -> int:
-            since: int | None = zero + workspace.time - 1
-            recording = recording_at(zero + workspace.time, zero + workspace.time)
-            while since is not None:
-                job.progress((since - recording.start) / (recording.end - recording.start))
-                found = (next_event if direction > 0 else previous_event)(recording, x, y, since)
-                if found.t is not None:
-                    return found.t + 1 - zero
-                since = found.resume
-            raise ToreError(f"Pixel ({x}, {y}) has no {'later' if direction > 0 else 'earlier'} event.")
-
+        work = partial(analyses.neighbouring_event, viewer.context(), viewer.evaluator, workspace.pixel, direction)
         job = Job("Looking for the pixel's event", work)
         job.succeeded.connect(self.player.go)
-        job.failed.connect(lambda error: studio.told.emit(str(error)))
-        studio.run(job, handled=True)
-
-    def _recording(self) -> Any:
-        """A function for a worker, giving the selected panel's events, raw or denoised."""
-        studio, workspace, panel = self.studio, self.studio.workspace, self.studio.selection
-        recording = studio.sources[studio.input].recording
-
-        def within(start: int, end: int) -> Recording:
-            if panel is None or not panel.denoised:
-                return recording
-            denoiser = studio.toolbox.denoiser(recording, workspace, panel)
-            return studio.toolbox.denoised(denoiser, workspace.denoising.threshold, start, end, exact=False)
-
-        return within
+        job.failed.connect(lambda error: viewer.told.emit(str(error)))
+        viewer.run(job, handled=True)
 
     def _values_of(self, parameters: tuple) -> dict[str, Any]:
-        panel = self.studio.panel_where(lambda panel: all(each.name in panel.values for each in parameters))
+        panel = self.viewer.panel_where(lambda panel: all(each.name in panel.values for each in parameters))
         values = panel.values if panel else {}
         return {each.name: values.get(each.name, each.default) for each in parameters}
 
@@ -154,14 +106,14 @@ class PixelInspector(QWidget):
         if isinstance(found, ToreError):
             self.slots.setText(html.escape(str(found)))
             return
-        theme, events, tore = self.studio.theme, found.events, found.tore
+        theme, events, tore = self.viewer.theme, found.events, found.tore
         scale, since = log_scale(tore.tau, tore.tau_prime, tore.scale), events.t - found.t
 
         def value(age: Any) -> Any:
             return np.clip(np.log(age + 1.0) - scale.offset, scale.low, scale.high)
 
         for plot in (self._events, self._value):
-            plot.wear(theme)
+            plot.apply_theme(theme)
             plot.view.setXRange(events.start - found.t, max(events.end - found.t, 1), padding=0)
         for index, curve in enumerate(self._ticks):
             chosen = np.flatnonzero((events.labels == index) & (events.t >= events.start))
@@ -200,7 +152,7 @@ class PixelInspector(QWidget):
         self.slots.setText(f'<table width="100%" cellspacing="2"><tr><td>k</td>{head}</tr>{"".join(lines)}</table>')
 
     def _list_values(self) -> None:
-        workspace, lines = self.studio.workspace, []
+        workspace, lines = self.viewer.workspace, []
         if workspace.pixel is None or not self.isVisible():
             return
         for panel in workspace.panels:
@@ -210,5 +162,5 @@ class PixelInspector(QWidget):
                     each.rpartition("value ")[2] for each in picture.readings.get(workspace.pixel, [])[:16]
                 )
                 title = html.escape(editing.title(workspace, panel))
-                lines.append(f'<span style="color:{self.studio.theme.muted}">{title}</span><br>{html.escape(words)}')
+                lines.append(f'<span style="color:{self.viewer.theme.muted}">{title}</span><br>{html.escape(words)}')
         self.values.setText("<br>".join(lines))

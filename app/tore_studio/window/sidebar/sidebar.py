@@ -10,11 +10,11 @@ from tore_core.units import format_count, format_duration
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels import editing
 from tore_studio.panels.table import kind_named
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
 from tore_studio.viewer.renderer import Renderer
 from tore_studio.window.controls.form import Form
-from tore_studio.window.controls.parts import ElidedLabel, column, having, restyle, row, tip, tool
+from tore_studio.window.controls.widgets import ElidedLabel, column, restyle, row, tip, tool, with_properties
 from tore_studio.window.sidebar.denoise_tab import DenoiseTab
 from tore_studio.window.sidebar.health_tab import HealthTab
 from tore_studio.window.sidebar.inspect_tab import InspectTab
@@ -22,24 +22,26 @@ from tore_studio.window.sidebar.panel_tab import PanelTab
 
 
 class Sidebar(QFrame):
-    def __init__(self, studio: Studio, player: Player, renderer: Renderer, show_details: Callable[[], object]) -> None:
+    def __init__(
+        self, viewer: ViewerModel, player: Player, renderer: Renderer, show_details: Callable[[], object]
+    ) -> None:
         super().__init__()
-        having(self, objectName="card", minimumWidth=286)
-        self.studio = studio
+        with_properties(self, objectName="card", minimumWidth=286)
+        self.viewer = viewer
         self.name, self.facts = ElidedLabel("heading", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
         self.badge = tool("The file's details, and every guess and repair made in reading it (Ctrl+I)", show_details)
         self.volume = Form((K, TAU, TAU_PRIME))
         self.volume.edited.connect(self._edit)
-        self.volume.refused.connect(studio.refused)
+        self.volume.refused.connect(viewer.refused)
         self._whose = ElidedLabel("heading")
-        self.panel_tab, self.denoise_tab = PanelTab(studio, renderer), DenoiseTab(studio)
-        self.inspect_tab, self.health_tab = InspectTab(studio, player, renderer), HealthTab(studio, player)
+        self.panel_tab, self.denoise_tab = PanelTab(viewer, renderer), DenoiseTab(viewer)
+        self.inspect_tab, self.health_tab = InspectTab(viewer, player, renderer), HealthTab(viewer, player)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
         self.tabs.tabBar().setExpanding(True)
         self._pages: list[QWidget] = [self.panel_tab, self.denoise_tab, self.inspect_tab, self.health_tab]
         for page, title in zip(self._pages, ("Panel", "Denoise", "Inspect", "Health"), strict=True):
-            area = having(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
+            area = with_properties(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
             area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             area.setWidget(page)
             self.tabs.addTab(area, title)
@@ -53,15 +55,15 @@ class Sidebar(QFrame):
             margins=(10, 6, 10, 4),
         )
         self.setLayout(column(top, self.tabs, 1, margins=(1, 1, 1, 4)))
-        for signal in (studio.changed, studio.selected):
+        for signal in (viewer.changed, viewer.selected):
             signal.connect(self._follow)
-        for signal in (studio.sources_changed, studio.selected):
+        for signal in (viewer.sources_changed, viewer.selected):
             signal.connect(self._describe)
-        studio.inspecting.connect(lambda: self.turn_to(self.inspect_tab))
+        viewer.inspecting.connect(lambda: self.show_tab(self.inspect_tab))
         self._follow()
         self._describe()
 
-    def turn_to(self, page: QWidget) -> None:
+    def show_tab(self, page: QWidget) -> None:
         self.show()
         self.tabs.setCurrentIndex(self._pages.index(page))
 
@@ -75,10 +77,10 @@ class Sidebar(QFrame):
                 workspace = editing.set_value(workspace, panel.id, name, value)
             return workspace
 
-        self.studio.edit(change)
+        self.viewer.attempt(self.viewer.edit, change)
 
     def _target(self) -> Panel | None:
-        return self.studio.panel_where(lambda panel: TAU_PRIME in kind_named(panel.kind).parameters)
+        return self.viewer.panel_where(lambda panel: TAU_PRIME in kind_named(panel.kind).parameters)
 
     def _edit(self, name: str, value: int) -> None:
         if (panel := self._target()) is None:
@@ -88,7 +90,7 @@ class Sidebar(QFrame):
                 "tau": max(value, panel.values["tau_prime"] + 1),
                 "tau_prime": min(value, panel.values["tau"] - 1),
             }.get(name, value)
-        self.studio.set_value(panel.id, name, value)
+        self.viewer.attempt(self.viewer.set_value, panel.id, name, value)
 
     def _follow(self) -> None:
         panel = self._target()
@@ -99,13 +101,13 @@ class Sidebar(QFrame):
         self.volume.show_values(panel.values if panel else {})
 
     def _describe(self) -> None:
-        studio = self.studio
-        self.badge.setVisible(bool(studio.sources))
-        if not studio.sources:
+        viewer = self.viewer
+        self.badge.setVisible(bool(viewer.sources))
+        if not viewer.sources:
             self.name.setText("No recording")
             self.facts.setText("")
             return
-        recording = studio.sources[studio.input].recording
+        recording = viewer.source.recording
         length, notes = format_duration(recording.end - recording.start, 3), len(recording.notes)
         self.name.setText(recording.source.name)
         self.name.setToolTip(tip(str(recording.source.path or recording.source.name)))

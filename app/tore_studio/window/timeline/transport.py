@@ -6,17 +6,17 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tore_core.errors import ParameterError
 from tore_core.units import format_clock, format_duration, parse_time
-from tore_studio.viewer.model import Studio
+from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.playback import SPEEDS
 from tore_studio.viewer.player import Player
 from tore_studio.window.controls.form import Menu
-from tore_studio.window.controls.parts import having, label, row, set_icon, tip, tool
+from tore_studio.window.controls.widgets import label, row, set_icon, tip, tool, with_properties
 
 
 class Transport(QWidget):
-    def __init__(self, studio: Studio, player: Player, *extras: QWidget) -> None:
+    def __init__(self, viewer: ViewerModel, player: Player, *extras: QWidget) -> None:
         super().__init__()
-        self.studio, self.player = studio, player
+        self.viewer, self.player = viewer, player
         button = partial(tool, size=20)
         self.play = button("Play or pause (Space)", player.toggle, "play")
         self.reverse = button("Play in reverse (R)", partial(player.toggle, -1), "rewind")
@@ -33,7 +33,7 @@ class Transport(QWidget):
         self.step = Menu({10**power: format_duration(10**power) for power in range(7)})
         self.step.setToolTip("How far the arrow keys move")
         self.step.activated.connect(self._choose_step)
-        self.time = having(QLineEdit(), objectName="clock", accessibleName="Time")
+        self.time = with_properties(QLineEdit(), objectName="clock", accessibleName="Time")
         self.time.setToolTip(tip("Time since the start. Type one, such as 1.25 s or 300ms (Ctrl+G)."))
         self.time.returnPressed.connect(self._typed)
         self.time.setFixedWidth(126)
@@ -53,16 +53,16 @@ class Transport(QWidget):
         marks = row(
             tool("Set the in mark (I)", partial(player.mark, "mark_in"), "ray-start"),
             tool("Set the out mark (O)", partial(player.mark, "mark_out"), "ray-end"),
-            tool("Clear the marks (X)", lambda: studio.set(mark_in=None, mark_out=None), "ray-start-end"),
+            tool("Clear the marks (X)", lambda: viewer.set(mark_in=None, mark_out=None), "ray-start-end"),
             tool("Bookmark this time (B)", player.toggle_bookmark, "bookmark-outline"),
             spacing=0,
         )
         fields = self.speed, label("step", "muted"), self.step, self.time, self._length
         self.setLayout(row(moves, *fields, marks, 0, *extras, margins=(6, 3, 6, 0)))
         player.changed.connect(self._follow)
-        studio.sources_changed.connect(self._follow)
-        studio.selected.connect(self._follow)
-        studio.moved.connect(self._show_time)
+        viewer.sources_changed.connect(self._follow)
+        viewer.selected.connect(self._follow)
+        viewer.moved.connect(self._show_time)
         self._follow()
 
     def ask_time(self) -> None:
@@ -70,20 +70,20 @@ class Transport(QWidget):
         self.time.selectAll()
 
     def _follow(self) -> None:
-        studio, playback = self.studio, self.player.playback
-        set_icon(self.play, "pause" if playback.direction or playback.live else "play", studio.theme)
+        viewer, playback = self.viewer, self.player.playback
+        set_icon(self.play, "pause" if playback.direction or playback.live else "play", viewer.theme)
         self.reverse.setChecked(playback.direction < 0)
         self.loop.setChecked(playback.loop)
         self.speed.show_value(playback.speed)
         self.step.show_value(self.player.step_length)
-        self._length.setText(f"of {format_duration(studio.span[1], 4)}" if studio.sources and not playback.live else "")
+        self._length.setText(f"of {format_duration(viewer.span[1], 4)}" if viewer.sources and not playback.live else "")
         for each in self._frames:
-            each.setEnabled(bool(studio.sources) and len(studio.sources[studio.input].recording.frames) > 0)
+            each.setEnabled(bool(viewer.sources) and len(viewer.source.recording.frames) > 0)
         self._show_time()
 
     def _show_time(self) -> None:
         if not (self.time.hasFocus() and (self.time.isModified() or self.time.hasSelectedText())):
-            self.time.setText(format_clock(self.studio.workspace.time))
+            self.time.setText(format_clock(self.viewer.workspace.time))
 
     def _choose_step(self) -> None:
         self.player.step_length = self.step.value()
@@ -92,6 +92,6 @@ class Transport(QWidget):
         try:
             self.player.go(parse_time(self.time.text(), "s"))
         except ParameterError as error:
-            self.studio.refused.emit(str(error))
+            self.viewer.refused.emit(str(error))
         self.time.clearFocus()
         self._show_time()

@@ -15,7 +15,7 @@ Widget = TypeVar("Widget", bound=QWidget)
 _ICON = "icon_name"
 
 
-def having(widget: Widget, **properties: object) -> Widget:
+def with_properties(widget: Widget, **properties: object) -> Widget:
     """PySide's constructors take inherited properties too, but its type stubs do not say so."""
     for name, value in properties.items():
         widget.setProperty(name, value)
@@ -25,7 +25,7 @@ def having(widget: Widget, **properties: object) -> Widget:
 def restyle(widget: QWidget, **properties: object) -> None:
     """Set properties that the style sheet selects by."""
     if any(widget.property(name) != value for name, value in properties.items()):
-        widget.style().polish(having(widget, **properties))
+        widget.style().polish(with_properties(widget, **properties))
         widget.update()
 
 
@@ -65,7 +65,7 @@ def tool(
     help: str, act: Callable[[], object] | None = None, icon: str = "", text: str = "", size: int = 16
 ) -> QToolButton:
     """`icon` is a Material Design name; `tint_icons` draws it. A click leaves the keys with the window."""
-    button = having(
+    button = with_properties(
         QToolButton(autoRaise=True), text=text, iconSize=QSize(size, size), focusPolicy=Qt.FocusPolicy.TabFocus
     )
     button.setToolTip(tip(help))
@@ -77,7 +77,7 @@ def tool(
 
 
 def button(text: str, act: Callable[[], object]) -> QPushButton:
-    made = having(QPushButton(text, autoDefault=False), focusPolicy=Qt.FocusPolicy.TabFocus)
+    made = with_properties(QPushButton(text, autoDefault=False), focusPolicy=Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: act())
     return made
 

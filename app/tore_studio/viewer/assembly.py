@@ -1,0 +1,42 @@
+"""A whole viewer, with no widgets: it opens, plays, follows streams and works out every panel's picture."""
+
+from PySide6.QtCore import QObject
+
+from tore_studio.document.workspace import Workspace
+from tore_studio.panels import presets
+from tore_studio.viewer.curves import CurveSampler
+from tore_studio.viewer.model import ViewerModel
+from tore_studio.viewer.opener import Opener
+from tore_studio.viewer.player import Player
+from tore_studio.viewer.preparer import Preparer
+from tore_studio.viewer.renderer import Renderer
+from tore_studio.viewer.streams import Streams
+
+
+class Assembly(QObject):
+    """Make it on the UI thread, and close it there."""
+
+    def __init__(self, workspace: Workspace | None = None) -> None:
+        super().__init__()
+        self.viewer = viewer = ViewerModel(workspace or presets.apply(Workspace(), "overview"), self)
+        self.renderer = Renderer(viewer)
+        self.player = Player(viewer, self.renderer)
+        self.opener = Opener(viewer, self.player)
+        self.preparer = Preparer(viewer, self.renderer)
+        self.streams = Streams(viewer, self.player, self.renderer)
+        self.curves = CurveSampler(viewer)
+        self.closed = False
+
+    @property
+    def idle(self) -> bool:
+        """Nothing is being read, worked out or drawn."""
+        return self.viewer.idle and self.renderer.idle
+
+    def close(self) -> None:
+        if not self.closed:
+            self.closed = True
+            self.player.play(0)
+            self.streams.close()
+            self.renderer.close()
+            self.viewer.close()
+            self.deleteLater()  # with every Qt object in it, which leaves none for a collection on another thread

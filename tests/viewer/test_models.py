@@ -1,0 +1,52 @@
+import json
+import shutil
+
+import numpy as np
+
+import tore_core as tc
+from tests.bar import ORIGIN
+from tests.tasks import people
+from tore_core.formats.writing import write
+from tore_core.inference.runner import shipped
+from tore_studio.viewer.user_models import load_model
+
+
+def test_a_changed_card_or_model_is_read_again(app, bar_file, tmp_path):
+    import onnx
+
+    for suffix in (".json", ".onnx"):
+        model = shutil.copy(shipped("reconstruct").with_suffix(suffix), tmp_path / f"mine{suffix}")
+    id, seen = app.add("reconstruction"), []
+
+    def change_card():
+        card = json.loads(model.with_suffix(".json").read_text("utf-8"))
+        card["parameters"]["tau"] = 50_000
+        model.with_suffix(".json").write_text(json.dumps(card))
+
+    def change_weights():
+        network = onnx.load(model)
+        weights = max(network.graph.initializer, key=lambda each: len(each.raw_data))
+        weights.raw_data = bytes(len(weights.raw_data))
+        onnx.save(network, model)
+
+    for step, change in enumerate((lambda: None, change_card, change_weights)):
+        change()
+        load_model(app.viewer, model)
+        shown = app.tensor(id)
+        for suffix in (".json", ".onnx"):
+            fresh = shutil.copy(model.with_suffix(suffix), tmp_path / f"copy{step}{suffix}")
+        np.testing.assert_array_equal(shown, tc.Reconstruction(tc.open(bar_file), fresh).at(ORIGIN + 215_000))
+        assert not any(np.array_equal(shown, each) for each in seen)
+        seen.append(shown)
+
+
+def test_a_pose_mask_hides_the_person_from_its_own_camera_only(app, tmp_path):
+    paths = [tmp_path / "left.npz", tmp_path / "right.npz"]
+    for bearing, path in zip((-0.6, 0.6), paths, strict=True):
+        write(people.filmed(bearing), path)
+    app.viewer.set_value(1, "skeleton", True)
+    app.open(*paths)
+    app.viewer.set_input(1, masks=((0, 0, 346, 260),))
+    app.go(people.NOW - app.viewer.context().zero)
+    words = [app.renderer.pictures[panel.id].overlay.words for panel in app.viewer.workspace.panels]
+    assert ["nobody seen" in each for each in words] == [False, True]
