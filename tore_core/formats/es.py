@@ -7,11 +7,11 @@ from typing import BinaryIO
 import numpy as np
 from numba import njit
 
-from tore_core.formats.joined import Header, read_parts
+from tore_core.formats import header_search
+from tore_core.formats.joined import read_parts
 from tore_core.formats.reading import BLOCK_BYTES, Reading
 
 _DVS, _ATIS = 1, 2
-_HEADER = Header(b"Event Stream", b"t S")
 
 
 def read(reading: Reading) -> Iterator[float]:
@@ -28,7 +28,7 @@ def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
         )
     reading.state_size((width, height))
     time, rest = 0, np.empty(0, np.uint8)
-    for block, fraction in reading.blocks(file, np.uint8, BLOCK_BYTES, _HEADER.find):
+    for block, fraction in reading.blocks(file, np.uint8, BLOCK_BYTES, header_search.EVENT_STREAM.find):
         data = np.concatenate([rest, block]) if len(rest) else block
         room = reading.reserve(len(data) // 5)
         used, count, skipped, time = _decode(data, kind == _ATIS, height, time, *room.columns)

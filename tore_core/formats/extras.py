@@ -22,8 +22,10 @@ _EMPTY = {
 
 
 class Extras:
-    def __init__(self, notes: Notes) -> None:
+    def __init__(self, notes: Notes, white: int = 0) -> None:
         self.notes = notes
+        self.white = white  # for frames of other types than uint8 and uint16: 1, 255 or 65535, as far as they reach
+        self.misjudged_white = False  # earlier frames were converted for a lower one
         self.images: list[np.ndarray] = []  # until the store takes them
         self.image_type: tuple[tuple[int, ...], str] | None = None  # the shape and dtype that all share
         self._runs: dict[str, list[tuple[np.ndarray, ...]]] = {kind: [empty] for kind, empty in _EMPTY.items()}
@@ -38,13 +40,11 @@ class Extras:
         self._runs["frames"] = [_EMPTY["frames"]]
 
     def add_frame(self, t: int, image: np.ndarray, exposure: int = -1) -> None:
-        """`t` is the middle of the exposure. Colour is RGB, and floats run from 0 to 1 or to 255."""
+        """`t` is the middle of the exposure. Colour is RGB."""
         if image.ndim == 3 and image.shape[2] in (1, 4):
             image = image[..., 0] if image.shape[2] == 1 else image[..., :3]
         if image.dtype not in (np.uint8, np.uint16):
-            levels = np.nan_to_num(image.astype(np.float32))
-            full = 255 if image.dtype.kind in "fb" and levels.max(initial=0) <= 1 else 1
-            image = np.rint(levels * full).clip(0, 255).astype(np.uint8)
+            image = self._converted(image)
         usable = image.size and (image.ndim == 2 or image.shape[2:] == (3,))
         if not usable or self.image_type not in (None, (image.shape, image.dtype.name)):
             self.notes.count("Frames of an unusable shape, or unlike the first, dropped: {}.")
@@ -52,6 +52,16 @@ class Extras:
         self.image_type = image.shape, image.dtype.name
         self.images.append(np.array(image, order="C"))
         self._add("frames", [t], [exposure])
+
+    def _converted(self, image: np.ndarray) -> np.ndarray:
+        levels = np.nan_to_num(image.astype(np.float32), posinf=0)
+        top = float(levels.max(initial=0))
+        white = 1 if image.dtype.kind in "fb" and top < 1.5 else 255 if top < 255.5 else 65535
+        self.misjudged_white |= white > self.white > 0
+        self.white = max(self.white, white)
+        if self.white == 65535:
+            return np.rint(levels).clip(0, 65535).astype(np.uint16)
+        return np.rint(levels * (255 / self.white)).clip(0, 255).astype(np.uint8)
 
     def add_triggers(self, t: ArrayLike, channel: ArrayLike, rising: ArrayLike) -> None:
         self._add("triggers", t, channel, rising)
@@ -63,7 +73,7 @@ class Extras:
     def _add(self, kind: str, *columns: ArrayLike) -> None:
         run = tuple(np.asarray(one).astype(like.dtype) for one, like in zip(columns, _EMPTY[kind], strict=True))
         if any(one.shape != (len(run[0]), *like.shape[1:]) for one, like in zip(run, _EMPTY[kind], strict=True)):
-            self.notes.add(f"Some of the {kind} data has arrays that do not match, and is left out.")
+            self.notes.loss(f"Some of the {kind} data has arrays that do not match, and is left out.")
         elif len(run[0]):
             self._runs[kind].append(run)
 

@@ -1,17 +1,14 @@
 """What reading a file had to guess, which a data set then settles once for all of its files."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tore_core.recording.recording import MAX_SIDE
-
-if TYPE_CHECKING:
-    from tore_core.formats.reading import Reading
 
 
 class Guess(NamedTuple):
@@ -47,25 +44,10 @@ def collecting() -> Iterator[list[Guess]]:
         _collected.reset(token)
 
 
-def report(reading: "Reading", format: str) -> None:
+def report(guess: Callable[[], Guess]) -> None:
     """Hand over what a reading has guessed, if anything is collecting it."""
-    if (guesses := _collected.get()) is None:
-        return
-    guess, (width, height), (right, bottom) = reading.guess, reading.sensor, reading.extent
-    if reading.size_told_by == "its addresses" and reading.sensor != (128, 128):  # a DVS128's are like no others
-        family, right, bottom = format, width, height  # the addresses are mirrored in this size
-    else:
-        family = ("table" if reading.is_table else format) * (reading.size_told_by == "where its events lie")
-    layout = guess.layout and f"{format} {guess.layout}"
-    guess = guess._replace(width=width, height=height, right=right, bottom=bottom)
-    cut_out = right <= reading.largest_crop[0] and bottom <= reading.largest_crop[1]
-    guesses.append(guess._replace(family=family, cut_out=cut_out, layout=layout, rows=reading.total))
-
-
-def still_guessing(reading: "Reading") -> bool:
-    """Whether the rest of the file can change what `report` would say."""
-    sized = not reading.size_guessed and reading.size_told_by != "its addresses"
-    return not (reading.total and sized) or bool(reading.guess.length) or reading.guess.origin is not None
+    if (guesses := _collected.get()) is not None:
+        guesses.append(guess())
 
 
 def of_first_rows(names: Sequence[str], t: np.ndarray, unit_known: bool) -> Guess:

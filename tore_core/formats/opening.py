@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from tore_core.errors import ParameterError, ReadError, ToreError
-from tore_core.formats import guesses
 from tore_core.formats.cache import entries as cache
 from tore_core.formats.cache import store
 from tore_core.formats.options import AmbiguousError, check_options
@@ -84,8 +83,8 @@ def skim(path: Path, **options: Any) -> None:
             try:
                 with closing(_steps(reading, format)) as steps:
                     for _ in steps:
-                        if not guesses.still_guessing(reading):
-                            return guesses.report(reading, format.name)
+                        if not reading.still_guessing():
+                            return reading.report_guesses(format.name)
                         reading.release()
                         reading.late.clear()
                         reading.extras.images.clear()
@@ -93,7 +92,7 @@ def skim(path: Path, **options: Any) -> None:
             except Reread as lesson:
                 learnt |= lesson.facts
             except AmbiguousError:
-                guesses.report(reading, format.name)
+                reading.report_guesses(format.name)
                 raise
 
 
@@ -203,9 +202,9 @@ def _steps(reading: Reading, format: Format) -> Generator[float, None, None]:
             raise reading.refusal(f"may be sound, but this computer failed while reading it ({cause})") from error
         if not reading.total:
             raise reading.refusal(f"is damaged, cut off or not {format.title}: copy or download it again") from error
-        reading.notes.add(f"The file is damaged or cut off after {reading.total:,} events; the rest is left out.")
+        reading.notes.loss(f"The file is damaged or cut off after {reading.total:,} events; the rest is left out.")
     reading.finish()
-    guesses.report(reading, format.name)
+    reading.report_guesses(format.name)
 
 
 def _is_not_the_files_fault(error: Exception) -> bool:

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from tore_core.errors import ReadError
+from tore_core.formats.archives import open_zip
 from tore_core.formats.reading import BLOCK_BYTES, Reading
 from tore_core.formats.registry import FORMATS, LEADING_FILES, identify, locate
 
@@ -38,7 +39,7 @@ def read(reading: Reading) -> Iterator[float]:
                     for _ in _copy(reading, source, inner):
                         yield _UNPACKING * file.tell() / reading.bytes
             else:
-                with zipfile.ZipFile(file) as zipped:
+                with open_zip(reading, file) as zipped:
                     inner, members = _contents(reading, zipped, folder)
                     _check_room(reading, sum(member.file_size for member in members), folder)
                     for index, (member, target) in enumerate(members.items()):

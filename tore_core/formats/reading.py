@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tore_core.errors import ParameterError, ReadError
+from tore_core.formats import guesses
 from tore_core.formats.extras import Extras
-from tore_core.formats.guesses import Guess
 from tore_core.formats.options import TABLE_OPTIONS, AmbiguousError
+from tore_core.recording.events import Events
 from tore_core.recording.intake import Intake
 from tore_core.recording.notes import printable
 from tore_core.recording.orientation import Orientation
@@ -23,6 +24,8 @@ from tore_core.recording.sensors import Size, check_size
 BLOCK_BYTES = 1 << 21
 MAX_PACKET_BYTES = 1 << 29
 MAX_HEADER_BYTES = 1 << 24
+JOINED = "Something else is joined to the file's end; bytes left unread: {}."
+_FIRST_ROOM = 1 << 24  # events
 _OVERLAP = 512  # bytes read past a block, to see a header that begins in it
 
 
@@ -52,8 +55,8 @@ class Reading(Intake):
         self.stream = 0
         self.expected = 0  # how many events there are, where the file says so
         self.size_told_by: str | None = None
-        self.guess = Guess()  # what a table has guessed, for its data set
-        self.extras = Extras(self.notes)
+        self.guess = guesses.Guess()  # what a table has guessed, for its data set
+        self.extras = Extras(self.notes, learnt.get("white", 0))
 
     @property
     def is_table(self) -> bool:
@@ -76,6 +79,11 @@ class Reading(Intake):
 
     def _fits(self, reach: Size) -> bool:
         return self._is_crop(reach) or super()._fits(reach)
+
+    def reserve(self, count: int) -> Events:
+        if not self.capacity:  # so that the first run need not be copied
+            self.grow(min(self.expected, _FIRST_ROOM))
+        return super().reserve(count)
 
     def refusal(self, reason: str) -> ReadError:
         return ReadError(printable(f"{self.path.name} {reason}."))
@@ -100,6 +108,8 @@ class Reading(Intake):
 
     def finish(self) -> None:
         """Settle the last events, and note what only the whole file can tell."""
+        if self.extras.misjudged_white:
+            raise Reread(white=self.extras.white)
         if not self.streams:
             self.choose_stream(["events"])
         self.settle(final=True)
@@ -119,6 +129,24 @@ class Reading(Intake):
             self.state_size(self.sensor, "its frames" if self.sensor == self.extras.size else "where its events lie")
         if self.extras.size not in (None, self.sensor) and not self.options["size"]:
             self.extras.drop_frames("Frames of another size than the event sensor, left out: {}.")
+
+    def report_guesses(self, format: str) -> None:
+        guesses.report(lambda: self._whole_guess(format))
+
+    def _whole_guess(self, format: str) -> guesses.Guess:
+        (width, height), (right, bottom) = self.sensor, self.extent
+        if self.size_told_by == "its addresses" and self.sensor != (128, 128):  # a DVS128's are like no others
+            family, right, bottom = format, width, height  # the addresses are mirrored in this size
+        else:
+            family = ("table" if self.is_table else format) * (self.size_told_by == "where its events lie")
+        layout = self.guess.layout and f"{format} {self.guess.layout}"
+        guess = self.guess._replace(width=width, height=height, right=right, bottom=bottom)
+        return guess._replace(family=family, cut_out=self._is_crop((right, bottom)), layout=layout, rows=self.total)
+
+    def still_guessing(self) -> bool:
+        """Whether the rest of the file can change what `report_guesses` would say."""
+        sized = not self.size_guessed and self.size_told_by != "its addresses"
+        return not (self.total and sized) or bool(self.guess.length) or self.guess.origin is not None
 
     def _question(self, before: int, after: int) -> AmbiguousError:
         step = f"time steps back from {before / 1e6:,.3f} s to {after / 1e6:,.3f} s"
@@ -164,7 +192,11 @@ class Reading(Intake):
         if count:
             self.notes.count("The file is cut off; bytes left unread at its end: {}.", count)
         else:
-            self.notes.add("The file is cut off: it ends before its header says it should.")
+            self.notes.loss("The file is cut off: it ends before its header says it should.")
+
+    def ends_at(self, end: int) -> None:
+        """Where the file's data ends by its own account."""
+        self.notes.count(JOINED, max(self.bytes - end, 0))
 
     def blocks(
         self,

@@ -1,5 +1,6 @@
 """The table of formats, and how a file is told to be one of them."""
 
+import os
 import re
 from dataclasses import dataclass
 from importlib import import_module
@@ -95,6 +96,7 @@ _IMPOSTORS = {
 }
 _TEXT = re.compile(rb"[^\x00-\x08\x0e-\x19]*")
 LEADING_FILES = ("events.txt", "metadata.yaml", "events.h5")
+_FRAME_LISTS = ("timestamps.txt", "timestamp.txt", "images.txt")  # a time in seconds begins each line
 
 
 def locate(path: Path) -> Path:
@@ -118,11 +120,14 @@ def locate(path: Path) -> Path:
 
 def files_read(path: Path, format: Format) -> list[Path]:
     """The other files that a located recording's events, or the unit of their times, may come from."""
-    from tore_core.formats.tables.conventions.time_unit import FRAME_LISTS
-
     parts = format.module.files(path) if format in (_COLUMN_FILES, _PIECES) else []
+    return parts + frame_lists(path)
+
+
+def frame_lists(path: Path) -> list[Path]:
+    """Those beside a file, or in a folder."""
     folder = path if path.is_dir() else path.parent
-    return parts + [folder / name for name in FRAME_LISTS if (folder / name).is_file()]
+    return [folder / name for name in _FRAME_LISTS if os.access(f"{folder}/{name}", os.R_OK)]
 
 
 def identify(path: Path, name: str | None = None) -> Format:

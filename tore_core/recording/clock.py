@@ -26,7 +26,7 @@ class Clock:
         self.rule = rule
         self.is_table = False  # whose rows may be in any order
         self.labelled = False
-        self.trusted = False  # our own files have no stray times
+        self.trusted = False  # our own files have no stray times, as long as they are still in order
         self.has_32_bits = False
         self._origin = self._offset = 0
         self._recent = Events.empty()  # the last few events, on the file's clock
@@ -42,10 +42,10 @@ class Clock:
         """For a file whose times count from `origin`."""
         self._origin = self._offset = origin
 
-    def order(self, t: np.ndarray) -> tuple[bool, bool]:
-        """Whether the next times are in order, and whether they leap back anywhere."""
+    def order(self, t: np.ndarray, known: bool = False) -> tuple[bool, bool]:
+        """Whether the next times are in order, which may be `known`, and whether they leap back anywhere."""
         at_start = len(self._recent) > 0 and int(self._recent.t[-1]) - int(t[0]) > LEAP
-        if not (falls := t[1:] < t[:-1]).any():
+        if known or not (falls := t[1:] < t[:-1]).any():
             return True, at_start
         back = np.flatnonzero(falls)
         return False, at_start or bool((t[back] - t[back + 1]).max() > LEAP)

@@ -7,6 +7,7 @@ from tore_core.recording.sensors import SIZES, Size, smallest_fit
 
 _SAMPLED = 512
 _CLIFF = 4  # how many times more events the last pixels of a sensor have than those just past its edge
+_FEWEST_NOISE = 4  # columns, and rows
 _SIDES = [{size[axis] for size in SIZES} for axis in range(2)]
 
 
@@ -28,7 +29,20 @@ class Extent:
         few = max(total // 200, min(total // 50, 10))
         width, height = (_edge(self._counts[axis], self.size[axis], few, _SIDES[axis]) for axis in range(2))
         # Chance does not put a stray in the very corner of a known sensor.
-        self.include(reach if reach in SIZES and (width, height) not in SIZES else (width, height))
+        in_corner = reach in SIZES and (width, height) not in SIZES
+        self.include(reach if in_corner or _is_background(self._counts, (width, height)) else (width, height))
+
+
+def _is_background(counts: np.ndarray, bulk: Size) -> bool:
+    """Whether the events beyond `bulk` are the sparse noise of a known sensor, in which an object takes up little."""
+    reach = [int(np.flatnonzero(side)[-1]) + 1 for side in counts]
+    small, large = smallest_fit(*bulk), smallest_fit(*reach)
+    if large not in SIZES or any(length >= 0.95 * side for length, side in zip(bulk, small, strict=True)):
+        return False
+    return all(
+        length >= 0.75 * side and np.count_nonzero(used[inner:]) >= _FEWEST_NOISE
+        for length, side, used, inner in zip(reach, large, counts, bulk, strict=True)
+    )
 
 
 def _bulk(side: np.ndarray) -> int:

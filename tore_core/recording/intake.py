@@ -39,6 +39,7 @@ class Intake:
         self._extent = Extent()
         self._screen = Screen()
         self._doubted: list[Columns] = []  # each event's columns, then its own time and whether that is out of line
+        self._in_order = True  # every time so far is known to be
         self._behind = 0  # events that were out of order
         self._columns: Columns = list(Events.empty().columns)
         self._settled = self._checked = self._count = 0
@@ -79,7 +80,10 @@ class Intake:
             self.grow(max(self._count + count, self.capacity * 2))
         return Events(*(column[self._count : self._count + count] for column in self._columns[:4]))
 
-    def commit(self, count: int) -> None:
+    def commit(self, count: int, in_order: bool = False) -> None:
+        """A decoder that has seen these times to be `in_order` saves a pass over them."""
+        t, first = self._columns[0], self._count
+        self._in_order = self._in_order and in_order and not (first and count and t[first] < t[first - 1])
         self._count += count
         self.total += count
 
@@ -118,11 +122,11 @@ class Intake:
     def _check(self, ahead: int) -> bool:
         """Check all but the last `ahead` events. Returns whether they are known to be in order."""
         events = self._unchecked_run()
-        in_order, leaps_back = self.clock.order(events.t)
+        in_order, leaps_back = self.clock.order(events.t, self._in_order)
         if self._drop_unusable(events, in_order):
             return self._check(ahead) if self.unchecked > ahead else True
         run = events[: len(events) - ahead]
-        trusted = self.clock.trusted or self.clock.rule == "stored"
+        trusted = (self.clock.trusted and not leaps_back) or self.clock.rule == "stored"
         doubted = None if trusted else self._screen.hide(events.t, len(run), self.total, leaps_back)
         self.clock.mend(events, len(run), leaps_back)
         if self.orientation:

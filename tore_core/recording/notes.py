@@ -3,8 +3,6 @@
 import re
 from typing import SupportsInt
 
-_LOSS = re.compile(r"\b(left out|dropped|cut off|damaged|unread|not read|were moved|was moved|only to)\b")
-
 
 class ReadWarning(UserWarning):
     """Something in a file was dropped or repaired."""
@@ -16,22 +14,30 @@ def printable(text: str) -> str:
 
 
 class Notes:
-    """Sentences in the order they came up. One that is counted holds `{}` where its total goes."""
+    """Sentences in the order they came up: `add` is for a guess, and `loss` and `count` for a loss or a repair.
+
+    One that is counted holds `{}` where its total goes.
+    """
 
     def __init__(self) -> None:
         self._totals: dict[str, int | None] = {}
+        self._losses: set[str] = set()
 
     def add(self, sentence: str) -> None:
         self._totals[printable(sentence)] = None
+
+    def loss(self, sentence: str) -> None:
+        self.add(sentence)
+        self._losses.add(printable(sentence))
 
     def count(self, sentence: str, amount: SupportsInt = 1) -> None:
         if amount:
             self._totals[sentence] = (self._totals.get(sentence) or 0) + int(amount)
 
     def repairs(self) -> list[str]:
-        """Those that tell of a loss or a repair, as all that are counted do, rather than of a guess."""
+        """Those that tell of a loss or a repair, rather than of a guess."""
         pairs = zip(self.sentences(), self._totals.values(), strict=True)
-        return [sentence for sentence, total in pairs if total or _LOSS.search(sentence)]
+        return [sentence for sentence, total in pairs if total or sentence in self._losses]
 
     def sentences(self) -> list[str]:
         return [text if total is None else text.replace("{}", f"{total:,}", 1) for text, total in self._totals.items()]

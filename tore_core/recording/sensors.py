@@ -1,6 +1,7 @@
 """The sensors people have, for files that do not state their size."""
 
 import re
+from functools import lru_cache
 
 from tore_core.errors import ParameterError
 from tore_core.recording.recording import MAX_PIXELS, MAX_SIDE
@@ -37,6 +38,7 @@ _NAMES: dict[str, Size] = {
 }
 
 
+@lru_cache
 def size_by_name(text: str) -> Size | None:
     return next((size for pattern, size in _NAMES.items() if re.search(pattern, text, re.IGNORECASE)), None)
 

@@ -6,15 +6,15 @@ from typing import Any, BinaryIO
 import numpy as np
 from numba import njit
 
+from tore_core.formats import header_search
 from tore_core.formats.inivation import jaer
 from tore_core.formats.inivation.davis import FrameCollector, ImuCollector
-from tore_core.formats.joined import Header, read_parts
+from tore_core.formats.joined import read_parts
 from tore_core.formats.reading import Reading, Reread
 from tore_core.recording.events import Events
 from tore_core.recording.sensors import size_by_name
 
 _RECORDS = {version: np.dtype([("address", f">u{2 * version}"), ("t", ">u4")]) for version in (1, 2)}
-_HEADER = Header(rb"#!AER-DAT\d", b"#!A")
 _FALLING = 2  # a DAVIS trigger's lowest bits; 3 is a rising edge and 4 a pulse
 
 
@@ -28,7 +28,8 @@ def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
     if reading.in_later_part and not header.startswith(("#!AER-DAT1", "#!AER-DAT2")):
         raise reading.refusal("goes on in another format")
     start = file.tell()
-    sample = file.read(3 << 16).partition(b"#!AER-DAT")[0]
+    sample = file.read(3 << 16)
+    sample = sample[: header_search.AEDAT.find(np.frombuffer(bytearray(sample), np.uint8))]
     version = int(header[9]) if header.startswith(("#!AER-DAT1", "#!AER-DAT2")) else _guess_version(reading, sample)
     reading.variant = f"aedat{version}"
     record = _RECORDS[version]
@@ -48,19 +49,20 @@ def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
     last = (size[0] - 1, size[1] - 1) if layout.mirrored else (0, 0)
     fields = (*layout.x, *layout.y, layout.polarity_bit, layout.on, layout.other, *layout.camera, camera, *last)
     file.seek(start)
-    for records, fraction in reading.blocks(file, record, find_end=_HEADER.find):
-        addresses, t = records["address"].astype(np.uint32), records["t"].astype(np.uint32)
+    for records, fraction in reading.blocks(file, record, find_end=header_search.AEDAT.find):
+        records = records.astype(_RECORDS[2], copy=False)
+        addresses, t = records["address"], records["t"]
         if unsure and (needed := jaer.davis_size(addresses[addresses & layout.other == 0], size, reading.total)) > size:
             raise Reread(chip_size=needed)
         room = Events.empty(len(t)) if layout.noise else reading.reserve(len(t))
-        count = _unpack(addresses, t, fields, *room.columns)
+        count = _unpack(records.view("<u4"), fields, *room.columns)
         if layout.noise:
             reading.add(*room[:count].columns, addresses[addresses & layout.other == 0] & layout.noise == 0)
         else:
             reading.commit(count)
         if count < len(t) and not reading.events_only:
             others = np.flatnonzero(addresses & layout.other)
-            addresses, t = addresses[others], t[others].astype(np.int64)
+            addresses, t = addresses[others].astype(np.uint32), t[others].astype(np.int64)
             pulses = addresses >> 31 == 0 if davis else slice(None)
             rising = addresses[pulses] & 7 != _FALLING if davis else np.ones(len(t))
             reading.extras.add_triggers(t[pulses], np.zeros_like(rising), rising)
@@ -88,24 +90,29 @@ def _choose_camera(reading: Reading, layout: jaer.Layout, addresses: np.ndarray)
     shares = np.bincount(addresses[addresses & layout.other == 0] >> shift & mask)
     count = np.flatnonzero(shares > shares.sum() // 1000).max(initial=1) + 1  # a few stray words are no camera
     if (addresses >> 31).any():
-        reading.notes.add("The frames and IMU samples of a rig of cameras are left out.")
+        reading.notes.loss("The frames and IMU samples of a rig of cameras are left out.")
     return reading.choose_stream([f"camera {index}" for index in range(count)])
 
 
 @njit(nogil=True, cache=True)
-def _unpack(
-    addresses: np.ndarray, times: np.ndarray, fields: tuple, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray
-) -> Any:
+def _unpack(words: np.ndarray, fields: tuple, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray) -> Any:
     x_shift, x_mask, y_shift, y_mask, polarity_bit, on, other, camera_shift, camera_mask, camera, last_x, last_y = (
         fields
     )
     sign = -1 if last_x or last_y else 1
-    count = np.uint64(0)
+    addresses, count = np.empty(len(words) // 2, np.uint32), np.uint64(0)
     for index in range(len(addresses)):
+        addresses[count] = address = _big_endian(words[2 * index])
+        t[count] = _big_endian(words[2 * index + 1])
+        count += np.uint64(address & (other | camera_mask << camera_shift) == camera << camera_shift)
+    for index in range(np.int64(count)):  # apart from the sifting, so that it is vectorised
         address = np.int64(addresses[index])
-        t[count] = times[index]
-        x[count] = last_x + sign * (address >> x_shift & x_mask)
-        y[count] = last_y + sign * (address >> y_shift & y_mask)
-        p[count] = address >> polarity_bit & 1 == on
-        count += np.uint64((address & other == 0) & (address >> camera_shift & camera_mask == camera))
+        x[index] = last_x + sign * (address >> x_shift & x_mask)
+        y[index] = last_y + sign * (address >> y_shift & y_mask)
+        p[index] = address >> polarity_bit & 1 == on
     return np.int64(count)
+
+
+@njit(forceinline=True)
+def _big_endian(word: np.uint32) -> Any:
+    return np.int64(np.uint32(word << 24 | (word & 0xFF00) << 8 | word >> 8 & 0xFF00 | word >> 24))

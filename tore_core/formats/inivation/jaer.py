@@ -84,7 +84,7 @@ def find_layout(reading: Reading, header: str, addresses: np.ndarray) -> tuple[L
         family = {DVS128: "DVS128", DVS640: "DVS640"}.get(layout, "DAVIS")
         reading.notes.add(f"The header names no known chip: its addresses were read as those of a {family}.")
     if labelled and layout == DVS640:
-        reading.notes.add(
+        reading.notes.loss(
             "At 640×480, v2e's mark for noise is a bit of x: the labels are lost, and noise is displaced."
         )
     if layout == DVS128 and re.fullmatch(r"cifar10_[a-z]+_\d+", reading.path.stem):

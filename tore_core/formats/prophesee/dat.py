@@ -8,8 +8,9 @@ from typing import BinaryIO
 import numpy as np
 from numba import njit
 
+from tore_core.formats import header_search
 from tore_core.formats.joined import read_parts
-from tore_core.formats.prophesee.header import HEADER, read_header, time_shift
+from tore_core.formats.prophesee.header import read_header, time_shift
 from tore_core.formats.reading import Reading
 
 _LARGEST_NCARS_SAMPLE = (120, 100)
@@ -34,12 +35,12 @@ def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
     if "Chronocam" in facts.get("data", "") or re.search(r"obj_\d+_td", reading.path.name):
         reading.largest_crop = _LARGEST_NCARS_SAMPLE
     shift = time_shift(reading, facts)
-    for records, fraction in reading.blocks(file, np.uint64, find_end=HEADER.find):
+    for records, fraction in reading.blocks(file, np.uint64, find_end=header_search.PROPHESEE.find):
         room = reading.reserve(len(records))
-        _unpack(records, layout, *room.columns)
+        in_order = _unpack(records, layout, *room.columns)
         if shift:
             np.add(room.t, shift, out=room.t)
-        reading.commit(len(records))
+        reading.commit(len(records), in_order)
         yield fraction
 
 
@@ -52,7 +53,8 @@ def _has_short_addresses(reading: Reading, file: BinaryIO) -> bool:
 
 
 @njit(nogil=True, cache=True)
-def _unpack(records: np.ndarray, layout: tuple, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray) -> None:
+def _unpack(records: np.ndarray, layout: tuple, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray) -> bool:
+    """Returns whether the times are in order."""
     for index in range(len(records)):
         record = np.int64(records[index])
         address = record >> 32
@@ -60,3 +62,7 @@ def _unpack(records: np.ndarray, layout: tuple, t: np.ndarray, x: np.ndarray, y:
         x[index] = address >> layout[0] & layout[1]
         y[index] = address >> layout[2] & layout[3]
         p[index] = address >> layout[4] & layout[5] != 0
+    later, falls = records[1:], False
+    for index in range(len(later)):
+        falls |= bool(np.uint32(later[index]) < np.uint32(records[index]))
+    return not falls

@@ -3,13 +3,11 @@
 import re
 from typing import BinaryIO
 
-from tore_core.formats.joined import Header
 from tore_core.formats.reading import MAX_HEADER_BYTES, Reading
 from tore_core.recording.sensors import size_by_name
 
 # Data can begin with a % too, so a header line must look like text.
 _LINE = re.compile(rb"%(?:[ \t][^\x00-\x08\x0e-\x1f\n]*|[ -~]{4,}\r?|\r?)\n")
-HEADER = Header(rb"% [A-Za-z]{3}[ -~]{0,200}\r?\n% [A-Za-z]{3}", b"\n% ")
 _SYSTEMS = {"gen3": (21, 22, 23, 24, 25, 28, 29, 33, 34, 35, 40, 41), "gen4": (26, 27, 30, 31, 32, 39, 46, 48, 49, 50)}
 
 

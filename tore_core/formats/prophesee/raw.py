@@ -7,12 +7,14 @@ from typing import BinaryIO
 
 import numpy as np
 
+from tore_core.formats import header_search
 from tore_core.formats.joined import read_parts
 from tore_core.formats.prophesee.evt import Decoder
-from tore_core.formats.prophesee.header import HEADER, read_header, time_shift
+from tore_core.formats.prophesee.header import read_header, time_shift
 from tore_core.formats.reading import Reading
 
 _VERSIONS = {"2": "2", "20": "2", "21": "21", "3": "3", "30": "3"}
+_OUR_HEADERS = (("evt", "format", "geometry"), ("evt", "format", "geometry", "t0"))
 _EVT2_KINDS = (0, 1, 8, 10, 14, 15)
 
 
@@ -31,6 +33,7 @@ def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
     if not (facts or reading.options["evt"] or reading.options["format"]):
         remedy = f"if it holds bare sensor words, add --evt {_likely_version(sample)}"
         raise reading.refusal(f"has no Prophesee header: {remedy}, and otherwise choose another file")
+    reading.clock.trusted = tuple(facts) in _OUR_HEADERS and "EVT3;height=" in facts["format"]
     stated = reading.options["evt"] or facts.get("format", "").split(";")[0] or facts.get("evt", "")
     if not stated:
         stated = _likely_version(sample)
@@ -40,7 +43,7 @@ def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
     reading.variant = f"evt{version}"
     swapped = version == "21" and _halves_are_swapped(reading, facts, sample)
     decoder = Decoder(reading, version, time_shift(reading, facts))
-    for words, fraction in reading.blocks(file, decoder.dtype, find_end=HEADER.find):
+    for words, fraction in reading.blocks(file, decoder.dtype, find_end=header_search.PROPHESEE.find):
         decoder.feed(words << 32 | words >> 32 if swapped else words)
         yield fraction
 

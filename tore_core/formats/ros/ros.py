@@ -81,7 +81,9 @@ def _begin(reading: Reading, bag: Bag, events: str, align: bool) -> int:
                 reading.state_size(size)
             if not align or (time := ros_packets.sensor_time(message)) is None:
                 break
-            reading.notes.add("Images and IMU samples were moved onto the sensor's clock, to within some milliseconds.")
+            reading.notes.loss(
+                "Images and IMU samples were moved onto the sensor's clock, to within some milliseconds."
+            )
             return time - message.stamp
     return 0
 

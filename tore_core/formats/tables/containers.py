@@ -104,12 +104,14 @@ def choose(reading: Reading, arrays: Arrays, streams: list[Stream]) -> Stream:
 
 def nearby(arrays: Arrays, stream: Stream, *names: str) -> Any:
     """The first of these that lies beside the stream or in a group above it."""
-    parts = stream.group.split("/")
-    for depth in range(len(parts), -1, -1):
+    group = stream.group
+    while True:
         for name in names:
-            if (path := posixpath.join(*parts[:depth], name)) in arrays:
+            if (path := f"{group}/{name}" if group else name) in arrays:
                 return arrays[path]
-    return None
+        if not group:
+            return None
+        group = group.rpartition("/")[0]
 
 
 def whole(array: Any) -> np.ndarray:
@@ -204,7 +206,7 @@ def note_unread_images(reading: Reading, arrays: Arrays, taken: Collection[Any] 
             unread.append(path)
     unread += [group or paths[0] + ", …" for (group, _), paths in singles.items() if len(paths) > 2]
     if unread:
-        reading.notes.add(
+        reading.notes.loss(
             f"Images that are not read as frames, left out: {', '.join(unread[:4])}{', …' * (len(unread) > 4)}."
         )
 

@@ -20,7 +20,7 @@ def read_companions(reading: Reading, table: Table) -> Iterator[float]:
                 table.microseconds(rows[:, 0]), rows[:, 1:4] / STANDARD_GRAVITY, np.degrees(rows[:, 4:])
             )
         except ValueError:
-            reading.notes.add("imu.txt is not a table of a time and six numbers, and is left out.")
+            reading.notes.loss("imu.txt is not a table of a time and six numbers, and is left out.")
     if not (folder / "images.txt").is_file():
         return
     text = (folder / "images.txt").read_text("utf-8-sig", "replace")

@@ -41,9 +41,16 @@ class Rows:
         return values.reshape(-1) if self._flat else values
 
 
-def open_file(path: Path) -> h5py.File:
+def open_file(reading: Reading) -> h5py.File:
     # The cache holds one large compressed chunk per dataset.
-    return h5py.File(path, "r", rdcc_nbytes=32 << 20)
+    file = h5py.File(reading.path, "r", rdcc_nbytes=32 << 20)
+    with reading.path.open("rb") as raw:
+        raw.seek(file.userblock_size)
+        superblock = raw.read(128)
+    version = superblock[8]
+    width, first = (superblock[13], 24 + 4 * version) if version < 2 else (superblock[9], 12)
+    reading.ends_at(int.from_bytes(superblock[first + 2 * width : first + 3 * width], "little"))  # its third address
+    return file
 
 
 def datasets(file: h5py.File, across: bool = False) -> dict[str, Any]:
@@ -59,7 +66,7 @@ def datasets(file: h5py.File, across: bool = False) -> dict[str, Any]:
 
 
 def read(reading: Reading) -> Iterator[float]:
-    with open_file(reading.path) as file:
+    with open_file(reading) as file:
         arrays = datasets(file)
         stream = containers.choose(reading, arrays, containers.find_streams(arrays))
         facts = {

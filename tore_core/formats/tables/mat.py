@@ -1,12 +1,14 @@
 """MATLAB files of any version: columns, structs or matrices of events, as ASL-DVS, AedatTools and others save them."""
 
 import posixpath
+import struct
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from tore_core.formats.archives import Beginning
 from tore_core.formats.reading import Reading
 from tore_core.formats.tables import containers
 from tore_core.formats.tables.containers import Arrays, Stream, nearby, whole
@@ -18,14 +20,16 @@ def read(reading: Reading) -> Iterator[float]:
         if file.read(10) == b"MATLAB 7.3":
             from tore_core.formats.tables import hdf5
 
-            arrays = hdf5.datasets(stack.enter_context(hdf5.open_file(reading.path)), across=True)
+            arrays = hdf5.datasets(stack.enter_context(hdf5.open_file(reading)), across=True)
         else:
             from scipy.io import loadmat
 
-            arrays = dict(_flatten("", loadmat(file, struct_as_record=False)))
+            reading.ends_at(end := _end_of_variables(file, reading.bytes))
+            variables = loadmat(file if end >= reading.bytes else Beginning(file, end), struct_as_record=False)
+            arrays = dict(_flatten("", variables))
         streams = containers.find_streams(arrays)
         if any(stream.name == "TD" for stream in streams) and any(stream.name == "EM" for stream in streams):
-            reading.notes.add("EM holds exposure measurements, not events, and is left out.")
+            reading.notes.loss("EM holds exposure measurements, not events, and is left out.")
             streams = [stream for stream in streams if stream.name != "EM"]
         streams = [one for stream in streams for one in _by_camera(arrays, stream)]
         stream = containers.choose(reading, arrays, streams)
@@ -38,6 +42,17 @@ def read(reading: Reading) -> Iterator[float]:
             reading.stored_mirrored(y=True)
             known = {"origin": 0}
         yield from containers.read_stream(reading, arrays, stream, **known)
+
+
+def _end_of_variables(file: BinaryIO, length: int) -> int:
+    """From version 5 on, each has a tag with its type, which is a matrix or a compressed one, and its length."""
+    file.seek(126)
+    if not (order := {b"IM": "<", b"MI": ">"}.get(file.read(2))):
+        return length
+    end = file.tell()
+    while len(tag := file.read(8)) == 8 and (fields := struct.unpack(order + "II", tag))[0] in (14, 15):
+        end = file.seek(end + 8 + fields[1])
+    return end
 
 
 def _flatten(path: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:

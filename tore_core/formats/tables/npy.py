@@ -1,6 +1,7 @@
 """NumPy's .npy: one matrix or record array. Pickled objects are never loaded."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -11,6 +12,9 @@ from tore_core.formats.reading import MAX_PACKET_BYTES, Reading
 from tore_core.formats.tables import containers
 
 PICKLED = "holds pickled Python objects, which are never loaded as they can run code: save plain arrays instead"
+_PLAIN_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00v\x00{'descr': '([<>|][buif]\d)', 'fortran_order': (True|False), 'shape': \(([\d, ]*)\), } *\n"
+)
 
 
 class StreamedArray:
@@ -31,6 +35,7 @@ class StreamedArray:
             self.missing_rows = shape[0] - (length - self._start) // self._row_bytes
             shape = (shape[0] - self.missing_rows, *shape[1:])
         self.shape, self.size = shape, math.prod(shape)
+        self.end = length if self.missing_rows else self._start + self.size * self.dtype.itemsize
         self._whole: np.ndarray | None = None
 
     def __getitem__(self, rows: Any) -> np.ndarray:
@@ -54,14 +59,16 @@ class StreamedArray:
 
 
 def _read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    if plain := _PLAIN_HEADER.fullmatch(file.read(128)):  # NumPy parses it as Python, which takes ten times as long
+        return tuple(map(int, re.findall(rb"\d+", plain[3]))), plain[2] == b"True", np.dtype(plain[1].decode())
     while True:
+        file.seek(0)
         read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         try:
             return read_header(file)
         except SystemError as error:  # NumPy uses `ast`, which in early Python 3.11 fails if another thread does too
             if "recursion depth mismatch" not in str(error):
                 raise
-            file.seek(0)
 
 
 def read(reading: Reading) -> Iterator[float]:
@@ -71,6 +78,7 @@ def read(reading: Reading) -> Iterator[float]:
             raise reading.refusal(PICKLED)
         containers.check_count(reading, array.missing_rows)
         reading.notes.count("The file is cut off; rows missing at its end: {}.", array.missing_rows)
+        reading.ends_at(array.end)
         arrays = {"events": array}
         if not (streams := containers.find_streams(arrays)):
             raise reading.refusal(f"holds an array of shape {array.shape}, not a table of t, x, y and p")

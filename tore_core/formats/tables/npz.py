@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
+from tore_core.formats.archives import open_zip
 from tore_core.formats.reading import Reading
 from tore_core.formats.selection import Export
 from tore_core.formats.tables import containers
@@ -18,9 +19,9 @@ from tore_core.formats.tables.npy import PICKLED, StreamedArray
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[dict[str, Any]]:
+def opened(reading: Reading, path: Path) -> Iterator[dict[str, Any]]:
     with ExitStack() as stack:
-        archive = stack.enter_context(zipfile.ZipFile(path))
+        archive = stack.enter_context(open_zip(reading, stack.enter_context(path.open("rb"))))
         arrays = {
             member.filename.removesuffix(".npy"): StreamedArray(
                 stack.enter_context(archive.open(member)), member.file_size
@@ -41,7 +42,7 @@ def conventions(arrays: dict[str, Any]) -> dict[str, Any]:
 
 
 def read(reading: Reading) -> Iterator[float]:
-    with opened(reading.path) as arrays:
+    with opened(reading, reading.path) as arrays:
         streams = containers.find_streams(arrays)
         if not streams and any(array.dtype.hasobject for array in arrays.values()):
             raise reading.refusal(PICKLED)

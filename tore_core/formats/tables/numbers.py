@@ -120,7 +120,8 @@ def _number(text: np.ndarray, start: int, decimal_comma: bool) -> tuple[float, i
     whole, index = _digits(text, first)
     value, digits, byte = float(whole), index - first, _at(text, index)
     if digits > _MOST_DIGITS:
-        return 0.0, start
+        unsigned_minus_one = digits == _MOST_DIGITS + 1 and whole == np.uint64((2**64 - 1) // 10)
+        return (-1.0, index) if unsigned_minus_one else (0.0, start)
     if byte == _POINT or (byte == _COMMA and (decimal_comma or (start > 0 and text[start - 1] == _QUOTE))):
         first = index + 1
         fraction, index = _digits(text, first)

@@ -76,7 +76,7 @@ def _span(path: Path) -> tuple[float, float, float] | None:
 
 @contextmanager
 def _opened(reading: Reading, path: Path) -> Iterator[tuple[dict[str, Any], containers.Stream]]:
-    with npz.opened(path) if path.suffix == ".npz" else path.open("rb") as source:
+    with npz.opened(reading, path) if path.suffix == ".npz" else path.open("rb") as source:
         arrays = source if isinstance(source, dict) else {"events": StreamedArray(source, path.stat().st_size)}
         yield arrays, containers.choose(reading, arrays, containers.find_streams(arrays))
 

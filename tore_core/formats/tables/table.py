@@ -66,8 +66,8 @@ class Table:
             self._coverage.add(fields["x"], fields["y"])
         p, rule = np.ascontiguousarray(fields.get("p", np.True_)), reading.options["polarity"]
         plain = "p" not in fields or bool(rule) or self._polarities.add(p)
-        found = self._conventions(columns)
-        origin, (off, on) = self._assumed = self._assumed or found
+        self._found = self._conventions(columns)
+        origin, (off, on) = self._assumed = self._assumed or self._found
         if self._origin is None:
             reading.guess = guesses.with_rows(reading.guess, fields["x"], fields["y"], origin)
         fields["p"] = polarities.by_rule(p, rule) if plain and on == 1 else polarities.holds(p, on)
@@ -129,9 +129,9 @@ class Table:
     def finish(self) -> None:
         if not self._roles:
             return
-        origin, (off, on) = found = self._conventions(())
-        if found != self._assumed:
-            raise Reread(conventions=found)
+        origin, (off, on) = self._found
+        if self._found != self._assumed:
+            raise Reread(conventions=self._found)
         if origin and self._origin is None:
             self.reading.notes.add("Pixels are counted from 1 in the file, so 1 was taken off x and y.")
         if off:

@@ -127,6 +127,7 @@ def _table(reading: Reading, names: list[str], width: int, row: str) -> Table:
     if len(sides) < 2:
         return Table(reading, names)
     reading.state_size((int(sides["x"]), int(sides["y"])))
+    reading.clock.trusted = names == f"t x@{sides['x']} y@{sides['y']} p".split()  # just as we write it
     return Table(reading, names, None if re.search(r"\d\.\d", row) else "us", origin=0)
 
 

@@ -43,6 +43,7 @@ def role(name: str) -> str | None:
     return next((key for key, form in _ROLES.items() if re.fullmatch(rf"({form})( ({rest}))*", words)), None)
 
 
+@lru_cache
 def named_unit(name: str) -> str | None:
     words = _words(name).split()
     words = words[1:] or words
@@ -143,23 +144,28 @@ def _without_polarity(reading: Reading, columns: Sequence[np.ndarray], named: di
     return sorted(orders, key=lambda order: (-usual_range(columns[order.index("x")])[1], order))  # wide ones first
 
 
+def _has_fractions(values: np.ndarray) -> bool:
+    return values.dtype.kind == "f" and bool((values > np.floor(values)).any())
+
+
 def _plausible_orders(reading: Reading, columns: Sequence[np.ndarray], named: dict[str, int]) -> list[str]:
     """Those that agree with the roles that a header has `named`."""
     placed = named.keys() >= set("xy")
+    columns = [np.ascontiguousarray(column) for column in columns]  # they are gone through several times
     ranges = [usual_range(column) for column in columns]
     polarities = [index for index, span in enumerate(ranges) if are_polarities(columns[index], *span)]
     side = MAX_SIDE * (reading.options["pixel_steps"] or 1)
     places = [index for index, (low, high) in enumerate(ranges) if low > -side / 8 and high < side]
-    rising = [np.mean(column[1:4096] >= column[:-1][:4095]) if len(column) > 1 else 1 for column in columns]
+    rising = [np.count_nonzero(one[1:4096] < one[:-1][:4095]) * 10 < max(len(one[1:4096]), 1) for one in columns]
     counters = [index for index, one in enumerate(columns) if len(columns) > 4 and (np.diff(one[:4096]) == 1).all()]
     scored = {}
     for t, x, y, p in permutations((index for index in range(len(columns)) if index not in counters[:1]), 4):
-        if any(named.get(name, index) != index for name, index in zip("txyp", (t, x, y, p), strict=True)):
+        if named and any(named.get(name, index) != index for name, index in zip("txyp", (t, x, y, p), strict=True)):
             continue
         if x in places and y in places and (x < y or placed) and p in polarities:
             order = "".join({t: "t", x: "x", y: "y", p: "p"}.get(index, "_") for index in range(len(columns)))
             # Time rises, and is often too large or too fine for a pixel; a polarity changes; x and y are neighbours.
-            timelike = t not in polarities and (rising[t] > 0.9, t not in places or (columns[t][:4096] % 1 > 0).any())
+            timelike = t not in polarities and (rising[t], t not in places or _has_fractions(columns[t][:4096]))
             varied = sum(ranges[index][0] < ranges[index][1] for index in (t, x, y, p))
             scored[order.rstrip("_")] = (timelike or (False, False), varied, x not in polarities, y == x + 1)
     best = [order for order, score in scored.items() if score == max(scored.values())]

@@ -32,7 +32,8 @@ class Coverage:
                 side = np.where((side >= 0) & (side <= np.int64(MAX_SIDE)), side, np.int64(MAX_SIDE + 1))
             elif self._rows >= _ALL_COUNTED and used[int(low)] and used[int(high)]:
                 continue
-            used += np.bincount(side.astype(np.intp), minlength=len(used))
+            counts = np.bincount(side.astype(np.intp))
+            used[: len(counts)] += counts
         self._rows += len(x)
 
     def origin(self, size: Size | None, from_matlab: bool) -> int:
@@ -41,7 +42,7 @@ class Coverage:
             return 0
         xs, ys = self._used
         ones = [bool(used[1] and used[2 : 2 + _NEAR].any()) for used in self._used]
-        sizes = [one for one in ([size] if size else SIZES) if self._ends_at(one)]
+        sizes = [(w, h) for w, h in ([size] if size else SIZES) if (xs[w] or ys[h]) and self._ends_at(w, h)]
         if self._zeros or self._blank:
             edges = [xs[w] + ys[h] for w, h in sizes if size or (xs[w] and ys[h])]
             outweighed = max(edges, default=0) > 2 * self._zeros + 1 and xs[1] + ys[1] > 2 * self._zeros
@@ -54,10 +55,7 @@ class Coverage:
         ends_short = size and xs[size[0] - 1] and ys[size[1] - 1]
         return int(all(ones) and self._rows >= _MANY_ROWS and not ends_short)  # both edges are reached, yet never a 0
 
-    def _ends_at(self, size: Size) -> bool:
-        """Whether a pixel one past this sensor's edge is used, and none but strays beyond."""
-        (xs, ys), (width, height) = self._used, size
-        if not (xs[width] or ys[height]):
-            return False
-        beyond = xs[width + 1 :], ys[height + 1 :]
-        return sum(map(np.sum, beyond)) <= most_strays(self._rows) and not any(one[:_NEAR].any() for one in beyond)
+    def _ends_at(self, width: int, height: int) -> bool:
+        """Whether none but strays lie beyond this column and this row."""
+        beyond = self._used[0, width + 1 :], self._used[1, height + 1 :]
+        return not any(one[:_NEAR].any() for one in beyond) and sum(map(np.sum, beyond)) <= most_strays(self._rows)

@@ -14,9 +14,18 @@ def sample(column: np.ndarray) -> np.ndarray:
     return column[:: len(column) // SAMPLE + 1]
 
 
+def _spreads_over(column: np.ndarray, low: float, high: float) -> bool:
+    """Whether many values lie in the lowest quarter of that range and many in the highest. It saves sorting them."""
+    few, quarter = sample(column), np.float64(high - low) / 4
+    ends = few <= low + quarter, few >= high - quarter
+    return all(np.count_nonzero(end) > most_strays(len(few)) for end in ends) and bool(quarter < np.inf)
+
+
 def usual_range(column: np.ndarray) -> tuple[float, float]:
     """The least and the greatest value, but for a few that lie far from the others."""
     low, high = np.fmin.reduce(column).item(), np.fmax.reduce(column).item()
+    if _spreads_over(column, low, high):
+        return low, high
     ordered = np.sort(sample(column))
     ordered = ordered[np.isfinite(ordered)]
     if not (skipped := most_strays(len(ordered))):

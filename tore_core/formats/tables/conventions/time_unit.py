@@ -8,17 +8,18 @@ import numpy as np
 
 from tore_core.formats.options import MICROSECONDS, microseconds_in
 from tore_core.formats.reading import Reading
+from tore_core.formats.registry import frame_lists
 from tore_core.formats.tables.conventions.columns import ask, named_unit
-from tore_core.formats.tables.conventions.strays import most_strays, sample, usual_range
+from tore_core.formats.tables.conventions.strays import SAMPLE, most_strays, sample, usual_range
 from tore_core.recording.recording import MAX_SIDE
 from tore_core.recording.sensors import smallest_fit
 from tore_core.units import format_duration
 
-FRAME_LISTS = ("timestamps.txt", "timestamp.txt", "images.txt")  # a time in seconds begins each line
 _THOUSANDS = {"us": "ms", "ns": "us"}
 _NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _PIXEL_ROWS = 1 << 15
 _FEWEST_PIXELS = 20
+_VID2E_ROW_BYTES = 32
 
 
 class _Timing:
@@ -41,21 +42,27 @@ class _Timing:
         return min(self.span, steps[len(steps) * 9 // 10] * len(steps)) or self.span
 
     def pixels(self) -> int:
-        sides = (np.nan_to_num(usual_range(sample(side))[1]).clip(0, MAX_SIDE) for side in self._columns[1:])
-        return math.prod(smallest_fit(*(int(side) + 1 for side in sides)))
+        sides = (usual_range(side[:: len(side) // 512 + 1])[1] for side in self._columns[1:])
+        return math.prod(smallest_fit(*(int(min(side, MAX_SIDE)) + 1 if side > 0 else 1 for side in sides)))
 
     def interval(self) -> float:
         """The usual time between events at one pixel, or NaN if few fire twice. A hot pixel counts only once."""
-        t, x, y = (np.nan_to_num(column[:_PIXEL_ROWS].astype(np.float64)) for column in self._columns)
-        order = (pixel := y * MAX_SIDE + x).argsort()
-        t, starts = t[order], np.flatnonzero(np.diff(pixel[order], prepend=-np.inf))
-        spans = np.maximum.reduceat(t, starts) - np.minimum.reduceat(t, starts)
-        intervals = spans[spans > 0] / (np.diff(starts, append=len(t))[spans > 0] - 1)
-        return float(np.median(intervals)) if len(intervals) >= _FEWEST_PIXELS else math.nan
+        t, x, y = (column[:_PIXEL_ROWS] for column in self._columns)
+        with np.errstate(invalid="ignore"):
+            x, y = x.astype(np.uint16), y.astype(np.uint16)
+        rows = np.flatnonzero((x ^ y) & (7 if len(t) > 2 * SAMPLE else 0) == 0)  # of many rows, an eighth of the pixels
+        keys = np.sort(y[rows].astype(np.int64) << 32 | x[rows].astype(np.int64) << 16 | rows)
+        pixels, t = keys >> 16, t[keys & 0xFFFF].astype(np.float64)
+        if not len(lasts := np.flatnonzero(pixels[1:] != pixels[:-1])):
+            return math.nan
+        firsts = np.concatenate([[0], lasts[:-1] + 1])
+        spans = np.abs(t[lasts] - t[firsts])
+        intervals = np.sort(spans[spans > 0] / (lasts - firsts)[spans > 0])
+        return float(intervals[len(intervals) // 2]) if len(intervals) >= _FEWEST_PIXELS else math.nan
 
     def ties(self) -> float:
         """The share of rows that have the time of the row before."""
-        t = self._columns[0][:_PIXEL_ROWS]
+        t = self._columns[0][:SAMPLE]
         return np.count_nonzero(t[1:] == t[:-1]) / len(t)
 
 
@@ -73,8 +80,8 @@ def find_unit(reading: Reading, columns: Sequence[np.ndarray], roles: dict[str, 
         if t.dtype.itemsize <= 4 and units == ["us", "ns"]:  # 32 bits hold only seconds of nanoseconds
             units = ["us"]
         if usual == "ns":
-            units = _with_nanoseconds(timing, units)
-    units = _agreeing_with_frames(timing, units, reading.path if reading.path.is_dir() else reading.path.parent)
+            units = _with_nanoseconds(timing, units, max(reading.expected, reading.bytes // _VID2E_ROW_BYTES))
+    units = _agreeing_with_frames(timing, units, reading.path)
     if len(units) > 1:
         lengths = {unit: format_duration(timing.span * MICROSECONDS[unit], 3) for unit in units}
         readings = {unit: f"Times in {_NAMES[unit]}: {timing.count:,} events take {lengths[unit]}" for unit in units}
@@ -106,7 +113,7 @@ def refuse_lost_times(reading: Reading, t: np.ndarray) -> None:
 def note_coarse_times(reading: Reading, t: np.ndarray, unit: str) -> None:
     step = float(np.spacing(np.abs(t[-1]))) * microseconds_in(unit) if t.dtype == np.float32 else 0
     if step > 100:
-        reading.notes.add(f"The times are stored as float32, which holds them only to {format_duration(step, 2)}.")
+        reading.notes.loss(f"The times are stored as float32, which holds them only to {format_duration(step, 2)}.")
 
 
 def _may_be_grouped(t: np.ndarray) -> bool:
@@ -156,18 +163,21 @@ def _fractional_units(timing: _Timing) -> list[str]:
     return ["s", "ms", "us"] if sparse else ["s"]
 
 
-def _with_nanoseconds(timing: _Timing, units: list[str]) -> list[str]:
+def _with_nanoseconds(timing: _Timing, units: list[str], rows: int) -> list[str]:
     """For a layout that has nanoseconds, but that anyone's microseconds may happen to have too."""
+    seconds = timing.busy_span() * max(rows / timing.count, 1) / 1e9  # of the whole recording
     if "ns" in units:
-        return ["ns"]
+        return ["ns"] if seconds > 0.06 else ["ns", "us"]
     interval = timing.interval()
     possible = (timing.span / 4 if math.isnan(interval) else interval) >= 50_000
-    return ["ns", "us"] if possible and units == ["us"] else units
+    if not possible or units != ["us"]:
+        return units
+    return ["ns"] if seconds > 0.2 and timing.count >= 1000 else ["ns", "us"]
 
 
-def _agreeing_with_frames(timing: _Timing, units: list[str], folder: Path) -> list[str]:
+def _agreeing_with_frames(timing: _Timing, units: list[str], path: Path) -> list[str]:
     """A list of frames can show a unit to be too long, but not too short: these may be only the first events."""
-    if not timing.span or units == ["ns"] or not (listed := _listed_range(folder)):
+    if not timing.span or units == ["ns"] or not (listed := _listed_range(path)):
         return units
     first, last = listed
     margin = (last - first) / 4
@@ -185,11 +195,11 @@ def _agreeing_with_frames(timing: _Timing, units: list[str], folder: Path) -> li
     return [fitting[0], *units] if timing.span * MICROSECONDS[units[0]] > 10 * (last - first) else units
 
 
-def _listed_range(folder: Path) -> tuple[float, float] | None:
-    """The first and the last time, in µs, of a list of frames in the folder."""
-    for name in FRAME_LISTS:
+def _listed_range(recording: Path) -> tuple[float, float] | None:
+    """The first and the last time, in µs, of a list of frames beside it."""
+    for path in frame_lists(recording):
         try:
-            with (folder / name).open("rb") as file:
+            with path.open("rb") as file:
                 lines = [line for line in file.read(1 << 22).splitlines() if line.strip() and line[:1] != b"#"]
                 cut = bool(file.read(1))
             times = [float(line.split()[0]) for line in (*lines[:2], *lines[-1:])]
