@@ -65,3 +65,8 @@ def test_formats_with_no_kernel_open_without_importing_numba(tmp_path):
         write(samples.recording(samples.events()), path)
     code = "import sys, tore_core as tc; list(map(tc.open, sys.argv[1:])); sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code, *paths], check=False).returncode == 0
+
+
+def test_a_single_event_in_vid2es_layout_opens(tmp_path):
+    np.savez(tmp_path / "a.npz", **{name: np.ones(1, np.int64) for name in "xytp"})
+    assert len(tc.open(tmp_path / "a.npz")) == 1

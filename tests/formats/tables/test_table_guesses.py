@@ -176,3 +176,13 @@ def test_fractions_of_the_sensor_need_its_size(opened, less):
     with pytest.raises(tc.ToreError, match="--size"):
         opened(**arrays)
     assert_same(opened({"size": (240, 180)}, **arrays), RUN)
+
+
+def test_dense_nanoseconds_that_would_last_hours_are_asked_about(tmp_path):
+    run = samples.events(300_000, (640, 480), step=800)  # 2.5 million events a second
+    first = np.rec.fromarrays(run.columns, names="t,x,y,p")
+    rows = np.lib.format.open_memmap(tmp_path / "a.npy", "w+", first.dtype, (10_000_000,))  # a sparse file
+    rows[: len(run)] = first
+    del rows
+    with pytest.raises(AmbiguousError, match="nanoseconds"):
+        tc.open(tmp_path / "a.npy")

@@ -38,7 +38,7 @@ class _Timing:
 
     def busy_span(self) -> float:
         """Without pauses and wraps of the clock."""
-        steps = np.sort(np.diff(self.times))
+        steps = np.sort(np.diff(self.times, prepend=self.times[0]))
         return min(self.span, steps[len(steps) * 9 // 10] * len(steps)) or self.span
 
     def pixels(self) -> int:
@@ -76,7 +76,7 @@ def find_unit(reading: Reading, columns: Sequence[np.ndarray], roles: dict[str, 
         return unit
     timing = _Timing(t, columns[roles["x"]], columns[roles["y"]])
     if not (units := _date_units(timing)):
-        units = _whole_units(timing) if timing.whole else _fractional_units(timing)
+        units = _whole_units(timing, reading.expected) if timing.whole else _fractional_units(timing)
         if t.dtype.itemsize <= 4 and units == ["us", "ns"]:  # 32 bits hold only seconds of nanoseconds
             units = ["us"]
         if usual == "ns":
@@ -131,7 +131,7 @@ def _date_units(timing: _Timing) -> list[str]:
     return []
 
 
-def _whole_units(timing: _Timing) -> list[str]:
+def _whole_units(timing: _Timing, rows: int) -> list[str]:
     """By custom these are microseconds, unless the events would then come absurdly fast or slowly."""
     if not timing.span:
         return ["us"]
@@ -147,7 +147,8 @@ def _whole_units(timing: _Timing) -> list[str]:
     rate = timing.count / seconds
     in_thousands = seconds > 10 and not (timing.times % 1000).any()
     sparse = (rate < 2000 and seconds > 60) or (in_thousands and (rate < 5000 or timing.interval() > 2e6))
-    return ["us", "ns"] if sparse else ["us"]
+    lasts_hours = rate < 100_000 and rows / rate > 3600 and timing.interval() > 1e6  # dense nanoseconds do
+    return ["us", "ns"] if sparse or lasts_hours else ["us"]
 
 
 def _fractional_units(timing: _Timing) -> list[str]:
