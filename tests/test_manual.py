@@ -1,6 +1,6 @@
 """Runs the manual's Python blocks and `tore` commands on small files, and follows its links.
 
-Some kinds cannot run here: the window (it needs a display and never ends), training (minutes), live streams and cameras
+Some kinds cannot run here: the window's command (it never ends), training (minutes), live streams and cameras
 (endless, or on fixed ports) and Dask clusters. Those commands must still parse, and those blocks compile. Each kind has
 tests of its own. Lines that call other programs, such as pip, and inline code are not checked.
 """
@@ -19,7 +19,9 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+import tore_studio as ts
 from tests.manual_files import add_models, make_files
+from tests.scripting.processes import display, run_script
 from tore_studio.cli.main import COMMANDS, main, module_of
 from tore_studio.cli.train import command as train
 
@@ -116,6 +118,10 @@ def test_python(page, code, folder):
         return
     for peer in re.findall(r"(?m)^(?:import|from) (torch|tonic)\b", code):
         pytest.importorskip(peer)
+    if "tore_studio" in code:
+        with display() as environment:
+            run_script(code, environment)
+        return
     if "__main__" in code:  # it starts workers, which import the script
         Path("example.py").write_text(code, "utf-8")
         subprocess.run([sys.executable, "example.py"], check=True)
@@ -148,4 +154,6 @@ def test_the_references_name_everything():
     readme, commands, python = (ROOT / name for name in ("README.md", "docs/commands.md", "docs/python.md"))
     assert not [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in readme.read_text("utf-8")]
     assert not [name for name in COMMANDS if f"`tore {name}" not in commands.read_text("utf-8")]
+    scripting = (ROOT / "docs/scripting.md").read_text("utf-8")
+    assert not [name for name in dir(ts.Viewer) if name[0] != "_" and not re.search(rf"[`.]{name}\b", scripting)]
     assert not [name for name in re.findall(r"\btc\.(\w+)", python.read_text("utf-8")) if not hasattr(tc, name)]

@@ -1,6 +1,9 @@
 """`tore render` runs in a process of its own, with no display."""
 
+import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 
@@ -10,15 +13,18 @@ import pytest
 from PIL import Image
 from scipy.ndimage import label
 
+import tore_core as tc
+from tore_core.inference.runner import shipped
 from tore_studio.cli.main import main
 
 
-def render(*words):
+def render(*words, status=0):
     environment = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
     done = subprocess.run(
         [sys.executable, "-m", "tore_studio", "render", *map(str, words)], env=environment, capture_output=True
     )
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert (done.returncode, bool(done.stderr)) == (status, bool(status)), done.stderr
+    return done.stderr.decode()
 
 
 def test_a_figure_has_the_events_in_2d_and_all_of_them_in_3d(bar_file, tmp_path):
@@ -65,3 +71,49 @@ def test_bad_options_get_a_sentence(bar_file, tmp_path, capsys, words, sentence)
     assert main(["render", str(bar_file), *words, "-o", str(tmp_path / "out.png")]) == 1
     assert sentence in capsys.readouterr().err
     assert not (tmp_path / "out.png").exists()
+
+
+def test_a_model_for_an_unknown_task_is_named(bar_file, tmp_path, capsys):
+    shutil.copyfile(shipped("digits"), tmp_path / "mine.onnx")
+    card = json.loads(shipped("digits").with_suffix(".json").read_text("utf-8"))
+    (tmp_path / "mine.json").write_text(json.dumps(card | {"task": "depth"}))
+    assert main(["render", str(bar_file), "--model", str(tmp_path / "mine.onnx"), "-o", str(tmp_path / "a.png")]) == 1
+    assert re.fullmatch(r"mine.onnx is for another task: expected .*, found depth\.\n", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(
+    ("damage", "sentence"),
+    [
+        ({"version": "1"}, "version must be a whole number"),
+        ({"inputs": [{"location": "bar.npz", "options": {"path": "x"}}]}, "'path'"),
+        ({"inputs": [{"location": "bar.npz", "filters": [{"name": "blur"}]}]}, "'blur'"),
+        ({"panels": []}, "no panel to draw"),
+    ],
+)
+def test_a_damaged_workspace_gets_one_sentence(bar_file, tmp_path, damage, sentence):
+    stored = {"format": "tore-workspace", "version": 2, "inputs": [{"location": "bar.npz"}]}
+    (tmp_path / "a.tore").write_text(json.dumps(stored | {"panels": [{"id": 1, "kind": "tore"}]} | damage))
+    [line] = render("--workspace", tmp_path / "a.tore", "-o", tmp_path / "a.png", status=1).splitlines()
+    assert sentence in line
+
+
+def test_a_workspace_on_other_recordings_aligns_them_afresh(bar_file, tmp_path):
+    """Its own second recording began 90 ms after the first. Here both are one file, so the two panels are alike."""
+    inputs = [{"location": "gone.raw", "id": 3, "start": 40_000}, {"location": "too.raw", "id": 5, "start": 130_000}]
+    panels = [{"id": id, "kind": "events", "input": id, "label": "Events"} for id in (3, 5)]
+    stored = {"format": "tore-workspace", "version": 2, "inputs": inputs, "panels": panels, "time": 243_000}
+    (tmp_path / "a.tore").write_text(json.dumps(stored))
+    render(bar_file, bar_file, "--workspace", tmp_path / "a.tore", "-o", tmp_path / "a.png")
+    views = "--view", "events:title=Events", "--view", "events:title=Events"
+    render(bar_file, *views, "--at", "203ms", "-o", tmp_path / "b.png")
+    assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()
+
+
+def test_filters_apply_in_order(bar_file, tmp_path):
+    events = tc.open(bar_file).events()
+    kept = events[events.x >= 20]
+    np.savez(tmp_path / "made.npz", t=kept.t, x=39 - kept.x, y=kept.y, p=kept.p, width=20, height=30)
+    filters = "--filter", "flip:axis=x", "--filter", "crop:left=0,top=0,width=20,height=30"
+    render(bar_file, *filters, "--view", "iets", "--at", "303ms", "-o", tmp_path / "a.png")
+    render(tmp_path / "made.npz", "--view", "iets", "--at", "302500us", "-o", tmp_path / "b.png")
+    assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()

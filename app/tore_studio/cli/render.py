@@ -1,17 +1,19 @@
 """`tore render`: panels to a figure or a clip, with no display."""
 
 import argparse
-import os
 import re
 import sys
-from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication
 
 from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
-from tore_studio.cli.denoising import add_input
-from tore_studio.cli.options import (
+from tore_core.pipeline.evaluator import Evaluator
+from tore_core.pipeline.settings_text import split_pairs
+from tore_core.pipeline.specs import DEMO
+from tore_studio.cli.arguments.inputs import add_input, reading_options
+from tore_studio.cli.arguments.options import (
     add_cameras,
     add_output,
     add_parameters,
@@ -20,18 +22,20 @@ from tore_studio.cli.options import (
     print_notes,
     time_argument,
 )
-from tore_studio.cli.render_layout import VIEW_HELP, assemble
+from tore_studio.document import storage
+from tore_studio.document.workspace import Input, Workspace
+from tore_studio.panels import editing
+from tore_studio.panels.context import Sources
 from tore_studio.panels.presets import PRESETS
-from tore_studio.viewer.figure import GROUND, MAX_SIDE, TIMESTAMP, Figure, Sheet
-from tore_studio.viewer.figure_files import CLIPS, FPS, ORBIT, SPEED, Clip, check_suffix, write_clip, write_still
-
-_POINTS_ACROSS = 1100
+from tore_studio.viewer import views
+from tore_studio.viewer.figure import GROUND, LABEL_SIZE, MAX_SIDE, POINTS_ACROSS, TIMESTAMP, Sheet
+from tore_studio.viewer.figure_files import CLIPS, FPS, ORBIT, SPEED, Clip, ClipExport, FigureExport, check_suffix
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="with none, the workspace's recordings or the demo")
     what = parser.add_mutually_exclusive_group()
-    what.add_argument("--view", action="append", metavar="NAME[:KEY=VALUE,…]", help=VIEW_HELP)
+    what.add_argument("--view", action="append", metavar="NAME[:KEY=VALUE,…]", help=views.VIEW_HELP)
     what.add_argument("--preset", choices=PRESETS, help="one of the window's layouts")
     what.add_argument("--workspace", type=Path, metavar="FILE", help="a workspace saved from the window")
     what.add_argument("--strip", action="store_true", help="the nine reconstructions from one camera frame to the next")
@@ -43,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "a .png or .pdf figure, or an .mp4 or .gif clip")
     sheet = parser.add_argument_group("sheet")
     sheet.add_argument("--resolution", type=_resolution, metavar="W[xH]", help="in pixels (default 2200; clips 1100)")
-    sheet.add_argument("--label-size", type=float, default=1.0, metavar="FACTOR", help="larger or smaller labels")
+    sheet.add_argument("--label-size", type=float, default=1.0, metavar="FACTOR", help=LABEL_SIZE.help)
     sheet.add_argument("--background", choices=GROUND.choices, default=GROUND.default, help=GROUND.help)
     sheet.add_argument("--timestamp", action="store_true", help=TIMESTAMP.help)
     add_range(parser)
@@ -58,46 +62,58 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output, arguments.force, map(Path, arguments.files))
     if not moving and (arguments.start, arguments.end, arguments.orbit) != (None, None, None):
         raise ParameterError("A figure shows one time: give --at, or write a clip as .mp4 or .gif.")
-    if not 0.2 <= arguments.label_size <= 5:
-        raise ParameterError("--label-size must be from 0.2 to 5.")
-    workspace, sources = assemble(arguments)
-    width, height = arguments.resolution or (_POINTS_ACROSS * (1 if moving else 2), None)
-    scale = width / _POINTS_ACROSS * arguments.label_size
-    sheet = Sheet(width / scale, height and height / scale, scale, arguments.background, arguments.timestamp)
-    if sys.platform == "linux":  # the other systems always have a display
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from PySide6.QtGui import QGuiApplication
+    width, height = arguments.resolution or (POINTS_ACROSS * (1 if moving else 2), None)
+    sheet = Sheet.of_pixels(width, height, arguments.label_size, arguments.background, arguments.timestamp)
+    workspace, sources = _opened(arguments)
+    offscreen = ["-platform", "offscreen"] * (sys.platform == "linux")  # the other systems always have a display
+    _application = QGuiApplication.instance() or QGuiApplication(["tore", *offscreen])
+    if moving:
+        export: FigureExport = ClipExport(workspace, sources, sheet, clip=_clip(arguments, workspace, sources))
+    else:
+        print_notes(views.time_notes(workspace, sources))
+        export = FigureExport(workspace, sources, sheet)
+    with fraction_bar() as progress:
+        export.run(Evaluator(), arguments.output, arguments.force, progress)
 
-    _application = QGuiApplication.instance() or QGuiApplication(["tore"])
-    length = sources[0].recording.end - sources[0].origin
-    if not moving:
-        print_notes(["That time is outside the recording."] if not 0 <= workspace.time <= length else [])
-        with closing(Figure(workspace, sources, sheet)) as figure:
-            write_still(figure, arguments.output, arguments.force)
-        return
-    clip = _clip(
-        arguments, workspace.mark_in or 0, length if workspace.mark_out is None else workspace.mark_out, length
+
+def _opened(arguments: argparse.Namespace) -> tuple[Workspace, Sources]:
+    workspace = editing.checked(storage.load(arguments.workspace)) if arguments.workspace else Workspace((Input(DEMO),))
+    if arguments.files:
+        options = reading_options(arguments)
+        workspace = views.on_recordings(workspace, [Input(file, options) for file in arguments.files])
+    usual = () if arguments.workspace or arguments.preset else views.STRIP if arguments.strip else ["tore"]
+    layout = views.Layout(
+        arguments.view or usual,
+        arguments.preset,
+        len(views.STRIP) if arguments.strip and arguments.across is None else arguments.across,
+        split_pairs(arguments.parameter),
+        arguments.filter,
+        arguments.model,
+        arguments.denoise,
+        arguments.denoise_model,
+        arguments.denoise_threshold,
+        arguments.cameras,
+        arguments.channels or (),
     )
-    first = replace(workspace, time=clip.start)
-    with closing(Figure(first, sources, sheet)) as figure, fraction_bar() as progress:
-        write_clip(figure, clip, arguments.output, arguments.force, progress)
+    workspace, sources = views.read(layout.applied(workspace))
+    print_notes(note for source in sources.values() for note in source.recording.notes)
+    if arguments.at is not None or not arguments.workspace:
+        start = views.leading(workspace, sources).source.recording.start
+        workspace = views.at_time(workspace, sources, None if arguments.at is None else start + arguments.at)
+    return views.as_strip(workspace, sources) if arguments.strip else workspace, sources
 
 
-def _clip(arguments: argparse.Namespace, start: int, end: int, length: int) -> Clip:
+def _clip(arguments: argparse.Namespace, workspace: Workspace, sources: Sources) -> Clip:
     given = {each.name: each.parse(text) for each in (FPS, SPEED, ORBIT) if (text := getattr(arguments, each.name))}
     if arguments.at is not None:
         if not given.get("orbit") or (arguments.start, arguments.end) != (None, None):
             raise ParameterError(
                 "A clip at one time needs --orbit and no range: otherwise give only --start and --end."
             )
-        return Clip(arguments.at, arguments.at, **given)
-    start, end = (
-        start if arguments.start is None else arguments.start,
-        min(end if arguments.end is None else arguments.end, length),
-    )
-    if end <= start:
-        raise ParameterError("The clip would be empty: --start must lie before --end and the end of the recording.")
-    return Clip(start, end, **{"speed": min(1.0, (end - start) / 2e6)} | given)  # a short range lasts two seconds
+        return Clip(workspace.time, workspace.time, **given)
+    first = views.leading(workspace, sources).source.recording.start
+    start, end = (None if each is None else first + each for each in (arguments.start, arguments.end))
+    return Clip.over(*views.time_range(workspace, sources, start, end), **given)
 
 
 def _resolution(text: str) -> tuple[int, int | None]:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from tore_core.errors import ParameterError
-from tore_core.parameters import Choice, Switch
+from tore_core.parameters import Choice, Integer, Number, Switch
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.units import format_clock
 from tore_studio.document.workspace import Panel, Workspace
@@ -29,7 +29,10 @@ GROUND = Choice(
     {"white": "White", "dark": "Dark", "transparent": "Transparent"},
 )
 TIMESTAMP = Switch("timestamp", "Time stamp", False, "Write the time since the recording's start in a corner.")
+LABEL_SIZE = Number("label_size", "The label size", 1.0, "A factor for larger or smaller labels.", 0.2, 5)
 MAX_SIDE = 16_384
+POINTS_ACROSS = 1100
+_SIDE = Integer("resolution", "Each side of the resolution", POINTS_ACROSS, "", 64, MAX_SIDE)
 _TITLE_HEIGHT = 26
 _GAP = 6
 
@@ -44,9 +47,16 @@ class Sheet:
     background: str = GROUND.default
     timestamp: bool = False
 
+    @classmethod
+    def of_pixels(cls, width: int, height: int | None, label_size: float, background: str, timestamp: bool) -> "Sheet":
+        """Its labels take the same share of it at any width."""
+        scale = _SIDE.check(width) / POINTS_ACROSS * LABEL_SIZE.check(label_size)
+        points = None if height is None else _SIDE.check(height) / scale
+        return cls(width / scale, points, scale, GROUND.check(background), TIMESTAMP.check(timestamp))
+
 
 class Figure:
-    """Make it on the UI thread; one thread then draws with it, and closes it."""
+    """One thread draws with it, and closes it. Without a `drawer`, make it on the UI thread."""
 
     def __init__(
         self,
@@ -55,6 +65,7 @@ class Figure:
         sheet: Sheet,
         only: int | None = None,
         evaluator: Evaluator | None = None,
+        drawer: Drawer | None = None,
     ) -> None:
         self.workspace, self.sources, self.sheet = workspace, sources, sheet
         chosen = workspace.panel(only)
@@ -64,7 +75,7 @@ class Figure:
         if not self._rows:
             raise ParameterError("There is no panel to draw: add one first.")
         self._theme = THEMES["dark" if sheet.background == "dark" else "light"]
-        self._drawer = Drawer()
+        self._drawer = drawer or Drawer()
         self._composer = Composer(evaluator or Evaluator(), self._drawer)
         self._heights: list[float] | None = None
 

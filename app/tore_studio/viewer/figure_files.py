@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,13 @@ from tore_core.atomic import atomic_output
 from tore_core.errors import ParameterError, WriteError
 from tore_core.export.movie import add_h264, h264_frame, movie
 from tore_core.parameters import Number
+from tore_core.pipeline.evaluator import Evaluator
 from tore_studio.document import arrange
 from tore_studio.document.workspace import Workspace
+from tore_studio.drawing.drawer import Drawer
 from tore_studio.panels.content import Scene
-from tore_studio.viewer.figure import Figure
+from tore_studio.panels.context import Sources
+from tore_studio.viewer.figure import Figure, Sheet
 
 STILLS, CLIPS = (".png", ".pdf"), (".mp4", ".gif")
 FPS = Number("fps", "Frames per second", 25.0, "How fast the clip plays.", 1, 240)
@@ -26,6 +30,7 @@ SPEED = Number("speed", "Speed", 1.0, "Seconds of recording in each second of th
 ORBIT = Number("orbit", "Orbit (degrees)", 0.0, "How far the 3D views turn during the clip.", -3600, 3600)
 MAX_FRAMES = 200_000
 _STILL_ORBIT_SECONDS = 6
+Progress = Callable[[float], object]
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,13 @@ class Clip:
     fps: float = FPS.default
     speed: float = SPEED.default
     orbit: float = ORBIT.default
+
+    @classmethod
+    def over(cls, start: int, end: int, **given: float) -> "Clip":
+        """Unless it is given a speed, a short range lasts two seconds."""
+        if end <= start:
+            raise ParameterError("The clip would be empty: its start must lie before its end and the recording's.")
+        return cls(start, end, **{"speed": min(1.0, (end - start) / 2e6)} | given)
 
     def times(self) -> list[int]:
         if self.start == self.end:
@@ -48,24 +60,66 @@ class Clip:
         return [min(self.start + round((index + 1) * step), self.end) for index in range(count)]
 
 
+@dataclass(frozen=True, eq=False)
+class FigureExport:
+    """Make it on the UI thread, which OpenGL needs. Any thread may then draw it, once."""
+
+    workspace: Workspace
+    sources: Sources
+    sheet: Sheet
+    only: int | None = None  # the id of the one panel to draw
+    drawer: Drawer = field(default_factory=Drawer, init=False, repr=False)
+
+    def image(self, evaluator: Evaluator) -> QImage:
+        with self._figure(evaluator, self.workspace) as figure:
+            return figure.image()
+
+    def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress = lambda _: None) -> None:
+        with self._figure(evaluator, self.workspace) as figure:
+            write_still(figure, path, force)
+
+    def _figure(self, evaluator: Evaluator, workspace: Workspace) -> closing[Figure]:
+        return closing(Figure(workspace, self.sources, self.sheet, self.only, evaluator, self.drawer))
+
+
+@dataclass(frozen=True, eq=False)
+class ClipExport(FigureExport):
+    clip: Clip = field(kw_only=True)
+
+    def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress = lambda _: None) -> None:
+        with self._figure(evaluator, replace(self.workspace, time=self.clip.start)) as figure:
+            write_clip(figure, self.clip, path, force, progress)
+
+
 def check_suffix(path: Path, allowed: tuple[str, ...] = STILLS + CLIPS) -> str:
     if path.suffix.lower() not in allowed:
         raise WriteError(f"This cannot be written as {path.name}: end the name in {' or '.join(allowed)}.")
     return path.suffix.lower()
 
 
+def input_files(sources: Sources) -> list[Path | None]:
+    return [source.recording.source.path for source in sources.values()]
+
+
 def write_still(figure: Figure, path: Path, force: bool) -> None:
-    suffix, buffer = check_suffix(path, STILLS), QBuffer()
-    with atomic_output(path, force, [source.recording.source.path for source in figure.sources.values()]) as partial:
-        buffer.open(QBuffer.OpenModeFlag.WriteOnly)  # Qt would not say why a file failed
-        if suffix == ".png":
-            figure.image().save(buffer, "PNG")  # type: ignore[call-overload]
-        else:
-            _pdf(figure, buffer)
-        partial.write_bytes(buffer.data().data())
+    suffix = check_suffix(path, STILLS)
+    with atomic_output(path, force, input_files(figure.sources)) as partial:
+        partial.write_bytes(png(figure.image()) if suffix == ".png" else _pdf(figure))
 
 
-def write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Callable[[float], object]) -> None:
+def png(image: QImage) -> bytes:
+    """In memory, as Qt would not say why a file failed."""
+    buffer = QBuffer()
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
+
+
+def rgba(image: QImage) -> np.ndarray:
+    converted = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(converted.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+
+
+def write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Progress) -> None:
     import av
 
     gif, times = check_suffix(path, CLIPS) == ".gif", clip.times()
@@ -73,15 +127,14 @@ def write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Ca
         raise ParameterError("A clip cannot be transparent: choose a white or dark background.")
     width, height = figure.pixels
     rate = Fraction(clip.fps).limit_denominator(1001)
-    inputs = [source.recording.source.path for source in figure.sources.values()]
-    with atomic_output(path, force, inputs) as partial, movie(partial) as container:
+    with atomic_output(path, force, input_files(figure.sources)) as partial, movie(partial) as container:
         if gif:
             stream = container.add_stream("gif", rate, width=width, height=height, pix_fmt="pal8")
         else:
             stream = add_h264(container, rate, (height, width), {"crf": "16"})
         for index, workspace in enumerate(_moments(figure, clip, times)):
             progress(index / len(times))
-            rgb = _rgb(figure.image(workspace))
+            rgb = rgba(figure.image(workspace))[..., :3]
             frame = av.VideoFrame.from_ndarray(_paletted(rgb), "pal8") if gif else h264_frame(rgb)
             frame.pts, frame.time_base = index, 1 / rate
             container.mux(stream.encode(frame))
@@ -103,7 +156,9 @@ def _moments(figure: Figure, clip: Clip, times: list[int]) -> Iterator[Workspace
         yield workspace
 
 
-def _pdf(figure: Figure, buffer: QBuffer) -> None:
+def _pdf(figure: Figure) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
     writer.setCreator("TORE Studio")
     writer.setResolution(72)
@@ -112,11 +167,7 @@ def _pdf(figure: Figure, buffer: QBuffer) -> None:
     with QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         figure.paint(painter, figure.workspace)
-
-
-def _rgb(image: QImage) -> np.ndarray:
-    converted = image.convertToFormat(QImage.Format.Format_RGBX8888)
-    return np.array(converted.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3]
+    return bytes(buffer.data().data())
 
 
 def _paletted(rgb: np.ndarray) -> Any:

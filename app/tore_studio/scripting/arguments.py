@@ -1,0 +1,109 @@
+"""Checks what scripts give `view` and `figure`, and turns it into the viewer's terms."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from tore_core.errors import ParameterError
+from tore_core.formats.options import OPTIONS, check_options
+from tore_core.pipeline.settings_text import parse_filter
+from tore_core.pipeline.specs import FilterSpec
+from tore_core.recording.recording import Recording
+from tore_studio.document import storage
+from tore_studio.document.workspace import MAX_INPUTS
+from tore_studio.viewer.figure import Sheet
+from tore_studio.viewer.views import Layout
+
+File = str | os.PathLike
+Source = Recording | File
+Filter = str | tuple[str, Mapping[str, Any]]
+
+
+def listed(given: Any) -> list[Any]:
+    """One thing, several, or None."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) else [given]
+
+
+def path_of(given: Any) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise ParameterError(f"A file is named by a string or a Path, not by {type(given).__name__}.")
+    return Path(given)
+
+
+def locations_of(given: Source | Iterable[Source], reading: Mapping[str, Any]) -> list[str | Recording]:
+    locations = listed(given) if isinstance(given, list | tuple) or hasattr(given, "__next__") else [given]
+    if not 0 < len(locations) <= MAX_INPUTS:
+        raise ParameterError(f"Give 1 to {MAX_INPUTS} recordings, not {len(locations)}.")
+    for each in locations:
+        if not isinstance(each, Recording | str | os.PathLike):
+            raise ParameterError(
+                f"Give a path, or a recording from tc.open or tc.from_arrays, not {type(each).__name__}."
+            )
+        if reading and (isinstance(each, Recording) or workspace_file([os.fspath(each)])):
+            raise ParameterError(f"{next(iter(reading))} is for reading a recording's file: give it to tc.open.")
+    check_options(reading)
+    return [each if isinstance(each, Recording) else os.fspath(each) for each in locations]
+
+
+def workspace_file(locations: list[str | Recording]) -> Path | None:
+    match locations:
+        case [str(name)] if name.lower().endswith(storage.SUFFIX):
+            return Path(name)
+    return None
+
+
+def filters_of(given: Filter | Iterable[Filter] | None) -> list[FilterSpec]:
+    def spec(each: Any) -> FilterSpec:
+        match each:
+            case str():
+                return parse_filter(each)
+            case (str(name), Mapping() as values):
+                return FilterSpec.of(name, values)
+        raise ParameterError(f'A filter is a text such as "flip:axis=x", or a name and a dict, not {each!r}.')
+
+    filters = listed(given)
+    return [spec(given)] if len(filters) == 2 and isinstance(filters[1], Mapping) else list(map(spec, filters))
+
+
+def layout_of(
+    views: str | Iterable[str] | None = None,
+    *,
+    preset: str | None = None,
+    across: int | None = None,
+    filters: Filter | Iterable[Filter] | None = None,
+    models: File | Iterable[File] | None = None,
+    denoise: str | None = None,
+    denoise_threshold: float | None = None,
+    cameras: File | None = None,
+    channels: Iterable[int] | None = None,
+    **parameters: Any,
+) -> Layout:
+    views = listed(views)
+    if not all(isinstance(each, str) for each in views):
+        raise ParameterError('A view is a text such as "tore" or "tore:k=8".')
+    return Layout(
+        views,
+        preset,
+        across,
+        parameters,
+        filters_of(filters),
+        list(map(path_of, listed(models))),
+        denoise,
+        denoise_threshold=denoise_threshold,
+        cameras=None if cameras is None else path_of(cameras),
+        channels=listed(channels),
+    )
+
+
+def take_reading(choices: dict[str, Any]) -> dict[str, Any]:
+    """Remove the options of `tc.open` from the keywords, and return them."""
+    return {each.name: choices.pop(each.name) for each in OPTIONS if each.name in choices}
+
+
+def sheet_of(resolution: int | tuple[int, int], label_size: float, background: str, timestamp: bool) -> Sheet:
+    if len(sides := listed(resolution)) not in (1, 2):
+        raise ParameterError(f"The resolution is a width, or a width and a height, not {resolution!r}.")
+    return Sheet.of_pixels(sides[0], sides[1] if len(sides) > 1 else None, label_size, background, timestamp)

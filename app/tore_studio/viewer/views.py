@@ -1,0 +1,212 @@
+"""Turns views, presets, filters and models into a workspace, for `tore render` and for scripts."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from tore_core.analysis.overview import opening_moment
+from tore_core.errors import ModelError, ParameterError
+from tore_core.export.video_plan import VideoSettings, plan_video
+from tore_core.filters.denoise.methods import METHOD, THRESHOLD
+from tore_core.inference.runner import Model
+from tore_core.parameters import Choice, Integer, Number, Parameter, check_time, find
+from tore_core.pipeline.settings_text import split_named
+from tore_core.pipeline.specs import FilterSpec
+from tore_core.tasks.table import TASKS
+from tore_core.units import format_duration, parse_time
+from tore_studio.document import arrange
+from tore_studio.document.workspace import MAX_INPUTS, VIEWS, Denoising, Input, Orbit, Panel, Workspace, is_stream
+from tore_studio.panels import editing, presets
+from tore_studio.panels.context import OpenInput, PanelContext, Sources
+from tore_studio.panels.denoising import methods
+from tore_studio.panels.table import kind_named
+from tore_studio.viewer.loading import aligned, snapshots
+
+VIEW_HELP = (
+    "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model_input or any representation. The keys "
+    "are its controls, and look (front, side, top or AZIMUTH/ELEVATION), layer, denoise, shift, recording, width, title"
+)
+STRIP = ("reconstruction",) * 9
+_PRESET = Choice("preset", "The preset", "overview", "", {name: title for name, (title, _) in presets.PRESETS.items()})
+_ACROSS = Integer("across", "across", 0, "", 1, arrange.MAX_PANELS)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Changes to a workspace. What is not given stays as it is."""
+
+    views: Sequence[str] = ()
+    preset: str | None = None
+    across: int | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # values or their texts, for every panel that has them
+    filters: Sequence[FilterSpec] = ()  # after each recording's own
+    models: Sequence[Path] = ()
+    denoise: str | None = None
+    denoise_model: Path | None = None
+    denoise_threshold: float | str | None = None
+    cameras: Path | None = None
+    channels: Sequence[int] = ()
+
+    def applied(self, workspace: Workspace) -> Workspace:
+        for path in self.models:
+            workspace = editing.with_model(workspace, model_task(path), str(path.absolute()))
+        workspace = self._with_denoising(self._with_panels(workspace))
+        if self.channels and len(self.channels) != len(workspace.inputs):
+            raise ParameterError(f"Give one channel for each recording: there are {len(workspace.inputs)}.")
+        for n, input in enumerate(workspace.inputs):
+            camera = Integer("", "A channel", 0, "", 0, 8192).check(self.channels[n]) if self.channels else input.camera
+            workspace = workspace.with_input(input.id, filters=(*input.filters, *self.filters), camera=camera)
+        return replace(workspace, cameras=str(self.cameras.absolute())) if self.cameras else workspace
+
+    def _with_panels(self, workspace: Workspace) -> Workspace:
+        if self.views and self.preset:
+            raise ParameterError("Give views or a preset, not both.")
+        if len(self.views) > arrange.MAX_PANELS:
+            raise ParameterError(f"A workspace holds up to {arrange.MAX_PANELS} panels: give fewer views.")
+        if not self.views:
+            workspace = presets.apply(workspace, _PRESET.check(self.preset)) if self.preset else workspace
+            return with_parameters(workspace, self.parameters, workspace.panels)
+        linked = replace(workspace, panels=workspace.panels[: arrange.MAX_PANELS - 1])
+        panels = [_panel(linked, view, self.parameters) for view in self.views]
+        _check_names(panels, self.parameters)
+        across = 0 if self.across is None else _ACROSS.check(self.across)
+        return presets.laid_out(workspace, presets.in_grid(panels, across))
+
+    def _with_denoising(self, workspace: Workspace) -> Workspace:
+        if self.denoise_model:
+            task = model_task(self.denoise_model, ["denoise"])
+            workspace = editing.with_model(workspace, task, str(self.denoise_model.absolute()))
+        denoising = workspace.denoising
+        if self.denoise and not self.denoise_model:
+            denoising = Denoising(_method(workspace, self.denoise), {}, denoising.threshold)
+        if self.denoise_threshold is not None:
+            denoising = replace(denoising, threshold=_value(THRESHOLD, self.denoise_threshold))
+        if self.denoise or self.denoise_model:
+            workspace = replace(workspace, panels=tuple(replace(each, denoised=True) for each in workspace.panels))
+        return replace(workspace, denoising=denoising)
+
+
+def model_task(path: Path, allowed: Sequence[str] = (*TASKS, "denoise")) -> str:
+    if (task := Model(path).card.task) not in allowed:
+        raise ModelError(f"{path.name} is for another task: expected {' or '.join(allowed)}, found {task}.")
+    return task
+
+
+def with_parameters(workspace: Workspace, given: Mapping[str, Any], panels: Sequence[Panel]) -> Workspace:
+    """Each of those panels takes the values for which it has a control."""
+    _check_names(panels, given)
+    for panel in panels:
+        kind = kind_named(panel.kind)
+        values = {each.name: _value(each, given[each.name]) for each in kind.controls if each.name in given}
+        workspace = arrange.change(workspace, panel.id, values=kind.check(panel.values | values))
+    return workspace
+
+
+def on_recordings(workspace: Workspace, inputs: Sequence[Input]) -> Workspace:
+    """Other recordings take the places of its own, with their filters and masks. Their clocks are aligned afresh."""
+    if not 0 < len(inputs) <= MAX_INPUTS:
+        raise ParameterError(f"Give 1 to {MAX_INPUTS} recordings, not {len(inputs)}.")
+    unused = max((each.id for each in workspace.inputs), default=-1) + 1
+    places = [*workspace.inputs, *(Input("", id=unused + n) for n in range(MAX_INPUTS))]
+    placed = tuple(
+        replace(place, location=input.location, options=input.options, offset=0, start=None if n else place.start)
+        for n, (place, input) in enumerate(zip(places, inputs, strict=False))
+    )
+    return editing.with_inputs(workspace, placed)
+
+
+def read(workspace: Workspace, given: Iterable[OpenInput] = ()) -> tuple[Workspace, Sources]:
+    """Its recordings, whole and with their clocks aligned. Those `given` are in memory already."""
+    if any(map(is_stream, workspace.inputs)):
+        raise ParameterError("A stream cannot be rendered: save it with `tore record` first.")
+    sources, known = {}, {source.spec.location: source for source in given}
+    for input in workspace.inputs:
+        if input.location in known:
+            sources[input.id] = known[input.location]
+            continue
+        for source, _ in snapshots(input):
+            sources[input.id] = source
+    return aligned(workspace, sources), sources
+
+
+def leading(workspace: Workspace, sources: Sources) -> PanelContext:
+    """A plain panel on the first recording, whose clock commands and scripts go by."""
+    return PanelContext(workspace, sources, Panel(0, "events", input=workspace.inputs[0].id))
+
+
+def at_time(workspace: Workspace, sources: Sources, t: int | None) -> Workspace:
+    """At a time on the first recording's clock, or with None at a busy moment."""
+    lead = leading(workspace, sources)
+    return replace(workspace, time=(opening_moment(lead.source.recording) if t is None else check_time(t)) - lead.zero)
+
+
+def time_range(workspace: Workspace, sources: Sources, start: int | None, end: int | None) -> tuple[int, int]:
+    """The workspace's times for a range on the first recording's clock. A missing end is a mark, or the recording's."""
+    lead = leading(workspace, sources)
+    first, last = lead.source.recording.start - lead.zero, lead.source.recording.end - lead.zero
+    start = workspace.mark_in if start is None else check_time(start) - lead.zero
+    end = workspace.mark_out if end is None else check_time(end) - lead.zero
+    return first if start is None else start, last if end is None else min(end, last)
+
+
+def time_notes(workspace: Workspace, sources: Sources) -> list[str]:
+    times = [(sources[each.id].recording, sources[each.id].zero(each) + workspace.time) for each in workspace.inputs]
+    return [] if any(each.start <= t <= each.end for each, t in times) else ["That time is outside the recording."]
+
+
+def as_strip(workspace: Workspace, sources: Sources) -> Workspace:
+    """The panels of STRIP, from the camera frame at or before the time to the next."""
+    lead = leading(workspace, sources)
+    frames = lead.source.recording.frames.t
+    if len(frames) < 2:
+        raise ParameterError("A strip runs between two camera frames, and this recording has fewer: use --view.")
+    index = min(max(int(frames.searchsorted(lead.t, "right")) - 1, 0), len(frames) - 2)
+    times, _ = plan_video(lead.source.recording, VideoSettings(start=frames[index], end=frames[index + 1] + 1))
+    panels = (
+        replace(panel, shift=shift, label=f"+{format_duration(shift, 3)}" if shift else f"frame {index + 1}")
+        for panel, shift in zip(workspace.panels, (times - times[0]).tolist(), strict=False)
+    )
+    return replace(workspace, panels=tuple(panels), time=int(times[0]) - lead.zero)
+
+
+def _panel(workspace: Workspace, view: str, shared: Mapping[str, Any]) -> Panel:
+    name, own = split_named(view)
+    kind = kind_named(name)
+    fields: dict[str, Any] = {"label": own.pop("title", ""), "shift": parse_time(own.pop("shift", "0"))}
+    number = Integer("recording", "recording", 1, "", 1, len(workspace.inputs)).parse(own.pop("recording", "1"))
+    fields["input"] = workspace.inputs[number - 1].id
+    if "layer" in own:
+        fields["enlarged"] = Integer("layer", "layer", 0, "", 0, 4095).parse(own.pop("layer"))
+    wide = kind.name in ("tore", "voxel_grid", "est") and "enlarged" not in fields
+    fields["width"] = Number("width", "width", 1, "", 0.1, 10).parse(own.pop("width", "2" if wide else "1"))
+    if "denoise" in own:
+        fields |= {"denoised": True, "denoiser": _method(workspace, own.pop("denoise"))}
+    if "look" in own:
+        fields["orbit"] = _orbit(own.pop("look"))
+    given = {each.name: shared[each.name] for each in kind.controls if each.name in shared} | own
+    values = {key: _value(find(kind.controls, key), value) for key, value in given.items()}
+    unlinked = tuple(each.name for each in kind.parameters if each.name in own)
+    return editing.new_panel(workspace, kind.name, values, own=unlinked, **fields)
+
+
+def _orbit(text: str) -> Orbit:
+    try:
+        return VIEWS.get(text.strip().capitalize()) or Orbit(0, 0).turned(*(int(angle) for angle in text.split("/")))
+    except (ValueError, TypeError):
+        raise ParameterError(
+            f"look must be front, side, top or two whole angles such as -50/20, not {text!r}."
+        ) from None
+
+
+def _method(workspace: Workspace, name: str) -> str:
+    return _value(replace(METHOD, choices=methods(workspace)), name)
+
+
+def _value(parameter: Parameter, value: Any) -> Any:
+    return parameter.parse(value) if isinstance(value, str) else parameter.check(value)
+
+
+def _check_names(panels: Sequence[Panel], names: Iterable[str]) -> None:
+    for name in names:
+        find([each for panel in panels for each in kind_named(panel.kind).controls], name)
