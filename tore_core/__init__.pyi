@@ -1,9 +1,10 @@
 from .errors import ToreError as ToreError
 from .export.tensors import write_tensors as write_tensors
 from .filters.denoise.denoiser import Denoiser as Denoiser
-from .formats.opening import open as open
-from .formats.opening import read_events as read_events
+from .filters.table import filter as filter
 from .live.stream import connect as connect
+from .pipeline.opening import open as open
+from .pipeline.opening import read_events as read_events
 from .recording.arrays import from_arrays as from_arrays
 from .recording.events import Events as Events
 from .recording.notes import ReadWarning as ReadWarning

@@ -1,5 +1,6 @@
 """Parameters, declared once: validation, `-p` options, sliders and help all come from these."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -117,6 +118,19 @@ class Switch(Parameter):
 
     def format(self, value: Any) -> str:
         return str(value).lower()
+
+
+@dataclass(frozen=True)
+class File(Parameter):
+    """A path as text, or None."""
+
+    def check(self, value: Any) -> str | None:
+        if value is not None and not isinstance(value, str | os.PathLike):
+            raise self._refusal("a file's name", repr(value))
+        return os.fsdecode(value) if value else None
+
+    def format(self, value: Any) -> str:
+        return value or ""
 
 
 def find(parameters: Iterable[Parameter], name: str) -> Parameter:

@@ -55,21 +55,19 @@ class Health:
 
 
 def health_bins(recording: Recording) -> Rates:
-    start, end = recording.start, recording.end
-    return Rates.empty(
-        start, end, min((end - start) // _SHORTEST_BIN, len(recording.stored) // _EVENTS_PER_BIN, _MOST_BINS)
-    )
+    start, end, count = recording.start, recording.end, recording.stop - recording.dropped
+    return Rates.empty(start, end, min((end - start) // _SHORTEST_BIN, count // _EVENTS_PER_BIN, _MOST_BINS))
 
 
 def check_health(recording: Recording, progress: Callable[[float], object] | None = None) -> Health:
     """One pass over the events, and a few short looks back. `progress(fraction)` may raise to cancel."""
-    progress, positions = progress or (lambda fraction: None), len(recording.stored)
+    progress, positions = progress or (lambda fraction: None), range(*recording.positions())
     rates = health_bins(recording)
     activity = np.zeros((2, recording.height, recording.width), np.int64)
     gaps, previous = [np.empty((0, 2), np.int64)], None
-    for first in range(0, positions, _RUN):
-        progress(first / positions)
-        for run in filter(len, recording.chunks(first, min(first + _RUN, positions))):
+    for first in positions[::_RUN]:
+        progress((first - positions.start) / len(positions))
+        for run in recording.chunks(first, first + _RUN):
             _count(run.x, run.y, run.p, activity)
             rates.add(run.t, run.p)
             gaps.append(find_gaps(run.t, int(run.t[0]) if previous is None else previous))

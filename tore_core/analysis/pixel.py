@@ -8,7 +8,7 @@ from numba import njit
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import check_time
-from tore_core.recording.events import Events
+from tore_core.recording.events import Events, as_array
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS, label_events
 
@@ -51,14 +51,14 @@ def pixel_events(
 ) -> PixelEvents:
     """The events in `[t − before, t + after)`, narrowed towards `t` if the sensor has over `limit` events in it."""
     _check(recording, x, y)
-    t, times, here = check_time(t), recording.stored.t, recording.position(t)
+    t, here = check_time(t), recording.position(t)
     start, end = t - check_time(before), t + check_time(after)
     first, last = recording.positions(start, end)
     reach = max(limit // 2, limit - min(here - first, last - here))
     if here - first > reach:
-        start = int(times[here - reach])
+        start = recording.time_at(here - reach)
     if last - here > reach:
-        end = int(times[here + reach])
+        end = recording.time_at(here + reach)
     first, last = recording.positions(start - TAU_MINUS.check(tau_minus), end + TAU_PLUS.check(tau_plus))
     events = Events.join(_between(recording, x, y, low, min(low + _RUN, last)) for low in range(first, last, _RUN))
     inside = slice(*events.t.searchsorted([start, end]))
@@ -70,9 +70,9 @@ def pixel_events(
 def next_event(recording: Recording, x: int, y: int, t: int, limit: int = SCAN_EVENTS) -> Search:
     """The pixel's first event later than `t`, looking through about `limit` events at most."""
     _check(recording, x, y)
-    times, first = recording.stored.t, recording.position(check_time(t) + 1)
-    resume = int(times[first + limit]) if first + limit < len(times) else None
-    last = len(times) if resume is None else recording.position(resume + 1)
+    first = recording.position(check_time(t) + 1)
+    resume = recording.time_at(first + limit) if first + limit < recording.stop else None
+    last = recording.stop if resume is None else recording.position(resume + 1)
     for low in range(first, last, _RUN):
         if len(events := _between(recording, x, y, low, min(low + _RUN, last))):
             return Search(int(events.t[0]))
@@ -83,8 +83,8 @@ def previous_event(recording: Recording, x: int, y: int, t: int, limit: int = SC
     """The pixel's last event earlier than `t`, looking through about `limit` events at most."""
     _check(recording, x, y)
     last = recording.position(t)
-    resume = int(recording.stored.t[last - limit - 1]) if last > limit else None
-    first = 0 if resume is None else recording.position(resume)
+    resume = recording.time_at(last - limit - 1) if last - recording.dropped > limit else None
+    first = recording.dropped if resume is None else recording.position(resume)
     for high in range(last, first, -_RUN):
         if len(events := _between(recording, x, y, max(high - _RUN, first), high)):
             return Search(int(events.t[-1]))
@@ -98,13 +98,14 @@ def _check(recording: Recording, x: int, y: int) -> None:
 
 
 def _between(recording: Recording, x: int, y: int, first: int, last: int) -> Events:
-    """A filter is asked only about the places where the pixel fired, as its answers may take a network."""
-    stored = recording.stored[first:last]
-    hits = _find(stored.x, stored.y, np.uint16(x), np.uint16(y))
-    if type(recording).chunks is Recording.chunks:
-        return stored[hits]
-    spans = [(hit, hit + 1) for hit in hits.tolist()] if len(hits) < _FEW else [(int(hits[0]), int(hits[-1]) + 1)]
-    runs = (run for low, high in spans for run in recording.chunks(first + low, first + high))
+    """A slow filter is asked only about the places where the pixel fired, as its answers may take a network."""
+    quick = recording.unjudged.run(first, last)
+    hits = _find(quick.events.x, quick.events.y, np.uint16(x), np.uint16(y))
+    if not (recording.slow and len(hits)):
+        return quick.events[hits]
+    at = (as_array(quick.positions)[hits] if quick.masks else first + hits).tolist()
+    spans = [(hit, hit + 1) for hit in at] if len(at) < _FEW else [(at[0], at[-1] + 1)]
+    runs = (run for span in spans for run in recording.chunks(*span))
     return Events.join(run[_find(run.x, run.y, np.uint16(x), np.uint16(y))] for run in runs)
 
 

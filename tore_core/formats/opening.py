@@ -1,11 +1,11 @@
-"""Opening a recording of any format. The options are those of `options.OPTIONS`."""
+"""Decoding a file of any format. The options are those of `options.OPTIONS`; `pipeline.opening` applies the turns."""
 
 import errno
 import os
 import time
 import traceback
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from tore_core.formats.registry import Format, files_read, identify, locate
 from tore_core.recording.events import Events
 from tore_core.recording.notes import ReadWarning, printable
 from tore_core.recording.recording import Recording
+from tore_core.recording.sensors import Size
 from tore_core.recording.source import Source
 
 SNAPSHOT_SECONDS = 0.1
@@ -29,12 +30,8 @@ _SHORTAGES = (errno.ENOSPC, errno.EROFS, errno.EMFILE, errno.ENFILE, errno.ENOME
 
 
 def open(path: str | os.PathLike, **options: Any) -> Recording:
-    """The whole recording, ready to seek in."""
-    *_, (recording, _) = _load(_as_path(path), check_options(options), snapshots=False)
-    if recording.derived.folder:
-        from tore_core.representations.history.checkpoints import prepare
-
-        prepare(recording)
+    """The whole recording."""
+    *_, (recording, _) = _load(_as_path(path), _decoding(options), snapshots=False)
     return recording
 
 
@@ -42,22 +39,22 @@ def load(
     path: str | os.PathLike, *, may_be_empty: bool = False, **options: Any
 ) -> Generator[tuple[Recording, float], None, None]:
     """Ever longer snapshots, each with the fraction done; the last is complete. Closing the generator cancels."""
-    with closing(_load(_as_path(path), check_options(options), snapshots=True)) as snapshots:
+    with closing(_load(_as_path(path), _decoding(options), snapshots=True)) as snapshots:
         for recording, fraction in snapshots:
             if not (len(recording) or may_be_empty):
                 raise ReadError(f"{recording.source.name} holds no events.")
             yield recording, fraction
 
 
-def read_events(path: str | os.PathLike, **options: Any) -> Events:
-    """Only the events, in arrays that belong to the caller. Nothing is cached.
+def read_events(path: str | os.PathLike, **options: Any) -> tuple[Events, Size]:
+    """Only the events, in arrays that belong to the caller, and the sensor's size. Nothing is cached.
 
     What was dropped or repaired is said in a `ReadWarning`.
     """
-    reading, _ = _read_only_events(_as_path(path), check_options(options))
+    reading, _ = _read_only_events(_as_path(path), _decoding(options))
     for sentence in reading.notes.repairs():
-        warnings.warn(printable(f"{reading.path.name}: {sentence}"), ReadWarning, stacklevel=2)
-    return Events(*reading.owned()[:4])
+        warnings.warn(printable(f"{reading.path.name}: {sentence}"), ReadWarning, stacklevel=3)
+    return Events(*reading.owned()[:4]), reading.sensor
 
 
 def is_small(path: Path) -> bool:
@@ -67,8 +64,8 @@ def is_small(path: Path) -> bool:
 
 def open_small(path: Path, **options: Any) -> Recording:
     """As `open`, but never cached, and without frames, triggers or IMU samples."""
-    reading, format = _read_only_events(path, check_options(options), events_only=False)  # frames may tell the size
-    size, source = reading.orientation.size(reading.sensor), Source(path.name, reading.variant or format.name, path)
+    reading, format = _read_only_events(path, _decoding(options), events_only=False)  # frames may tell the size
+    size, source = reading.sensor, Source(path.name, reading.variant or format.name, path)
     return Recording(Events(*reading.owned()[:4]), *size, notes=reading.notes.sentences(), source=source)
 
 
@@ -96,6 +93,26 @@ def skim(path: Path, **options: Any) -> None:
                 raise
 
 
+def stamp(path: Path, options: Mapping[str, Any]) -> str:
+    """Changes whenever one of the files does that the recording is read from."""
+    with _explained(path):
+        path = locate(path)
+        return _key(path, identify(path, check_options(options)["format"]), {})
+
+
+def _key(path: Path, format: Format, options: dict[str, Any]) -> str:
+    stats = [(file.name, file.stat()) for file in files_read(path, format)]
+    others = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for name, stat in stats]
+    return cache.key(path, options | {"other files": others})
+
+
+def _decoding(given: Mapping[str, Any]) -> dict[str, Any]:
+    options = check_options(given)
+    if any(options.pop(name) not in (False, "0") for name in ("flip_x", "flip_y", "rotate", "invert")):
+        raise ParameterError("Decoding alone turns and inverts nothing: open the file with tc.open.")
+    return options
+
+
 def _as_path(path: Any) -> Path:
     if not isinstance(path, str | bytes | os.PathLike):
         raise ParameterError(f"A recording is opened by its file's name, not by a {type(path).__name__}.")
@@ -121,9 +138,7 @@ def _load(path: Path, options: dict[str, Any], snapshots: bool) -> Generator[tup
     with _explained(path):
         path = locate(path)
         format = identify(path, options["format"])
-        stats = [(file.name, file.stat()) for file in files_read(path, format)]
-        others = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for name, stat in stats]
-        key = cache.key(path, options | {"other files": others})
+        key = _key(path, format, options)
         recording = store.reopen(path, key)
         learnt: dict[str, Any] = {}
         while recording is None:

@@ -38,8 +38,7 @@ class Reread(Exception):
 
 class Reading(Intake):
     def __init__(self, path: Path, options: dict[str, Any], learnt: dict[str, Any], events_only: bool = False) -> None:
-        orientation = Orientation(options["flip_x"], options["flip_y"], int(options["rotate"]))
-        super().__init__(options["size"] or learnt.get("size"), orientation, options["invert"])
+        super().__init__(options["size"] or learnt.get("size"))
         self.path = path
         self.bytes = path.stat().st_size
         self.options = options
@@ -183,10 +182,8 @@ class Reading(Intake):
 
     def stored_mirrored(self, x: bool = False, y: bool = False) -> None:
         """The file's events and frames are mirrored so. Say it before adding any."""
-        if self.in_later_part:
-            return
-        turn = self.orientation
-        self.orientation = Orientation(turn.flip_x != x, turn.flip_y != y, turn.rotate)
+        if not self.in_later_part:
+            self.orientation = Orientation(x, y)
 
     def cut_off(self, count: int) -> None:
         if count:

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tore_core.atomic import check_room, has_room
-from tore_core.errors import ParameterError
 from tore_core.formats.tables.containers import LAYOUT_VERSION
 from tore_core.recording.events import DTYPES
+from tore_core.recording.moved import Crop, Moved
 from tore_core.recording.recording import Recording
 from tore_core.recording.source import Imu, Triggers
 
-Crop = tuple[int, int, int, int]  # left, top, width, height
+Rectangle = tuple[int, int, int, int]  # left, top, width, height
 Signal = TypeVar("Signal", Triggers, Imu)
 RUN_EVENTS = 1 << 20
 
@@ -26,16 +26,13 @@ class Export:
         recording: Recording,
         start: int | None,
         end: int | None,
-        crop: Crop | None,
+        crop: Rectangle | None,
         progress: Callable[[float], object] | None,
     ) -> None:
-        self.recording = recording
+        self.recording = recording = Moved(recording, Crop(*map(int, crop))) if crop else recording
         self.notes: list[str] = []
         self.written = False  # whether there has been any event
-        left, top, self.width, self.height = crop or (0, 0, recording.width, recording.height)
-        if not (0 <= left < left + self.width <= recording.width and 0 <= top < top + self.height <= recording.height):
-            raise ParameterError(f"The crop must lie inside the {recording.width}×{recording.height} sensor.")
-        self._corner = (left, top) if crop else None
+        self.width, self.height = recording.width, recording.height
         self._span = start, end
         self._positions = recording.positions(start, end)
         self._progress = progress or (lambda fraction: None)
@@ -66,33 +63,22 @@ class Export:
             self._progress(min(self._done, 1))
 
     def _run(self, first: int, last: int) -> dict[str, np.ndarray]:
-        recording = self.recording
-        chunks = list(recording.chunks(first, last))
-        events = chunks[0] if len(chunks) == 1 else recording.stored.join(chunks)
-        run = dict(zip(DTYPES, events.columns, strict=True))
-        if recording.stored_labels is not None:
-            run["label"] = recording.stored_labels[first:last]
-            if len(events) < last - first:
-                run["label"] = run["label"][_kept(recording, first, last, run)]
-        if self._corner:
-            run["x"], run["y"] = run["x"] - np.uint16(self._corner[0]), run["y"] - np.uint16(self._corner[1])
-            inside = (run["x"] < self.width) & (run["y"] < self.height)  # those before the corner wrapped round
-            run = {name: column[inside] for name, column in run.items()}
-        return run
+        run, labels = self.recording.run(first, last), self.recording.stored_labels
+        columns = dict(zip(DTYPES, run.events.columns, strict=True))
+        return columns if labels is None else columns | {"label": labels[run.positions]}
 
     def time_span(self) -> tuple[int, int]:
         """No event to be written lies outside these two times."""
         first, last = self._positions
-        t = self.recording.stored.t
-        return (int(t[first]), int(t[last - 1])) if first < last else (0, 0)
+        return (self.recording.time_at(first), self.recording.time_at(last - 1)) if first < last else (0, 0)
 
     def count(self) -> int:
         return self._count
 
     @cached_property
     def _count(self) -> int:
-        if self._corner is None and type(self.recording).chunks is Recording.chunks:
-            return self._positions[1] - self._positions[0]
+        if not self.recording.thinned:
+            return self.recording.count(*self._positions)
         return sum(len(run["t"]) for run in self.runs(share=0))
 
     def check_room(self, path: Path, event_bytes: int | None = None) -> None:
@@ -107,9 +93,8 @@ class Export:
             check_room(path.parent, self.count() * event_bytes + frame_bytes, "The recording takes at least", advice)
 
     def image(self, index: int) -> np.ndarray:
-        left, top = self._corner or (0, 0)
         self._progress(min(self._done, 1))
-        return self.recording.frames[self._frames[index]][top : top + self.height, left : left + self.width]
+        return self.recording.frames[self._frames[index]]
 
     def images(self) -> Iterator[np.ndarray]:
         return map(self.image, range(len(self._frames)))
@@ -131,10 +116,3 @@ class Export:
                 self.notes.append(f"{format} cannot hold {kind}; left out: {counts[kind]:,}.")
             elif kind == "labels" and "label" in self.columns:
                 self.notes.append(f"{format} cannot hold the events' labels, so they are left out.")
-
-
-def _kept(recording: Recording, first: int, last: int, run: dict[str, np.ndarray]) -> np.ndarray:
-    """Which of the stored events a filtered recording let through. Labels go by position, which a filter keeps."""
-    from tore_core.formats.matching import match
-
-    return match(*recording.stored[first:last].columns, run["t"], run["x"], run["y"], run["p"])

@@ -7,7 +7,7 @@ from pathlib import Path
 from tore_core.atomic import atomic_output
 from tore_core.errors import ParameterError, WriteError
 from tore_core.formats.registry import FORMATS, Format
-from tore_core.formats.selection import Crop, Export
+from tore_core.formats.selection import Export, Rectangle
 from tore_core.recording.recording import Recording
 
 WRITABLE = {extension: format for format in FORMATS for extension in format.writes}
@@ -26,7 +26,7 @@ def write(
     *,
     start: int | None = None,
     end: int | None = None,
-    crop: Crop | None = None,
+    crop: Rectangle | None = None,
     history: int = 0,
     force: bool = False,
     progress: Callable[[float], object] | None = None,

@@ -1,5 +1,4 @@
 from .senders.serving import Server as Server
-from .snapshot import Snapshot as Snapshot
 from .sources.camera import Camera as Camera
 from .sources.camera import list_cameras as list_cameras
 from .sources.table import KINDS as KINDS

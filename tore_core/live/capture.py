@@ -4,18 +4,17 @@ from collections import deque
 from time import monotonic
 
 from tore_core.formats.extras import Extras
-from tore_core.live import caches
 from tore_core.live.feed import POLL_SECONDS, Feed
 from tore_core.live.recent_extras import Trails
 from tore_core.live.recorder import Recorder
 from tore_core.live.ring import BYTES_PER_EVENT, Ring
 from tore_core.live.runs import joined
 from tore_core.live.sender_clock import Timeline
-from tore_core.live.snapshot import Lasting, Snapshot
 from tore_core.live.sorter import LONGEST_HOLD, SHORT_HOLD, Sorter
+from tore_core.recording.cache import Cache
 from tore_core.recording.events import Events
 from tore_core.recording.intake import MAX_TIME
-from tore_core.recording.recording import Derived
+from tore_core.recording.recording import Recording
 from tore_core.recording.source import Source
 
 EVENTS_SHARE, EXTRAS_SHARE, CACHES_SHARE = 0.6, 0.15, 0.25  # of the memory limit
@@ -29,7 +28,7 @@ class Capture:
     """Other threads only read its public attributes, and set `recorder`."""
 
     def __init__(self, feed: Feed, source: Source, memory: int) -> None:
-        self.snapshot: Snapshot | None = None
+        self.snapshot: Recording | None = None
         self.recorder: Recorder | None = None
         self.origin: int | None = None
         self.total = self.bytes = 0
@@ -39,8 +38,7 @@ class Capture:
         self._ring = Ring(int(memory * EVENTS_SHARE / BYTES_PER_EVENT)) if memory else None
         self._trails = Trails(feed.notes, memory * EXTRAS_SHARE)
         self._extras: list[Extras] = []  # until the events' clock is beyond doubt
-        self._derived = Derived()
-        self._lasting = Lasting()
+        self._cache = Cache()
         self._latest = 0
         self._totals = deque([(monotonic(), 0)])
 
@@ -110,21 +108,18 @@ class Capture:
     def _publish(self) -> None:
         if self._ring is None or self.origin is None or self._feed.size is None:
             return
-        if shift := self._ring.dropped - (0 if self.snapshot is None else self.snapshot.dropped):
-            self._derived = caches.after_drop(self._derived, shift)
-        self.snapshot = Snapshot(
+        self.snapshot = Recording(
             self._ring.events,
             *self._feed.size,
             **self._trails.fields,
             notes=self._feed.notes.sentences(),
             source=self._source,
             complete=False,
-            derived=self._derived,
+            cache=self._cache,
+            live=True,
             origin=self.origin,
             dropped=self._ring.dropped,
-            capacity=self._ring.capacity,
             arrival=self._sorter.arrival,
-            lasting=self._lasting,
         )
 
     def _measure(self, now: float) -> None:
@@ -134,5 +129,5 @@ class Capture:
         self.rate = (self.total - total) / (now - then)
         self._totals.append((now, self.total))
         if self._ring:
-            cached = caches.trim(self._derived, self._ring.capacity, self._memory * CACHES_SHARE)
+            cached = self._cache.trim(self._memory * CACHES_SHARE)
             self.bytes = self._ring.bytes + self._trails.bytes + cached

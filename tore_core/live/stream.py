@@ -14,10 +14,10 @@ from tore_core.live.address import Address
 from tore_core.live.capture import Capture
 from tore_core.live.feed import Feed, Receiver
 from tore_core.live.recorder import Recorder
-from tore_core.live.snapshot import Snapshot
 from tore_core.live.status import RecorderStatus, State, Status
 from tore_core.parameters import check_time
 from tore_core.recording.notes import printable
+from tore_core.recording.recording import Recording
 from tore_core.recording.source import Source
 
 DEFAULT_MEMORY = 2_000_000_000
@@ -78,11 +78,11 @@ class Stream:
         self.stop_recording()
         atexit.unregister(self.close)
 
-    def snapshot(self) -> Snapshot | None:
+    def snapshot(self) -> Recording | None:
         """All that is in memory, with no copying: the same object until more arrives, and None before any event."""
         return self._capture.snapshot
 
-    def wait(self, timeout: float = 10.0) -> Snapshot:
+    def wait(self, timeout: float = 10.0) -> Recording:
         """The first snapshot, once there is one."""
         deadline = monotonic() + timeout
         while (snapshot := self.snapshot()) is None:

@@ -6,8 +6,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from tore_core.formats import opening as decoding
 from tore_core.formats.options import check_options
+from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
 
 if TYPE_CHECKING:
@@ -19,7 +22,31 @@ _Filters = list[tuple[str, dict[str, Any]]]
 def open(path: str | os.PathLike, **options: Any) -> Recording:
     """The whole recording, ready to seek in."""
     options, filters = _split(options)
-    return _filtered(decoding.open(path, **options), filters)
+    recording = _filtered(decoding.open(path, **options), filters)
+    if recording.cache.folder:
+        from tore_core.representations.history.checkpoints import prepare
+
+        prepare(recording)
+    return recording
+
+
+def open_small(path: Path, **options: Any) -> Recording:
+    """As `open`, but never cached, and without frames, triggers or IMU samples."""
+    options, filters = _split(options)
+    return _filtered(decoding.open_small(path, **options), filters)
+
+
+def read_events(path: str | os.PathLike, **options: Any) -> Events:
+    """Only the events, in arrays that belong to the caller. Nothing is cached.
+
+    What was dropped or repaired is said in a `ReadWarning`.
+    """
+    options, filters = _split(options)
+    events, size = decoding.read_events(path, **options)
+    if not filters:
+        return events
+    _, *turned = _filtered(Recording(events, *size), filters).run(0, len(events)).events.columns
+    return Events(events.t, *map(np.array, turned))
 
 
 def load(

@@ -26,12 +26,11 @@ class Intake:
     Settled events never change. Those that arrive too late to go after them wait in `late`, for `merge_late`.
     """
 
-    def __init__(self, size: Size | None, orientation: Orientation | None = None, invert: bool = False) -> None:
+    def __init__(self, size: Size | None) -> None:
         self.size = size
         self.notes = Notes()
         self.clock = Clock(self.notes)
-        self.orientation = orientation or Orientation()
-        self.invert = invert
+        self.orientation = Orientation()
         self.late: list[Columns] = []
         self.total = 0  # events committed
         # The sizes that events were turned or dropped for. More than one means that the guess changed too late.
@@ -52,7 +51,7 @@ class Intake:
 
     @property
     def sensor(self) -> Size:
-        """The size before any turn: as stated, or else guessed from the events so far."""
+        """The size as stated, or else guessed from the events so far."""
         return self.size or check_size(*smallest_fit(*self.extent))
 
     @property
@@ -132,8 +131,6 @@ class Intake:
         if self.orientation:
             self.orientation.move(run.x, run.y, self.sensor)
             self.oriented_for.add(self.sensor)
-        if self.invert:
-            np.bitwise_xor(run.p, 1, out=run.p)
         self._checked = self._set_aside(doubted, len(run)) if doubted else self._checked + len(run)
         return in_order and not leaps_back
 

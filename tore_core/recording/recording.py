@@ -2,44 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import check_time
+from tore_core.recording.cache import Cache
 from tore_core.recording.checked import CheckedEvents
-from tore_core.recording.events import Events
+from tore_core.recording.events import Events, Run
 from tore_core.recording.frames import Frames
+from tore_core.recording.reach import Reach
 from tore_core.recording.source import Imu, Source, Triggers
 
 CHUNK_EVENTS = 1 << 22
 MAX_SIDE = 8192
 MAX_PIXELS = 4096 * 4096
-
-
-@dataclass(eq=False)
-class Derived:
-    """Caches worked out from the events. Snapshots of a growing recording share one while they only append."""
-
-    folder: Path | None = None  # for large caches, when the events themselves are on disk
-    entries: dict[Any, Any] = field(default_factory=dict)
-    fleeting: bool = False  # the recording is soon replaced, so checkpoints would not repay their making
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return Derived, ()  # caches hold locks, and another process can rebuild them
+_COUNTED_BLOCK = 4096
 
 
 @dataclass(eq=False, repr=False)
 class Recording:
-    """Never changes once made: a file still being read is a series of ever longer snapshots.
+    """Never changes once made: a stream, or a file still being read, is a series of snapshots with one `cache`.
 
     `stored` is sorted by time and lies on the sensor. Kernels check no bounds, so only code that has made sure of
     that builds one directly. The arrays may be memory maps.
 
-    The engine reads by *position*, an index into `stored`, through `chunks`. A filtered recording overrides
-    `chunks` and `__len__`, and keeps its parent's positions.
+    The engine reads by *position*: how many events came before, with those that a stream has since dropped and those
+    that a filter leaves out. An event has the same position in every snapshot and after every filter.
     """
 
     stored: Events
@@ -52,20 +42,40 @@ class Recording:
     imu: Imu = field(default_factory=Imu)
     labels: np.ndarray | None = None  # for each event: 1 for signal, 0 for noise
     complete: bool = True  # False while more events are to come
-    derived: Derived = field(default_factory=Derived)
+    cache: Cache = field(default_factory=Cache)
+    live: bool = False
+    dropped: int = 0  # how many events came before its first, and so that one's position
+    origin: int = 0  # the first event's time, dropped or not
+    arrival: float = 0.0  # `time.monotonic()` when a stream's newest event reached this program
+
+    # Of all its filters together.
+    reach: ClassVar[Reach] = Reach()
+    thinned: ClassVar[bool] = False  # some positions may hold no event
+    slow: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         self.stored = self.stored.read_only()
+        if not self.dropped:
+            self.origin = self.start
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.stored, self.frames = self.stored.read_only(), replace(self.frames)  # unpickled arrays can be written
+        vars(self).update(state, complete=True, live=False, dropped=0)  # no later snapshot follows a copy
+        self.frames = replace(self.frames)  # unpickled arrays can be written
+        self.__post_init__()
 
     def __len__(self) -> int:
         return len(self.stored)
 
     def __repr__(self) -> str:
         return f"<Recording {self.source.name!r}: {self.width}×{self.height}, {len(self):,} events>"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from tore_core.recording.summary import notebook_forms
+
+        return notebook_forms(self)
+
+    def _repr_html_(self) -> str:
+        return self._repr_mimebundle_()["text/html"]
 
     @property
     def start(self) -> int:
@@ -77,32 +87,111 @@ class Recording:
         """One microsecond past the last event."""
         return int(self.stored.t[-1]) + 1 if len(self.stored) else 0
 
+    @property
+    def stop(self) -> int:
+        """One past the last position."""
+        return self.dropped + len(self.stored)
+
     def position(self, t: int) -> int:
         """The position of the first event at or after `t`."""
-        position = int(self.stored.t.searchsorted(check_time(t)))
+        index = int(self.stored.t.searchsorted(check_time(t)))
         if isinstance(self.stored, CheckedEvents):  # a search that a damaged time misleads ends beside it
-            self.stored.check(position - 1, position + 1)
-        return position
+            self.stored.check(index - 1, index + 1)
+        return self.dropped + index
 
     def positions(self, start: int | None = None, end: int | None = None) -> tuple[int, int]:
         """The positions that `[start, end)` covers."""
-        first = 0 if start is None else self.position(start)
-        return first, max(first, len(self.stored) if end is None else self.position(end))
+        first = self.dropped if start is None else self.position(start)
+        return first, max(first, self.stop if end is None else self.position(end))
+
+    def positions_at(self, times: np.ndarray) -> np.ndarray:
+        """`position` for many times, for overviews: no checksum is looked at."""
+        return self.dropped + self.stored.t.searchsorted(np.asarray(times, np.int64))
+
+    def times_at(self, positions: np.ndarray) -> np.ndarray:
+        """Likewise for `time_at`."""
+        return self.stored.t[positions - self.dropped]
+
+    def time_at(self, position: int) -> int:
+        index = position - self.dropped
+        if isinstance(self.stored, CheckedEvents):
+            self.stored.check(index, index + 1)
+        return int(self.stored.t[index])
+
+    def run(self, first: int, last: int, step: int = 1) -> Run:
+        """The events at every `step`-th position of `[first, last)`, read-only."""
+        first = max(first, self.dropped)
+        last = max(first, min(last, self.stop))
+        return Run(self.stored[first - self.dropped : last - self.dropped : step], slice(first, last, step))
+
+    def runs(self, first: int = 0, last: int | None = None, size: int = CHUNK_EVENTS) -> Iterator[Run]:
+        """The same for `size` positions at a time."""
+        last = self.stop if last is None else min(last, self.stop)
+        for position in range(max(first, self.dropped), last, size):
+            yield self.run(position, min(position + size, last))
 
     def chunks(self, first: int = 0, last: int | None = None, size: int = CHUNK_EVENTS) -> Iterator[Events]:
-        """The events at positions `[first, last)`, as read-only runs of at most `size`."""
-        last = len(self.stored) if last is None else last
-        for position in range(first, last, size):
-            yield self.stored[position : min(position + size, last)]
+        """The events of `runs`, where there are any."""
+        return (run.events for run in self.runs(first, last, size) if len(run.events))
+
+    def events(self, start: int | None = None, end: int | None = None) -> Events:
+        """The events of `[start, end)`, in arrays that belong to the caller."""
+        return Events.join(self.chunks(*self.positions(start, end)))
+
+    def count(self, first: int, last: int) -> int:
+        if self.thinned:
+            return sum(map(len, self.chunks(first, last, 1 << 18)))
+        return max(min(last, self.stop) - max(first, self.dropped), 0)
+
+    def count_by_polarity(self, edges: np.ndarray) -> np.ndarray:
+        """ON and OFF events between each pair of ascending positions, at a cost that does not grow with them."""
+        from tore_core.recording.kernels import short_sums
+
+        indices, p = edges - self.dropped, self.stored.p
+        dropped, known = self.cache.peek("ON before each block", (None, None))
+        known = known if dropped == self.dropped else np.zeros(1, np.int64)
+        if len(known) <= indices[-1] // _COUNTED_BLOCK:
+            bounds = np.arange(len(known) - 1, indices[-1] // _COUNTED_BLOCK + 1) * _COUNTED_BLOCK
+            known = np.concatenate([known, known[-1] + short_sums(p, bounds[:-1], bounds[1:]).cumsum()])
+            self.cache.put("ON before each block", (self.dropped, known))
+        on = np.diff(known[indices // _COUNTED_BLOCK] + short_sums(p, indices - indices % _COUNTED_BLOCK, indices))
+        return np.array([on, np.diff(indices) - on])
 
     @property
     def stored_labels(self) -> np.ndarray | None:
         """`labels` by position, which differs for a filtered recording."""
         return self.labels
 
-    def events(self, start: int | None = None, end: int | None = None) -> Events:
-        """The events of `[start, end)`, in arrays that belong to the caller."""
-        return Events.join(self.chunks(*self.positions(start, end)))
+    # The rest is for filters that take time.
+
+    def preview(self, start: int | None = None, end: int | None = None) -> "Recording":
+        """One that never waits long, as it keeps the events that are not judged yet.
+
+        It is the same object for as long as nothing that `[start, end)` needs has changed.
+        """
+        return self
+
+    def is_exact(self, start: int | None = None, end: int | None = None) -> bool:
+        """False if `[start, end)` holds events that are kept only because they were not judged yet."""
+        return True
+
+    def prepare(self, t: int, back: int = 0) -> bool:
+        """About 0.1 s of the most useful work for a playhead at `t` that looks `back`. False once none is left."""
+        return False
+
+    def judge(self, first: int, last: int, deadline: float) -> bool:
+        """Do the slow work for these positions until `time.perf_counter` reaches `deadline`. True if it is done."""
+        return True
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1. It changes whenever a new preview could differ."""
+        return 1.0
+
+    @property
+    def unjudged(self) -> "Recording":
+        """With only those of its filters that take no time."""
+        return self
 
 
 def check_recording(value: Any, user: str) -> Recording:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Parameter, check_time, resolve
+from tore_core.recording.reach import EVERYTHING, Reach
 from tore_core.recording.recording import Recording, check_recording
 
 POLARITIES = ("ON", "OFF")
@@ -65,6 +66,15 @@ class Representation:
     @property
     def shape(self) -> tuple[int, ...]:
         raise NotImplementedError
+
+    @property
+    def reach(self) -> Reach:
+        """Which events the value at a time depends on."""
+        return EVERYTHING
+
+    def prepare(self) -> bool:
+        """A short step of the work that makes later seeks quick. True while more is left."""
+        return False
 
     def at(self, t: int, out: np.ndarray | None = None) -> np.ndarray:
         """The value at `t`, from the events strictly before it."""

@@ -7,6 +7,7 @@ from numba import njit
 
 from tore_core.parameters import Choice, Duration, Switch
 from tore_core.recording.events import Events
+from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
@@ -53,6 +54,10 @@ class Iets(Representation):
     def shape(self) -> tuple[int, ...]:
         return 3, self.recording.height, self.recording.width
 
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.values["window"])
+
     def _fill(self, t: int, out: np.ndarray) -> None:
         self.fill_and_count(t, out)
 
@@ -60,7 +65,7 @@ class Iets(Representation):
         """Write the image at `t` into a contiguous `out`, and count the window's events of each kind."""
         window, tau_minus, tau_plus, fallback, chosen = (self.values[each.name] for each in self.parameters)
         recording = self.recording
-        chunks = [run.read_only() for run in recording.chunks(*recording.positions(t - window, t), _RUN) if len(run)]
+        chunks = [run.read_only() for run in recording.chunks(*recording.positions(t - window, t), _RUN)]
         if not chunks:
             out.fill(0)
             return dict.fromkeys(EVENTS.choices, 0)

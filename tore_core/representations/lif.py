@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from tore_core.recording.reach import Reach
 from tore_core.representations.base import Representation
 from tore_core.representations.decay import DECAY, fade
 from tore_core.representations.window import Window
@@ -24,10 +25,14 @@ class Lif(Representation):
     def shape(self) -> tuple[int, ...]:
         return self.recording.height, self.recording.width
 
+    @property
+    def reach(self) -> Reach:
+        return Reach(DECAYS * self.values["decay"])
+
     def _fill(self, t: int, out: np.ndarray) -> None:
         out.fill(0)
         decay = self.values["decay"]
-        for run in Window.lasting(self.recording, t, DECAYS * decay).runs(1 << 16):
+        for run in Window.lasting(self.recording, t, self.reach.back).runs(1 << 16):
             weights = np.empty(len(run), np.float32)
             fade(run.t, (0,), t, decay, weights)
             _integrate(run.x, run.y, run.p, weights, out)

@@ -8,8 +8,10 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, Integer
+from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
+from tore_core.representations.history.checkpoints import prepare_step
 from tore_core.representations.history.cursor import fifo_at
 from tore_core.representations.history.fifo import LogScale
 from tore_core.units import format_duration
@@ -77,6 +79,13 @@ class Tore(Representation):
     @property
     def shape(self) -> tuple[int, ...]:
         return 2, self.k, self.recording.height, self.recording.width
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.tau)
+
+    def prepare(self) -> bool:
+        return prepare_step(self.recording, self.k, self.tau)
 
     def _fill(self, t: int, out: np.ndarray) -> None:
         with fifo_at(self.recording, t, self.k, self.tau) as fifo:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tore_core.parameters import Duration, Integer, Parameter
 from tore_core.recording.events import Events
+from tore_core.recording.reach import Reach
 from tore_core.recording.recording import CHUNK_EVENTS, Recording
 from tore_core.representations.base import Representation
 
@@ -45,9 +46,9 @@ class Window:
         """The latest `count` events before `t`, or all if there are fewer. It starts at the first of them."""
         first = last = recording.position(t)
         found = 0
-        while first and found < count:  # a filtered recording has fewer events than positions
-            step = min(first, CHUNK_EVENTS, max(count - found, last - first, _SHORTEST_SEARCH))
-            found += sum(map(len, recording.chunks(first - step, first)))
+        while first > recording.dropped and found < count:  # a filtered recording has fewer events than positions
+            step = min(first - recording.dropped, CHUNK_EVENTS, max(count - found, last - first, _SHORTEST_SEARCH))
+            found += recording.count(first - step, first)
             first -= step
         skip = max(found - count, 0)
         start = cls(recording, first, last, skip, t, 1)._first_time(t - 1)
@@ -77,6 +78,10 @@ class Windowed(Representation):
     """Made from one window's events. A subclass declares `_add` in place of `_fill`."""
 
     parameters: ClassVar[tuple[Parameter, ...]] = (WINDOW, COUNT)
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(events=self.values["count"]) if self.values["count"] else Reach(self.values["window"])
 
     def window(self, t: int) -> Window:
         if self.values["count"]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tore_core.analysis.health import Health, check_health
-from tore_core.analysis.overview import busiest_moment, stored_rates
+from tore_core.analysis.overview import busiest_moment, overview_rates
 from tore_core.analysis.pixel import PixelEvents, next_event, pixel_events, previous_event
 from tore_core.analysis.rates import Rates
 from tore_core.analysis.region import RegionActivity, region_activity
@@ -43,7 +43,7 @@ def timeline_rates(
 ) -> TimelineRates:
     start, end = context.zero + first, context.zero + last
     recording = evaluator.node(context.before_denoising).preview(start, end)
-    rates = stored_rates(recording, start, end, bins)
+    rates = overview_rates(recording, start, end, bins)
     if scoring is None:
         return TimelineRates(context.zero, recording, rates, None, [])
     denoiser = evaluator.node(scoring.denoised).denoiser

@@ -71,7 +71,7 @@ def _from_scenes(photos: list, random: np.random.Generator) -> Iterator[tuple[Re
     """Early events, which have little history, are favoured; those at the rim, of which a small scene has many, not."""
     while True:
         scene = simulate(photos, random)
-        x, y = scene.stored.x, scene.stored.y
+        _, x, y, _ = scene.run(*scene.positions()).events.columns
         inside = (x >= 4) & (x < scene.width - 4) & (y >= 4) & (y < scene.height - 4)
         weights = np.where(inside, 1, 0.3) / np.sqrt(np.arange(len(scene)) + 500)
         if count := min(PER_SCENE, len(scene) // 3):

@@ -32,9 +32,8 @@ class PixelAges(Ages):
 
     def ahead(self, first: int, last: int, reach: int) -> np.ndarray:
         """The gaps to the following events instead, up to `reach`, found by running time backwards."""
-        t = self.recording.stored.t
-        latest = int(t[-1])
-        stop = self.recording.position(min(int(t[last - 1]) + reach, latest + 1))
+        latest = self.recording.time_at(self.recording.stop - 1)
+        stop = self.recording.position(min(self.recording.time_at(last - 1) + reach, latest + 1))
         size = max(last - first, 1 << 18)
         times = np.zeros_like(self.times)
         gaps = np.empty(0, times.dtype)

@@ -1,12 +1,13 @@
 """Filters with a fixed rule. Each keeps exactly its rule's events at a threshold of 0.5, and grades them around it."""
 
+from collections.abc import Hashable
 from typing import ClassVar
 
 import numpy as np
 from numba import njit
 
 from tore_core.filters.denoise.ages import NeighbourAges, PixelAges
-from tore_core.filters.denoise.hot_pixels import FACTOR, heat
+from tore_core.filters.denoise.hot_pixels import FACTOR, heat, heat_stage
 from tore_core.filters.denoise.scorer import Scorer
 from tore_core.parameters import Duration, Integer, Parameter
 from tore_core.recording.events import Events
@@ -38,7 +39,7 @@ class Stcf(Scorer):
     parameters: ClassVar[tuple[Parameter, ...]] = (WINDOW, NEIGHBOURS)
 
     def __init__(self, recording: Recording, window: int, neighbours: int = 1) -> None:
-        self.window = window
+        self.recording, self.window = recording, window
         self.replay = self.ages = NeighbourAges(recording, REACH * window, neighbours)
 
     def score(self, first: int, last: int) -> np.ndarray:
@@ -55,7 +56,7 @@ class Refractory(Scorer):
     parameters = (PERIOD,)
 
     def __init__(self, recording: Recording, period: int) -> None:
-        self.period = period
+        self.recording, self.period = recording, period
         self.replay = self.ages = PixelAges(recording, REACH * period, by_polarity=False)
 
     def score(self, first: int, last: int) -> np.ndarray:
@@ -67,6 +68,7 @@ class Fsae(Scorer):
     parameters: ClassVar[tuple[Parameter, ...]] = (TAU_MINUS,)
 
     def __init__(self, recording: Recording, tau_minus: int, tau_plus: int = 0) -> None:
+        self.recording = recording
         self.before, self.after = tau_minus + 1, tau_plus + 1  # the rules say ≤
         horizon = REACH // 4 * max(self.before, self.after)
         self.replay = self.ages = PixelAges(recording, horizon, by_polarity=True)
@@ -108,6 +110,13 @@ class HotPixels(Scorer):
         self.recording = recording
         self.factor = factor
         self.image: np.ndarray | None = None
+
+    @classmethod
+    def stage(cls, recording: Recording) -> Hashable:
+        return heat_stage(recording)
+
+    def reads(self, first: int, last: int) -> tuple[int, int]:
+        return self.recording.positions() if self.image is None else (first, last)
 
     def score(self, first: int, last: int) -> np.ndarray:
         if self.image is None:

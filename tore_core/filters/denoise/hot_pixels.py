@@ -15,14 +15,33 @@ SLICE_EVENTS = 1 << 18  # only so many are read from each slice of time, however
 STEADY_SLICES = 8  # something that passes by fires a pixel in fewer
 CHANCE_COUNT = 3  # added to the neighbours' count, so that a few events among silent pixels are not hot
 RADIUS = 2
+LEARNING = 2_000_000  # µs of a stream that it takes
 
 
 def hot_pixels(recording: Recording, factor: float = FACTOR.default) -> np.ndarray:
-    """An H×W mask, True where a pixel is hot."""
-    return heat(recording) > FACTOR.check(factor)
+    """An H×W mask, True where a pixel is hot in just these events."""
+    return measure_heat(recording) > FACTOR.check(factor)
+
+
+def heat_stage(recording: Recording) -> int | None:
+    """Snapshots have the same `heat` while this is the same. None for a stream that is still too short."""
+    if recording.live:
+        return 0 if recording.end - recording.origin >= LEARNING else None
+    return 0 if recording.complete else recording.stop.bit_length() + 1
 
 
 def heat(recording: Recording) -> np.ndarray:
+    """`measure_heat`, kept. A stream's is 0 until it is learned once, and a loading file's is learned as it doubles."""
+    if (stage := heat_stage(recording)) is None:
+        return np.zeros((recording.height, recording.width), np.float32)
+    if not recording.live:
+        return recording.cache.get(("heat", stage), lambda: measure_heat(recording))
+    if "heat" not in recording.cache.fixed:
+        recording.cache.fixed.setdefault("heat", measure_heat(recording))
+    return recording.cache.fixed["heat"]
+
+
+def measure_heat(recording: Recording) -> np.ndarray:
     """Each steady pixel's count over that of the second busiest pixel near it; 0 for the others.
 
     Whatever moves, even a dot or the end of a thin line, makes at least two pixels nearby as busy. Comparing with the

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tore_core.errors import ModelError, ParameterError
 from tore_core.filters.denoise.scorer import Scorer
+from tore_core.inference.card import model_files
 from tore_core.inference.runner import Model, shipped
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
@@ -24,9 +26,11 @@ class Learned(Scorer):
     weights: ClassVar[str]
 
     @classmethod
-    def factory(
-        cls, recording: Recording, model: str | os.PathLike | None, values: dict[str, Any]
-    ) -> Callable[[], Scorer]:
+    def files(cls, model: Path | None) -> list[Path]:
+        return [] if model is None else model_files(model)
+
+    @classmethod
+    def factory(cls, model: str | os.PathLike | None, values: dict[str, Any]) -> Callable[[Recording], Scorer]:
         network = Model(shipped(cls.weights) if model is None else model, "denoise", threads=1)
         card = network.card
         try:
@@ -36,7 +40,7 @@ class Learned(Scorer):
         except ParameterError as error:
             raise ModelError(f"The card of {network.path.name} cannot be used. {error}") from error
         network.check_shape("input", (None, 2 * patch["k"], patch["size"], patch["size"]), card.input_shape)
-        return partial(cls, recording, network, patch)
+        return partial(cls, network=network, patch=patch)
 
     def __init__(self, recording: Recording, network: Model, patch: dict[str, Any]) -> None:
         self.recording, self.network = recording, network
@@ -68,7 +72,7 @@ class Learned(Scorer):
 
     def _time_begins(self, position: int) -> int:
         """A patch leaves out the events that share its time."""
-        return self.recording.position(int(self.recording.stored.t[position]))
+        return self.recording.position(self.recording.time_at(position))
 
 
 class Fast(Learned):

@@ -18,7 +18,9 @@ def roc_auc(denoiser: Denoiser, start: int | None = None, end: int | None = None
     for position in range(first, last, CHUNK_EVENTS):
         stop = min(position + CHUNK_EVENTS, last)
         denoiser.complete(position, stop)
-        keys = 2 * (denoiser.store.codes[position:stop].astype(np.intp) - NO_SCORE) + (labels[position:stop] > 0)
+        keys = 2 * (denoiser.store.codes(slice(position, stop)).astype(np.intp) - NO_SCORE) + (
+            labels[position:stop] > 0
+        )
         counts += np.bincount(keys, minlength=len(counts))
     noise, signal = counts.reshape(-1, 2)[1:].T.astype(np.float64)
     pairs = noise.sum() * signal.sum()

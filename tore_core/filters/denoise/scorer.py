@@ -1,8 +1,9 @@
 """What every denoising method provides."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,17 +25,36 @@ class Scorer:
     recording: Recording
 
     @classmethod
-    def factory(
-        cls, recording: Recording, model: str | os.PathLike | None, values: dict[str, Any]
-    ) -> Callable[[], "Scorer"]:
+    def factory(cls, model: str | os.PathLike | None, values: dict[str, Any]) -> Callable[[Recording], "Scorer"]:
         """Makes a scorer for each thread that needs one. Override it to load once what they all share."""
-        return partial(cls, recording, **values)  # type: ignore[call-arg]
+        return partial(cls, **values)
 
-    def follow(self, recording: Recording, shift: int | None) -> None:
-        """Go on in another snapshot of a stream, as `Replay.follow` does."""
+    @classmethod
+    def files(cls, model: Path | None) -> list[Path]:
+        """Those that its scores depend on."""
+        return []
+
+    @classmethod
+    def stage(cls, recording: Recording) -> Hashable:
+        """Snapshots share their scores while this stays the same. None if there can be no scores yet."""
+        return 0
+
+    def follow(self, recording: Recording) -> None:
+        """Go on in any snapshot of the recording."""
         self.recording = recording
         if self.replay:
-            self.replay.follow(recording, shift)
+            self.replay.follow(recording)
+
+    def leave(self) -> None:
+        """Let go of the snapshot, until `follow` gives another."""
+        for each in (self, self.replay or self):
+            vars(each).pop("recording", None)
+
+    def reads(self, first: int, last: int) -> tuple[int, int]:
+        """The positions that scoring `[first, last)` looks at."""
+        recording, history = self.recording, self.replay.horizon if self.replay else 0
+        start, end = recording.time_at(first) - history, recording.time_at(last - 1) + self.look_ahead
+        return recording.position(start), max(last, recording.position(end))
 
     def backlog(self, first: int) -> int:
         """How many earlier events must be replayed before position `first` can be scored."""

@@ -1,4 +1,4 @@
-"""Scores by position, filled block by block in any order."""
+"""Scores by position, filled in any order."""
 
 import os
 import tempfile
@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from tore_core.errors import WriteError
+from tore_core.filters.denoise.spans import Spans, clipped, gaps, joined
 from tore_core.threads import split
 
 # A score is stored in 16 bits, rounded down to a multiple of 1/STEPS, which 0.5 is.
@@ -29,75 +30,81 @@ def decode(codes: np.ndarray) -> np.ndarray:
 
 
 class ScoreStore:
-    """Any thread may call any method. A block that is `done` never changes again; the others hold nothing.
+    """For the positions `[first, last)`. Any thread may call any method.
 
-    A position that the recording has already filtered out holds NO_SCORE.
+    Those that are `scored` never change again, and hold NO_SCORE where an earlier filter left no event.
     """
 
-    def __init__(self, count: int, block: int, folder: Path | None) -> None:
-        self.count = count
-        self.block = block
-        self.done = np.zeros(-(-count // block), np.bool_)
+    def __init__(self, first: int, last: int, folder: Path | None, earlier: "ScoreStore | None" = None) -> None:
+        self.first, self.last = first, last
+        self.scored: Spans = ()
+        self._counted: Spans = ()
         self._lock = threading.Lock()
-        self._folder = folder if count else None
+        self._folder = folder if first < last else None
         self._histogram = np.zeros(STEPS + 1, np.int64)
-        self._counted = self.done.copy()
         if self._folder is None:
-            self.codes = np.zeros(count, np.int16)
-            return
-        try:
-            self._file = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115 - lives as long as the store
-            weakref.finalize(self, self._file.close)
-            self._file.truncate(2 * count)
-        except OSError as error:
-            raise self._refusal(error) from error
-        self.codes = np.asarray(np.memmap(self._file, np.int16, "r", shape=count))
+            self._codes = np.zeros(last - first, np.int16)
+        else:
+            try:
+                self._file = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115 - lives as long as the store
+                weakref.finalize(self, self._file.close)
+                self._file.truncate(2 * (last - first))
+            except OSError as error:
+                raise self._refusal(error) from error
+            self._codes = np.asarray(np.memmap(self._file, np.int16, "r", shape=last - first))
+        if earlier:
+            self._histogram = earlier.histogram()
+            self._counted = clipped(earlier._counted, first, last)
+            for low, high in self._counted:
+                self._keep(low, earlier.codes(slice(low, high)))
 
-    def span(self, block: int) -> tuple[int, int]:
-        return block * self.block, min((block + 1) * self.block, self.count)
+    @property
+    def nbytes(self) -> int:
+        """The system gives the array memory only as it is written."""
+        return 0 if self._folder else 2 * sum(high - low for low, high in self.scored)
 
-    def blocks(self, first: int, last: int) -> slice:
-        """The blocks that positions `[first, last)` touch."""
-        return slice(first // self.block, -(-last // self.block)) if first < last else slice(0, 0)
+    def codes(self, positions: slice | np.ndarray) -> np.ndarray:
+        """Anything, where they are not scored."""
+        if isinstance(positions, slice):
+            return self._codes[positions.start - self.first : positions.stop - self.first : positions.step]
+        return self._codes[positions - self.first]
 
-    def missing(self, first: int, last: int) -> np.ndarray:
-        """Those of them that are not done."""
-        blocks = self.blocks(first, last)
-        return blocks.start + np.flatnonzero(~self.done[blocks])
-
-    def put(self, block: int, scores: np.ndarray, present: np.ndarray | None) -> None:
-        """Store a block's scores: one for each position, or for each that is `present`."""
-        first, last = self.span(block)
+    def put(self, first: int, last: int, present: slice | np.ndarray, scores: np.ndarray) -> None:
+        """Store `[first, last)`, with a score for each position that is `present`."""
         codes = _encode(scores)
-        if present is not None:
+        if not isinstance(present, slice):
             packed, codes = codes, np.full(last - first, NO_SCORE, np.int16)
-            codes[present] = packed
-        with self._lock:
-            if self._folder is None:
-                self.codes[first:last] = codes
-            else:
-                try:
-                    self._write(2 * first, codes.view(np.uint8))
-                except OSError as error:
-                    raise self._refusal(error) from error
-            self.done[block] = True
+            codes[present - first] = packed
+        self._keep(first, codes)
 
     def histogram(self) -> np.ndarray:
-        """How often each stored value from 0 to STEPS occurs so far."""
+        """How often each stored value from 0 to STEPS has occurred so far, here and in the earlier stores."""
         with self._lock:
-            for block in np.flatnonzero(self.done & ~self._counted).tolist():
-                _tally(self.codes[slice(*self.span(block))], self._histogram)
-                self._counted[block] = True
+            for span in self.scored:
+                for low, high in gaps(self._counted, *span):
+                    _tally(self.codes(slice(low, high)), self._histogram)
+            self._counted = self.scored
             return self._histogram.copy()
 
     def count_from(self, code: int, edges: np.ndarray) -> np.ndarray:
         """How many of the scores so far are at least `code`, between each pair of ascending positions."""
-        done = self.done.copy()
+        spans = np.array(self.scored, np.int64).reshape(-1, 2) - self.first
 
         def count(first: int, last: int) -> np.ndarray:
-            return _count_from(self.codes, done, self.block, edges[first : last + 1], np.int16(code))
+            return _count_from(self._codes, spans, edges[first : last + 1] - self.first, np.int16(code))
 
         return np.concatenate(split(count, len(edges) - 1))
+
+    def _keep(self, first: int, codes: np.ndarray) -> None:
+        with self._lock:
+            if self._folder is None:
+                self._codes[first - self.first :][: len(codes)] = codes
+            else:
+                try:
+                    self._write(2 * (first - self.first), codes.view(np.uint8))
+                except OSError as error:
+                    raise self._refusal(error) from error
+            self.scored = joined(self.scored, first, first + len(codes))
 
     def _write(self, offset: int, data: np.ndarray) -> None:
         """Not through the map, where a full disk would kill the process."""
@@ -129,16 +136,14 @@ def _tally(codes: np.ndarray, histogram: np.ndarray) -> None:
 
 
 @njit(nogil=True, cache=True)
-def _count_from(codes: np.ndarray, done: np.ndarray, block: int, edges: np.ndarray, code: np.int16) -> np.ndarray:
+def _count_from(codes: np.ndarray, spans: np.ndarray, edges: np.ndarray, code: np.int16) -> np.ndarray:
     counts = np.zeros(len(edges) - 1, np.int64)
     for index in range(len(counts)):
-        first = edges[index]
-        while first < edges[index + 1]:
-            last = min(edges[index + 1], (first // block + 1) * block)
-            if done[first // block]:
-                run, count = codes[first:last], np.int32(0)
+        for low, high in spans:
+            last = min(high, edges[index + 1])
+            for first in range(max(low, edges[index]), last, 1 << 30):  # 32-bit sums vectorise better
+                run, count = codes[first : min(first + (1 << 30), last)], np.int32(0)
                 for i in range(len(run)):
                     count = np.int32(count + (run[i] >= code))
                 counts[index] += count
-            first = last
     return counts

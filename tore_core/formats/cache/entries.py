@@ -20,11 +20,11 @@ from typing import Any
 import platformdirs
 
 from tore_core.errors import ParameterError
+from tore_core.recording.cache import TEMPORARY
 
 INDEX = "index.json"
 VERSION = 3  # raise it when the layout or any reader's result changes
 DEFAULT_CAP_GB = 50
-CHECKPOINT_BYTES = 8  # per event: the most that the engine's checkpoints add to an entry
 _ENTRY = re.compile(r"[0-9a-f]{32}-\w+")  # nothing else in the folder is ever deleted
 
 
@@ -178,11 +178,11 @@ def _check_unused(entry: Path) -> None:
 
 
 def _remove_leftovers(entry: Path) -> None:
-    """The checkpoints of denoised recordings, where their process was killed."""
+    """The checkpoints of filtered recordings, where their process was killed."""
     with suppress(OSError):
-        for leftover in list(entry.glob("*/denoised-*")):
+        for leftover in list(entry.glob(f"*/**/{TEMPORARY}*")):
             _check_unused(entry)
-            shutil.rmtree(leftover)
+            shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _remove(entry: Path) -> int:

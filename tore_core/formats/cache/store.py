@@ -14,11 +14,12 @@ from tore_core.errors import ReadError
 from tore_core.formats.cache import entries as cache
 from tore_core.formats.extras import unpack
 from tore_core.formats.reading import Reading, Reread
+from tore_core.recording.cache import CHECKPOINT_BYTES, Cache
 from tore_core.recording.checked import CheckedEvents, CheckedImages, extend_sums
 from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.intake import Columns
 from tore_core.recording.orientation import Orientation
-from tore_core.recording.recording import Derived, Recording
+from tore_core.recording.recording import Recording
 from tore_core.recording.source import Source
 
 EVENT_BYTES = 13
@@ -33,7 +34,7 @@ class Store:
         self.reading = reading
         self.format = format
         self.lease: cache.Lease | None = None
-        self._derived = Derived()
+        self._derived = Cache()
         self._sensor = reading.size
         self._files: list[str] = []
         self._count = self._frame_count = 0  # on disk
@@ -45,7 +46,7 @@ class Store:
 
     def move_to_disk(self, key: str, expected_bytes: int) -> None:
         self.lease = cache.Lease.create(key)
-        cache.make_room(expected_bytes * (EVENT_BYTES + cache.CHECKPOINT_BYTES) // EVENT_BYTES)
+        cache.make_room(expected_bytes * (EVENT_BYTES + CHECKPOINT_BYTES) // EVENT_BYTES)
         self._start_deriving()
 
     def _start_deriving(self) -> None:
@@ -53,7 +54,7 @@ class Store:
         if self._derived.folder:
             shutil.rmtree(self._derived.folder, ignore_errors=True)
         self._derived = (
-            _derived(self.lease, tempfile.mkdtemp("", "derived-", self.lease.entry)) if self.lease else Derived()
+            _derived(self.lease, tempfile.mkdtemp("", "derived-", self.lease.entry)) if self.lease else Cache()
         )
 
     def flush(self) -> None:
@@ -168,9 +169,11 @@ def reopen(path: Path, key: str) -> Recording | None:
         return None
 
 
-def _derived(lease: cache.Lease, name: str) -> Derived:
+def _derived(lease: cache.Lease, name: str) -> Cache:
     """It holds the lease, so the entry stays for as long as any snapshot of the recording does."""
-    return Derived(lease.entry / name, {"lease": lease})
+    derived = Cache(lease.entry / name)
+    derived.fixed["lease"] = lease
+    return derived
 
 
 def _append(entry: Path, names: list[str], arrays: Columns) -> None:
@@ -194,17 +197,17 @@ def _mapped_images(entry: Path, index: dict[str, Any]) -> Any:
 
 
 def _assemble(
-    path: Path, index: dict[str, Any], columns: Columns, extras: Any, images: Any, derived: Derived, complete: bool
+    path: Path, index: dict[str, Any], columns: Columns, extras: Any, images: Any, derived: Cache, complete: bool
 ) -> Recording:
     orientation, sensor = Orientation(**index["orientation"]), (index["sensor"][0], index["sensor"][1])
     name = path.resolve().parent.name if path.name == "metadata.yaml" else path.name
     return Recording(
         Events(*columns[:4]),
-        *orientation.size(sensor),
+        *sensor,
         **unpack(extras, images, sensor, orientation),
         notes=index["notes"],
         source=Source(name, index["format"], path, tuple(index["streams"]), index["stream"], index["details"]),
         labels=np.asarray(columns[4]) if len(columns) > 4 else None,
         complete=complete,
-        derived=derived,
+        cache=derived,
     )

@@ -56,7 +56,7 @@ class Server:
         recording = self.recording
         start = recording.start if start is None else max(start, recording.start)
         end = recording.end if end is None else min(end, recording.end)
-        (position, last), t = recording.positions(start, end), recording.stored.t
+        position, last = recording.positions(start, end)
         if position == last:
             raise ParameterError("No event lies in the chosen range.")
         now, shift, began = start, 0, monotonic()
@@ -71,7 +71,7 @@ class Server:
             stop = recording.position(now)
             if behind := stop > position + _STEP_EVENTS:
                 stop = position + _STEP_EVENTS
-                now = int(t[stop])
+                now = recording.time_at(stop)
             extras_until = 2**62 if stop == last and now == recording.end and not self.loop else now
             try:
                 self._sender.send((position, stop), (extras_from, extras_until), shift)

@@ -8,7 +8,7 @@ import numpy as np
 from zlib_ng.zlib_ng import crc32
 
 from tore_core.atomic import atomic_output
-from tore_core.formats.cache.entries import CHECKPOINT_BYTES
+from tore_core.recording.cache import CHECKPOINT_BYTES
 from tore_core.representations.history.fifo import Layout
 from tore_core.threads import split
 

@@ -10,7 +10,6 @@ from tore_core.representations.history.fifo import Fifo, Layout
 
 # Missing checkpoints are made once the replays done for want of them reach this share of what making them costs.
 _PATIENCE = 0.125
-_IDLE_CURSORS = 4
 _lock = threading.Lock()
 
 
@@ -25,24 +24,31 @@ class Cursor:
     def seek(self, recording: Recording, needed: int, target: int) -> None:
         """Hold the events before position `target`: at least those from `needed` on."""
         checkpoints = Checkpoints.of(recording, self.fifo.layout)
-        saved = checkpoints.before(target)
+        saved, oldest = checkpoints.before(recording, target), recording.dropped
 
         # Three ways there: go on from here, start at a checkpoint, or start empty where the history begins.
-        resume = self.first <= needed and saved - self.fifo.layout.size // 16 <= self.last <= target
-        first, start = (self.first, self.last) if resume else (0, saved)
-        patient = checkpoints.closed or self._replayed + target - needed < _PATIENCE * (target - saved)
+        resume = self.first <= needed and max(saved - self.fifo.layout.size // 16, oldest) <= self.last <= target
+        first, start = (self.first, self.last) if resume else (oldest, saved)
+        patient = checkpoints.closed(recording) or self._replayed + target - needed < _PATIENCE * (target - saved)
         if start < needed and patient:
             self._replayed += target - needed + checkpoints.spacing
             resume, first, start = False, needed, needed
-        elif start < needed and first:
-            resume, first, start = False, 0, saved
+        elif start < needed and first > oldest:
+            resume, first, start = False, oldest, saved
 
         if not resume:
-            checkpoints.restore(recording, 0 if first else start, self.fifo)
+            checkpoints.restore(recording, oldest if first > oldest else start, self.fifo)
         # Playing forward in small steps does not stop to copy checkpoints.
-        keep = not first and (not resume or target - start >= max(checkpoints.spacing, self.fifo.layout.size // 2))
+        far = target - start >= max(checkpoints.spacing, self.fifo.layout.size // 2)
+        keep = first <= oldest and (not resume or far)
         replay(recording, self.fifo, start, target, checkpoints if keep else None)
         self.first, self.last = first, target
+
+
+class _Idle(list[Cursor]):
+    @property
+    def nbytes(self) -> int:
+        return sum(cursor.fifo.nbytes for cursor in self.copy())
 
 
 @contextmanager
@@ -53,14 +59,13 @@ def fifo_at(recording: Recording, t: int, k: int, history: int) -> Iterator[Fifo
     """
     layout = Layout.holding(recording.height, recording.width, k, history)
     needed, target = recording.position(t - history), recording.position(t)
+    idle = recording.cache.get((layout, Cursor), _Idle)
     with _lock:
-        idle: list[Cursor] = recording.derived.entries.setdefault("cursors", [])
-        fitting = [cursor for cursor in idle if cursor.fifo.layout == layout]
-        cursor = max(fitting, key=lambda each: each.last if each.last <= target else -1, default=None)
+        cursor = max(idle, key=lambda each: each.last if each.last <= target else -1, default=None)
         if cursor is not None:
             idle.remove(cursor)
     cursor = cursor or Cursor(layout)
     cursor.seek(recording, needed, target)
     yield cursor.fifo
     with _lock:  # not reached after an interrupt, which may leave the cursor half moved
-        idle[:] = [*idle[1 - _IDLE_CURSORS :], cursor]
+        idle.append(cursor)

@@ -88,6 +88,11 @@ class Fifo:
         self._depth = (0,) * layout.depth  # a tuple's length is a compile-time constant, so the loops unroll
         self.clear()
 
+    @property
+    def nbytes(self) -> int:
+        logs = self._logs
+        return self.slots.nbytes + (0 if logs is None else logs.nbytes)
+
     def clear(self) -> None:
         self.slots.fill(-self.layout.horizon)
         self.origin = self._last_read = None

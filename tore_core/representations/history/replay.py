@@ -16,21 +16,15 @@ class Replay:
         self.recording = recording
         self.horizon = horizon
         self._since = self.position = 0  # every event between these positions has been pushed
-        t = recording.stored.t
-        first, last = (int(t[0]), int(t[-1])) if len(t) else (0, 0)
+        first, last = _time_span(recording)
         self.origin = first - horizon  # times count from here, so that an empty slot is 0
         self.times = np.zeros(shape, np.int32 if last - self.origin < 2**31 - 1 else np.int64)
 
-    def follow(self, recording: Recording, shift: int | None) -> None:
-        """Go on in another snapshot of a stream, whose positions are `shift` lower. None only lets go of the last."""
+    def follow(self, recording: Recording) -> None:
+        """Go on in any snapshot of the recording."""
         self.recording = recording
-        if shift is None:
-            return
-        self._since, self.position = self._since - shift, self.position - shift
-        if (
-            recording.start - self.horizon < self.origin
-            or recording.end - self.origin >= np.iinfo(self.times.dtype).max
-        ):
+        first, last = _time_span(recording)
+        if first - self.horizon < self.origin or last - self.origin >= 2 ** (8 * self.times.itemsize - 1) - 1:
             Replay.__init__(self, recording, self.times.shape, self.horizon)
 
     def backlog(self, position: int) -> int:
@@ -52,8 +46,13 @@ class Replay:
 
     def _restart(self, position: int) -> int | None:
         """Where the history of `position` begins, or None if going on from here will do."""
-        oldest = self.recording.position(int(self.recording.stored.t[position]) - self.horizon)
+        oldest = self.recording.position(self.recording.time_at(position) - self.horizon)
         return None if self._since <= oldest <= self.position <= position else oldest
 
     def _push(self, events: Events) -> None:
         raise NotImplementedError
+
+
+def _time_span(recording: Recording) -> tuple[int, int]:
+    first, last = recording.positions()
+    return (recording.time_at(first), recording.time_at(last - 1)) if first < last else (0, 0)
