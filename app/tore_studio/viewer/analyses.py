@@ -42,7 +42,7 @@ def timeline_rates(
     context: PanelContext, scoring: PanelContext | None, evaluator: Evaluator, first: int, last: int, bins: int
 ) -> TimelineRates:
     start, end = context.zero + first, context.zero + last
-    recording = evaluator.node(context.before_denoising).preview(start, end)
+    recording = evaluator.node(context.before_denoising)
     rates = overview_rates(recording, start, end, bins)
     if scoring is None:
         return TimelineRates(context.zero, recording, rates, None, [])

@@ -99,7 +99,7 @@ class CurveSampler(QObject):
 
     def _follow(self) -> None:
         context = self.viewer.context() if self.viewer.sources else None
-        trace, asked = context and self._chosen(context), None
+        trace, asked = self._chosen(context) if context else None, None
         if context and trace:
             recording, spec = context.source.recording, trace.task and context.model(trace.task)
             if not spec or recording.complete or recording.live:

@@ -101,7 +101,7 @@ class ViewerModel(QObject):
         if not self.sources:
             return None
         panel = self.panel_where(lambda panel: panel.uses_scores and panel.input == self.input.id)
-        return panel and self.context(panel)
+        return self.context(panel) if panel else None
 
     def attempt(self, action: Callable[..., object], *arguments: Any) -> None:
         """For a client with nobody to raise to: bad input becomes `refused`, and its controls are put back."""

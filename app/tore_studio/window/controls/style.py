@@ -11,7 +11,8 @@ from tore_studio.drawing.theme import Theme
 
 OURS = "tore_studio"  # a property of an application whose whole style we may set
 # Under a style sheet a window's palette and font do not reach its children.
-_INHERITED = """QWidget { color: $text; background-color: $panel; font-size: 12px; selection-background-color: $accent; }
+_INHERITED = """QWidget { color: $text; background-color: $panel; font-size: 12px; }
+QWidget { selection-background-color: $accent; }
 QLabel, QCheckBox, QRadioButton, QSlider, .QWidget { background-color: transparent; }
 """
 
