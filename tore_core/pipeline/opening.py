@@ -59,12 +59,6 @@ def load(
             yield _filtered(recording, filters), fraction
 
 
-def open_small(path: Path, **options: Any) -> Recording:
-    """As `open`, but never cached, and without frames, triggers or IMU samples."""
-    options, filters = _split(options)
-    return _filtered(decoding.open_small(path, **options), filters)
-
-
 def source_spec(location: str, options: Mapping[str, Any]) -> "SourceSpec":
     """Of a file as it now is."""
     from tore_core.pipeline.specs import SourceSpec
