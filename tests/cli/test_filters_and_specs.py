@@ -114,7 +114,7 @@ def test_a_wrong_filter_gets_one_sentence(text, capsys):
 
 
 def copied(spec):
-    assert main(shlex.split(as_command(spec, 200_000, "out.npz"))[1:] + ["--force"]) == 0
+    assert main([*shlex.split(as_command(spec, 200_000, "out.npz"))[1:], "--force"]) == 0
     return np.load("out.npz")
 
 

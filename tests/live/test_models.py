@@ -5,8 +5,8 @@ import pytest
 
 import tore_core as tc
 from tests.live.support import assert_same, scene, snapshots
-from tore_core.filters.denoise.growing_scores import GrowingStore
 from tore_core.filters.denoise.hot_pixels import hot_pixels
+from tore_core.filters.denoise.store import ScoreStore
 from tore_core.inference.runner import Model
 from tore_core.tasks.pose.locator import Locator
 
@@ -15,11 +15,11 @@ WHOLE = scene(80_000, 800_000)
 
 @pytest.mark.parametrize("method", ["fast", "baf", "stcf", "fsae", "ie", "ie+te", "refractory"])
 def test_scores_equal_the_files_across_drops(method, monkeypatch):
-    expected, scored, add = tc.Denoiser(WHOLE, method).scores(), [], GrowingStore.add
-    monkeypatch.setattr(GrowingStore, "add", lambda store, *run: scored.append(len(run[1])) or add(store, *run))
+    expected, scored, put = tc.Denoiser(WHOLE, method).scores(), [], ScoreStore.put
+    monkeypatch.setattr(ScoreStore, "put", lambda store, *run: scored.append(len(run[-1])) or put(store, *run))
     for snapshot in snapshots(WHOLE, 2777):
         denoiser = tc.Denoiser(snapshot, method)
-        scores, known = denoiser.scores(), snapshot.position(snapshot.end - denoiser.lag)
+        scores, known = denoiser.scores(), snapshot.position(snapshot.end - denoiser.lag) - snapshot.dropped
         assert np.array_equal(scores[:known], expected[snapshot.dropped :][:known])
         assert np.isnan(scores[known:]).all()
     assert denoiser.lag == (12_001 if method.startswith("ie") else 0)
@@ -30,15 +30,16 @@ def test_scores_equal_the_files_across_drops(method, monkeypatch):
 
 
 def test_denoised_views_share_their_caches_while_they_are_exact():
-    clean, caches = tc.Denoiser(WHOLE, "ie").apply(), {}
+    clean, caches = tc.Denoiser(WHOLE, "ie").apply(), set()
     for snapshot in snapshots(WHOLE, 2000):
         denoiser = tc.Denoiser(snapshot, "ie")
         while denoiser.score_next(snapshot.end):
             pass
-        view, t = denoiser.preview(), snapshot.end - denoiser.lag
+        view, t = denoiser.apply().preview(), snapshot.end - denoiser.lag
         assert view.is_exact()
-        assert caches.setdefault(snapshot.dropped, view.derived) is view.derived
+        caches |= {view.cache, denoiser.apply().cache}
         assert np.array_equal(tc.Tore(view, tau=50_000).at(t), tc.Tore(clean, tau=50_000).at(t))
+    assert len(caches) == 1 and snapshot.dropped
     assert_same(view.events(), clean.events(snapshot.start, t)[-len(view) :])
 
 
@@ -46,14 +47,14 @@ def test_a_view_from_before_the_past_was_scored_leaves_no_trace():
     whole = scene(20_000, 2_000_000)
     *_, snapshot = snapshots(whole, 10_000)
     denoiser, t = tc.Denoiser(snapshot, "baf"), snapshot.end - 1
-    early = denoiser.preview()
+    early = denoiser.apply().preview()
     before = tc.Tore(early).at(t)
     assert not early.is_exact() and not denoiser.is_scored() and np.isnan(denoiser.scores_so_far(slice(0, 5))).all()
     while denoiser.score_next(t, 300_000):
         pass
     assert denoiser.scored_ranges() == [(snapshot.start, snapshot.end)]
     expected = tc.Tore(tc.Denoiser(whole, "baf").apply()).at(t)
-    assert np.array_equal(tc.Tore(denoiser.preview()).at(t), expected)
+    assert np.array_equal(tc.Tore(denoiser.apply().preview()).at(t), expected)
     assert np.array_equal(tc.Tore(early).at(t), before) and not np.array_equal(before, expected)
 
 

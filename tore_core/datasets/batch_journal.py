@@ -11,9 +11,8 @@ from pathlib import Path
 from stat import S_ISDIR
 
 from tore_core.formats.guesses import Guess
-from tore_core.formats.registry import LEADING_FILES
+from tore_core.formats.registry import LEADING_FILES, frame_lists
 from tore_core.formats.tables import column_files
-from tore_core.formats.tables.conventions.time_unit import FRAME_LISTS
 
 NAME = ".tore-batch.jsonl"
 VERSION = 1
@@ -42,7 +41,7 @@ def input_stamp(path: str, lists: dict[str, list[str]] | None = None, output: st
         return " ".join(sorted(map(stamp, below))) or stamp(path)
     lists = {} if lists is None else lists
     if folder not in lists:
-        lists[folder] = _stamps(os.path.join(folder, each) for each in FRAME_LISTS)
+        lists[folder] = _stamps(frame_lists(Path(path)))
     others: Iterable[str | Path] = ()
     if name in LEADING_FILES:
         others = [os.path.join(folder, each) for each in sorted(os.listdir(folder)) if _LED_TO.fullmatch(each)]

@@ -43,7 +43,7 @@ class Sample:
         if self.span is None:
             return recording.start, recording.end
         start, end = self.span
-        if self.by_number and 0 <= start < (last := min(end, recording.positions()[1])):
+        if self.by_number and 0 <= start < (last := min(end, recording.stop)):
             return recording.time_at(start), recording.time_at(last - 1) + 1
         if self.by_number or end <= max(start, recording.start) or start >= recording.end:
             raise ReadError(f"The label {self.label} from {start} to {end} lies outside {self.path.name}.")

@@ -8,7 +8,7 @@ from tore_core.recording.cache import Cache
 from tore_core.recording.recording import Recording
 
 Value = TypeVar("Value")
-MOST_ANSWERS = 20_000
+MOST_ANSWERS = 4096
 
 
 class Answers:

@@ -90,7 +90,7 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
 
 def _score(denoiser: Denoiser, first: int, last: int, count: int, threshold: float, path: Path | None) -> int:
     """Score the `count` events at positions `[first, last)`, into `path` if there is one. Returns how many stay."""
-    kept, step = 0, min(_BLOCKS_AT_ONCE * denoiser.store.block, 1 << 21)
+    kept, step = 0, min(_BLOCKS_AT_ONCE * denoiser.block, 1 << 21)
     with ExitStack() as stack, progress_bar(count, "events") as bar:
         if file := path and stack.enter_context(path.open("wb")):
             header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": (count,)}

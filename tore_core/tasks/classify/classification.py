@@ -74,7 +74,7 @@ class Classification:
         self._origin = recording.origin  # of the grid
 
     def __reduce__(self) -> tuple:
-        return type(self), (self.recording, self.model)
+        return type(self), (self.recording, self.model), {"_origin": self._origin}  # a copy forgets dropped events
 
     def at(self, t: int) -> dict[str, float]:
         """Each label's probability: the mean of the verdicts in `(t − 225 ms, t]`. All are 0 if there are none."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tore_core.errors import ModelError, ParameterError
-from tore_core.filters.denoise.hot_pixels import hot_pixels
+from tore_core.filters.denoise.hot_pixels import FACTOR, heat
 from tore_core.inference.answers import Answers
 from tore_core.inference.results import Skeleton
 from tore_core.inference.skeleton import CONFIDENT, box_around, nobody
@@ -106,7 +106,8 @@ class Pose:
 
     @cached_property
     def _hot(self) -> tuple[np.ndarray, ...]:
-        return np.nonzero(hot_pixels(self.recording))
+        """Found before any denoising, which would otherwise have to go through the whole recording first."""
+        return np.nonzero(heat(self.recording.unjudged) > FACTOR.default)
 
     @cached_property
     def _glimpses(self) -> Answers:
