@@ -85,7 +85,7 @@ class Spec(Struct, frozen=True, eq=False, dict=True, omit_defaults=True, tag_fie
         return [path for part in self.parts for path in part.all_files()]
 
 
-class SourceSpec(Spec, tag="source"):
+class SourceSpec(Spec, tag="source", frozen=True):
     """A recording as it is read. `stamp` changes when its files do."""
 
     location: str
@@ -93,7 +93,7 @@ class SourceSpec(Spec, tag="source"):
     stamp: str = ""
 
 
-class EventsSpec(Spec, tag="events"):
+class EventsSpec(Spec, tag="events", frozen=True):
     """A source's events after a chain of filters."""
 
     source: SourceSpec
@@ -118,7 +118,7 @@ class EventsSpec(Spec, tag="events"):
         return [path for each in self.filters for path in _with_companions(each.files)]
 
 
-class OfEvents(Spec):
+class OfEvents(Spec, frozen=True):
     events: EventsSpec
 
     @property
@@ -133,7 +133,7 @@ class Reader(NamedTuple):
     reach: Reach
 
 
-class WindowSpec(OfEvents, tag="window"):
+class WindowSpec(OfEvents, tag="window", frozen=True):
     """The events of the last `duration` µs. Its value is their recording, and their first and last position."""
 
     duration: int
@@ -149,7 +149,7 @@ class WindowSpec(OfEvents, tag="window"):
         return node.recording.events(t - self.duration, t)
 
 
-class FrameSpec(OfEvents, tag="frame"):
+class FrameSpec(OfEvents, tag="frame", frozen=True):
     """The camera's nearest frame, from 0 to 1."""
 
     def build(self, *parts: Any) -> Reader:
@@ -161,7 +161,7 @@ class FrameSpec(OfEvents, tag="frame"):
         return node.recording.frames.levels(node.recording.frames.nearest(t))
 
 
-class RepresentationSpec(OfEvents, tag="representation"):
+class RepresentationSpec(OfEvents, tag="representation", frozen=True):
     name: str
     values: dict[str, Any] = {}
 
@@ -171,7 +171,7 @@ class RepresentationSpec(OfEvents, tag="representation"):
         return find(self.name)(parts[0], **self.values)
 
 
-class ModelSpec(Spec, tag="model"):
+class ModelSpec(Spec, tag="model", frozen=True):
     """A task's result. `files` has its `model`, unless that is the shipped one."""
 
     slow: ClassVar[bool] = True
@@ -203,7 +203,7 @@ class ModelSpec(Spec, tag="model"):
         return super().all_files() + _with_companions(self.files)
 
 
-class OfModel(Spec):
+class OfModel(Spec, frozen=True):
     slow: ClassVar[bool] = True
     model: ModelSpec
 
@@ -215,21 +215,21 @@ class OfModel(Spec):
         return parts[0]
 
 
-class ModelInputSpec(OfModel, tag="model_input"):
+class ModelInputSpec(OfModel, tag="model_input", frozen=True):
     """The tensor that a model's network gets; None if it is not run."""
 
     def value(self, node: Any, t: int) -> Any:
         return node.result(t).input
 
 
-class TrailSpec(OfModel, tag="trail"):
+class TrailSpec(OfModel, tag="trail", frozen=True):
     """Where a model's joints have just been."""
 
     def value(self, node: Any, t: int) -> Any:
         return node.trail(t)[1]
 
 
-class JointsSpec(Spec, tag="joints"):
+class JointsSpec(Spec, tag="joints", frozen=True):
     """The joints in a CSV file."""
 
     path: str
@@ -243,7 +243,7 @@ class JointsSpec(Spec, tag="joints"):
         return [Path(self.path)]
 
 
-class DifferenceSpec(Spec, tag="difference"):
+class DifferenceSpec(Spec, tag="difference", frozen=True):
     """The first's array less that of the second, which is taken `shift` µs later."""
 
     first: "ArraySpec"

@@ -1,11 +1,11 @@
 """Ways to colour single events, shared by the cloud and the events panel."""
 
 import numpy as np
-from tore_core.recording.reach import Reach
 
 from tore_core.pipeline.evaluation import Evaluation
 from tore_core.pipeline.specs import WindowSpec
 from tore_core.recording.events import Run
+from tore_core.recording.reach import Reach
 from tore_core.representations.inceptive import label_sorted
 from tore_studio.panels.context import PanelContext
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 from tore_core.inference.results import Result
-
 from tore_core.pipeline.specs import EventsSpec, ModelSpec, RepresentationSpec, SourceSpec
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation

@@ -8,6 +8,7 @@ from tore_core.errors import ParameterError
 from tore_core.formats.options import check_options
 from tore_core.parameters import Choice, Parameter, find
 from tore_core.pipeline.specs import FilterSpec
+from tore_core.tasks.table import TASKS
 from tore_core.units import format_duration
 from tore_studio.document import arrange
 from tore_studio.document.workspace import ARRAYS, MAX_INPUTS, OWN_MODEL, Denoising, Input, Panel, Workspace, is_stream
@@ -96,6 +97,8 @@ def checked(workspace: Workspace) -> Workspace:
     for panel in (None, *workspace.panels):
         if (method := workspace.denoising_of(panel).method) not in (known := methods(workspace)):
             raise ParameterError(f"There is no denoising method {method!r}: choose from {', '.join(known)}.")
+    for task in workspace.models.keys() - {"denoise", *TASKS}:
+        raise ParameterError(f"There is no task {task!r} for a model: choose from denoise, {', '.join(TASKS)}.")
     if workspace.denoising.values:
         denoising_filter(workspace)
     panels = tuple(replace(panel, values=kind_named(panel.kind).check(panel.values)) for panel in workspace.panels)

@@ -21,7 +21,7 @@ _MESH_COLUMNS = 180  # in the window; an export draws every pixel
 _FLOOR_LEVEL = 0.45
 
 
-class CountedIets(RepresentationSpec, tag="counted_iets"):
+class CountedIets(RepresentationSpec, tag="counted_iets", frozen=True):
     """The image, with how many events there are of each sort."""
 
     def value(self, node: Iets, t: int) -> tuple[np.ndarray, dict[str, int]]:

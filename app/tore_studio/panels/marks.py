@@ -3,8 +3,8 @@
 from functools import singledispatch
 
 import numpy as np
-from tore_core.inference.results import Boxes, Classes, Image, Points, Result, Skeleton
 
+from tore_core.inference.results import Boxes, Classes, Image, Points, Result, Skeleton
 from tore_core.inference.skeleton import BONE_SIDES, BONES, SIDES
 from tore_studio.panels.content import Overlay, Stroke
 

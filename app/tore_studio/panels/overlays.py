@@ -5,9 +5,9 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
-from tore_core.inference.results import Skeleton
 
 from tore_core.inference.joint_files import joints_beside
+from tore_core.inference.results import Skeleton
 from tore_core.inference.skeleton import BONES, FEET, SIDES
 from tore_core.parameters import Switch
 from tore_core.pipeline.specs import JointsSpec, Spec, TrailSpec

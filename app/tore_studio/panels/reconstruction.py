@@ -30,7 +30,7 @@ class Scored(NamedTuple):
     scores: str = ""
 
 
-class ScoredSpec(OfModel, tag="scored"):
+class ScoredSpec(OfModel, tag="scored", frozen=True):
     """Scoring takes about as long as the network, so it too is done beside the frames."""
 
     def value(self, node: Any, t: int) -> Scored:

@@ -17,7 +17,8 @@ from tore_studio.panels.kind import COLOURS, Kind
 def kind_for(kind: type[Representation], draw: Callable[..., Content] | None = None, **fields: Any) -> Kind:
     usual: dict[str, Any] = {"name": kind.name, "title": kind.title, "help": kind.help, "build": draw or build}
     usual |= {"parameters": kind.parameters, "options": (COLOURS,), "representation": kind, "rules": kind.check}
-    return Kind(**{"specs": lambda context: [context.representation(kind)]} | usual | fields)
+    usual["specs"] = lambda context: [context.representation(kind)]
+    return Kind(**usual | fields)
 
 
 def window_words(values: dict[str, Any]) -> str:

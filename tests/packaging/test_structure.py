@@ -1,0 +1,31 @@
+"""What import-linter's layers do not hold."""
+
+import subprocess
+import sys
+from collections import Counter
+from graphlib import TopologicalSorter
+
+import grimp
+import pytest
+
+
+@pytest.fixture(scope="module")
+def graph():
+    return grimp.build_graph("tore_core", "tore_studio", "tore_training", cache_dir=None)
+
+
+def test_no_files_import_each_other_in_a_circle(graph):
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(TopologicalSorter(imports).static_order())) == len(graph.modules) > 300
+
+
+def test_no_folder_is_too_long_to_take_in(graph):
+    files = Counter(module.rpartition(".")[0] for module in graph.modules if not graph.find_children(module))
+    assert not {folder: count for folder, count in files.items() if count > 24}
+
+
+def test_the_viewer_loads_no_widgets(graph):
+    imports = "; ".join(f"import {module}" for module in graph.find_descendants("tore_studio.viewer"))
+    subprocess.run(
+        [sys.executable, "-c", f"{imports}; import sys; assert 'PySide6.QtWidgets' not in sys.modules"], check=True
+    )
