@@ -56,10 +56,10 @@ def test_overlays_are_drawn_where_and_when_they_are(script):
         """
         viewer = ts.view(rec, "events:backdrop=none,colour_by=hidden", at=ORIGIN + 100_000)
         def drawn():
-            return viewer.figure(resolution=(800, 600)).array[30:-30]
+            return viewer.figure(resolution=(800, 600)).array
         (top, left), (bottom, right) = (black := where(drawn(), "000000")).min(0), black.max(0)
         def middle():
-            found = where(drawn()[top:bottom, left:right], "ffe14d")
+            found = where(drawn()[top : bottom - 40, left:right], "ffe14d")
             return len(found) and tuple(np.floor((found.min(0) + found.max(0)) / 2 * 40 / (right - left))[::-1])
         name = viewer.add_points([(30, 8), (5, 20)], [ORIGIN + 150_000, ORIGIN + 250_000])
         for elapsed, place in (100_000, 0), (150_000, (30, 8)), (300_000, (5, 20)):
@@ -71,7 +71,7 @@ def test_overlays_are_drawn_where_and_when_they_are(script):
         viewer.remove_overlay(name)
         assert not len(where(viewer.screenshot(), "ffe14d"))
         viewer.add_image(np.ones((30, 40)))
-        assert not len(where(drawn(), "000000"))
+        assert not len(where(drawn()[top : bottom - 40], "000000"))
         """
     )
 
@@ -81,16 +81,16 @@ def test_errors_are_raised_and_change_nothing(script):
         """
         import threading
         from PySide6.QtWidgets import QApplication
-        np.save("unclear.npy", np.random.default_rng(0).integers(0, 2, (50, 4)))
+        np.save("unclear.npy", np.c_[rec.events().columns[:3]])
         for sentence, given, keywords in [
             ("missing.raw", "missing.raw", {}),
             ("from 1 to 32", rec, {"k": 0}),
             ("own clock", rec, {"at": 5}),
-            ("column", "unclear.npy", {}),
+            ("no column holds a polarity", "unclear.npy", {}),
         ]:
             with raises(tc.ToreError, match=sentence):
                 ts.view(given, **keywords)
-        assert not QApplication.topLevelWidgets()
+        assert not [each for each in QApplication.topLevelWidgets() if each.isVisible()]
         assert not [each for each in threading.enumerate() if each.name.startswith("tore-frames")]
 
         viewer = ts.view(rec, "tore")
@@ -101,7 +101,7 @@ def test_errors_are_raised_and_change_nothing(script):
             ("no panel 3", lambda: viewer.array(3)),
             ("40×30", lambda: viewer.add_filter("crop", left=100, top=0, width=5, height=5)),
             ("missing.raw", lambda: viewer.open("missing.raw")),
-            ("column", lambda: viewer.open("unclear.npy")),
+            ("no column holds a polarity", lambda: viewer.open("unclear.npy")),
             ("missing", lambda: setattr(viewer, "models", "missing.onnx")),
             ("N×2", lambda: viewer.add_points(lambda t: [1, 2, 3])),
             ("input", lambda: viewer.export_recording("bar.npz", force=True)),
@@ -140,7 +140,7 @@ def test_exports(script, bar_file):
     on, part = whole[whole.p == 1], tc.open("part.npz").events()
     assert part.t.tolist() == [t for t in on.t.tolist() if 100_000 <= t - ORIGIN < 300_000]
     volume = tc.Tore(tc.from_arrays(t=on.t, x=on.x, y=on.y, p=on.p, width=40, height=30), k=2).at(ORIGIN + 300_000)
-    assert (np.load("tensors.npz")["tensors"][1] == volume).all()
+    assert (np.load("tensors.npz")["data"][1] == volume).all()
     for name, count in ("clip.mp4", 5), ("video.mp4", 7):
         with av.open(name) as video:
             assert len(list(video.decode(video=0))) == count

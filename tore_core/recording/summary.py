@@ -18,8 +18,8 @@ _COLOURS = np.array([(0x3F, 0xA7, 0xFF), (0xFF, 0xB0, 0x2E)])  # OFF and ON, as 
 
 def notebook_forms(recording: Any) -> dict[str, str]:
     """By MIME type."""
-    _, stored = recording.positions()
-    if recording.slow or (recording.filtered and stored > _MOST_COUNTED):
+    stored = recording.stop - recording.dropped
+    if recording.slow or (recording.thinned and stored > _MOST_COUNTED):
         count = f"{stored:,} events before filtering"
     else:
         count = f"{len(recording):,} events"
@@ -49,7 +49,7 @@ def _picture(recording: Any, stored: int) -> str:
     from PIL import Image
 
     length = min(stored, max(min(stored // 8, recording.width * recording.height // 4, _MOST_DRAWN), 1000))
-    firsts = np.linspace(0, stored - length, 32).astype(np.int64).tolist()
+    firsts = np.linspace(recording.dropped, recording.stop - length, 32).astype(np.int64).tolist()
     first = min(firsts, key=lambda first: recording.time_at(first + length - 1) - recording.time_at(first))
     start, end = recording.time_at(first), recording.time_at(first + length - 1) + 1
     events = recording.preview(start, end).run(first, first + length).events

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,30 @@ from tore_core.atomic import atomic_output
 from tore_core.pipeline.evaluator import Evaluator
 from tore_studio.document import storage
 from tore_studio.document.workspace import Workspace
+from tore_studio.drawing.drawer import Drawer
 from tore_studio.panels import editing
 from tore_studio.panels.context import Sources
 from tore_studio.scripting import arguments, host
 from tore_studio.scripting.arguments import File, Source
+from tore_studio.scripting.environment import environment_kept
 from tore_studio.viewer.figure import POINTS_ACROSS, Sheet
 from tore_studio.viewer.figure_files import STILLS, FigureExport, check_suffix, input_files, png, rgba
 from tore_studio.viewer.opener import _input as input_for
 from tore_studio.viewer.views import at_time, leading, on_recordings, read, time_notes
+
+
+class _SharedDrawer(Drawer):
+    """One for all figures: with no display an OpenGL context cannot be freed, and a script may draw thousands."""
+
+    def close(self) -> None:
+        pass
+
+
+@cache
+def _drawer() -> Drawer:
+    drawer = _SharedDrawer()
+    host.at_exit(lambda: Drawer.close(drawer))
+    return drawer
 
 
 class Figure:
@@ -28,8 +44,8 @@ class Figure:
     def __init__(self, workspace: Workspace, sources: Sources, sheet: Sheet, evaluator: Evaluator) -> None:
         self.time = leading(workspace, sources).t
         self._parts, self._evaluator = (workspace, sources, sheet), evaluator
-        with host.environment_kept():
-            self._image = FigureExport(*self._parts).image(evaluator)
+        with environment_kept():
+            self._image = FigureExport(*self._parts, drawer=_drawer()).image(evaluator)
 
     def __repr__(self) -> str:
         return f"<Figure: {self._image.width()}×{self._image.height()} pixels, at {self.time}>"
@@ -43,7 +59,7 @@ class Figure:
         """As PNG or PDF. A file that exists is replaced only with `force`."""
         path = arguments.path_of(path)
         if check_suffix(path, STILLS) == ".pdf":
-            FigureExport(*self._parts).run(self._evaluator, path, force)
+            FigureExport(*self._parts, drawer=_drawer()).run(self._evaluator, path, force)
             return
         with atomic_output(path, force, input_files(self._parts[1])) as partial:
             partial.write_bytes(self._png)

@@ -16,7 +16,6 @@ from PySide6.QtWidgets import QApplication
 
 from tore_core.errors import ToreError
 
-_SET_BY_LIBRARIES = ("EGL_PLATFORM", "QT_API")
 _NO_DISPLAY = "There is no display for the window{}: run this on a desktop, or draw with ts.figure."
 _own: QApplication | None = None
 _lacking: str | None = None  # why that has no display
@@ -51,17 +50,9 @@ def check_thread() -> None:
         raise ToreError("A window can be used only from the main thread: call this there.")
 
 
-@contextmanager
-def environment_kept() -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in _SET_BY_LIBRARIES}
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+def at_exit(close: Callable[[], object]) -> None:
+    """`atexit` would be too late: by then the threads that own OpenGL have been stopped."""
+    threading._register_atexit(close)  # type: ignore[attr-defined]
 
 
 def run_until(done: Callable[[], object], timeout: float | None = None, interval: int = 4) -> None:

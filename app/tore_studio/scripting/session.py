@@ -1,6 +1,5 @@
 """The life of a script's window: opening, waiting and closing, with every failure raised in the script."""
 
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ from PySide6.QtCore import QCoreApplication, QEvent
 from tore_core.errors import ToreError
 from tore_studio.document.workspace import Workspace
 from tore_studio.scripting import host
+from tore_studio.scripting.environment import environment_kept
 from tore_studio.viewer import views
 from tore_studio.viewer.assembly import Assembly
 from tore_studio.viewer.job import Job
@@ -21,7 +21,7 @@ _open: set["Session"] = set()  # so a window outlives its handle
 class Session:
     def __init__(self, locations: Sequence[Location], reading: dict[str, Any], layout: views.Layout) -> None:
         """The window appears once there is something to show, or a stream says that it is waiting for that."""
-        with host.environment_kept():
+        with environment_kept():
             own = host.start_for_windows()
             from tore_studio.window.controls.style import OURS
             from tore_studio.window.shell.application import configure
@@ -42,7 +42,7 @@ class Session:
             if own is not None and not own.property(OURS):
                 configure(own)
             self.window = MainWindow(self.assembly, scripted=True)
-            self.window.closed.connect(lambda: _open.discard(self))
+            self.window.closed.connect(self._let_go)
             for job in self._model.jobs:
                 self._model.job_started.emit(job)
             if self._model.sources:
@@ -122,11 +122,15 @@ class Session:
 
     def close(self) -> None:
         host.check_thread()
-        _open.discard(self)
-        if self.window is not None and not self.closed:
+        if self.window is not None:
             self.window.close_without_asking()
         self.assembly.close()
+        self._let_go()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # no event loop may ever run again
+
+    def _let_go(self) -> None:
+        _open.discard(self)
+        self.window = None
 
     def _follow_opening(self) -> Job:
         job = self._opening = self._model.jobs[-1]
@@ -176,5 +180,4 @@ def _close_all() -> None:
         session.close()
 
 
-# `atexit` would be too late: by then the thread that owns OpenGL has been stopped.
-threading._register_atexit(_close_all)  # type: ignore[attr-defined]
+host.at_exit(_close_all)

@@ -13,10 +13,10 @@ from tore_core.errors import ParameterError
 from tore_core.export.jobs import RecordingExport, TensorExport, VideoExport
 from tore_core.export.video_plan import VIDEO_PARAMETERS, VideoSettings
 from tore_core.parameters import Integer, check_time, find, resolve
-from tore_core.pipeline.specs import FilterSpec, ModelSpec
+from tore_core.pipeline.specs import FilterSpec
 from tore_studio.document import arrange
 from tore_studio.document.workspace import Input, Panel, Workspace
-from tore_studio.panels import editing
+from tore_studio.panels import editing, reconstruction
 from tore_studio.panels.code import array_spec
 from tore_studio.panels.context import Annotation, PanelContext
 from tore_studio.panels.table import kind_named
@@ -273,10 +273,8 @@ class Viewer:
         """Video reconstructed from a panel's events, with the settings of `tore reconstruct`. Returns any notes."""
         context = self._context("reconstruction" if panel is None and "reconstruction" in self.panels else panel or 0)
         start, end = _marked(context, start, end)
-        spec = kind_named(context.panel.kind).array_spec(context)
-        model = spec if isinstance(spec, ModelSpec) and spec.task == "reconstruct" else context.model("reconstruct")
-        export = VideoExport(model, VideoSettings(**resolve(VIDEO_PARAMETERS, settings), start=start, end=end))
-        return self._export(export, path, force)
+        video = VideoSettings(**resolve(VIDEO_PARAMETERS, settings), start=start, end=end)
+        return self._export(VideoExport(reconstruction.model(context), video), path, force)
 
     def export_recording(
         self, path: File, start: int | None = None, end: int | None = None, *, panel: int | str = 0, force: bool = False
@@ -350,7 +348,7 @@ def view(
 
 def _marked(context: PanelContext, start: int | None, end: int | None) -> tuple[int | None, int | None]:
     """A limit that is not given is the window's mark, if it has one."""
-    zero, workspace = context.source.zero(context.input), context.workspace
+    zero, workspace = context.zero, context.workspace
     return (
         zero + workspace.mark_in if start is None and workspace.mark_in is not None else start,
         zero + workspace.mark_out if end is None and workspace.mark_out is not None else end,

@@ -56,16 +56,16 @@ class Sheet:
 
 
 class Figure:
-    """One thread draws with it, and closes it. Without a `drawer`, make it on the UI thread."""
+    """One thread draws with it, and closes it."""
 
     def __init__(
         self,
         workspace: Workspace,
         sources: Sources,
         sheet: Sheet,
-        only: int | None = None,
-        evaluator: Evaluator | None = None,
-        drawer: Drawer | None = None,
+        only: int | None,
+        evaluator: Evaluator,
+        drawer: Drawer,
     ) -> None:
         self.workspace, self.sources, self.sheet = workspace, sources, sheet
         chosen = workspace.panel(only)
@@ -75,8 +75,8 @@ class Figure:
         if not self._rows:
             raise ParameterError("There is no panel to draw: add one first.")
         self._theme = THEMES["dark" if sheet.background == "dark" else "light"]
-        self._drawer = drawer or Drawer()
-        self._composer = Composer(evaluator or Evaluator(), self._drawer)
+        self._drawer = drawer
+        self._composer = Composer(evaluator, self._drawer)
         self._heights: list[float] | None = None
 
     @property

@@ -68,15 +68,16 @@ class FigureExport:
     sources: Sources
     sheet: Sheet
     only: int | None = None  # the id of the one panel to draw
-    drawer: Drawer = field(default_factory=Drawer, init=False, repr=False)
+    drawer: Drawer = field(default_factory=Drawer, kw_only=True, repr=False)
 
     def image(self, evaluator: Evaluator) -> QImage:
         with self._figure(evaluator, self.workspace) as figure:
             return figure.image()
 
     def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress = lambda _: None) -> None:
-        with self._figure(evaluator, self.workspace) as figure:
-            write_still(figure, path, force)
+        suffix, inputs = check_suffix(path, STILLS), input_files(self.sources)
+        with self._figure(evaluator, self.workspace) as figure, atomic_output(path, force, inputs) as partial:
+            partial.write_bytes(png(figure.image()) if suffix == ".png" else _pdf(figure))
 
     def _figure(self, evaluator: Evaluator, workspace: Workspace) -> closing[Figure]:
         return closing(Figure(workspace, self.sources, self.sheet, self.only, evaluator, self.drawer))
@@ -88,7 +89,7 @@ class ClipExport(FigureExport):
 
     def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress = lambda _: None) -> None:
         with self._figure(evaluator, replace(self.workspace, time=self.clip.start)) as figure:
-            write_clip(figure, self.clip, path, force, progress)
+            _write_clip(figure, self.clip, path, force, progress)
 
 
 def check_suffix(path: Path, allowed: tuple[str, ...] = STILLS + CLIPS) -> str:
@@ -99,12 +100,6 @@ def check_suffix(path: Path, allowed: tuple[str, ...] = STILLS + CLIPS) -> str:
 
 def input_files(sources: Sources) -> list[Path | None]:
     return [source.recording.source.path for source in sources.values()]
-
-
-def write_still(figure: Figure, path: Path, force: bool) -> None:
-    suffix = check_suffix(path, STILLS)
-    with atomic_output(path, force, input_files(figure.sources)) as partial:
-        partial.write_bytes(png(figure.image()) if suffix == ".png" else _pdf(figure))
 
 
 def png(image: QImage) -> bytes:
@@ -119,7 +114,7 @@ def rgba(image: QImage) -> np.ndarray:
     return np.array(converted.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
 
 
-def write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Progress) -> None:
+def _write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Progress) -> None:
     import av
 
     gif, times = check_suffix(path, CLIPS) == ".gif", clip.times()

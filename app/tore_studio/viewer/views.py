@@ -138,7 +138,9 @@ def leading(workspace: Workspace, sources: Sources) -> PanelContext:
 def at_time(workspace: Workspace, sources: Sources, t: int | None) -> Workspace:
     """At a time on the first recording's clock, or with None at a busy moment."""
     lead = leading(workspace, sources)
-    return replace(workspace, time=(opening_moment(lead.source.recording) if t is None else check_time(t)) - lead.zero)
+    if t is None:
+        t = opening_moment(recording) if (recording := lead.source.recording).end else 0
+    return replace(workspace, time=check_time(t) - lead.zero)
 
 
 def time_range(workspace: Workspace, sources: Sources, start: int | None, end: int | None) -> tuple[int, int]:
