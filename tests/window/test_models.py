@@ -124,7 +124,10 @@ def test_two_cameras_give_the_librarys_3d_pose_and_true_joints_are_drawn(start, 
     assert app.count(app.canvas("events"), "#ffe14d", 25) > 10
 
 
-def test_a_users_denoising_model_is_listed_beside_the_shipped_ones(app, tmp_path):
+def test_a_users_denoising_model_is_listed_beside_the_shipped_ones(start, tmp_path):
+    recording = people.filmed(0.6)
+    write(recording, tmp_path / "person.npz")
+    app = start(tmp_path / "person.npz")
     for suffix in (".json", ".onnx"):
         model = shutil.copy(shipped("denoise-cnn").with_suffix(suffix), tmp_path / f"mine{suffix}")
     load_model(app.viewer, model)
@@ -135,13 +138,13 @@ def test_a_users_denoising_model_is_listed_beside_the_shipped_ones(app, tmp_path
     titles = [methods.itemText(index) for index in range(methods.count())]
     assert titles[:2] == ["Fast network", "TORE CNN"] and titles[-1] == methods.currentText() == "mine.onnx"
     assert inputs.itemText(inputs.count() - 1) == "Denoised by mine.onnx"
-    app.go(215_000)
+    app.go(people.NOW - recording.start)
     shown = []
     for choice, method in (("fast", "fast"), ("own", "cnn")):
         app.choose(inputs, choice)
         shown.append(app.content("tore").tensor)
-        clean = tc.Denoiser(tc.open(app.workspace.inputs[0].location), method).apply()
-        np.testing.assert_array_equal(shown[-1], tc.Tore(clean).at(ORIGIN + 215_000))
+        clean = tc.Denoiser(recording, method).apply()
+        np.testing.assert_array_equal(shown[-1], tc.Tore(clean).at(people.NOW))
     assert (shown[0] != shown[1]).any()
     app.trigger("Use the shipped models")
     assert methods.count() == len(titles) - 1 and app.workspace.denoising.method == "fast"

@@ -11,8 +11,8 @@ import shiboken6
 from PySide6.QtCore import QMimeData, QObject, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QRadioButton
-from tore_core.recording.cache import Cache
 
+from tore_core.recording.cache import Cache
 from tore_studio.document import storage
 from tore_studio.viewer import loading
 from tore_studio.window.controls import style

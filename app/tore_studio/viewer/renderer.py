@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
-from tore_core.filters.table import find
 
 from tore_core.errors import ToreError
+from tore_core.filters.table import find
 from tore_core.pipeline.latest import LatestResults
 from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.recording import Recording
@@ -33,11 +33,13 @@ class _Lane:
     def __init__(self, worker: LatestWorker, composer: Composer) -> None:
         self.worker, self.composer = worker, composer
         self.frame = Frame()
+        self.panels: Sizes = {}  # those last asked for
         self.busy_since = 0.0
+        self.was_late = False  # with its last frame, so the next is not waited for
 
     @property
     def late(self) -> bool:
-        return not self.worker.idle and time.monotonic() - self.busy_since > _PATIENCE
+        return not self.worker.idle and (self.was_late or time.monotonic() - self.busy_since > _PATIENCE)
 
 
 class Renderer(QObject):
@@ -89,7 +91,7 @@ class Renderer(QObject):
         slow = {panel.id for panel in workspace.panels if _is_slow(workspace, panel)}
         slow |= {panel.id for panel in workspace.panels if panel.compare in slow}
         for lane in self.lanes:
-            own = {id: size for id, size in sizes.items() if (id in slow) == (lane is self._denoised)}
+            own = lane.panels = {id: size for id, size in sizes.items() if (id in slow) == (lane is self._denoised)}
             if own or lane.frame.pictures or lane is self._plain or not lane.worker.idle:
                 lane.busy_since = time.monotonic() if lane.worker.idle else lane.busy_since
                 work = partial(lane.composer.compose, Request(workspace, viewer.sources, own, viewer.theme, probes))
@@ -110,7 +112,8 @@ class Renderer(QObject):
         self._models.submit(key, work, lambda _: self.request())
 
     def _receive(self, lane: _Lane, frame: Frame) -> None:
-        lane.frame = frame
+        now = time.monotonic()
+        lane.frame, lane.was_late, lane.busy_since = frame, now - lane.busy_since > _PATIENCE, now
         for picture in frame.pictures.values():
             if picture.error is not None and not isinstance(picture.error, ToreError | MemoryError):
                 self.viewer.failed.emit(picture.error)
@@ -122,6 +125,8 @@ class Renderer(QObject):
             slow = {id: _marked(picture, self.viewer.workspace.time) for id, picture in slow.items()}
         elif not self._denoised.worker.idle:
             self._overdue.start()
+            # A panel that has just been switched to denoising does not blink.
+            slow = {id: each for id, each in self.pictures.items() if id in self._denoised.panels} | slow
         self.pictures = slow | self._plain.frame.pictures
         self.delivered.emit()
 
