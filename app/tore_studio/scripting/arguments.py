@@ -34,7 +34,7 @@ def path_of(given: Any) -> Path:
 
 
 def locations_of(given: Source | Iterable[Source], reading: Mapping[str, Any]) -> list[str | Recording]:
-    locations = listed(given) if isinstance(given, list | tuple) or hasattr(given, "__next__") else [given]
+    locations: list[Any] = listed(given) if isinstance(given, list | tuple) or hasattr(given, "__next__") else [given]
     if not 0 < len(locations) <= MAX_INPUTS:
         raise ParameterError(f"Give 1 to {MAX_INPUTS} recordings, not {len(locations)}.")
     for each in locations:

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QEventLoop, QThread, QTimer, qInstallMessageHandler
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 from tore_core.errors import ToreError
 
 _NO_DISPLAY = "There is no display for the window{}: run this on a desktop, or draw with ts.figure."
+_NO_EVENT_LOOP = None, "inline", "ipympl", "nbagg", "notebook", "webagg", "widget"  # the names are Matplotlib's
 _own: QApplication | None = None
 _lacking: str | None = None  # why that has no display
 
@@ -40,8 +41,9 @@ def start_for_windows() -> QApplication | None:
         raise ToreError("This program's QGuiApplication cannot show widgets: make it a QApplication.")
     check_thread()
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if shell is not None and getattr(shell, "active_eventloop", "") in (None, "inline"):
-        shell.enable_gui("qt")  # it then runs Qt's events while it waits for input
+    if shell is not None and getattr(shell, "active_eventloop", "") in _NO_EVENT_LOOP:
+        with suppress(NotImplementedError):  # a bare shell, which never waits for input
+            shell.enable_gui("qt")  # it then runs Qt's events while it waits for input
     return _own
 
 
