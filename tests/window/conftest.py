@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from functools import cache
 
 import pytest
 from PySide6.QtWidgets import QApplication, QDialog
@@ -14,6 +15,11 @@ from tests.window.driver import Driver
 
 @pytest.fixture(scope="session")
 def qapp():
+    return _application()
+
+
+@cache  # other folders import the fixture, and a process has one application
+def _application():
     """Qt's offscreen platform would leave the 3D views blank, so Linux gets an X server."""
     server = None
     if sys.platform == "linux":
