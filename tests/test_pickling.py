@@ -59,7 +59,7 @@ def case(name):
             )
         case "Events":
             return recording.events(50), recording.events(), lambda each: each.columns
-        case "ToreError":
+        case "ToreError" | "ReadWarning":
             return kind("Words."), kind(), str
         case "Transform":
             return kind("tore", (40, 30), k=2), kind("tore"), lambda each: each(recording)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tore_core as tc
-from tore_core.analysis.overview import busiest_moment, opening_moment, stored_rates
+from tore_core.analysis.overview import busiest_moment, opening_moment, overview_rates
 
 
 def recording_of(t):
@@ -17,7 +17,7 @@ STEADY = recording_of(NOISE)
 
 @given(st.integers(-1000, 10**7), st.integers(1, 2 * 10**7), st.integers(1, 50))
 def test_rates_equal_a_histogram(start, length, bins):
-    rates, events = stored_rates(STEADY, start, start + length, bins), STEADY.events(start, start + length)
+    rates, events = overview_rates(STEADY, start, start + length, bins), STEADY.events(start, start + length)
     for counts, polarity in zip(rates.counts, (1, 0), strict=True):
         np.testing.assert_array_equal(counts, np.histogram(events.t[events.p == polarity], rates.edges)[0])
 

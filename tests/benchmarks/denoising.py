@@ -35,13 +35,18 @@ def head(recording, count):
     return tc.Recording(recording.stored[:count], recording.width, recording.height)
 
 
+def fresh(recording, method="fast", **values):
+    """Denoisers of one recording share their scores."""
+    return tc.Denoiser(head(recording, len(recording)), method, **values)
+
+
 def rate(count, seconds):
     return f"{count / seconds / 1e6:.3g} M events/s"
 
 
 def networks(recording, size):
     many, few = head(recording, 1 << 20), head(recording, 1 << 16)
-    seconds = race({"fast": lambda _: tc.Denoiser(many).scores(), "cnn": lambda _: tc.Denoiser(few, "cnn").scores()}, 5)
+    seconds = race({"fast": lambda _: fresh(many).scores(), "cnn": lambda _: fresh(few, "cnn").scores()}, 5)
     ratio = seconds["cnn"] / len(few) / (seconds["fast"] / len(many))
     print_row("fast / cnn", size, rate(len(many), seconds["fast"]), rate(len(few), seconds["cnn"]), f"{ratio:.1f}×")
 
@@ -65,7 +70,7 @@ def against_dv(recording, size):
         return len(baf.generateEvents())
 
     def ours(_):
-        return sum(map(len, list(tc.Denoiser(recording, "baf", window=WINDOW).apply().chunks())))
+        return sum(map(len, list(fresh(recording, "baf", window=WINDOW).apply().chunks())))
 
     assert abs(ours(0) - theirs(0)) <= len(recording) // 100, (ours(0), theirs(0))
     seconds = race({"ours": ours, "theirs": theirs})
@@ -75,7 +80,7 @@ def against_dv(recording, size):
 
 def others(recording, size):
     names = [name for name in METHOD.choices if name not in ("fast", "cnn")]
-    jobs = {name: lambda _, name=name: tc.Denoiser(recording, name).scores() for name in names}
+    jobs = {name: lambda _, name=name: fresh(recording, name).scores() for name in names}
     for name, seconds in race(jobs, 3).items():
         print_row(f"{name} scores", size, rate(len(recording), seconds), "", "")
 
@@ -91,7 +96,7 @@ def for_the_window():
     jobs = {
         "kept counts in 2,000 bins": lambda n: denoiser.kept_counts(edges, n / 10),
         "histogram": lambda _: denoiser.histogram(),
-        "preview at a new threshold": lambda n: denoiser.preview(n / 10),
+        "preview at a new threshold": lambda n: denoiser.apply(n / 10).preview(),
         "hot-pixel mask": lambda _: hot_pixels(recording),
     }
     for name, seconds in race(jobs, 5).items():

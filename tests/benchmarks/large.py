@@ -18,7 +18,7 @@ import tore_core as tc
 from tests.benchmarks.camera import camera_evt3
 from tests.benchmarks.timing import print_row, race
 from tore_core.formats.cache import entries as cache
-from tore_core.formats.opening import load
+from tore_core.pipeline.opening import load
 from tore_core.representations.history.checkpoints import prepare
 
 

@@ -15,6 +15,9 @@ from tore_core.formats import opening
 from tore_core.formats.cache import entries as cache
 from tore_core.formats.cache import store
 from tore_core.formats.tables import containers
+from tore_core.pipeline.opening import load
+from tore_core.representations.history import checkpoints
+from tore_core.representations.history.fifo import Fifo
 
 RUN = samples.events(200_000)
 IMAGES = np.random.default_rng(0).integers(0, 255, (3, 180, 240), np.uint8)
@@ -36,8 +39,8 @@ def saved(path, run=RUN):
 def test_a_large_recording_is_mapped_and_opens_again_without_being_read(tmp_path):
     path = saved(tmp_path / "a.npz")
     first = tc.open(path, rotate=180)
-    ((second, _),) = opening.load(path, rotate=180)
-    assert first.derived.folder == second.derived.folder and cache.folder() in first.derived.folder.parents
+    ((second, _),) = load(path, rotate=180)
+    assert first.cache.folder == second.cache.folder and cache.folder() in first.cache.folder.parents
     for recording in (first, second):
         assert_same(recording, tc.Events(RUN.t, 239 - RUN.x, 179 - RUN.y, RUN.p))
         np.testing.assert_array_equal(recording.labels, RUN.x % 2)
@@ -47,8 +50,24 @@ def test_a_large_recording_is_mapped_and_opens_again_without_being_read(tmp_path
 
 def test_volumes_from_disk_are_those_from_memory(tmp_path):
     on_disk = tc.open(saved(tmp_path / "a.npz"))
-    assert any(on_disk.derived.folder.iterdir())
+    assert any(on_disk.cache.folder.iterdir())
     np.testing.assert_array_equal(tc.Tore(on_disk).at(RUN.t[-99]), tc.Tore(samples.recording(RUN)).at(RUN.t[-99]))
+
+
+def test_a_flipped_file_shares_the_entry_and_keeps_its_own_checkpoints_between_openings(tmp_path, monkeypatch):
+    path = tmp_path / "a.npz"
+    np.savez(path, t=RUN.t, x=RUN.x % 16, y=RUN.y % 8, p=RUN.p, width=16, height=8)
+    monkeypatch.setattr(checkpoints, "_MIN_SPACING", 1 << 14)
+    plain = tc.open(path)
+    expected = tc.Tore(plain).at(plain.end)[..., ::-1]
+    tc.open(path, flip_x=True)
+    del plain
+    gc.collect()
+    pushed, push = [], Fifo.push
+    monkeypatch.setattr(Fifo, "push", lambda fifo, events: pushed.append(len(events)) or push(fifo, events))
+    flipped = tc.open(path, flip_x=True)
+    np.testing.assert_array_equal(tc.Tore(flipped).at(flipped.end), expected)
+    assert sum(pushed) < 1 << 14 and len(cache.entries()) == 1
 
 
 def test_a_changed_file_is_read_again_even_with_its_old_date(tmp_path):
@@ -67,7 +86,7 @@ def test_events_far_out_of_order_are_merged_in_and_start_new_caches(tmp_path):
     expected = shuffled[shuffled.t.argsort(kind="stable")]
     assert_same(snapshots[-1], expected)
     np.testing.assert_array_equal(snapshots[-1].labels, expected.x % 2)
-    assert snapshots[-1].derived.folder != snapshots[-2].derived.folder
+    assert snapshots[-1].cache.folder != snapshots[-2].cache.folder
     assert noted(snapshots[-1], "out of time order").endswith(" 10.")
     assert_same(tc.open(tmp_path / "a.npz"), expected)
 
@@ -82,11 +101,11 @@ def test_a_shuffled_file_is_sorted_in_memory(tmp_path, monkeypatch):
 def test_the_oldest_entries_go_first_and_never_an_open_one(tmp_path, monkeypatch):
     kept = tc.open(saved(tmp_path / "open.npz"))
     monkeypatch.setenv("TORE_CACHE_GB", str(3.5 * cache.size() / 1e9))
-    entries = [tc.open(saved(tmp_path / f"{name}.npz")).derived.folder.parent for name in "abc" if gc.collect() >= 0]
+    entries = [tc.open(saved(tmp_path / f"{name}.npz")).cache.folder.parent for name in "abc" if gc.collect() >= 0]
     assert [entry.exists() for entry in entries] == [False, True, True]
     gc.collect()
     assert cache.clear() > 0
-    assert cache.entries() == [kept.derived.folder.parent]
+    assert cache.entries() == [kept.cache.folder.parent]
     assert_same(kept, RUN)
 
 
@@ -121,7 +140,7 @@ os._exit(9)
 
 
 def test_a_damaged_entry_is_replaced(tmp_path):
-    entry = tc.open(saved(tmp_path / "a.npz")).derived.folder.parent
+    entry = tc.open(saved(tmp_path / "a.npz")).cache.folder.parent
     gc.collect()
     os.truncate(entry / "t", 800)
     assert_same(tc.open(tmp_path / "a.npz"), RUN)
@@ -129,7 +148,7 @@ def test_a_damaged_entry_is_replaced(tmp_path):
 
 
 def cached(path):
-    entry = tc.open(saved(path)).derived.folder.parent
+    entry = tc.open(saved(path)).cache.folder.parent
     gc.collect()
     return entry
 
@@ -188,7 +207,7 @@ def test_a_cached_recording_is_pickled_whole(tmp_path):
 
 def test_what_a_killed_denoiser_left_goes_once_nobody_has_the_entry_open(tmp_path):
     recording = tc.open(saved(tmp_path / "a.npz"))
-    (left := recording.derived.folder / "denoised-x").mkdir()
+    (left := recording.cache.folder / "temporary-x").mkdir()
     tc.open(tmp_path / "a.npz")
     assert left.exists()
     del recording

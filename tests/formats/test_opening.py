@@ -109,7 +109,7 @@ def test_snapshots_only_grow_and_share_caches_until_the_size_changes(growing):
     for snapshot in snapshots:
         assert_same(snapshot, run[: len(snapshot)])
     assert {one.width for one in snapshots} == {128, 240}
-    assert len({(one.width, one.derived) for one in snapshots}) == len({one.derived for one in snapshots}) == 2
+    assert len({(one.width, one.cache) for one in snapshots}) == len({one.cache for one in snapshots}) == 2
 
 
 def test_a_flip_is_about_the_size_that_the_whole_file_shows(growing):

@@ -107,18 +107,11 @@ def test_a_range_and_a_crop(tmp_path, extension):
         np.testing.assert_array_equal(list(back.frames), [original.frames[1][30:80, 20:120]])
 
 
-class OnlyOn(tc.Recording):
-    def chunks(self, *positions, **size):
-        return (run[run.p == 1] for run in super().chunks(*positions, **size))
-
-    def __len__(self):
-        return int(self.stored.p.sum())
-
-
 @pytest.mark.parametrize("extension", [".npz", ".h5"])
 def test_a_filtered_recording_keeps_the_labels_of_its_events(tmp_path, extension):
     run = samples.events()
-    write(OnlyOn(run, 240, 180, labels=(run.x % 2).astype(np.uint8)), tmp_path / f"a{extension}")
+    recording = tc.Recording(run, 240, 180, labels=(run.x % 2).astype(np.uint8))
+    write(tc.filter(recording, "polarity", keep="on"), tmp_path / f"a{extension}")
     back = tc.open(tmp_path / f"a{extension}")
     assert_same(back, run[run.p == 1])
     np.testing.assert_array_equal(back.labels, run.x[run.p == 1] % 2)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+from tests.filters.denoise.samples import use_blocks_of
 from tests.live.support import assert_same, scene, snapshots
 from tore_core.filters.denoise.hot_pixels import hot_pixels
 from tore_core.filters.denoise.store import ScoreStore
@@ -43,7 +44,8 @@ def test_denoised_views_share_their_caches_while_they_are_exact():
     assert_same(view.events(), clean.events(snapshot.start, t)[-len(view) :])
 
 
-def test_a_view_from_before_the_past_was_scored_leaves_no_trace():
+def test_a_view_from_before_the_past_was_scored_leaves_no_trace(monkeypatch):
+    use_blocks_of(monkeypatch, 4000)
     whole = scene(20_000, 2_000_000)
     *_, snapshot = snapshots(whole, 10_000)
     denoiser, t = tc.Denoiser(snapshot, "baf"), snapshot.end - 1

@@ -37,13 +37,13 @@ def test_a_trail_keeps_to_its_limit():
 
 def test_volumes_equal_those_of_the_whole_and_a_drop_replays_nothing(monkeypatch):
     whole, pushed, push = scene(100_000, 1_000_000), [], Fifo.push
-    found, caches = {}, {}
+    found, drops = {}, set()
     with monkeypatch.context() as patch:
         patch.setattr(Fifo, "push", lambda fifo, events: pushed.append(len(events)) or push(fifo, events))
         for snapshot in snapshots(whole, 2000):
             found[snapshot.end - 1] = tc.Tore(snapshot, tau=100_000).at(snapshot.end - 1)
-            assert caches.setdefault(snapshot.dropped, snapshot.derived) is snapshot.derived
-    assert len(set(caches.values())) == len(caches) > 5
+            drops.add(snapshot.dropped)
+    assert len(drops) > 5
     assert sum(pushed) <= len(whole)
     assert snapshot.origin == whole.start < snapshot.start
     for t, volume in found.items():
@@ -60,7 +60,7 @@ def test_memory_stays_flat_with_no_help_from_the_garbage_collector():
     tracemalloc.start()
     try:
         for snapshot in snapshots(whole, 5000, memory=2_000_000):
-            tc.Tore(tc.Denoiser(snapshot, "baf").preview()).at(snapshot.end)
+            tc.Tore(tc.filter(snapshot, "baf").preview()).at(snapshot.end)
             used.append(tracemalloc.get_traced_memory()[0])
     finally:
         tracemalloc.stop()

@@ -12,6 +12,7 @@ import tore_core as tc
 from tests.representations import definitions
 from tests.representations.strategies import HOUR, awkward_recordings, moments
 from tore_core.recording.events import Events
+from tore_core.recording.filtered import Filtered
 from tore_core.representations.table import BUILT_IN, find
 
 DENSE = [name for name, kind in BUILT_IN.items() if kind.dense]
@@ -35,17 +36,16 @@ def scattered(count=30_000, width=40, height=30, duration=400_000, seed=0):
     return tc.from_arrays(t=np.sort(t) + 1_700_000_000_000_000, x=x, y=y, p=p, width=width, height=height)
 
 
-class Thinned(tc.Recording):
-    """A filtered recording: it keeps its parent's positions."""
-
+class Thinned(Filtered):
     def __init__(self, parent, mask):
-        super().__init__(parent.stored, parent.width, parent.height)
+        super().__init__(parent, parent.cache.child())
         self.mask = mask
 
-    def chunks(self, first=0, last=None, size=1 << 22):
-        for run in super().chunks(first, last, size):
-            yield run[self.mask[first : first + len(run)]].read_only()
-            first += len(run)
+    def _map(self, run):
+        return run.select(self.mask[run.positions])
+
+    def _on(self, parent):
+        return Thinned(parent, self.mask)
 
 
 def assert_same(actual, expected):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import tore_core as tc
 from tests import oracles
 from tests.representations.strategies import HOUR, awkward_recordings, moments
-from tore_core.recording.recording import Derived
+from tore_core.recording.cache import Cache
 from tore_core.representations.history import checkpoints, fifo
 
 
@@ -39,7 +39,7 @@ def test_matches_the_authors_programs(shared):
 )
 def test_any_order_of_times_gives_the_oracles_volume(data, k, tau, scale, spacing, patience):
     recording = data.draw(awkward_recordings())
-    recording.derived.fleeting = data.draw(st.sampled_from([False, False, True]))
+    recording.cache.short_lived = data.draw(st.sampled_from([False, False, True]))
     tore = tc.Tore(recording, k=k, tau=tau, scale=scale)
     checkpoints.Checkpoints.of(
         recording, fifo.Layout.holding(recording.height, recording.width, k, tau)
@@ -60,7 +60,7 @@ def test_threaded_kernels_and_concurrent_callers_agree_with_the_oracle(monkeypat
 
 @pytest.mark.parametrize("damage", ["flip", "cut", "delete", "swap"])
 def test_checkpoints_on_disk_serve_a_later_opening_and_survive_damage(tmp_path, damage):
-    recording = replace(busy_recording(), derived=Derived(tmp_path))
+    recording = replace(busy_recording(), cache=Cache(tmp_path))
     assert checkpoints.prepare(recording)
     files = sorted(tmp_path.glob("fifo-*/*"))
     sound = [file.read_bytes() for file in files]
@@ -72,7 +72,7 @@ def test_checkpoints_on_disk_serve_a_later_opening_and_survive_damage(tmp_path, 
         if damage == "delete":
             file.unlink()
     expected = oracles.tore(recording, recording.end)
-    for opened in (recording, replace(recording, derived=Derived(tmp_path))):
+    for opened in (recording, replace(recording, cache=Cache(tmp_path))):
         np.testing.assert_allclose(tc.Tore(opened).at(recording.end), expected, rtol=0, atol=1e-5)
         assert [file.read_bytes() for file in files] == sound
 
@@ -81,10 +81,10 @@ def test_checkpoints_of_every_layout_together_stay_within_eight_bytes_an_event(t
     monkeypatch.setattr(checkpoints, "_MIN_SPACING", 1)
     t, (x, y, p) = np.arange(60_000) * 7, np.random.default_rng(0).integers(0, (8, 6, 2), (60_000, 3)).T
     plain = tc.from_arrays(t=t, x=x, y=y, p=p, width=8, height=6)
-    first, sizes = replace(plain, derived=Derived(tmp_path)), []
+    first, sizes = replace(plain, cache=Cache(tmp_path)), []
     for tau in (5_000_000, 300_000_000):
         for k in (4, 8, 16, 32):
-            recording = replace(plain, derived=Derived(tmp_path))
+            recording = replace(plain, cache=Cache(tmp_path))
             assert checkpoints.prepare(recording, k, tau)
             sizes.append(sum(file.stat().st_size for file in tmp_path.glob("fifo-*/*")) / len(plain))
             for opened, depth in ((recording, k), (first, 4)):  # the first does not know that files have gone

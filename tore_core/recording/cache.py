@@ -21,7 +21,7 @@ Value = TypeVar("Value")
 
 CHECKPOINT_BYTES = 8  # per event: the most that one recording's checkpoints take on disk
 TEMPORARY = "temporary-"  # how the names of folders begin that go with their cache
-_SMALL = 1024  # bytes, for a value with no `nbytes`
+_SMALL = 1024  # bytes, for each entry, beside its value's `nbytes`
 _UNCHECKED_BYTES = 1 << 18  # the budget is looked at each time that so much has been added
 _IN_USE = 16
 _MISSING: Any = object()
@@ -54,9 +54,8 @@ class _Entry:
     size: int = 0
 
     def measure(self) -> int:
-        """By how much it has grown."""
-        before, self.size = self.size, max(getattr(self.value, "nbytes", 0), _SMALL)
-        return self.size - before
+        self.size = getattr(self.value, "nbytes", 0) + _SMALL
+        return self.size
 
 
 class Cache:
@@ -151,9 +150,9 @@ class Cache:
 
 def _use(entry: _Entry) -> None:
     global _unchecked
-    entry.used = next(_clock)
-    if (growth := entry.measure()) > 0:
-        _unchecked += growth
+    entry.used, before = next(_clock), entry.size
+    if entry.measure() > before:
+        _unchecked += entry.size - before
         if _unchecked > _UNCHECKED_BYTES:
             _unchecked = 0
             _trim(_caches, budget())
@@ -164,7 +163,7 @@ def _trim(caches: Iterable[Cache], limit: float) -> int:
     with _lock:
         caches = list(caches)
     held = [(entry, each, key) for each in caches for key, entry in each._entries.copy().items()]
-    total = sum(entry.size + entry.measure() for entry, _, _ in held)
+    total = sum(entry.measure() for entry, _, _ in held)
     if total > limit:
         held.sort(key=lambda item: item[0].used)
         objects = [entry for entry, _, _ in held if not isinstance(entry.value, np.ndarray)]

@@ -69,7 +69,8 @@ class Moved(Filtered):
 
     def __init__(self, parent: Recording, *moves: Move) -> None:
         if isinstance(parent, Moved):
-            parent, moves = parent.parent, (*parent.moves, *moves)
+            moves = (*parent.moves, *moves)
+            parent = parent.parent
         self.moves: tuple[Move, ...] = moves
         self._drops = any(move.drops for move in moves)
         self._sizes = list(

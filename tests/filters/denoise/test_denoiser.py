@@ -11,10 +11,11 @@ from scipy.stats import mannwhitneyu
 import tore_core as tc
 from tests import oracles
 from tests.filters.denoise.samples import bar_in_noise, only, same_events, scattered, use_blocks_of
-from tore_core.filters.denoise import denoiser as denoiser_module
+from tore_core.filters.denoise import scores as scores_module
 from tore_core.filters.denoise.methods import METHOD
 from tore_core.filters.denoise.metrics import roc_auc
 from tore_core.formats.writing import write
+from tore_core.recording.cache import Cache
 from tore_core.representations.history.checkpoints import prepare
 
 
@@ -22,7 +23,7 @@ from tore_core.representations.history.checkpoints import prepare
 def stepwise(monkeypatch):
     """Small blocks, and a clock by which `score_next` takes one step a call."""
     use_blocks_of(monkeypatch, 100)
-    monkeypatch.setattr(denoiser_module, "perf_counter", count(0, 0.6 * denoiser_module.STEP_SECONDS).__next__)
+    monkeypatch.setattr(scores_module, "perf_counter", count(0, 0.6 * scores_module.STEP_SECONDS).__next__)
 
 
 @pytest.mark.parametrize("method", METHOD.choices)
@@ -32,8 +33,8 @@ def test_scores_are_the_same_in_any_blocks_order_and_thread(method, monkeypatch,
     assert expected.dtype == np.float32 and len(expected) == len(recording)
     assert 0 <= expected.min() < expected.max() <= 1
     use_blocks_of(monkeypatch, 97)
-    monkeypatch.setattr(denoiser_module, "STEP_REPLAY", 30)
-    recording.derived.folder = tmp_path
+    monkeypatch.setattr(scores_module, "STEP_REPLAY", 30)
+    recording = replace(recording, cache=Cache(tmp_path))
     denoiser = tc.Denoiser(recording, method)
     starts = np.random.default_rng(0).integers(recording.start, recording.end, 8).tolist()
     for start in starts[:4]:
@@ -57,14 +58,16 @@ def test_the_playhead_comes_first_then_its_history_then_what_follows(stepwise):
     recording = scattered(span=12_000_000)
     denoiser, t, order = tc.Denoiser(recording, "baf"), recording.stored.t, []
     while denoiser.score_next(int(t[1050]), history=int(t[1050] - t[850])) or len(order) < 15:
-        order += [block for block in np.flatnonzero(denoiser.store.done).tolist() if block not in order]
+        order += [
+            block for block in range(15) if block not in order and denoiser.scores_so_far(np.array([100 * block])) >= 0
+        ]
     assert order == [10, 8, 9, 11, 12, 13, 14, 0, 1, 2, 3, 4, 5, 6, 7]
     assert denoiser.progress == 1 and denoiser.scored_ranges() == [(recording.start, recording.end)]
 
 
 def test_what_is_scored_so_far(stepwise):
     recording = scattered()
-    scores, t = tc.Denoiser(recording, "stcf").scores(), recording.stored.t
+    scores, t = tc.Denoiser(scattered(), "stcf").scores(), recording.stored.t
     denoiser = tc.Denoiser(recording, "stcf")
     denoiser.complete(450, 750)
     partial = np.where((np.arange(1500) >= 400) & (np.arange(1500) < 800), scores, np.nan)
@@ -78,12 +81,12 @@ def test_what_is_scored_so_far(stepwise):
     assert np.array_equal(denoiser.kept_counts(edges, 0.7), np.diff(t[partial >= 0.7].searchsorted(edges)))
     assert denoiser.kept_share(0.7) == np.mean(scores[400:800] >= 0.7)
 
-    preview = denoiser.preview(0.7)
+    preview = denoiser.apply(0.7).preview()
     assert same_events(preview.events(), recording.events()[~(partial < 0.7)])
     assert preview.is_exact(start, end) and not preview.is_exact() and denoiser.progress < 1
     denoiser.scores()
     assert same_events(preview.events(), recording.events()[~(partial < 0.7)])  # a recording never changes
-    assert same_events(denoiser.preview(0.7).events(), recording.events()[scores >= 0.7])
+    assert same_events(denoiser.apply(0.7).preview().events(), recording.events()[scores >= 0.7])
 
 
 def test_a_threshold_keeps_exactly_the_scores_that_reach_it():
@@ -97,7 +100,7 @@ def test_a_denoised_recording_is_like_a_file_of_the_kept_events(stepwise, tmp_pa
     recording = bar_in_noise()
     denoiser = tc.Denoiser(recording, "stcf")
     clean = denoiser.apply()
-    mask = tc.Denoiser(recording, "stcf").scores() >= 0.5
+    mask = tc.Denoiser(bar_in_noise(), "stcf").scores() >= 0.5
     plain, t = only(recording, mask), recording.start + 400_000
     assert np.array_equal(tc.Tore(clean).at(t), tc.Tore(plain).at(t))
     assert np.array_equal(tc.Iets(clean).at(t), tc.Iets(plain).at(t))
@@ -137,7 +140,7 @@ def test_a_denoised_recording_can_be_denoised(method, monkeypatch):
     expected = tc.Denoiser(plain, method).scores()
     use_blocks_of(monkeypatch, 7)  # some hold no event
     second, threshold = tc.Denoiser(first.apply(), method), float(np.median(expected))
-    assert same_events(second.preview().events(), plain.events())
+    assert same_events(second.apply().preview().events(), plain.events())
     assert np.array_equal(second.scores(), expected)
     assert same_events(second.apply(threshold).events(), plain.events()[expected >= threshold])
     assert len(second.apply(0)) == second.histogram().sum() == len(plain)
@@ -145,7 +148,7 @@ def test_a_denoised_recording_can_be_denoised(method, monkeypatch):
 
 def test_a_denoised_recording_shares_no_cache_with_its_parent_and_leaves_nothing(tmp_path):
     recording = scattered(count=70_000)
-    recording.derived.folder = tmp_path
+    recording = replace(recording, cache=Cache(tmp_path))
     prepare(recording)
     before, clean = set(tmp_path.iterdir()), tc.Denoiser(recording, "fsae").apply()
     prepare(clean)

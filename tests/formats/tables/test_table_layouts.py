@@ -216,7 +216,7 @@ def test_the_cache_follows_every_file(tmp_path, monkeypatch, save):
     (folder := tmp_path / "recording").mkdir()
     save(folder)
     first = tc.open(folder)
-    assert first.derived.folder and tc.open(folder).derived.folder == first.derived.folder
+    assert first.cache.folder and tc.open(folder).cache.folder == first.cache.folder
     if save is save_columns:
         np.save(folder / "dataset_events_p.npy", 1 - P)
     else:

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from typing import Any
 
 from tore_core.errors import WriteError
 from tore_core.recording.cache import budget
@@ -22,7 +23,9 @@ class Checkpoints:
 
     def __init__(self, recording: Recording, layout: Layout) -> None:
         self.layout = layout
+        self.cursors: list[Any] = []  # the idle ones of this layout
         self._failed = False
+        self._key = object()
         self._last = 0  # the position of the last one made
         self._since = 0  # none lacks an event from this position on
         self._lock = threading.Lock()
@@ -43,6 +46,10 @@ class Checkpoints:
     @classmethod
     def of(cls, recording: Recording, layout: Layout) -> "Checkpoints":
         return recording.cache.get(layout, lambda: cls(recording, layout))
+
+    @property
+    def nbytes(self) -> int:
+        return sum([cursor.fifo.nbytes for cursor in self.cursors.copy()])
 
     def closed(self, recording: Recording) -> bool:
         """Whether no more will be kept."""
@@ -94,7 +101,7 @@ class Checkpoints:
     def _read(self, recording: Recording, position: int, fifo: Fifo) -> bool:
         if self._files and self._files.read(position, fifo.slots):
             fifo.resume(recording.time_at(position - 1))
-        elif (slots := recording.cache.peek((self, position))) is not None:
+        elif (slots := recording.cache.peek((self._key, position))) is not None:
             fifo.restore(slots, recording.time_at(position - 1))
         else:
             return False
@@ -106,7 +113,7 @@ class Checkpoints:
         if self._files:
             self._files.write(position, fifo.slots)
         else:
-            recording.cache.put((self, position), fifo.slots.copy())
+            recording.cache.put((self._key, position), fifo.slots.copy())
 
 
 def replay(recording: Recording, fifo: Fifo, first: int, last: int, keep: Checkpoints | None) -> None:

@@ -21,9 +21,8 @@ class Cursor:
         self.first = self.last = 0
         self._replayed = 0
 
-    def seek(self, recording: Recording, needed: int, target: int) -> None:
+    def seek(self, recording: Recording, checkpoints: Checkpoints, needed: int, target: int) -> None:
         """Hold the events before position `target`: at least those from `needed` on."""
-        checkpoints = Checkpoints.of(recording, self.fifo.layout)
         saved, oldest = checkpoints.before(recording, target), recording.dropped
 
         # Three ways there: go on from here, start at a checkpoint, or start empty where the history begins.
@@ -45,12 +44,6 @@ class Cursor:
         self.first, self.last = first, target
 
 
-class _Idle(list[Cursor]):
-    @property
-    def nbytes(self) -> int:
-        return sum(cursor.fifo.nbytes for cursor in self.copy())
-
-
 @contextmanager
 def fifo_at(recording: Recording, t: int, k: int, history: int) -> Iterator[Fifo]:
     """Borrow a FIFO of depth `k` or more with the events before `t`: at least those of the last `history` µs.
@@ -59,13 +52,14 @@ def fifo_at(recording: Recording, t: int, k: int, history: int) -> Iterator[Fifo
     """
     layout = Layout.holding(recording.height, recording.width, k, history)
     needed, target = recording.position(t - history), recording.position(t)
-    idle = recording.cache.get((layout, Cursor), _Idle)
+    checkpoints = Checkpoints.of(recording, layout)
+    idle: list[Cursor] = checkpoints.cursors
     with _lock:
         cursor = max(idle, key=lambda each: each.last if each.last <= target else -1, default=None)
         if cursor is not None:
             idle.remove(cursor)
     cursor = cursor or Cursor(layout)
-    cursor.seek(recording, needed, target)
+    cursor.seek(recording, checkpoints, needed, target)
     yield cursor.fifo
     with _lock:  # not reached after an interrupt, which may leave the cursor half moved
         idle.append(cursor)
