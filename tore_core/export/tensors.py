@@ -15,7 +15,6 @@ import numpy as np
 
 from tore_core.atomic import atomic_output, check_room
 from tore_core.errors import ParameterError, WriteError
-from tore_core.export.narrowing import to_float16, to_uint8
 from tore_core.export.npz_writer import BEST_RATIO, NpzWriter
 from tore_core.parameters import Choice, check_time
 from tore_core.representations.base import Representation
@@ -124,9 +123,13 @@ def _write_dense(
         return block
 
     def narrowed(first: int, block: np.ndarray) -> np.ndarray:
+        if dtype == np.float32:
+            return block
+        from tore_core.export.narrowing import to_float16, to_uint8  # loads Numba
+
         if dtype == np.uint8:
             return to_uint8(block, representation, scales[first:], offsets[first:])
-        return to_float16(block) if dtype == np.float16 else block
+        return to_float16(block)
 
     def store(first: int, block: np.ndarray, previous: Future | None) -> np.ndarray:
         packed = writer.pack(narrowed(first, block))

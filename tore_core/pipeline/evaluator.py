@@ -63,6 +63,8 @@ class Evaluator:
         self.nodes.clear(lambda key: not wanted.issuperset(key[2:]))
 
     def _node(self, spec: Spec, previews: Mapping[Spec, Recording]) -> Any:
+        if isinstance(spec, EventsSpec) and not spec.filters:
+            spec = spec.source
         if isinstance(spec, SourceSpec):
             known = self.sources.get(spec)
             return self.nodes.get((spec, False), partial(self.open, spec)) if known is None else known

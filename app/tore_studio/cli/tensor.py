@@ -7,14 +7,14 @@ from typing import Any
 
 from tore_core.atomic import check_output
 from tore_core.errors import ParameterError, ToreError
-from tore_core.export.jobs import TensorExport, first_recording
+from tore_core.export.jobs import TensorExport
 from tore_core.export.moments import STEP, span
 from tore_core.export.tensors import DTYPE, check_request
 from tore_core.formats.opening import is_small
 from tore_core.parameters import Choice
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.opening import open_small
-from tore_core.pipeline.specs import RepresentationSpec, Spec, from_json
+from tore_core.pipeline.specs import RepresentationSpec, SourceSpec, Spec, from_json
 from tore_core.representations.base import Representation
 from tore_core.representations.table import REPRESENTATIONS, find
 from tore_core.representations.transform import spanning
@@ -99,8 +99,9 @@ def _describe(arguments: argparse.Namespace) -> RepresentationSpec:
 
 
 def _write(spec: Spec, arguments: argparse.Namespace) -> None:
-    evaluator = _evaluator(spec, arguments)
-    recording = first_recording(evaluator, spec)
+    source = next(spec.reads())[0].source
+    evaluator = _evaluator(source, arguments)
+    recording = evaluator.node(source)  # filters keep its start and end
     start, end = time_range(arguments, recording)
     at = tuple(recording.start + offset for offset in arguments.at or ())
     if at and max(at) > recording.end:
@@ -118,10 +119,9 @@ def _write(spec: Spec, arguments: argparse.Namespace) -> None:
         run_export(export, evaluator, arguments)
 
 
-def _evaluator(spec: Spec, arguments: argparse.Namespace) -> Evaluator:
+def _evaluator(source: SourceSpec, arguments: argparse.Namespace) -> Evaluator:
     if arguments.frames or not (arguments.in_batch and is_small(arguments.file)):
         return new_evaluator(may_be_empty=True)
-    source = next(spec.reads())[0].source
     recording = open_small(arguments.file, **source.options)
     print_notes(recording.notes)
     return Evaluator({source: recording})
