@@ -30,7 +30,7 @@ class Intake:
         self.size = size
         self.notes = Notes()
         self.clock = Clock(self.notes)
-        self.orientation = Orientation()
+        self.orientation, self.invert = Orientation(), False  # for a format that stores events mirrored or inverted
         self.late: list[Columns] = []
         self.total = 0  # events committed
         # The sizes that events were turned or dropped for. More than one means that the guess changed too late.
@@ -131,6 +131,8 @@ class Intake:
         if self.orientation:
             self.orientation.move(run.x, run.y, self.sensor)
             self.oriented_for.add(self.sensor)
+        if self.invert:
+            np.bitwise_xor(run.p, 1, out=run.p)
         self._checked = self._set_aside(doubted, len(run)) if doubted else self._checked + len(run)
         return in_order and not leaps_back
 
