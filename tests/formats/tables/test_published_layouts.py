@@ -110,6 +110,14 @@ def test_aedat_tools(tmp_path, version):
     assert recording.frames.t.tolist() == [150, 550]
 
 
+def test_aedat_tools_of_a_dvs128_has_its_polarity_inverted_unless_that_is_undone(tmp_path):
+    x, y = RUN.x % 128, RUN.y % 128
+    data = {"polarity": {"timeStamp": RUN.t.astype("u4"), "x": 127 - x, "y": 127 - y, "polarity": RUN.p == 0}}
+    savemat(tmp_path / "a.mat", {"aedat": {"info": {"source": "Dvs128", "fileFormat": 2}, "data": data}})
+    assert_same(tc.open(tmp_path / "a.mat"), tc.Events(RUN.t, x, y, RUN.p))
+    assert_same(tc.open(tmp_path / "a.mat", invert=True, flip_x=True), tc.Events(RUN.t, 127 - x, y, RUN.p ^ 1))
+
+
 def test_a_camera_column_makes_streams(tmp_path):
     camera = np.arange(len(RUN)) % 4
     savemat(tmp_path / "a.mat", {"events": {**vars(RUN), "cam": camera}})
