@@ -1,12 +1,13 @@
 """What import-linter's layers do not hold."""
 
-import subprocess
-import sys
 from collections import Counter
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 import grimp
 import pytest
+
+import tore_studio
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +25,8 @@ def test_no_folder_is_too_long_to_take_in(graph):
     assert not {folder: count for folder, count in files.items() if count > 24}
 
 
-def test_the_viewer_loads_no_widgets(graph):
-    imports = "; ".join(f"import {module}" for module in graph.find_descendants("tore_studio.viewer"))
-    subprocess.run(
-        [sys.executable, "-c", f"{imports}; import sys; assert 'PySide6.QtWidgets' not in sys.modules"], check=True
-    )
+def test_the_viewer_uses_no_widgets():
+    root = Path(tore_studio.__file__).parent
+    users = {file.relative_to(root).parts[0] for file in root.rglob("*.py") if "QtWidgets" in file.read_text("utf-8")}
+    assert "window" in users
+    assert not users & {"drawing", "viewer"}
