@@ -82,7 +82,7 @@ def only_parse(words, monkeypatch):
     modules = [module_of(words[0] if words and words[0] in COMMANDS else "window")]
     if words[:1] == ["train"]:
         pytest.importorskip("torch")
-        modules = train.TASKS.values()
+        modules = [f"tore_studio.cli.train.{task}" for task in train.TASKS]
         words = [word.replace("TASK", "denoise") for word in words]
     parsed = []
     for module in modules:

@@ -15,9 +15,10 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the user's cach
 RUN = """
 import tore_core as tc
 from tore_core.analysis import overview
+from tore_core.recording import kernels
 
 recording = tc.from_arrays(t=[1, 2, 3], x=[0, 0, 0], y=[0, 0, 0], p=[1, 1, 0], width=2, height=2)
-print(overview.stored_rates(recording, 0, 4, 1).counts.ravel().tolist(), bool(overview._sums.stats.cache_hits))
+print(overview.overview_rates(recording, 0, 4, 1).counts.ravel().tolist(), bool(kernels.short_sums.stats.cache_hits))
 """
 
 

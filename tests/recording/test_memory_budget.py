@@ -1,5 +1,6 @@
 import threading
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -25,6 +26,7 @@ def test_the_entries_of_any_cache_that_were_used_longest_ago_go_first(monkeypatc
 
 
 def test_checkpoints_stay_within_the_budget_and_volumes_exact(monkeypatch):
+    monkeypatch.setattr("tore_core.recording.cache._caches", weakref.WeakSet())  # not those of other tests
     monkeypatch.setenv("TORE_MEMORY", "0.002")
     monkeypatch.setattr(checkpoints, "_MIN_SPACING", 1)
     recording = scene(60_000, 600_000)

@@ -28,7 +28,7 @@ def opening_moment(recording: Recording) -> int:
     (first, last), length = recording.positions(), recording.end - recording.start
     most = recording.time_at(first + (last - first) * 19 // 20) + 1 if first < last else 0
     edges = Rates.empty(recording.start, max(recording.end - length // 20, most), 60).edges
-    history = np.minimum((edges[1:] - recording.start) / min(length, TAU.default), 1)
+    history = np.minimum((edges[1:] - recording.start) / min(max(length, 1), TAU.default), 1)
     return _fullest_moment(recording, edges, _rate(recording, edges) * np.sqrt(history))
 
 

@@ -127,9 +127,9 @@ class OfEvents(Spec, frozen=True):
 
 
 class Reader(NamedTuple):
-    """The node of a spec that only reads a recording."""
+    """The node of a spec that only reads another's."""
 
-    recording: Recording
+    part: Any
     reach: Reach
 
 
@@ -143,10 +143,10 @@ class WindowSpec(OfEvents, tag="window", frozen=True):
         return Reader(parts[0], Reach(self.duration) + self.margin)
 
     def value(self, node: Reader, t: int) -> tuple[Recording, int, int]:
-        return node.recording, *node.recording.positions(t - self.duration, t)
+        return node.part, *node.part.positions(t - self.duration, t)
 
     def array(self, node: Reader, t: int) -> Any:
-        return node.recording.events(t - self.duration, t)
+        return node.part.events(t - self.duration, t)
 
 
 class FrameSpec(OfEvents, tag="frame", frozen=True):
@@ -158,7 +158,7 @@ class FrameSpec(OfEvents, tag="frame", frozen=True):
         return Reader(parts[0], Reach())
 
     def value(self, node: Reader, t: int) -> Any:
-        return node.recording.frames.levels(node.recording.frames.nearest(t))
+        return node.part.frames.levels(node.part.frames.nearest(t))
 
 
 class RepresentationSpec(OfEvents, tag="representation", frozen=True):
@@ -223,10 +223,15 @@ class ModelInputSpec(OfModel, tag="model_input", frozen=True):
 
 
 class TrailSpec(OfModel, tag="trail", frozen=True):
-    """Where a model's joints have just been."""
+    """Where a model's joints have been in the last `duration` µs."""
 
-    def value(self, node: Any, t: int) -> Any:
-        return node.trail(t)[1]
+    duration: int = 400_000
+
+    def build(self, *parts: Any) -> Reader:
+        return Reader(parts[0], parts[0].reach + Reach(self.duration))
+
+    def value(self, node: Reader, t: int) -> Any:
+        return node.part.trail(t, self.duration)[1]
 
 
 class JointsSpec(Spec, tag="joints", frozen=True):

@@ -9,12 +9,12 @@ from typing import Any
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
-from tore_core.recording.cache import Cache
 
 from tore_core.errors import ToreError
 from tore_core.pipeline.evaluation import RUNNING, Evaluation
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.specs import Spec
+from tore_core.recording.cache import Cache
 from tore_core.units import format_bytes, format_clock
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.drawing.camera import Camera

@@ -4,10 +4,9 @@ import time
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 
-from tore_core.recording.alignment import shares_clock
-
 from tore_core.pipeline.opening import load, source_spec
 from tore_core.pipeline.specs import DEMO, SourceSpec
+from tore_core.recording.alignment import shares_clock
 from tore_studio.document.workspace import Input, Workspace, is_file, is_stream
 from tore_studio.panels.context import OpenInput, Sources
 from tore_studio.viewer.job import Job

@@ -71,14 +71,14 @@ class Opener(QObject):
         if len(locations) == 1 and isinstance(locations[0], str) and locations[0].lower().endswith(storage.SUFFIX):
             self.open_workspace(Path(locations[0]))
             return
-        inputs, given = zip(*(_input(location, options or {}) for location in locations), strict=True)
+        inputs, given = zip(*(input_for(location, options or {}) for location in locations), strict=True)
         self._load(_Opening(lambda now: editing.replacing_inputs(now, *inputs), True, given=sum(given, ())))
 
     def open_beside(self, location: Location, options: dict[str, Any] | None = None) -> None:
         if not self.viewer.sources:
             self.open([location], options)
             return
-        input, given = _input(location, options or {})
+        input, given = input_for(location, options or {})
         self._load(_Opening(lambda now: editing.beside(now, input), given=given))
 
     def open_workspace(self, path: Path, automatic: bool = False) -> None:
@@ -200,7 +200,7 @@ def _title(input: Input) -> str:
     return f"Opening {Path(input.location).name if is_file(input) else input.location}"
 
 
-def _input(location: Location, options: dict[str, Any]) -> tuple[Input, tuple[OpenInput, ...]]:
+def input_for(location: Location, options: dict[str, Any]) -> tuple[Input, tuple[OpenInput, ...]]:
     if isinstance(location, Recording):
         spec = SourceSpec(f"{ARRAYS}{next(_numbers)}")
         return Input(spec.location), (OpenInput(spec, location),)

@@ -5,9 +5,8 @@ from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
-from tore_core.errors import ModelError
 from tore_core.inference.cameras import read_cameras
-from tore_core.inference.runner import Model, shipped
+from tore_core.inference.runner import shipped
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.tasks.table import TASKS
 from tore_studio.document.workspace import Workspace
@@ -15,6 +14,7 @@ from tore_studio.panels import editing
 from tore_studio.panels.context import PanelContext
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
+from tore_studio.viewer.views import model_task
 
 # For each task that a card can name: its title, and its shipped model.
 _USES = {name: (task.title, task.weights) for name, task in TASKS.items()} | {"denoise": ("Denoising", "denoise-fast")}
@@ -25,9 +25,7 @@ def load_model(viewer: ViewerModel, path: Path, handled: bool = False) -> Job:
     context, evaluator, location = viewer.context() if viewer.sources else None, viewer.evaluator, str(path.absolute())
 
     def work(_: Job) -> str:
-        task = Model(path).card.task
-        if task not in _USES:
-            raise ModelError(f"{path.name} is for another task: expected one of {', '.join(_USES)}, found {task}.")
+        task = model_task(path)
         if context is not None:
             workspace, raw = (
                 editing.with_model(context.workspace, task, location),

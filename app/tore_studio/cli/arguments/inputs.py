@@ -6,10 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tore_core.filters.table import FILTERS
-
 from tore_core.errors import ParameterError
 from tore_core.filters.denoise.methods import METHOD, THRESHOLD
+from tore_core.filters.table import FILTERS
 from tore_core.formats.options import OPTIONS
 from tore_core.parameters import Choice, Parameter, Switch
 from tore_core.pipeline.evaluator import Evaluator
