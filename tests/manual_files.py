@@ -51,6 +51,11 @@ def make_files(folder):
         at(f"{name}.bin").write_bytes(digit)
 
     np.save(at("rig.npy"), [people.camera(-0.7), people.camera(0.7)])
+    at("calib.txt").write_text("40 40 24 16 -0.3 0.1 0 0 0")
+    lens = "resolution: [346, 260], intrinsics: [250, 250, 173, 130], distortion_model: radtan"
+    lens += ", distortion_coeffs: [-0.3, 0.1, 0, 0]"
+    beside = "T_cn_cnm1: [[1, 0, 0, -0.1], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]"
+    at("camchain.yaml").write_text(f"cam0: {{{lens}}}\ncam1: {{{lens}, {beside}}}")
     for name in "left.raw", "right.raw":
         write(recording(0.1, (346, 260)), at(name))
     for name, bearing in ("labelled/a", -0.7), ("scenes/1/a", -0.7), ("scenes/1/b", 0.7):

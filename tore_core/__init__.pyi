@@ -2,13 +2,17 @@ from .errors import ToreError as ToreError
 from .export.tensors import write_tensors as write_tensors
 from .filters.denoise.denoiser import Denoiser as Denoiser
 from .filters.table import filter as filter
+from .formats.calibration.files import read_calibrations as read_calibrations
+from .formats.calibration.nearby import find_calibration as find_calibration
 from .live.stream import connect as connect
 from .pipeline.opening import open as open
 from .pipeline.opening import read_events as read_events
 from .recording.arrays import from_arrays as from_arrays
+from .recording.calibration import Calibration as Calibration
 from .recording.events import Events as Events
 from .recording.notes import ReadWarning as ReadWarning
 from .recording.recording import Recording as Recording
+from .recording.stereo import rectify_pair as rectify_pair
 from .representations.base import Representation as Representation
 from .representations.counts import EventCount as EventCount
 from .representations.counts import EventFrame as EventFrame

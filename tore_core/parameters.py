@@ -121,6 +121,16 @@ class Switch(Parameter):
 
 
 @dataclass(frozen=True)
+class Text(Parameter):
+    """A name, which may be given as a whole number."""
+
+    def check(self, value: Any) -> str:
+        if not isinstance(value, str | int | np.integer | None) or isinstance(value, bool):
+            raise self._refusal("a name or a number", repr(value))
+        return "" if value is None else str(value).strip()
+
+
+@dataclass(frozen=True)
 class File(Parameter):
     """A path as text, or None."""
 

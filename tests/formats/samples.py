@@ -97,7 +97,16 @@ def faery_stream(run, size=(240, 180)):
 
 
 def event_array_bag(
-    path, run, size=(240, 180), ros2=False, images=(), each=500, storage=None, compression=None, package="dvs_msgs"
+    path,
+    run,
+    size=(240, 180),
+    ros2=False,
+    images=(),
+    each=500,
+    storage=None,
+    compression=None,
+    package="dvs_msgs",
+    camera_infos=(),
 ):
     """dvs_msgs/EventArray, images and one IMU sample, serialised and stored by rosbags."""
     from rosbags import rosbag1, rosbag2
@@ -126,6 +135,7 @@ def event_array_bag(
         encoding = "mono8" if image.ndim == 2 else "bgr8"
         picture = types["Image"](header(t), *image.shape[:2], encoding, 0, image[0].nbytes, image.reshape(-1))
         messages.append((t, "/dvs/image_raw", picture))
+    messages += [(run.t[0] + n, "/dvs/camera_info", make(store, header(0))) for n, make in enumerate(camera_infos)]
     spin, fall, nine = types["Vector3"](0, np.pi, 0), types["Vector3"](0, 0, 9.80665), np.zeros(9)
     imu = types["Imu"](header(run.t[0]), types["Quaternion"](0, 0, 0, 1), nine, spin, nine, fall, nine)
     messages.append((run.t[0], "/dvs/imu", imu))

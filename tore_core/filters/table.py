@@ -11,6 +11,7 @@ from tore_core.filters.denoise.methods import METHODS
 from tore_core.filters.flip import FlipFilter
 from tore_core.filters.polarity import PolarityFilter
 from tore_core.filters.rotate import RotateFilter
+from tore_core.filters.undistort import UndistortFilter
 from tore_core.recording.recording import Recording, check_recording
 
 FILTERS: Mapping[str, Filter] = {
@@ -19,6 +20,7 @@ FILTERS: Mapping[str, Filter] = {
         CropFilter(),
         FlipFilter(),
         RotateFilter(),
+        UndistortFilter(),
         PolarityFilter(),
         *map(DenoiseFilter, METHODS),
     )

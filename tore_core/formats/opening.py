@@ -65,7 +65,10 @@ def is_small(path: Path) -> bool:
 def open_small(path: Path, **options: Any) -> Recording:
     """As `open`, but never cached, and without frames, triggers or IMU samples."""
     reading, format = _read_only_events(path, _decoding(options), events_only=False)  # frames may tell the size
-    size, source = reading.sensor, Source(path.name, reading.variant or format.name, path)
+    size, source = (
+        reading.sensor,
+        Source(path.name, reading.variant or format.name, path, camera_info=reading.camera_info),
+    )
     return Recording(Events(*reading.owned()[:4]), *size, notes=reading.notes.sentences(), source=source)
 
 

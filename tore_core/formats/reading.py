@@ -50,6 +50,7 @@ class Reading(Intake):
         self.largest_crop = (0, 0)  # events within this size are a cut-out, which is as large as they reach
         self.variant = ""  # the format's name, where a module reads several
         self.details: dict[str, str] = {}
+        self.camera_info: dict[str, Any] | None = None
         self.streams: tuple[str, ...] = ()
         self.stream = 0
         self.expected = 0  # how many events there are, where the file says so

@@ -1,15 +1,12 @@
 """Python and commands that reproduce a spec's array."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from tore_core.pipeline import specs
-from tore_core.pipeline.settings_text import format_filter, format_pairs
+from tore_core.pipeline.settings_text import command_line, format_filter, format_pairs
 from tore_core.pipeline.specs import DEMO, SourceSpec, Spec
 from tore_core.representations.table import find
 from tore_core.tasks.table import TASKS
@@ -34,9 +31,8 @@ def as_command(spec: Spec, elapsed: int, output: str) -> str:
     else:
         words = ["tensor", "--spec", msgspec.json.encode(_unstamped(msgspec.to_builtins(spec))).decode()]
         words.append(f"--at={elapsed}us")
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     simulated = any(events.source.location == DEMO for events, _ in spec.reads())
-    return "tore simulate -o demo.npz && " * simulated + join(["tore", *words, "-o", output])
+    return "tore simulate -o demo.npz && " * simulated + command_line(["tore", *words, "-o", output])
 
 
 class _Script:

@@ -35,6 +35,7 @@ class Evaluator:
     nodes: Cache = field(default_factory=partial(Cache, most=_MOST_NODES))
     values: Cache | None = None  # for a caller that will ask for the same value again
     latest: LatestResults | None = None
+    noted: Callable[[str], object] | None = None  # told what a filter or a model had to guess, each time it is built
 
     def node(self, spec: Spec) -> Any:
         """The object that a Python user would build: a recording, a representation or a model. It is exact."""
@@ -72,9 +73,16 @@ class Evaluator:
             return previews[spec]
         parts = [self._node(part, previews) for part in spec.parts]
         key = spec, bool(previews), *self._recordings(spec)
-        built_from, node = self.nodes.get(key, lambda: (parts, spec.build(*parts)))
+        built_from, node = self.nodes.get(key, lambda: (parts, self._build(spec, parts)))
         if any(old is not new for old, new in zip(built_from, parts, strict=True)):
             self.nodes.put(key, (parts, node := spec.build(*parts)))
+        return node
+
+    def _build(self, spec: Spec, parts: list) -> Any:
+        node = spec.build(*parts)
+        for note in getattr(node, "notes", ()):
+            if self.noted and not any(note in getattr(part, "notes", ()) for part in parts):
+                self.noted(note)
         return node
 
     def _recordings(self, spec: Spec) -> list[Recording]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +75,8 @@ def _split(given: Mapping[str, Any]) -> tuple[dict[str, Any], _Filters]:
 
 
 def _filtered(recording: Recording, filters: _Filters) -> Recording:
+    if turns := sum(name != "polarity" for name, _ in filters):
+        recording.source = replace(recording.source, turns=turns)
     for name, values in filters:
         from tore_core.filters.table import apply_filter
 

@@ -1,6 +1,9 @@
 """`NAME:KEY=VALUE,…`, as the commands take filters and views."""
 
+import os
 import re
+import shlex
+import subprocess
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,6 +11,11 @@ from tore_core.errors import ParameterError
 from tore_core.filters import table as filters
 from tore_core.parameters import Duration, Parameter, find
 from tore_core.pipeline.specs import FilterSpec
+
+
+def command_line(words: list[str]) -> str:
+    """Quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def split_named(text: str) -> tuple[str, dict[str, str]]:

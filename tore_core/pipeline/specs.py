@@ -288,6 +288,12 @@ def from_json(text: str) -> Spec:
 
 
 def _with_companions(files: Mapping[str, str]) -> list[Path]:
-    return [
-        each for key, path in files.items() for each in (model_files(Path(path)) if key == "model" else [Path(path)])
-    ]
+    return [each for key, path in files.items() for each in _companions(key, Path(path))]
+
+
+def _companions(key: str, path: Path) -> list[Path]:
+    if key not in ("calibration", "cameras"):
+        return model_files(path) if key == "model" else [path]
+    from tore_core.formats.calibration.files import calibration_files, pair_files
+
+    return calibration_files(path) + (pair_files(path) if key == "cameras" else [])

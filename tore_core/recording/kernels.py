@@ -37,3 +37,22 @@ def short_sums(p: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarr
             total = np.uint16(total + run[i])
         sums[index] = total
     return sums
+
+
+@njit(nogil=True, cache=True)
+def interpolate(image: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """An H×W×C image at each x and y of `origins`, with 0 for those that are off it or NaN."""
+    height, width, channels = image.shape
+    result = np.zeros((*origins.shape[:2], channels), image.dtype)
+    for row in range(origins.shape[0]):
+        for column in range(origins.shape[1]):
+            x, y = origins[row, column, 0], origins[row, column, 1]
+            if -0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5:
+                left, top = int(x), int(y)
+                right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
+                across, down = max(x - left, 0.0), max(y - top, 0.0)
+                for c in range(channels):
+                    upper = (1 - across) * image[top, left, c] + across * image[top, right, c]
+                    lower = (1 - across) * image[bottom, left, c] + across * image[bottom, right, c]
+                    result[row, column, c] = (1 - down) * upper + down * lower + 0.5
+    return result

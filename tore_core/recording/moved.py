@@ -38,6 +38,27 @@ class Move:
     def image(self, image: np.ndarray) -> np.ndarray:
         return image
 
+    def matrix(self, size: Size) -> np.ndarray:
+        """3×3: `place` for points between pixels too, so that a calibration can follow it.
+
+        Flips, turns and shifts are found by trying some pixels. A move that scales has to say how.
+        """
+        x, y = (
+            each.ravel() for each in np.meshgrid(*(np.linspace(0, side - 1, 16).astype(np.uint16) for side in size))
+        )
+        before, after = (np.column_stack([*each, np.ones(len(x))]) for each in ((x, y), self.place(x, y, size)))
+        kept = (after[:, :2] < self.new_size(size)).all(1)
+        change = np.linalg.lstsq(before[kept], (after - before)[kept])[0].T.round() if kept.any() else 0
+        matrix = np.eye(3) + change
+        if (before @ matrix.T != after)[kept].any():
+            raise ParameterError(f"A calibration cannot follow the filter {type(self).__name__}: put that one last.")
+        return matrix
+
+    def origins(self, points: np.ndarray, size: Size) -> np.ndarray:
+        """Where these points (…×2) came from."""
+        back = np.linalg.inv(self.matrix(size))
+        return points @ back[:2, :2].T + back[:2, 2]
+
 
 @dataclass(frozen=True)
 class Crop(Move):
@@ -63,11 +84,15 @@ class Crop(Move):
     def image(self, image: np.ndarray) -> np.ndarray:
         return image[self.top : self.top + self.height, self.left : self.left + self.width]
 
+    def matrix(self, size: Size) -> np.ndarray:
+        return np.array([[1, 0, -self.left], [0, 1, -self.top], [0, 0, 1.0]])
+
 
 class Moved(Filtered):
     """Moves that drop nothing are worked out directly, which is quicker than any table. Others share one table."""
 
     def __init__(self, parent: Recording, *moves: Move) -> None:
+        notes = list(parent.notes)
         if isinstance(parent, Moved):
             moves = (*parent.moves, *moves)
             parent = parent.parent
@@ -79,12 +104,17 @@ class Moved(Filtered):
         # A file that is opened flipped finds its checkpoints again. Crops are too many to keep.
         folder_name = None if self._drops else "moved-" + hashlib.sha256(repr(moves).encode()).hexdigest()[:16]
         super().__init__(parent, cache_after(parent, moves, folder_name))
-        self.width, self.height = self._sizes[-1]
+        (self.width, self.height), self.notes = self._sizes[-1], notes
         self.frames = replace(parent.frames, images=MovedImages(parent.frames.images, moves))
         vars(self).update(thinned=parent.thinned or self._drops)
 
     def __reduce__(self) -> tuple:
         return Moved, (self.parent, *self.moves)
+
+    @property
+    def steps(self) -> list[tuple[Move, Size]]:
+        """Each move, with the size before it."""
+        return list(zip(self.moves, self._sizes, strict=False))
 
     def count_by_polarity(self, edges: np.ndarray) -> np.ndarray:
         if self._drops:

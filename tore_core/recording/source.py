@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,3 +34,5 @@ class Source:
     streams: tuple[str, ...] = ()  # every event stream in the file
     stream: int = 0  # the one that is open
     details: Mapping[str, str] = field(default_factory=dict)  # biases and other header facts
+    camera_info: Mapping[str, Any] | None = None  # a bag's calibration, with its topic
+    turns: int = 0  # how many of its first moves are the reading options' flips and rotation

@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from tore_core.formats.calibration.choice import title
+from tore_core.formats.calibration.nearby import find_calibration
+from tore_core.pipeline.settings_text import command_line
 from tore_core.recording.notes import printable
 from tore_core.recording.recording import Recording
 from tore_core.units import format_count, format_duration
@@ -46,9 +49,18 @@ def summary(recording: Recording) -> dict[str, Any]:
         "imu_samples": len(recording.imu),
         "streams": list(source.streams),
         "stream": source.stream,
+        "calibration": _calibration(recording),
         "notes": list(recording.notes),
         "details": dict(source.details),
     }
+
+
+def _calibration(recording: Recording) -> dict[str, Any] | None:
+    if (found := find_calibration(recording)) is None:
+        return None
+    filter = ",".join(f"{key}={value.replace(',', ',,')}" for key, value in found.values.items())
+    file = found.path and str(found.path)
+    return {"file": file, "camera": title(found.camera), "filter": f"undistort:{filter}".removesuffix(":")}
 
 
 def _rows(facts: dict[str, Any], details: bool) -> list[tuple[str, str]]:
@@ -68,5 +80,8 @@ def _rows(facts: dict[str, Any], details: bool) -> list[tuple[str, str]]:
     if len(facts["streams"]) > 1:
         for index, name in enumerate(facts["streams"]):
             rows.append((f"Stream {index}", name + " (open)" * (index == facts["stream"])))
+    if found := facts["calibration"]:
+        where = Path(found["file"]).name if found["file"] else "its own camera_info"
+        rows.append(("Lens", f"{where} ({found['camera']}): use it with {command_line(['--filter', found['filter']])}"))
     rows += [("Detail", f"{name}: {value}") for name, value in facts["details"].items() if details]
     return rows + [("Note", note) for note in facts["notes"]]

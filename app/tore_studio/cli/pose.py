@@ -84,7 +84,7 @@ def _describe(arguments: argparse.Namespace) -> ModelSpec:
     if arguments.cameras:
         read_cameras(arguments.cameras, arguments.channels or ())  # before a long read
     elif arguments.channels:
-        raise ParameterError("--channels chooses among the matrices of --cameras FILE: add that.")
+        raise ParameterError("--channels chooses among the cameras of --cameras FILE: add that.")
     if arguments.offsets and len(arguments.offsets) != len(arguments.files):
         raise ParameterError(
             f"Give an offset for each of the {len(arguments.files)} recordings, not {len(arguments.offsets)}."

@@ -139,7 +139,7 @@ class Workspace:
     pixel: tuple[Place, Place] | None = None  # the one being inspected
     denoising: Denoising = field(default_factory=Denoising)
     models: dict[str, str] = field(default_factory=dict)  # task → the user's ONNX file
-    cameras: str | None = None  # a file of projection matrices
+    cameras: str | None = None  # a rig's calibration, or a file of projection matrices
 
     def panel(self, id: int | None) -> Panel | None:
         return next((panel for panel in self.panels if panel.id == id), None)

@@ -6,6 +6,7 @@ from tore_core.inference.skeleton import FEET, HIPS, midpoint
 from tore_core.pipeline.evaluation import Evaluation
 from tore_core.pipeline.specs import ModelSpec
 from tore_core.tasks.pose.pose3d import METHOD
+from tore_core.tasks.pose.rig import usual_channels
 from tore_studio.document.workspace import Orbit
 from tore_studio.panels import ticks
 from tore_studio.panels.content import RUNNING, Axis, Content, Scene
@@ -25,7 +26,8 @@ def specs(context: PanelContext) -> list[ModelSpec]:
     inputs = sorted(enumerate(workspace.inputs), key=lambda pair: pair[1].id != context.panel.input)
     views = [context.on(input) for _, input in inputs]
     values["offsets"] = [view.t - context.t for view in views]
-    values["channels"] = [n if input.camera is None else input.camera for n, input in inputs]
+    usual = usual_channels(workspace.cameras, [source.recording for source in context.sources.values()])
+    values["channels"] = [usual[n] if input.camera is None else input.camera for n, input in inputs]
     spec = context.model("lift", *(view.model("pose") for view in views), **values)
     return [ModelSpec(spec.task, spec.inputs, spec.values, spec.files | {"cameras": workspace.cameras})]
 
@@ -35,7 +37,7 @@ def build(context: PanelContext, evaluation: Evaluation) -> Content:
         return RUNNING
     joints, relative, found = evaluation.value.joints, evaluation.value.relative, evaluation.value.found
     points = joints[:, :3].astype(float)
-    if relative and found:  # with no calibration the floor is not known, so the lower foot stands on it
+    if found and not evaluation.node.knows_floor:  # so the lower foot stands on it
         points[:, 2] -= points[FEET, 2].min()
     centre = np.round(midpoint(points, HIPS)[:2] / _FLOOR_STEP) * _FLOOR_STEP if found else np.zeros(2)
     left, far = centre[0] - _SIDE / 2, centre[1] + _SIDE / 2

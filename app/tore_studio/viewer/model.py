@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +47,8 @@ class ViewerModel(QObject):
         self.saved_as: Path | None = None
         self.sources: Sources = {}
         self.history = UndoHistory()
-        self.evaluator = Evaluator()  # over the sources as they now are; hand it to a worker with the specs
+        # Over the sources as they now are; hand it to a worker with the specs. A guess is told once.
+        self.evaluator = Evaluator(noted=cache(self.told.emit))
         self.theme = THEMES["dark"]
         self.hover: tuple[int, int] | None = None
         self._workers: list[LatestWorker] = []

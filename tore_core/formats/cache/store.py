@@ -130,6 +130,7 @@ class Store:
             "streams": reading.streams,
             "stream": reading.stream,
             "details": dict(reading.details),
+            "camera_info": reading.camera_info,
         }
 
     def _recording(self, columns: Columns, complete: bool) -> Recording:
@@ -206,7 +207,15 @@ def _assemble(
         *sensor,
         **unpack(extras, images, sensor, orientation),
         notes=index["notes"],
-        source=Source(name, index["format"], path, tuple(index["streams"]), index["stream"], index["details"]),
+        source=Source(
+            name,
+            index["format"],
+            path,
+            tuple(index["streams"]),
+            index["stream"],
+            index["details"],
+            index["camera_info"],
+        ),
         labels=np.asarray(columns[4]) if len(columns) > 4 else None,
         complete=complete,
         cache=derived,

@@ -86,6 +86,21 @@ def add_image(reading: Reading, message: Cursor, offset: int) -> None:
     )
 
 
+def camera_info(topic: str, data: bytes, cdr: bool) -> dict[str, Any] | None:
+    """sensor_msgs/CameraInfo by its fields' names; None from a camera that is not calibrated, or if it is damaged."""
+    try:
+        message = Cursor(data, cdr)
+        info: dict[str, Any] = dict(zip(("width", "height"), message.size(), strict=True))
+        info |= {"topic": topic, "distortion_model": message.text()}
+        for key, count in ("d", message.number("I")), ("k", 9), ("r", 9), ("p", 12):
+            info[key] = [message.number("d") for _ in range(count)]
+        info |= {key: message.number("I") for key in ("binning_x", "binning_y")}
+        info["roi"] = {key: message.number("I") for key in ("x_offset", "y_offset", "height", "width")}
+    except (struct.error, ValueError):
+        return None
+    return info if any(info["k"]) else None
+
+
 def imu_sample(message: Cursor) -> tuple[int, list[float], list[float]]:
     """Its time, acceleration in g and rotation in degrees per second."""
     message.number("d")

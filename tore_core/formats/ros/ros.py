@@ -1,4 +1,4 @@
-"""ROS 1 and ROS 2 bags: one topic of events, with the images and IMU samples of the same camera."""
+"""ROS 1 and ROS 2 bags: one topic of events, with the images, IMU samples and calibration of the same camera."""
 
 import posixpath
 import re
@@ -29,7 +29,8 @@ def read(reading: Reading) -> Iterator[float]:
     events = cameras[reading.choose_stream(cameras)]
     packed = types[events].endswith("Packet") or types[events] == _FORMER_PACKETS
     packets = ros_packets.Packets(reading) if packed else None
-    images, imu = (_companion(reading, types, events, f"sensor_msgs/{kind}") for kind in ("Image", "Imu"))
+    kinds = ("Image", "Imu", "CameraInfo")
+    images, imu, info = (_companion(reading, types, events, f"sensor_msgs/{kind}") for kind in kinds)
     if not packed:
         _check_layout(reading, bags[0], events, types[events])
     offset = _begin(reading, bags[0], events, bool(packets and (images or imu)))
@@ -37,7 +38,10 @@ def read(reading: Reading) -> Iterator[float]:
     waiting = 0
     try:
         for index, bag in enumerate(bags):
-            for topic, data, fraction in bag.messages({events, images, imu}):
+            for topic, data, fraction in bag.messages({events, images, imu, info}):
+                if topic == info:
+                    reading.camera_info = reading.camera_info or ros_messages.camera_info(topic, data, bag.cdr)
+                    continue
                 message = Cursor(data, bag.cdr)
                 if topic == events:
                     size = message.size()

@@ -8,17 +8,18 @@ from numpy.typing import ArrayLike
 
 from tore_core.errors import ParameterError
 from tore_core.inference.answers import MOST_ANSWERS
-from tore_core.inference.cameras import centre, check_cameras, chosen, read_cameras
 from tore_core.inference.results import Skeleton
 from tore_core.inference.runner import Model, shipped
 from tore_core.inference.skeleton import HIPS, JOINTS, MIRRORED, midpoint, nobody
 from tore_core.parameters import Choice, check_time
 from tore_core.recording.alignment import shares_clock
 from tore_core.recording.cache import Cache
+from tore_core.recording.calibration import Camera
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.tasks.pose.lifter import CHANNELS, REACH, prepare
 from tore_core.tasks.pose.pose2d import GRID, Pose
+from tore_core.tasks.pose.rig import Rig
 from tore_core.tasks.pose.triangulation import triangulate
 
 MOST_VIEWS = 4
@@ -36,14 +37,14 @@ class Pose3d:
     """`views` are recordings, or `Pose`s of them (to choose masks or a 2D model, and to share their evaluations).
 
     Times are on the first recording's clock; recording `i` is read at `t + offsets[i]`. By default the offset is 0 if
-    it shares the first's clock, and otherwise brings their starts together. `cameras` are matrices or a file of them,
-    among which `channels` chooses.
+    it shares the first's clock, and otherwise brings their starts together. `cameras` are matrices, calibrations or
+    a file of either, among which `channels` chooses. `notes` has what was guessed about them.
     """
 
     def __init__(
         self,
         views: Recording | Pose | Sequence[Recording | Pose],
-        cameras: ArrayLike | PathLike[str] | None = None,
+        cameras: ArrayLike | PathLike[str] | Sequence[Camera | PathLike[str]] | None = None,
         offsets: Sequence[int] | None = None,
         model: str | PathLike[str] | None = None,
         method: str = METHOD.default,
@@ -53,10 +54,13 @@ class Pose3d:
         if not 1 <= len(views) <= MOST_VIEWS:
             raise ParameterError(f"3D pose takes 1 to {MOST_VIEWS} recordings, not {len(views)}.")
         self.poses = [view if isinstance(view, Pose) else Pose(view) for view in views]
-        self.cameras, self.method = _cameras(cameras, channels, len(views)), METHOD.check(method)
+        recordings, self.method = [pose.recording for pose in self.poses], METHOD.check(method)
+        rig = None if cameras is None and len(views) == 1 else Rig(cameras, channels, recordings)
+        self._rig = rig if len(views) > 1 else None
+        self.cameras = self._rig.cameras if self._rig else None
+        self.notes: list[str] = self._rig.notes if self._rig else []
         if self.method == "triangulation" and self.cameras is None:
             raise ParameterError("Triangulation needs two or more recordings: add one, or use the lifter.")
-        recordings = [pose.recording for pose in self.poses]
         self.offsets = default_offsets(recordings) if offsets is None else [check_time(offset) for offset in offsets]
         if len(self.offsets) != len(views):
             raise ParameterError(f"Give an offset for each of the {len(views)} recordings, not {len(self.offsets)}.")
@@ -72,6 +76,11 @@ class Pose3d:
     def relative(self) -> bool:
         """Whether points count from the middle of the hips (one view), rather than from the cameras' origin."""
         return self.cameras is None
+
+    @property
+    def knows_floor(self) -> bool:
+        """Whether Z counts from the floor, as it is taken to for matrices. A calibration's counts from its camera."""
+        return isinstance(self.cameras, np.ndarray)
 
     def at(self, t: int) -> np.ndarray:
         """13×4: X, Y, Z in millimetres, and confidence. With nobody there, NaN and 0.
@@ -110,10 +119,11 @@ class Pose3d:
 
     def _lift(self, frame: int) -> np.ndarray:
         tracks = self.tracks(frame * GRID)
+        tracks = self._rig.ideal(tracks) if self._rig else tracks
         used = tracks[:, _NEAR, :, 2].any((1, 2))
         if used.sum() < min(2, len(tracks)):
             return nobody(4)
-        lifting = prepare(tracks[used], None if self.cameras is None else self.cameras[used])
+        lifting = prepare(tracks[used], self._rig.matrices[used] if self._rig else None)
         points = lifting.world(self.model.run(lifting.input[None])[0, 0])
         if self.relative:
             points -= midpoint(points, HIPS)
@@ -122,33 +132,13 @@ class Pose3d:
     def _triangulated(self, t: int) -> np.ndarray:
         joints = np.array([pose.at(t + offset) for pose, offset in zip(self.poses, self.offsets, strict=True)])
         used = joints[..., 2].any(1)
-        if self.cameras is None or used.sum() < 2:
+        if self._rig is None or used.sum() < 2:
             return nobody(4)
-        points = triangulate(joints[used], self.cameras[used]).points
+        joints = self._rig.ideal(joints)
+        points = triangulate(joints[used], self._rig.matrices[used]).points
         return np.column_stack([points, joints[used, :, 2].mean(0)]).astype(np.float32)
 
 
 def default_offsets(recordings: Sequence[Recording]) -> list[int]:
     first = recordings[0]
     return [0 if each is first or shares_clock(first, each) else each.origin - first.origin for each in recordings]
-
-
-def _cameras(cameras: ArrayLike | PathLike[str] | None, channels: Sequence[int], count: int) -> np.ndarray | None:
-    if cameras is None and count > 1:
-        raise ParameterError("Several recordings need their cameras: give a projection matrix for each (--cameras).")
-    if cameras is None:
-        return None
-    if isinstance(cameras, str | PathLike):
-        matrices = read_cameras(cameras, channels)
-    else:
-        matrices = chosen(check_cameras(cameras), channels, "The list of cameras")
-    if len(matrices) != count:
-        raise ParameterError(
-            f"There are {len(matrices)} cameras for {count} recordings: choose one for each (--channels)."
-        )
-    if count == 1:
-        return None
-    centres = np.array([centre(matrix) for matrix in matrices])
-    if np.ptp(centres, axis=0).max() <= 1e-6 * np.abs(centres).max():
-        raise ParameterError("The cameras all stand in one place, so they show no depth: check their matrices.")
-    return matrices

@@ -2,7 +2,7 @@
 
 import argparse
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -113,4 +113,4 @@ def new_evaluator(may_be_empty: bool = False, with_notes: bool = True) -> Evalua
         print_notes(recording.notes if with_notes else ())
         return recording
 
-    return Evaluator(open=opened)
+    return Evaluator(open=opened, noted=cache(lambda note: print_notes([note] * with_notes)))

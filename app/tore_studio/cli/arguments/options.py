@@ -47,9 +47,9 @@ def time_range(arguments: argparse.Namespace, recording: Recording) -> tuple[int
 
 def add_cameras(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
-        "--cameras", type=Path, metavar="FILE", help="projection matrices for 3D pose, one for each recording"
+        "--cameras", type=Path, metavar="FILE", help="for 3D pose: a rig's calibration, or projection matrices"
     )
-    parser.add_argument("--channels", type=int, nargs="+", metavar="N", help="which of the matrices to use, from 0")
+    parser.add_argument("--channels", type=int, nargs="+", metavar="N", help="which of its cameras to use, from 0")
 
 
 def add_parameters(parser: argparse.ArgumentParser) -> None:

@@ -26,7 +26,9 @@ def run(arguments: argparse.Namespace) -> None:
     from tore_core.tasks.pose.scores import score_pose3d
 
     notes: list[str] = []
-    cameras = read_cameras(arguments.cameras) if arguments.cameras else None
+    cameras = arguments.cameras
+    if cameras:
+        read_cameras(cameras)  # before a long read
     scenes: dict[str, list] = {}
     for recording, truth in labelled_recordings(arguments.data, notes, **data_set_options(arguments)):
         name = name_within(arguments.data, recording)

@@ -8,6 +8,7 @@ from tore_core.errors import ToreError
 from tore_core.inference.cameras import read_cameras
 from tore_core.inference.card import read_card
 from tore_core.parameters import Choice
+from tore_core.recording.calibration import Camera
 from tore_studio.viewer import user_models
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Settings
@@ -16,10 +17,19 @@ from tore_studio.window.dialogs.base import Dialog, text_box
 
 
 def ask_cameras(parent: QWidget, viewer: ViewerModel, path: Path) -> None:
-    matrices = {str(number): f"Camera {number}" for number in range(len(read_cameras(path)))}
-    names = [source.recording.source.name for source in viewer.sources.values()]
+    from tore_core.formats.calibration.choice import title
+    from tore_core.tasks.pose.rig import usual_channels
+
+    cameras = {
+        str(number): title(each) if isinstance(each, Camera) else f"Camera {number}"
+        for number, each in enumerate(read_cameras(path))
+    }
+    recordings = [source.recording for source in viewer.sources.values()]
     form = Settings(
-        [Choice(str(n), name, str(n % len(matrices)), "Its matrix.", matrices) for n, name in enumerate(names)]
+        [
+            Choice(str(n), recordings[n].source.name, str(usual % len(cameras)), "The camera that took it.", cameras)
+            for n, usual in enumerate(usual_channels(path, recordings))
+        ]
     )
 
     def use() -> None:

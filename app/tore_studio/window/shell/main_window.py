@@ -18,6 +18,7 @@ from tore_studio.drawing.theme import THEMES
 from tore_studio.panels import presets
 from tore_studio.viewer import losses, user_models
 from tore_studio.viewer.assembly import Assembly
+from tore_studio.viewer.lenses import LensOffers
 from tore_studio.window.board.board import Board
 from tore_studio.window.board.panel_actions import PanelActions
 from tore_studio.window.controls import style
@@ -87,6 +88,7 @@ class MainWindow(QMainWindow):
         self.opener.opened.connect(self._remember)
         self.opener.failed.connect(lambda error: viewer.refused.emit(str(error)))
         viewer.failed.connect(self._show_error)
+        LensOffers(viewer).offered.connect(self.notices.tell)
         self.opener.ambiguous.connect(partial(file_dialogs.ask_reading, self))
         self.opener.costly.connect(self._ask)
         for refresh in (

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from tore_core.formats.cache import entries as cache
+from tore_core.formats.calibration.files import SUFFIXES
 from tore_core.pipeline.specs import DEMO
 from tore_core.units import format_bytes
 from tore_studio.document.workspace import Zoom
@@ -231,7 +232,7 @@ def _models(window: Any) -> list[Entry]:
         (
             "Load cameras for 3D pose…",
             "",
-            partial(window.choose, "Load cameras", {"Projection matrices": (".npy", ".json", ".txt")}, use_cameras),
+            partial(window.choose, "Load cameras", {"Calibrations and matrices": (*SUFFIXES, ".npy")}, use_cameras),
         ),
         ("Clear the pose masks", "", clear_masks),
     ]

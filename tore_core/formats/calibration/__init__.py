@@ -1,0 +1,1 @@
+"""Calibration files, and which of their cameras took a recording."""
