@@ -8,6 +8,7 @@ from tore_core.filters.base import Filter
 from tore_core.filters.crop import CropFilter
 from tore_core.filters.denoise.filter import DenoiseFilter
 from tore_core.filters.denoise.methods import METHODS
+from tore_core.filters.flicker.filter import FlickerFilter
 from tore_core.filters.flip import FlipFilter
 from tore_core.filters.polarity import PolarityFilter
 from tore_core.filters.rotate import RotateFilter
@@ -22,6 +23,7 @@ FILTERS: Mapping[str, Filter] = {
         RotateFilter(),
         UndistortFilter(),
         PolarityFilter(),
+        FlickerFilter(),
         *map(DenoiseFilter, METHODS),
     )
 }

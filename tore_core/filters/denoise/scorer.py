@@ -39,6 +39,11 @@ class Scorer:
         """Snapshots share their scores while this stays the same. None if there can be no scores yet."""
         return 0
 
+    @property
+    def look_back(self) -> int:
+        """How many µs before an event its score depends on."""
+        return self.replay.horizon if self.replay else 0
+
     def follow(self, recording: Recording) -> None:
         """Go on in any snapshot of the recording."""
         self.recording = recording
@@ -52,8 +57,8 @@ class Scorer:
 
     def reads(self, first: int, last: int) -> tuple[int, int]:
         """The positions that scoring `[first, last)` looks at."""
-        recording, history = self.recording, self.replay.horizon if self.replay else 0
-        start, end = recording.time_at(first) - history, recording.time_at(last - 1) + self.look_ahead
+        recording = self.recording
+        start, end = recording.time_at(first) - self.look_back, recording.time_at(last - 1) + self.look_ahead
         return recording.position(start), max(last, recording.position(end))
 
     def backlog(self, first: int) -> int:

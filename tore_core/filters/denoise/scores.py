@@ -34,7 +34,7 @@ class _Shared:
 
     def __init__(self, new_scorer: Callable[[Recording], Scorer], recording: Recording) -> None:
         scorer = new_scorer(recording)
-        self.block, self.reach = scorer.block, Reach(scorer.replay.horizon if scorer.replay else 0, scorer.look_ahead)
+        self.block, self.reach = scorer.block, Reach(scorer.look_back, scorer.look_ahead)
         scorer.leave()
         self._new_scorer, self._idle = new_scorer, [scorer]  # each remembers where it stopped
         self._store: ScoreStore | None = None
@@ -84,9 +84,9 @@ class Scores:
         self, recording: Recording, method: str = "fast", model: str | os.PathLike | None = None, **given: Any
     ) -> None:
         self.recording = check_recording(recording, "Denoiser")
-        self.method = METHOD.check(method)
+        self.method, kind = self._find(method)
         self.model = None if model is None else Path(model).absolute()  # for a process with another working folder
-        kind = METHODS[self.method].scorer
+        self._learned = kind.learned
         self.values = resolve(kind.parameters, given)
         if model is not None and not kind.learned:
             raise ParameterError(f"The method {self.method} takes no model: choose fast or cnn.")
@@ -100,6 +100,11 @@ class Scores:
         # Where the positions end that a denoised recording has, and those that can be scored.
         self.stop = recording.position(recording.unjudged.end - self.lag) if self.lag else recording.stop
         self.scorable = recording.dropped if stage is None else self.stop
+
+    @staticmethod
+    def _find(method: str) -> tuple[str, type[Scorer]]:
+        name = METHOD.check(method)
+        return name, METHODS[name].scorer
 
     def __reduce__(self) -> tuple:
         return partial(type(self), self.recording, self.method, self.model, **self.values), ()
@@ -126,7 +131,7 @@ class Scores:
                     self._score(scorer, *piece)
 
         if pieces:
-            shared = METHODS[self.method].learned and pieces[-1][1] - pieces[0][0] > self.block
+            shared = self._learned and pieces[-1][1] - pieces[0][0] > self.block
             split(work, len(pieces), CORES if shared else 1)
 
     def score_until(self, first: int, last: int, deadline: float) -> bool:

@@ -1,0 +1,1 @@
+"""Finding the period of a flickering light, and removing its events."""
