@@ -144,10 +144,12 @@ class File(Parameter):
 
 
 def find(parameters: Iterable[Parameter], name: str) -> Parameter:
-    known = {parameter.name: parameter for parameter in parameters}
-    if name not in known:
-        raise ParameterError(f"There is no parameter {name!r}: choose from {', '.join(known) or 'none'}.")
-    return known[name]
+    others = {}
+    for parameter in parameters:
+        if parameter.name == name:
+            return parameter
+        others[parameter.name] = None
+    raise ParameterError(f"There is no parameter {name!r}: choose from {', '.join(others) or 'none'}.")
 
 
 def resolve(parameters: tuple[Parameter, ...], given: Mapping[str, Any]) -> dict[str, Any]:

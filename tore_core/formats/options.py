@@ -103,14 +103,16 @@ OPTIONS: tuple[Parameter, ...] = (
     Switch("invert", "Invert polarity", False, "exchange ON and OFF"),
 )
 
+_DEFAULTS = {option.name: option.default for option in OPTIONS}
+
 
 def check_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """Every option's value."""
-    values = {option.name: option.default for option in OPTIONS}
+    values = _DEFAULTS.copy()
     for name, value in given.items():
-        option = find(OPTIONS, name)
-        if value is not None:
-            values[name] = option.check(value)
+        if name not in values or value is not values[name]:
+            option = find(OPTIONS, name)
+            values[name] = option.default if value is None else option.check(value)
     return values
 
 

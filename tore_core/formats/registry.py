@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -28,7 +29,7 @@ class Format:
     def name(self) -> str:
         return self.where.rpartition(".")[2]
 
-    @property
+    @cached_property
     def module(self) -> ModuleType:
         return import_module(f"tore_core.formats.{self.where}")
 
@@ -95,6 +96,7 @@ _IMPOSTORS = {
     rb"\x80[\x04\x05]\x95....\x00{4}": "a Python pickle, which is never loaded as it can run code: save it as .npz",
 }
 _TEXT = re.compile(rb"[^\x00-\x08\x0e-\x19]*")
+_compiled = cache(re.compile)  # quicker than the look-up in `re`, which shows on a data set of small files
 LEADING_FILES = ("events.txt", "metadata.yaml", "events.h5")
 _FRAME_LISTS = ("timestamps.txt", "timestamp.txt", "images.txt")  # a time in seconds begins each line
 
@@ -104,6 +106,8 @@ def locate(path: Path) -> Path:
 
     A folder of columns or of numbered pieces stands for itself.
     """
+    if path.is_file():
+        return path
     if path.is_dir():
         for name in LEADING_FILES:
             if (path / name).is_file():
@@ -113,9 +117,7 @@ def locate(path: Path) -> Path:
         raise ReadError(f"{path} is a folder that is not one recording: choose a recording inside it.")
     if not path.exists():
         raise ReadError(f"{path} does not exist: check the name.")
-    if not path.is_file():
-        raise ReadError(f"{path} is not an ordinary file: save the recording to disk first.")
-    return path
+    raise ReadError(f"{path} is not an ordinary file: save the recording to disk first.")
 
 
 def files_read(path: Path, format: Format) -> list[Path]:
@@ -131,7 +133,7 @@ def frame_lists(path: Path) -> list[Path]:
 
 
 def identify(path: Path, name: str | None = None) -> Format:
-    if path.suffix.lower() in (".npy", ".txt", ".csv") or path.is_dir():
+    if (suffix := path.suffix.lower()) in (".npy", ".txt", ".csv") or path.is_dir():
         if _COLUMN_FILES.module.files(path):
             return _COLUMN_FILES
         if path.is_dir():
@@ -143,12 +145,11 @@ def identify(path: Path, name: str | None = None) -> Format:
     if name:
         return BY_NAME[name]
     for format in FORMATS:
-        if format.magic and re.match(format.magic, head):
+        if format.magic and _compiled(format.magic).match(head):
             return format
     for magic, what in _IMPOSTORS.items():
-        if re.match(magic, head):
+        if _compiled(magic).match(head):
             raise ReadError(f"{path.name} is {what}.")
-    suffix = path.suffix.lower()
     if suffix != ".yaml" and _TEXT.fullmatch(head) and re.search(rb"(?m)^[^%#\n]*\d[ \t,;|]", head):
         return BY_NAME["text"]
     for format in FORMATS:
