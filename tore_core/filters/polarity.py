@@ -15,6 +15,7 @@ from tore_core.recording.recording import Recording
 class Polarity(Move):
     keep: str
     invert: bool
+    quick = True
 
     @property
     def drops(self) -> bool:

@@ -1,6 +1,6 @@
 """A run of events, one array per field."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,8 +45,34 @@ class Events:
         return Events(self.t[which], self.x[which], self.y[which], self.p[which])
 
     def contiguous(self) -> "Events":
-        """Read-only, and copied only if they were taken with a step."""
-        return Events(*map(np.ascontiguousarray, self.columns)).read_only()
+        return Events(*map(contiguous, self.columns))
+
+
+class Deferred(Events):
+    """Each column is worked out when it is first read, as many readers need no times, and some only the count."""
+
+    __slots__ = ("_count", "_make")  # so that `vars` gives only columns
+    _count: int
+    _make: Callable[[str], np.ndarray]
+
+    @classmethod
+    def of(cls, count: int, make: Callable[[str], np.ndarray], **ready: np.ndarray) -> Events:
+        events = object.__new__(cls)
+        events._count, events._make = count, lambda name: ready[name] if name in ready else make(name)
+        return events
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name not in DTYPES:
+            raise AttributeError(name)
+        column = vars(self)[name] = self._make(name).view()
+        column.flags.writeable = False
+        return column
+
+    def __len__(self) -> int:
+        return getattr(self, "_count", None) or len(self.t)
+
+    def __reduce__(self) -> tuple:
+        return Events, self.columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +105,37 @@ class Run:
         """Those of its events for which `mask` is true."""
         if (count := int(np.count_nonzero(mask))) == len(mask):
             return self
-        from tore_core.recording.kernels import choose
+        chosen = Deferred.of(count, lambda name: _packed(getattr(self.events, name), mask, count))
+        return Run(chosen, self.span, (*self.masks, mask))
 
-        chosen = Events.empty(count + 1)
-        choose(self.events.contiguous().columns, mask, chosen.columns)
-        return Run(chosen[:count].read_only(), self.span, (*self.masks, mask))
+    def gather(self, values: np.ndarray) -> np.ndarray:
+        """From one value for each position of its span, to one for each of its events."""
+        for mask in self.masks:
+            values = _packed(values, mask, int(np.count_nonzero(mask)))
+        return values
+
+    def spread(self, values: np.ndarray, missing: int) -> np.ndarray:
+        """The reverse, for whole numbers."""
+        from tore_core.recording.kernels import unpack
+
+        for mask in reversed(self.masks):
+            values = unpack(values, mask, missing) if len(values) else np.full(len(mask), missing, values.dtype)
+        return values
+
+
+def contiguous(column: np.ndarray) -> np.ndarray:
+    """Read-only, and copied only if it was taken with a step."""
+    view = np.ascontiguousarray(column).view()
+    view.flags.writeable = False
+    return view
+
+
+def _packed(column: np.ndarray, mask: np.ndarray, count: int) -> np.ndarray:
+    from tore_core.recording.kernels import LANES, pack
+
+    packed = np.empty(count + LANES, column.dtype)
+    pack(contiguous(column), contiguous(mask), packed)
+    return packed[:count]
 
 
 def as_array(positions: slice | np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ class Filtered(Recording):
     """A subclass declares `_map`, and `_on` if a slow filter may come before it. Positions are the parent's."""
 
     thinned = True
+    may_move = False  # it may move pixels in a way that nothing else can follow
 
     def __init__(self, parent: Recording, cache: Cache) -> None:
         vars(self).update({name: getattr(parent, name) for name in _INHERITED})

@@ -32,8 +32,10 @@ def steps_of(recording: Recording) -> list[Step]:
         parent = recording.parent
         if isinstance(recording, Moved):
             steps[:0] = recording.steps
-        elif (recording.width, recording.height) != (parent.width, parent.height):
-            raise ParameterError("A calibration cannot follow a filter that resizes in its own way: apply it first.")
+        elif recording.may_move or (recording.width, recording.height) != (parent.width, parent.height):
+            raise ParameterError(
+                "A calibration cannot follow a filter that moves pixels in its own way: apply it first."
+            )
         recording = parent
     return steps
 

@@ -1,30 +1,116 @@
 """Loops over stored events. They are imported when first needed, so that reading a file does not load Numba."""
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
-OFF_SENSOR = 0xFFFFFFFF
+LANES = 32
+_BATCH = 2048
+
+
+@intrinsic
+def _pack(_typing: Any, column: Any, mask: Any, first: Any, packed: Any, count: Any) -> Any:
+    """Append the chosen of `LANES` values, which writes up to as many. Returns the new count.
+
+    It has no branch, as one on noise would be mispredicted half the time.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, flags, target = (
+            context.make_array(signature.args[index])(context, builder, arguments[index]).data for index in (0, 1, 3)
+        )
+        first, count, item = arguments[2], arguments[4], context.get_data_type(signature.args[0].dtype)
+
+        if "+avx512vbmi2" in context.codegen().magic_tuple()[2]:  # one instruction then packs 256 bits
+            width = 256 // item.width
+            vector, bits = ir.VectorType(item, width), ir.VectorType(ir.IntType(1), width)
+            name = f"llvm.x86.avx512.mask.compress.v{width}{item}"
+            compress = cgutils.get_or_insert_function(
+                builder.module, ir.FunctionType(vector, [vector, vector, bits]), name
+            )
+
+            def at(data: Any, index: Any) -> Any:
+                return builder.bitcast(builder.gep(data, [index]), ir.VectorType(data.type.pointee, width).as_pointer())
+
+            for lane in range(0, LANES, width):
+                index = builder.add(first, first.type(lane))
+                values, chosen = (builder.load(at(data, index), align=1) for data in (source, flags))
+                chosen = builder.icmp_unsigned("!=", chosen, chosen.type(None))
+                builder.store(builder.call(compress, [values, values, chosen]), at(target, count), align=1)
+                count = builder.add(
+                    count, builder.ctpop(builder.zext(builder.bitcast(chosen, ir.IntType(width)), count.type))
+                )
+            return count
+        for lane in range(LANES):
+            index = builder.add(first, first.type(lane))
+            builder.store(builder.load(builder.gep(source, [index])), builder.gep(target, [count]))
+            count = builder.add(count, builder.zext(builder.load(builder.gep(flags, [index])), count.type))
+        return count
+
+    return types.int64(column, mask, types.int64, packed, types.int64), emit
 
 
 @njit(nogil=True, cache=True)
-def choose(columns: tuple, mask: np.ndarray, chosen: tuple) -> None:
-    """Every event is written and only kept ones advance: a branch on noise would be mispredicted half the time."""
-    (t, x, y, p), (to_t, to_x, to_y, to_p), n = columns, chosen, np.uint64(0)
-    for i in range(len(mask)):
-        to_t[n], to_x[n], to_y[n], to_p[n] = t[i], x[i], y[i], p[i]
-        n += np.uint64(mask[i])
+def pack(column: np.ndarray, mask: np.ndarray, packed: np.ndarray) -> None:
+    """`column[mask]`, into an array with room for `LANES` more. All are contiguous, and not of floats."""
+    count, whole = 0, len(mask) - len(mask) % LANES
+    for first in range(0, whole, LANES):
+        count = _pack(column, mask, first, packed, count)
+    for i in range(whole, len(mask)):
+        packed[count] = column[i]
+        count += mask[i]
 
 
 @njit(nogil=True, cache=True)
-def look_up(columns: tuple, places: np.ndarray, polarities: np.ndarray, mask: np.ndarray, moved: tuple) -> int:
-    """`places` has each pixel's new x with its new y above it, and `polarities` is above 1 for one that is dropped."""
-    (t, x, y, p), (to_t, to_x, to_y, to_p), n = columns, moved, np.uint64(0)
+def unpack(packed: np.ndarray, mask: np.ndarray, missing: int) -> np.ndarray:
+    """The reverse. There must be at least one value."""
+    column, count, last = np.empty(len(mask), packed.dtype), np.uint64(0), np.uint64(len(packed) - 1)
+    flags = mask.view(np.uint8)
     for i in range(len(mask)):
-        place, polarity = places[y[i], x[i]], polarities[p[i]]
-        to_t[n], to_x[n], to_y[n], to_p[n] = t[i], place & 0xFFFF, place >> 16, polarity
-        mask[i] = kept = (place != OFF_SENSOR) & (polarity < 2)
-        n += np.uint64(kept)
-    return np.int64(n)  # type: ignore[return-value]
+        column[i] = packed[min(count, last)]
+        count += np.uint64(flags[i])
+    for i in range(len(mask)):
+        column[i] = column[i] if flags[i] else missing
+    return column
+
+
+@njit(nogil=True, cache=True)
+def in_box(x: np.ndarray, y: np.ndarray, p: np.ndarray, box: np.ndarray, unwanted: int) -> np.ndarray:
+    """`box` is a left, top, width and height as uint16, and `unwanted` a polarity."""
+    mask, (left, top, width, height) = np.empty(len(x), np.bool_), box
+    for i in range(len(x)):
+        mask[i] = (np.uint16(x[i] - left) < width) & (np.uint16(y[i] - top) < height) & (p[i] != np.uint8(unwanted))
+    return mask
+
+
+@njit(nogil=True, cache=True)
+def in_bitmap(x: np.ndarray, y: np.ndarray, p: np.ndarray, bitmap: np.ndarray, unwanted: int) -> np.ndarray:
+    """`bitmap` has each row's pixels as bits, so that it stays in the processor's cache. All but one loop vectorise."""
+    mask, places, row = np.empty(len(x), np.uint8), np.empty(_BATCH, np.uint32), np.uint32(bitmap.shape[1])
+    cells = bitmap.reshape(-1)
+    for first in range(0, len(x), _BATCH):
+        part = slice(first, first + _BATCH)
+        xs, ys, ps, flags = x[part], y[part], p[part], mask[part]
+        for i in range(len(xs)):
+            places[i] = np.uint32(ys[i] * row) + np.uint32(xs[i] >> np.uint16(3))
+        for i in range(len(xs)):
+            flags[i] = cells[places[i]]
+        for i in range(len(xs)):
+            flags[i] = np.uint16(flags[i] >> (xs[i] & np.uint16(7))) & np.uint16(ps[i] != np.uint8(unwanted))
+    return mask.view(np.bool_)
+
+
+@njit(nogil=True, cache=True)
+def look_up(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """`image[y, x]`, several times as fast."""
+    values = np.empty(len(x), image.dtype)
+    for i in range(len(x)):
+        values[i] = image[y[i], x[i]]
+    return values
 
 
 @njit(nogil=True, cache=True)

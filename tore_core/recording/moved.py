@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tore_core.errors import ParameterError
-from tore_core.recording.events import Events, Run
+from tore_core.recording.events import Deferred, Run, contiguous
 from tore_core.recording.filtered import Filtered, cache_after
 from tore_core.recording.recording import Recording
 from tore_core.recording.sensors import Size
@@ -21,6 +22,8 @@ DROPPED = 2  # as a polarity
 class Move:
     """A subclass is a frozen dataclass, and overrides what it changes. `size` is always the sensor's before it."""
 
+    quick: ClassVar[bool] = False  # `place` is a few whole-number operations, and so quicker than any table
+
     @property
     def drops(self) -> bool:
         return False
@@ -31,6 +34,10 @@ class Move:
     def place(self, x: np.ndarray, y: np.ndarray, size: Size) -> tuple[np.ndarray, np.ndarray]:
         """Where these pixels go, as uint16. Those that leave the new sensor are dropped."""
         return x, y
+
+    def keeps(self, size: Size) -> np.ndarray | None:
+        """H×W, false for the pixels that it drops wherever they would go."""
+        return None
 
     def polarity(self, p: np.ndarray) -> np.ndarray:
         return p
@@ -66,6 +73,7 @@ class Crop(Move):
     top: int
     width: int
     height: int
+    quick = True
 
     @property
     def drops(self) -> bool:
@@ -89,7 +97,7 @@ class Crop(Move):
 
 
 class Moved(Filtered):
-    """Moves that drop nothing are worked out directly, which is quicker than any table. Others share one table."""
+    """One test drops the events that any of the moves would. Those left are moved by arithmetic, or by one table."""
 
     def __init__(self, parent: Recording, *moves: Move) -> None:
         notes = list(parent.notes)
@@ -125,27 +133,36 @@ class Moved(Filtered):
         return Moved(parent, *self.moves)
 
     def _map(self, run: Run) -> Run:
-        if not self._drops:
-            t, x, y, p = run.events.columns
+        sieve = self.cache.get("sieve", self._sieve) if self._drops else None
+        events = (run := run.select(sieve.mask(run)) if sieve else run).events
+        if sieve and sieve.places is not None:
+            from tore_core.recording.kernels import look_up
+
+            places = look_up(sieve.places, contiguous(events.x), contiguous(events.y))
+            x, y = places.astype(np.uint16), (places >> 16).astype(np.uint16)
+        else:
+            x, y = events.x, events.y
             for move, size in zip(self.moves, self._sizes, strict=False):
-                (x, y), p = move.place(x, y, size), move.polarity(p)
-            return replace(run, events=Events(t, x, y, p).read_only())
-        from tore_core.recording.kernels import look_up
+                x, y = move.place(x, y, size)
+        p = events.p ^ np.uint8(1) if self._inverts else events.p
+        return Run(Deferred.of(len(x), partial(getattr, events), x=x, y=y, p=p), run.span, run.masks)
 
-        moved, mask = Events.empty(len(run.events)), np.empty(len(run.events), np.bool_)
-        tables = self.cache.get("places", self._places), self._polarities()
-        count = look_up(run.events.contiguous().columns, *tables, mask, moved.columns)
-        return Run(moved[:count].read_only(), run.span, (*run.masks, mask))
-
-    def _places(self) -> np.ndarray:
-        from tore_core.recording.kernels import OFF_SENSOR
-
+    def _sieve(self) -> "_Sieve":
         y, x = np.indices((self.parent.height, self.parent.width), np.uint16)
-        inside = np.ones(x.shape, np.bool_)
+        kept = np.full(x.shape, (self._polarities() != DROPPED).any())
         for move, size, (width, height) in zip(self.moves, self._sizes, self._sizes[1:], strict=False):
-            x, y = move.place(x * inside, y * inside, size)
-            inside &= (x < width) & (y < height)
-        return np.where(inside, y.astype(np.uint32) << 16 | x, np.uint32(OFF_SENSOR))
+            x, y = x * kept, y * kept
+            if (keeps := move.keeps(size)) is not None:
+                kept &= keeps[y, x]
+            x, y = move.place(x, y, size)
+            kept &= (x < width) & (y < height)
+        quick = all(move.quick or not move.drops for move in self.moves)
+        return _Sieve(kept, self._polarities(), None if quick else y.astype(np.uint32) << 16 | x)
+
+    @cached_property
+    def _inverts(self) -> bool:
+        off, on = self._polarities().tolist()
+        return off == 1 or on == 0
 
     def _polarities(self) -> np.ndarray:
         """What OFF and ON become."""
@@ -153,6 +170,27 @@ class Moved(Filtered):
         for move in self.moves:
             p = np.where(p == DROPPED, p, move.polarity(p))
         return p
+
+
+class _Sieve:
+    """Which pixels and polarities some moves keep. `places` has each pixel's new x, with its new y above it."""
+
+    def __init__(self, kept: np.ndarray, polarities: np.ndarray, places: np.ndarray | None) -> None:
+        from tore_core.recording.kernels import in_bitmap, in_box
+
+        self.places, self._unwanted = places, [*polarities.tolist(), DROPPED].index(DROPPED)
+        self._area: np.ndarray
+        rows, columns = kept.any(1), kept.any(0)
+        left, top, width, height = columns.argmax(), rows.argmax(), columns.sum(), rows.sum()
+        if kept[top : top + height, left : left + width].all():
+            self._test, self._area = in_box, np.array([left, top, width, height], np.uint16)
+        else:
+            self._test, self._area = in_bitmap, np.packbits(kept, 1, "little")
+        self.nbytes = self._area.nbytes + (0 if places is None else places.nbytes)
+
+    def mask(self, run: Run) -> np.ndarray:
+        events = run.events
+        return self._test(*map(contiguous, (events.x, events.y, events.p)), self._area, self._unwanted)
 
 
 @dataclass(frozen=True, eq=False)

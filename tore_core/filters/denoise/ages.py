@@ -5,7 +5,10 @@ from numba import njit
 
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
+from tore_core.representations.history.fifo import prefetch
 from tore_core.representations.history.replay import Replay
+
+_AHEAD = 24  # events; a large sensor's times are fetched from memory so long before they are needed
 
 
 class Ages(Replay):
@@ -75,12 +78,17 @@ def _own_ages(
     backwards: bool,
 ) -> np.ndarray:
     ages = np.empty(len(t), times.dtype)
-    planes = times.shape[2] - 1
+    flat, row, planes = times.reshape(-1), np.uint64(times.shape[1]), np.uint64(times.shape[2] - 1)
     for step in range(len(t)):
-        i = np.uint64(len(t) - 1 - step if backwards else step)
-        now, plane = abs(t[i] - origin), np.uint8(p[i] & planes)
-        ages[i] = min(now - times[y[i], x[i], plane], horizon)
-        times[y[i], x[i], plane] = now
+        later = min(step + 2 * _AHEAD, len(t) - 1)
+        i, j = (
+            np.uint64(len(t) - 1 - step if backwards else step),
+            np.uint64(len(t) - 1 - later if backwards else later),
+        )
+        prefetch(flat, (y[j] * row + x[j]) << planes)
+        now, place = abs(t[i] - origin), (y[i] * row + x[i]) << planes | p[i] & planes
+        ages[i] = min(now - flat[place], horizon)
+        flat[place] = now
     return ages
 
 
@@ -99,6 +107,11 @@ def _newest_ages(
     flat, row = times.reshape(-1), np.uint64(times.shape[1])
     one, two = np.uint64(1), np.uint64(2)  # unsigned indices spare Numba's test for negative ones
     for i in range(len(t)):
+        j = np.uint64(min(i + _AHEAD, len(t) - 1))
+        later = y[j] * row + x[j] + one
+        prefetch(flat, later)
+        prefetch(flat, later + row)
+        prefetch(flat, later + row + row)
         above = y[i] * row + x[i]
         level = above + row
         below = level + row

@@ -10,7 +10,7 @@ from tore_core.filters.denoise.ages import NeighbourAges, PixelAges
 from tore_core.filters.denoise.hot_pixels import FACTOR, heat, heat_stage
 from tore_core.filters.denoise.scorer import Scorer
 from tore_core.parameters import Duration, Integer, Parameter
-from tore_core.recording.events import Events
+from tore_core.recording.kernels import look_up
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 
@@ -121,5 +121,5 @@ class HotPixels(Scorer):
     def score(self, first: int, last: int) -> np.ndarray:
         if self.image is None:
             self.image = self.factor / (self.factor + heat(self.recording))
-        events = Events.join(self.recording.chunks(first, last))
-        return self.image[events.y, events.x]
+        events = self.recording.run(first, last).events
+        return look_up(self.image, events.x, events.y)

@@ -54,17 +54,23 @@ class Thresholded(Filtered):
     def unjudged(self) -> Recording:
         return self.parent.unjudged
 
-    def count(self, first: int, last: int) -> int:
-        return sum(int(np.count_nonzero(self._keeps(run))) for run in self.parent.runs(first, min(last, self.stop)))
-
-    def _map(self, run: Run) -> Run:
+    def run(self, first: int, last: int, step: int = 1) -> Run:
+        """Where all is scored, the scores also say what the denoising filters just before dropped."""
+        source, last = self.parent, min(last, self.stop)
+        self._score(first, last)
+        while isinstance(source, Thresholded) and not clipped(self.unscored, first, last):
+            source = source.parent
+        run = source.run(first, last, step)
         return run.select(self._keeps(run))
 
+    def _score(self, first: int, last: int) -> None:
+        pass
+
     def _keeps(self, run: Run) -> np.ndarray:
-        mask = self.denoiser.store.codes(run.positions) >= self._code
+        mask = self.denoiser.store.codes(run.span) >= self._code
         if clipped(self.unscored, run.span.start, run.span.stop):
-            mask |= inside(self.unscored, run.positions)
-        return mask
+            mask |= inside(self.unscored, run.span)
+        return run.gather(mask)
 
 
 class Denoised(Thresholded):
@@ -91,6 +97,7 @@ class Denoised(Thresholded):
     def kept(self, first: int, last: int) -> np.ndarray:
         """Whether each of the events `parent.events()[first:last]` is in this recording."""
         positions = (self.dropped, self.stop) if self.parent.thinned else (self.dropped + first, self.dropped + last)
+        self._score(*positions)
         runs = self.parent.runs(positions[0], min(positions[1], self.stop))
         mask = np.concatenate([np.empty(0, np.bool_), *map(self._keeps, runs)])
         mask = mask[first:last] if self.parent.thinned else mask
@@ -129,9 +136,8 @@ class Denoised(Thresholded):
             parent.cache.put(("preview", self._key), (unscored, cache := parent.cache.child()))
         return cache
 
-    def _keeps(self, run: Run) -> np.ndarray:
-        self.denoiser.complete(run.span.start, run.span.stop)
-        return super()._keeps(run)
+    def _score(self, first: int, last: int) -> None:
+        self.denoiser.complete(first, last)
 
     @cached_property
     def _span(self) -> tuple[int, int]:

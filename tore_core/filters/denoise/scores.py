@@ -226,5 +226,4 @@ class Scores:
 
     def _score(self, scorer: Scorer, first: int, last: int) -> None:
         if gaps(self.store.scored, first, last):  # two threads may still both score it, to the same values
-            present = self.recording.run(first, last).positions if self.recording.thinned else slice(first, last, 1)
-            self.store.put(first, last, present, scorer.score(first, last))
+            self.store.put(self.recording.run(first, last), scorer.score(first, last))

@@ -11,6 +11,7 @@ from numba import njit
 
 from tore_core.errors import WriteError
 from tore_core.filters.denoise.spans import Spans, clipped, gaps, joined
+from tore_core.recording.events import Run
 from tore_core.threads import split
 
 # A score is stored in 16 bits, rounded down to a multiple of 1/STEPS, which 0.5 is.
@@ -69,13 +70,9 @@ class ScoreStore:
             return self._codes[positions.start - self.first : positions.stop - self.first : positions.step]
         return self._codes[positions - self.first]
 
-    def put(self, first: int, last: int, present: slice | np.ndarray, scores: np.ndarray) -> None:
-        """Store `[first, last)`, with a score for each position that is `present`."""
-        codes = _encode(scores)
-        if not isinstance(present, slice):
-            packed, codes = codes, np.full(last - first, NO_SCORE, np.int16)
-            codes[present - first] = packed
-        self._keep(first, codes)
+    def put(self, run: Run, scores: np.ndarray) -> None:
+        """Store the run's span, with a score for each of its events."""
+        self._keep(run.span.start, run.spread(_encode(scores), NO_SCORE))
 
     def histogram(self) -> np.ndarray:
         """How often each stored value from 0 to STEPS has occurred so far, here and in the earlier stores."""

@@ -179,13 +179,13 @@ def fast_log(value: np.float32) -> np.float32:
 
 
 @intrinsic
-def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, *map(cgutils.int32_t, (1, 3, 1))])  # for writing, keep it close, data
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (1, 3, 1))])  # for writing, keep it close, data
 
     return types.void(array, index), emit
 
@@ -215,7 +215,7 @@ def _push(
             times[np.uint64(count)] = max(t[i] - origin, empty)
             count += (top <= y[i]) & (y[i] < bottom)
         for j in range(count):
-            _prefetch(slots, np.uint64(places[j + _LOOK_AHEAD]))
+            prefetch(slots, np.uint64(places[j + _LOOK_AHEAD]))
             first = np.uint64(places[j])
             for k in range(len(depth) - 1, 0, -1):
                 slots[first + np.uint64(k)] = slots[first + np.uint64(k - 1)]
