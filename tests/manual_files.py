@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 
+import tore_core as tc
 from tests.formats import samples
 from tests.tasks import people
 from tore_core.formats.inivation.aedat4_packets import PacketFile
@@ -50,6 +51,8 @@ def make_files(folder):
     for name in "00001", "00002", "N-MNIST/Train/5/00001", "more-gestures/0/a", "more-gestures/1/b":
         at(f"{name}.bin").write_bytes(digit)
 
+    at("hot.txt").write_text("1,1\n")
+    tc.save_filters(at("chain.json"), [("mask", {"file": at("hot.txt")}), "refractory"])
     np.save(at("rig.npy"), [people.camera(-0.7), people.camera(0.7)])
     at("calib.txt").write_text("40 40 24 16 -0.3 0.1 0 0 0")
     lens = "resolution: [346, 260], intrinsics: [250, 250, 173, 130], distortion_model: radtan"

@@ -1,10 +1,14 @@
 from .errors import ToreError as ToreError
 from .export.tensors import write_tensors as write_tensors
+from .filters.base import Filter as Filter
 from .filters.denoise.denoiser import Denoiser as Denoiser
-from .filters.table import filter as filter
+from .filters.pixel_lists import save_hot_pixels as save_hot_pixels
+from .filters.shares import kept_share as kept_share
 from .formats.calibration.files import read_calibrations as read_calibrations
 from .formats.calibration.nearby import find_calibration as find_calibration
 from .live.stream import connect as connect
+from .pipeline.chains import filter as filter
+from .pipeline.chains import save_filters as save_filters
 from .pipeline.opening import open as open
 from .pipeline.opening import read_events as read_events
 from .recording.arrays import from_arrays as from_arrays

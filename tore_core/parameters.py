@@ -1,10 +1,12 @@
 """Parameters, declared once: validation, `-p` options, sliders and help all come from these."""
 
 import os
+import re
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -141,6 +143,56 @@ class File(Parameter):
 
     def format(self, value: Any) -> str:
         return value or ""
+
+
+@dataclass(frozen=True)
+class Rows(Parameter):
+    """Any number of rows of whole numbers, as a tuple of tuples. In text, spaces or semicolons part them."""
+
+    lowest: ClassVar[tuple[int, ...]]  # for each column
+    pattern: ClassVar[str]  # one row as text
+    columns: ClassVar[str]
+    example: ClassVar[str]
+
+    def check(self, value: Any) -> tuple[tuple[int, ...], ...]:
+        if isinstance(value, str):
+            return self.parse(value)
+        try:
+            rows = np.array(() if value is None else list(value))
+        except (TypeError, ValueError):
+            rows = np.array([None])
+        if not len(rows):
+            return ()
+        rows = rows[None] if rows.ndim == 1 else rows
+        numbers = rows.dtype.kind in "iuf" and rows.shape[1:] == (len(self.lowest),)
+        if not (numbers and ((rows >= self.lowest) & (rows < 1 << 16) & (rows == rows.round())).all()):
+            raise self._refusal(f"a list of {self.columns} in whole pixels", " ".join(reprlib.repr(value).split()))
+        return tuple(map(tuple, rows.astype(np.int64).tolist()))
+
+    def parse(self, text: str) -> tuple[tuple[int, ...], ...]:
+        names, rows = re.findall(r"{(\d)}", self.pattern), []
+        row = re.compile(re.sub(r"\\{\d\\}", r"([0-9]{1,9})", re.escape(self.pattern)))
+        for word in re.sub(r"[;()]", " ", re.sub(r"\s*,\s*", ",", text.lower().replace("×", "x"))).split():
+            if match := row.fullmatch(word):
+                rows.append([int(number) for _, number in sorted(zip(names, match.groups(), strict=True))])
+            elif word != ",":
+                raise self._refusal(f"written as {self.example}", reprlib.repr(word))
+        return self.check(rows)
+
+    def format(self, value: Any) -> str:
+        return " ".join(self.pattern.format(*row) for row in value)
+
+
+@dataclass(frozen=True)
+class Rectangles(Rows):
+    lowest, columns = (0, 0, 1, 1), "(left, top, width, height)"
+    pattern, example = "{2}x{3}+{0}+{1}", "WIDTHxHEIGHT+LEFT+TOP, such as 20x10+4+2, with spaces between them"
+
+
+@dataclass(frozen=True)
+class Pixels(Rows):
+    lowest, columns = (0, 0), "(x, y)"
+    pattern, example = "{0},{1}", "X,Y, such as 3,4, with spaces between them"
 
 
 def find(parameters: Iterable[Parameter], name: str) -> Parameter:

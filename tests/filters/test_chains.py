@@ -1,6 +1,7 @@
 """Any chain of filters equals plain NumPy applied to the whole recording, on files and on snapshots."""
 
 import pickle
+import tracemalloc
 import weakref
 from dataclasses import dataclass, replace
 
@@ -12,9 +13,11 @@ from hypothesis import strategies as st
 import tore_core as tc
 from tests import oracles
 from tests.filters.denoise.samples import same_events, use_blocks_of
+from tests.filters.own_filters import Echoes, Transpose
 from tore_core.analysis.overview import overview_rates
 from tore_core.analysis.pixel import pixel_events
 from tore_core.filters.denoise.store import ScoreStore
+from tore_core.formats.cache import store
 from tore_core.recording.cache import Cache
 
 COUNT, GAP = 600, 40
@@ -26,6 +29,9 @@ STEPS = st.one_of(
         st.just("polarity"),
         st.fixed_dictionaries({"keep": st.sampled_from(["both", "on", "off"]), "invert": st.booleans()}),
     ),
+    st.tuples(st.just("downsample"), st.fixed_dictionaries({"factor": st.integers(1, 3)})),
+    st.tuples(st.just("mask"), st.tuples(st.integers(0, 99), st.booleans(), st.booleans())),
+    st.sampled_from([(Echoes, {"gap": GAP}), (Transpose, {})]),
     st.sampled_from([("baf", {"window": GAP}), ("stcf", {"window": GAP, "neighbours": 2})]),
     st.sampled_from([("refractory", {"period": GAP}), ("fsae", {"tau_minus": GAP})]),
     st.tuples(st.sampled_from(["ie", "ie+te"]), st.just({"tau_minus": GAP, "tau_plus": GAP})),
@@ -69,6 +75,20 @@ def oracle(recording, chain):
         elif name == "polarity":
             keep = np.isin(p, {"both": [0, 1], "on": [1], "off": [0]}[values["keep"]])
             rows[3] ^= values["invert"]
+        elif name == "downsample":
+            n = values["factor"]
+            means = [[image[j : j + n, i : i + n].mean() for i in range(0, width, n)] for j in range(0, height, n)]
+            rows[1:3], image = (x // n, y // n), np.floor(np.add(means, 0.5)).astype(np.uint8)
+        elif name == "mask":
+            (left, top), *pixels = np.random.default_rng(values[0]).integers(0, (width, height), (4, 2)).tolist()
+            values = {"rectangles": [(left, top, 3, 2)], "pixels": pixels, "invert": values[1], "frames": values[2]}
+            named = [*pixels, *([left + i, top + j] for i in range(3) for j in range(2))]
+            stays = np.array([[([i, j] in named) == values["invert"] for i in range(width)] for j in range(height)])
+            keep, image = stays[y, x], image * stays if values["frames"] else image
+        elif name is Transpose:
+            rows[1:3], image = (y.copy(), x.copy()), image.T
+        elif name is Echoes:
+            keep = ~denoised("refractory", t, x, y, p)
         else:
             keep = denoised(name, t, x, y, p)
         rows = rows[:, keep]
@@ -144,10 +164,13 @@ def test_a_chain_on_a_stream_that_drops_events_or_a_file_that_loads(chain, step,
                 pass
             result = result.preview() if preview else result
             start, end = part.start + 1, part.end - max(result.reach.ahead, 1)
+            if part.dropped and any(name is Echoes for name, _ in chain):  # it is asked again, with what is left
+                start += GAP * len(chain)
             assert result.is_exact() and same_events(result.events(start, end), expected.events(start, end))
-            if end - 151 > part.start:
+            if end - 151 >= start:
                 volume = tc.Tore(result, tau=151).at(end)
                 np.testing.assert_allclose(volume, oracles.tore(plain, end, tau=151), atol=1e-5)
+            assert np.array_equal(result.frames[0], expected.image)
             earlier.append(weakref.ref(part))
             assert not any(each() for each in earlier[:-1])
         if not live:
@@ -163,6 +186,39 @@ def test_changing_a_late_filter_scores_no_earlier_one_again(monkeypatch):
                 filtered(whole, [("baf", {}), ("flip", {}), ("refractory", {"period": period, "threshold": threshold})])
             )
     assert len(stores) == len(set(stores)) == 3
+
+
+def test_the_quick_filters_after_a_change_never_run_the_earlier_slow_ones(monkeypatch):
+    whole, early = scene(), [("hot", {}), ("refractory", {"period": GAP}), ("baf", {"window": GAP})]
+    assert len(filtered(whole, early))
+    monkeypatch.setattr(ScoreStore, "put", lambda *_: pytest.fail("scored again"))
+    for late in (("crop", {"left": 1}), ("crop", {"left": 2}), ("mask", {"pixels": [(1, 1)]}), ("downsample", {})):
+        assert len(filtered(whole, [*early, late]))
+
+
+def test_a_chain_on_a_mapped_file_takes_less_memory_than_any_column(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORE_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(store, "MEMORY_BYTES", 1 << 20)
+    use_blocks_of(monkeypatch, 1 << 13)
+    count = 2_000_000
+    t, (x, y, p) = np.arange(count) * 5, np.random.default_rng(0).integers(0, (64, 48, 2), (count, 3), np.uint8).T
+    np.savez(tmp_path / "a.npz", t=t, x=x, y=y, p=p, width=64, height=48)
+    mask, period = ("mask", {"rectangles": [(0, 0, 9, 9)]}), ("refractory", {"period": 900})
+    chain = [mask, ("hot", {}), period, ("baf", {"window": 900}), ("crop", {"left": 3}), ("downsample", {})]
+
+    def measured(recording):
+        result = filtered(recording, chain)
+        return tc.Tore(result, tau=9_000).at(7_000_000), [int(run.t.sum()) for run in result.chunks(size=1 << 13)]
+
+    expected, mapped = measured(tc.from_arrays(t=t, x=x, y=y, p=p, width=64, height=48)), tc.open(tmp_path / "a.npz")
+    tracemalloc.start()
+    try:
+        volume, sums = measured(mapped)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert mapped.cache.folder and peak < 2 * count
+    assert np.array_equal(volume, expected[0]) and sums == expected[1] and all(sums)
 
 
 def test_a_preview_stays_the_same_object_until_what_it_needs_is_scored(monkeypatch):
@@ -208,6 +264,9 @@ def test_the_overview_of_a_long_filtered_recording_is_estimated_from_few_events(
         ("crop", {"top": 1, "height": 5}, "inside the 7×5"),
         ("rotate", {"degrees": 45}, "one of 0, 90"),
         ("baf", {"model": "a.onnx"}, "no parameter"),
+        ("downsample", {"factor": 0}, "from 1 to 64"),
+        ("mask", {"pixels": [(7, 0)]}, r"pixel \(7, 0\) lies outside the 7×5"),
+        ("mask", {"rectangles": [(0, 5, 1, 1)]}, "outside the 7×5"),
         ("fast", {"model": 3}, "file's name"),
     ],
 )

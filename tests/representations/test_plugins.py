@@ -42,9 +42,9 @@ def installed(tmp_path, monkeypatch):
     (tmp_path / "busy-1.dist-info/entry_points.txt").write_text(ENTRIES)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
-    vars(REPRESENTATIONS).clear()
+    vars(REPRESENTATIONS).pop("_loaded", None)
     yield
-    vars(REPRESENTATIONS).clear()
+    vars(REPRESENTATIONS).pop("_loaded", None)
 
 
 def test_a_plugin_needs_to_declare_nothing_about_its_looks():

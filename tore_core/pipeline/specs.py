@@ -3,7 +3,7 @@
 A spec's *node* is the public object that a Python user would build for it, such as `tc.Tore(recording, k=4)`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -27,18 +27,27 @@ class FilterSpec(Struct, frozen=True, omit_defaults=True):
     name: str
     values: dict[str, Any] = {}
     files: dict[str, str] = {}  # the values that are paths
+    enabled: bool = True  # one that is switched off is saved with its chain, but is left out of an `EventsSpec`
 
     @classmethod
-    def of(cls, name: str, given: Mapping[str, Any] | None = None) -> "FilterSpec":
+    def of(cls, name: str, given: Mapping[str, Any] | None = None, enabled: bool = True) -> "FilterSpec":
         """With every value checked and filled in."""
         kind = filters.find(name)
         values = kind.check(given or {})
         paths = {each.name: values.pop(each.name) for each in kind.parameters if isinstance(each, File)}
-        return cls(kind.name, values, {key: str(Path(path).absolute()) for key, path in paths.items() if path})
+        files = {key: str(Path(path).absolute()) for key, path in paths.items() if path}
+        return cls(kind.name, values, files, enabled)
 
     @property
     def keywords(self) -> dict[str, Any]:
         return self.values | self.files
+
+    def with_paths(self, change: Callable[[str], str]) -> "FilterSpec":
+        return msgspec.structs.replace(self, files={key: change(path) for key, path in self.files.items()})
+
+
+def enabled(chain: Iterable[FilterSpec]) -> tuple[FilterSpec, ...]:
+    return tuple(each for each in chain if each.enabled)
 
 
 class Spec(Struct, frozen=True, eq=False, dict=True, omit_defaults=True, tag_field="kind"):

@@ -9,6 +9,7 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Parameter, check_time, resolve
+from tore_core.plugins import describe
 from tore_core.recording.reach import EVERYTHING, Reach
 from tore_core.recording.recording import Recording, check_recording
 
@@ -45,11 +46,7 @@ class Representation:
     unit: str = ""
 
     def __init_subclass__(cls) -> None:
-        declared = vars(cls)
-        if "name" in declared and "title" not in declared:
-            cls.title = str(cls.name).replace("_", " ").capitalize()
-        if "name" in declared and "help" not in declared:
-            cls.help = (cls.__doc__ or "").strip().partition("\n")[0]
+        describe(cls)
 
     def __init__(self, recording: Recording, **given: Any) -> None:
         self.recording = check_recording(recording, type(self).__name__)

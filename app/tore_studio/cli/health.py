@@ -6,6 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tore_core.analysis.health import check_health
+from tore_core.atomic import check_output
+from tore_core.filters.pixel_lists import write_pixels
 from tore_core.units import format_clock, format_count
 from tore_studio.cli.arguments.inputs import add_filtered_reading, events_spec, new_evaluator
 from tore_studio.cli.arguments.options import fraction_bar
@@ -14,13 +16,23 @@ from tore_studio.cli.arguments.options import fraction_bar
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a recording")
     parser.add_argument("--json", action="store_true", help="print JSON, with times on the recording's own clock")
+    parser.add_argument(
+        "--hot-pixels", type=Path, metavar="OUT", help="save them as a list, for --filter mask:file=OUT"
+    )
+    parser.add_argument("--force", action="store_true", help="replace that list if it exists")
     add_filtered_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    recording = new_evaluator().node(events_spec(arguments.file, arguments))
+    events = events_spec(arguments.file, arguments)
+    inputs = [arguments.file, *events.all_files()]
+    if arguments.hot_pixels:
+        check_output(arguments.hot_pixels, arguments.force, inputs)
+    recording = new_evaluator().node(events)
     with fraction_bar() as progress:
         health = check_health(recording, progress)
+    if arguments.hot_pixels:
+        write_pixels(arguments.hot_pixels, health.hot, arguments.force, [*inputs, recording.source.path])
     silent = int((health.activity.sum(0) == 0).sum())
     mean, peak = health.events / (recording.end - recording.start) * 1e6, float(health.rates.per_second.sum(0).max())
     if arguments.json:

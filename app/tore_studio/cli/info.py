@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from tore_core.filters.shares import Share
 from tore_core.formats.calibration.choice import title
 from tore_core.formats.calibration.nearby import find_calibration
+from tore_core.pipeline.chains import filter_shares
 from tore_core.pipeline.settings_text import command_line
 from tore_core.recording.notes import printable
 from tore_core.recording.recording import Recording
@@ -25,7 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     evaluator = new_evaluator(may_be_empty=True, with_notes=False)  # the notes come below
-    facts = summary(evaluator.node(events_spec(arguments.file, arguments)))
+    facts = summary(evaluator.node(events := events_spec(arguments.file, arguments)))
+    if events.filters:  # the summary has run them all, so every share is known
+        shares = zip(events.filters, filter_shares(evaluator, events), strict=True)
+        facts["filters"] = [
+            {"name": each.name, "kept_share": share.value, "exact": share.exact} for each, share in shares
+        ]
     if arguments.json:
         print(json.dumps(facts, indent=2))
         return
@@ -83,5 +90,9 @@ def _rows(facts: dict[str, Any], details: bool) -> list[tuple[str, str]]:
     if found := facts["calibration"]:
         where = Path(found["file"]).name if found["file"] else "its own camera_info"
         rows.append(("Lens", f"{where} ({found['camera']}): use it with {command_line(['--filter', found['filter']])}"))
+    for each in facts.get("filters", ()):
+        share = Share(each["kept_share"], each["exact"], True)
+        kept = "gets no events" if share.value is None else f"keeps {share}"
+        rows.append(("Filter", f"{each['name']} {kept}{'' if share.exact else ' (from a sample)'}"))
     rows += [("Detail", f"{name}: {value}") for name, value in facts["details"].items() if details]
     return rows + [("Note", note) for note in facts["notes"]]

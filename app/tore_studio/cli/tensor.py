@@ -1,8 +1,6 @@
 """`tore tensor`: a representation, or any array that a spec describes, at chosen times."""
 
 import argparse
-import sys
-import textwrap
 from typing import Any
 
 from tore_core.atomic import check_output
@@ -11,7 +9,6 @@ from tore_core.export.jobs import TensorExport
 from tore_core.export.moments import STEP, span
 from tore_core.export.tensors import DTYPE, check_request
 from tore_core.formats.opening import is_small
-from tore_core.parameters import Choice
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.opening import open_small
 from tore_core.pipeline.specs import RepresentationSpec, SourceSpec, Spec, from_json
@@ -27,6 +24,7 @@ from tore_studio.cli.arguments.options import (
     add_range,
     parameter_values,
     print_notes,
+    print_table,
     run_export,
     time_argument,
     time_range,
@@ -129,14 +127,5 @@ def _evaluator(source: SourceSpec, arguments: argparse.Namespace) -> Evaluator:
 
 class _List(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
-        for name, kind in REPRESENTATIONS.items():
-            print(f"{name}: {kind.help}")
-            for each in kind.parameters:
-                choices = f" ({', '.join(each.choices)})" if isinstance(each, Choice) else ""
-                default = f"  {each.name}={each.format(each.default).replace(' ', '')}"
-                print(
-                    textwrap.fill(each.help + choices, 110, initial_indent=f"{default:25} ", subsequent_indent=" " * 26)
-                )
-        sys.stdout.flush()
-        print_notes(REPRESENTATIONS.notes)
+        print_table(REPRESENTATIONS)
         parser.exit()

@@ -7,8 +7,7 @@ from typing import Any
 
 from tore_core.errors import ParameterError
 from tore_core.formats.options import OPTIONS, check_options
-from tore_core.pipeline.settings_text import parse_filter
-from tore_core.pipeline.specs import FilterSpec
+from tore_core.pipeline.chains import as_chain
 from tore_core.recording.recording import Recording
 from tore_studio.document import storage
 from tore_studio.document.workspace import MAX_INPUTS
@@ -55,19 +54,6 @@ def workspace_file(locations: list[str | Recording]) -> Path | None:
     return None
 
 
-def filters_of(given: Filter | Iterable[Filter] | None) -> list[FilterSpec]:
-    def spec(each: Any) -> FilterSpec:
-        match each:
-            case str():
-                return parse_filter(each)
-            case (str(name), Mapping() as values):
-                return FilterSpec.of(name, values)
-        raise ParameterError(f'A filter is a text such as "flip:axis=x", or a name and a dict, not {each!r}.')
-
-    filters = listed(given)
-    return [spec(given)] if len(filters) == 2 and isinstance(filters[1], Mapping) else list(map(spec, filters))
-
-
 def layout_of(
     views: str | Iterable[str] | None = None,
     *,
@@ -89,7 +75,7 @@ def layout_of(
         preset,
         across,
         parameters,
-        filters_of(filters),
+        as_chain(filters),
         list(map(path_of, listed(models))),
         denoise,
         denoise_threshold=denoise_threshold,

@@ -13,6 +13,7 @@ from tore_core.errors import ParameterError
 from tore_core.export.jobs import RecordingExport, TensorExport, VideoExport
 from tore_core.export.video_plan import VIDEO_PARAMETERS, VideoSettings
 from tore_core.parameters import Integer, check_time, find, resolve
+from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import FilterSpec
 from tore_studio.document import arrange
 from tore_studio.document.workspace import Input, Panel, Workspace
@@ -114,7 +115,7 @@ class Viewer:
 
     @filters.setter
     def filters(self, given: Filter | Iterable[Filter] | None) -> None:
-        chain = tuple(arguments.filters_of(given))
+        chain = as_chain(given)
         self._session.edit(lambda now: replace(now, inputs=tuple(replace(each, filters=chain) for each in now.inputs)))
 
     def add_filter(self, name: str, *, recording: int = 0, **values: Any) -> None:

@@ -8,15 +8,15 @@ from typing import Any
 
 from tore_core.errors import ParameterError
 from tore_core.filters.denoise.methods import METHOD, THRESHOLD
-from tore_core.filters.table import FILTERS
+from tore_core.filters.table import BUILT_IN, FILTERS
 from tore_core.formats.options import OPTIONS
 from tore_core.parameters import Choice, Parameter, Switch
+from tore_core.pipeline.chains import as_chain, load_filters
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.opening import load
-from tore_core.pipeline.settings_text import parse_filter
-from tore_core.pipeline.specs import EventsSpec, FilterSpec, ModelSpec, SourceSpec
+from tore_core.pipeline.specs import EventsSpec, FilterSpec, ModelSpec, SourceSpec, enabled
 from tore_core.recording.recording import Recording
-from tore_studio.cli.arguments.options import fraction_bar, print_notes
+from tore_studio.cli.arguments.options import fraction_bar, print_notes, print_table
 
 _METAVARS = {"size": "WxH", "stream": "STREAM", "columns": "ORDER", "time_unit": "UNIT", "pixel_steps": "N"}
 
@@ -36,18 +36,45 @@ def add_method(parser: argparse._ActionsContainer, flag: str, help: str) -> None
 
 def add_filtered_reading(parser: argparse.ArgumentParser) -> None:
     add_reading(parser)
-    parser.add_argument_group("filters").add_argument(
+    group = parser.add_argument_group("filters")
+    group.add_argument(
         "--filter",
         action=_AddFilter,
         default=(),
         metavar="NAME[:KEY=VALUE,…]",
-        help=f"as in flip:axis=x; several apply in order: {', '.join(FILTERS)}",
+        help=f"as in flip:axis=x; several apply in order: {', '.join(BUILT_IN)}",
+    )
+    group.add_argument(
+        "--filters",
+        action=_AddChain,
+        dest="filter",
+        default=(),
+        metavar="FILE",
+        help="a saved chain of filters, which applies at this place among the others",
+    )
+    group.add_argument(
+        "--list-filters",
+        action=_ListFilters,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="list the filters with their parameters",
     )
 
 
 class _AddFilter(argparse.Action):
     def __call__(self, parser: Any, arguments: argparse.Namespace, text: Any, *_: Any) -> None:
-        arguments.filter += (parse_filter(text),)
+        arguments.filter += enabled(as_chain(text))
+
+
+class _AddChain(argparse.Action):
+    def __call__(self, parser: Any, arguments: argparse.Namespace, text: Any, *_: Any) -> None:
+        arguments.filter += enabled(load_filters(text))
+
+
+class _ListFilters(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
+        print_table(FILTERS)
+        parser.exit()
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +11,10 @@ from typing import Any
 from tqdm import tqdm
 
 from tore_core.errors import ParameterError
-from tore_core.parameters import Parameter, find
+from tore_core.parameters import Choice, Parameter, find
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.settings_text import split_pairs
+from tore_core.plugins import PluginTable
 from tore_core.recording.recording import Recording
 from tore_core.units import format_duration, parse_time
 
@@ -65,6 +67,18 @@ def parameter_values(arguments: argparse.Namespace, parameters: tuple[Parameter,
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
+
+
+def print_table(table: PluginTable) -> None:
+    """Each representation or filter with its parameters, and then why any plugin was left out."""
+    for name, kind in table.items():
+        print(f"{name}: {kind.help}")
+        for each in kind.parameters:
+            choices = f" ({', '.join(each.choices)})" if isinstance(each, Choice) else ""
+            default = f"  {each.name}={each.format(each.default).replace(' ', '')}"
+            print(textwrap.fill(each.help + choices, 110, initial_indent=f"{default:25} ", subsequent_indent=" " * 26))
+    sys.stdout.flush()
+    print_notes(table.notes)
 
 
 def progress_bar(total: float, unit: str) -> tqdm:
