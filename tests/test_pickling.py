@@ -17,7 +17,7 @@ from tore_core.inference.runner import shipped
 from tore_core.parameters import Choice, Switch
 
 CLASSES = [name for name in tc.__all__ if isinstance(getattr(tc, name), type)]
-BASES = ("Representation", "Windowed")  # have no values of their own
+BASES = ("Filter", "Representation", "Windowed")  # have no values of their own
 T = 90_000
 
 
