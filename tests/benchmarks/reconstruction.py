@@ -1,6 +1,7 @@
 """Reconstruction against a network of FireNet's shape, and export against the network alone."""
 
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from tests.benchmarks.firenet import firenet
 from tests.benchmarks.timing import print_row, race
 from tore_core.export.video import export_video
 from tore_core.export.video_plan import VideoSettings
+from tore_core.recording.cache import Cache
+from tore_core.recording.frames import Frames
 from tore_core.simulate.demo import demo
 from tore_core.tasks.reconstruct.scores import compare
 from tore_core.threads import CORES
@@ -45,6 +48,27 @@ def per_frame(recording, threads):
     print_row(f"{recording.width}×{recording.height}", threads, *milliseconds, *shares)
 
 
+def with_frames(recording, colour):
+    """A tiled recording's camera frames are the shipped model's pictures, which follow its events."""
+    times, view = START + 8 * STEP * np.arange(-3, 8), tc.Reconstruction(recording)
+    images = [(255 * view.at(t)).astype(np.uint8) for t in times]
+    images = [np.dstack([image] * 3) for image in images] if colour else images
+    return replace(recording, frames=Frames(images, times, np.full(len(times), 2 * STEP)), cache=Cache())
+
+
+def from_frames(recording):
+    """Eight pictures in a row, so that the work for a pair of frames counts once, as in an 8× video."""
+    views = {"past": tc.Reconstruction(recording)}
+    views |= {colour: tc.Reconstruction(with_frames(recording, colour), using="frames") for colour in (False, True)}
+
+    def video(view, index):
+        for step in range(8):
+            view.at(START + (8 * index + step) * STEP)
+
+    seconds = race({name: partial(video, view) for name, view in views.items()}, rounds=3)
+    print_row(f"{recording.width}×{recording.height}", *(f"{125 * value:.1f}" for value in seconds.values()))
+
+
 def exporting(recording, count, folder):
     ours, settings = tc.Reconstruction(recording), VideoSettings("200fps", start=START, end=START + count * STEP)
     tensor = ours.input_at(START)
@@ -77,6 +101,11 @@ def main():
     for recording in recordings.values():
         for threads in sorted({1, CORES}):
             per_frame(recording, threads)
+    print()
+    print_row("sensor", "`past`, ms", "`frames` in grey, ms", "`frames` in colour, ms")
+    print_row(*["---"] * 4)
+    for recording in recordings.values():
+        from_frames(recording)
     print()
     print_row("sensor", "network alone, frames/s", "MP4", "MKV", "npz", "PNGs")
     print_row(*["---"] * 6)

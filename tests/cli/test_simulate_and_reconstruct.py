@@ -8,6 +8,7 @@ import pytest
 import tore_core as tc
 from tests.inference.small_models import speckle
 from tore_core.formats.writing import write
+from tore_core.tasks.reconstruct.flicker import steadiness
 from tore_studio.cli.main import main
 
 
@@ -70,7 +71,8 @@ def test_reconstruct_and_evaluate(capsys):
     assert tore("evaluate . --task reconstruct --json") == 0
     output = capsys.readouterr()
     mse, ssim = np.mean([reconstruction.compare(3), reconstruction.compare(4)], 0)
-    assert json.loads(output.out) == [{"file": "in.npz", "frames": 2, "mse": mse, "ssim": ssim}]
+    steady = steadiness(reconstruction.at, reconstruction.recording.frames.t)
+    assert json.loads(output.out) == [{"file": "in.npz", "frames": 2, "mse": mse, "ssim": ssim, **steady}]
     assert "out.npz" in output.err
 
 

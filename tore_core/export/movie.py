@@ -36,8 +36,11 @@ def add_h264(container: Any, rate: Fraction, shape: tuple[int, int], quality: di
     return stream
 
 
-def add_lossless_grey(container: Any, rate: Fraction, shape: tuple[int, int]) -> Any:
-    stream = container.add_stream("ffv1", rate, width=shape[1], height=shape[0], pix_fmt="gray")
+def add_lossless(container: Any, rate: Fraction, shape: tuple[int, ...]) -> Any:
+    """For grey pictures, or RGB ones if `shape` has a third axis."""
+    stream = container.add_stream(
+        "ffv1", rate, width=shape[1], height=shape[0], pix_fmt="gray" if len(shape) == 2 else "bgr0"
+    )
     stream.codec_context.color_range = _FULL_RANGE
     return stream
 

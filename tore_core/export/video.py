@@ -32,33 +32,36 @@ def export_video(
 ) -> list[str]:
     """Write the frames that `plan_video` lists, in the format that `path` names, and return the notes.
 
-    Grey levels are the model's, with no stretching. `progress` is given the fraction done, and may raise to cancel.
+    Levels are the reconstruction's, with no stretching. `progress` is given the fraction done, and may raise to cancel.
     """
     path, settings, recording = Path(path), settings or VideoSettings(), reconstruction.recording
-    model = reconstruction.model.path
-    check_video_output(path, force, [recording.source.path, model, card_path(model)])
+    model = [reconstruction.model.path, card_path(reconstruction.model.path)] if reconstruction.model else []
+    check_video_output(path, force, [recording.source.path, *model])
     times, notes = plan_video(recording, settings)
     strip = _strip_height(recording) * settings.timestamp
-    shape = recording.height + strip, recording.width * (1 + settings.side_by_side)
+    shape = recording.height + strip, recording.width * (1 + settings.side_by_side), *reconstruction.shape[2:]
+    camera_frame = recording.frames.levels if len(shape) == 3 else recording.frames.grey
     if video_format(path) == ".mp4" and (shape[0] % 2 or shape[1] % 2):
         notes.append("H.264 needs even sides, so the last row or column is repeated.")
-    if reconstruction.outside_training:
-        notes.append("The model was fed other parameters than it was trained with.")
+    notes += reconstruction.source.notes(times)
     # Whole frames side by side use the cores better than one frame's layers split among them.
     workers = max(1, min(CORES, _PIXELS_AT_ONCE // (recording.width * recording.height)))
-    own = Reconstruction(recording, model, threads=CORES // workers, **reconstruction.overrides)
+    own = reconstruction.with_threads(CORES // workers)
 
-    def picture(t: int, tensor: np.ndarray, camera: np.ndarray | None, pack: Callable[[np.ndarray], Any]) -> Any:
-        image = own.infer(tensor)
+    def picture(t: int, given: Any, camera: np.ndarray | None, pack: Callable[[np.ndarray], Any]) -> Any:
+        image = own.infer(given)
         image = np.rint(255 * (image if camera is None else np.hstack([image, camera]))).astype(np.uint8)
-        return pack(np.vstack([image, _stamp(t - recording.start, shape[1], strip)]) if strip else image)
+        if strip:
+            stamp = _stamp(t - recording.start, shape[1], strip)
+            image = np.vstack([image, stamp if image.ndim == 2 else np.dstack([stamp] * 3)])
+        return pack(image)
 
     def frames(wanted: np.ndarray, pack: Callable[[np.ndarray], Any]) -> Iterator[Any]:
         waiting: deque[Future] = deque()
         for done in range(-workers, len(wanted)):
             if done + workers < len(wanted):
                 t = int(wanted[done + workers])
-                camera = recording.frames.grey(recording.frames.nearest(t)) if settings.side_by_side else None
+                camera = camera_frame(recording.frames.nearest(t)) if settings.side_by_side else None
                 waiting.append(pool.submit(picture, t, own.input_at(t), camera, pack))
             if done >= 0:
                 yield waiting.popleft().result()

@@ -1,4 +1,4 @@
-"""Grey frames to MP4, MKV, PNGs or `.npz`, each with the frames' times, and whole or not at all."""
+"""Grey or RGB frames to MP4, MKV, PNGs or `.npz`, each with the frames' times, and whole or not at all."""
 
 import io
 import math
@@ -13,7 +13,7 @@ from PIL import Image
 
 from tore_core.atomic import atomic_output, check_output, check_room, has_room
 from tore_core.errors import WriteError
-from tore_core.export.movie import add_h264, add_lossless_grey, movie
+from tore_core.export.movie import add_h264, add_lossless, h264_frame, movie
 from tore_core.export.npz_writer import NpzWriter
 from tore_core.export.video_plan import VideoSettings
 from tore_core.frame_folder import TIMES, check_frame_folder, frame_folder
@@ -52,7 +52,7 @@ def check_video_output(path: Path, force: bool = False, inputs: Iterable[Path | 
 
 
 def write_frames(
-    path: Path, frames: FrameSource, times: np.ndarray, shape: tuple[int, int], settings: VideoSettings, force: bool
+    path: Path, frames: FrameSource, times: np.ndarray, shape: tuple[int, ...], settings: VideoSettings, force: bool
 ) -> None:
     format = video_format(path)
     with atomic_output(path, force) if format else frame_folder(path, force) as partial:
@@ -61,7 +61,7 @@ def write_frames(
 
 
 def _write(
-    path: Path, format: str, frames: FrameSource, times: np.ndarray, shape: tuple[int, int], settings: VideoSettings
+    path: Path, format: str, frames: FrameSource, times: np.ndarray, shape: tuple[int, ...], settings: VideoSettings
 ) -> None:
     if not format:
         _write_folder(path, frames, times)
@@ -72,7 +72,7 @@ def _write(
         _write_movie(path, frames, times, shape, settings)
 
 
-def _check_room(scratch: Path, format: str, frames: FrameSource, times: np.ndarray, shape: tuple[int, int]) -> None:
+def _check_room(scratch: Path, format: str, frames: FrameSource, times: np.ndarray, shape: tuple[int, ...]) -> None:
     plain, advice = len(times) * math.prod(shape), "choose a lower rate or a shorter range"
     if format == ".npz":
         check_room(scratch, plain + times.nbytes, "The video takes", advice)
@@ -96,7 +96,7 @@ def _write_times(path: Path, times: np.ndarray) -> None:
         file.writelines(f"{index},{t}\n" for index, t in enumerate(times))
 
 
-def _write_arrays(path: Path, frames: FrameSource, times: np.ndarray, shape: tuple[int, int]) -> None:
+def _write_arrays(path: Path, frames: FrameSource, times: np.ndarray, shape: tuple[int, ...]) -> None:
     with closing(NpzWriter(path, compress=False)) as writer:
         writer.put("t", times)
         with writer.stream("frames", (len(times), *shape), np.dtype(np.uint8)) as append:
@@ -118,7 +118,7 @@ def _png(image: np.ndarray) -> bytes:
 
 
 def _write_movie(
-    path: Path, frames: FrameSource, times: np.ndarray, shape: tuple[int, int], settings: VideoSettings
+    path: Path, frames: FrameSource, times: np.ndarray, shape: tuple[int, ...], settings: VideoSettings
 ) -> None:
     import av
 
@@ -129,14 +129,19 @@ def _write_movie(
         # Stamps must differ, which they do not when a rate outruns the clock.
         stamps, unit = np.maximum.accumulate(times - times[0] - stamps) + stamps, Fraction(1, 10**6)
         rate = 1 / (unit * round(stamps[-1] / (len(times) - 1)))
+
+    def pack(image: np.ndarray) -> Any:
+        if lossless:
+            return av.VideoFrame.from_ndarray(image, "gray" if image.ndim == 2 else "rgb24")
+        return av.VideoFrame.from_ndarray(_yuv(image), "yuv420p") if image.ndim == 2 else h264_frame(image)
+
     with movie(path) as container:
         if lossless:
-            stream = add_lossless_grey(container, rate, shape)
+            stream = add_lossless(container, rate, shape)
         else:  # a constant quantiser, since CRF lowers the quality as the frame rate rises
-            stream = add_h264(container, rate, shape, {"qp": "18", "bf": "0"})
+            stream = add_h264(container, rate, (shape[0], shape[1]), {"qp": "18", "bf": "0"})
         stream.codec_context.time_base = stream.time_base = unit
-        for stamp, planes in zip(stamps, frames(times, np.asarray if lossless else _yuv), strict=True):
-            frame = av.VideoFrame.from_ndarray(planes, stream.pix_fmt)
+        for stamp, frame in zip(stamps, frames(times, pack), strict=True):
             frame.pts, frame.time_base = int(stamp), unit
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # the shares of red, green and blue in grey
 _SAMPLED_PIXELS = 1 << 23
 _LEAST_SAMPLED_FRAMES = 16
 _STRAY_SHARE = 0.001
@@ -49,7 +50,7 @@ class Frames:
     def grey(self, index: int) -> np.ndarray:
         """One frame as H×W float32 from 0 to 1."""
         levels = self.levels(index)
-        return levels if levels.ndim == 2 else levels @ np.array([0.299, 0.587, 0.114], np.float32)
+        return levels if levels.ndim == 2 else levels @ LUMA
 
     @cached_property
     def _bits_in_use(self) -> int:

@@ -10,11 +10,13 @@ from tore_core.pipeline.specs import ModelSpec
 from tore_studio.cli.arguments.batching import add_batch, run_each
 from tore_studio.cli.arguments.inputs import add_input, events_spec, model_spec, new_evaluator
 from tore_studio.cli.arguments.options import add_output, add_range, run_export, time_range
+from tore_studio.cli.arguments.using import add_using, using_values
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_batch(parser, ("mp4", "mkv", "npz", "png"))
     add_output(parser, ".mp4, .mkv (lossless), .npz, or a folder for PNGs")
+    add_using(parser)
     parser.add_argument("--rate", default=RATE.default, help=f"{RATE.help} Default {RATE.default}.")
     parser.add_argument("--real-time", action="store_true", help="play as fast as it happened, not in slow motion")
     parser.add_argument("--playback", default=str(PLAYBACK.default), metavar="FPS", help=f"{PLAYBACK.help} Default 30.")
@@ -30,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _describe(arguments: argparse.Namespace) -> ModelSpec:
-    return model_spec("reconstruct", arguments.model, events_spec(arguments.file, arguments))
+    return model_spec("reconstruct", arguments.model, events_spec(arguments.file, arguments), **using_values(arguments))
 
 
 def _write(spec: ModelSpec, arguments: argparse.Namespace) -> None:

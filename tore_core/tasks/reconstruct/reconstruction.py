@@ -1,4 +1,4 @@
-"""Intensity images from events."""
+"""Intensity images at any time, from events alone or with the camera's frames."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,96 +7,92 @@ from typing import Any
 
 import numpy as np
 
-from tore_core.errors import ModelError, ParameterError
+from tore_core.errors import ParameterError
 from tore_core.inference.results import Image
-from tore_core.inference.runner import Model, shipped
+from tore_core.parameters import check_time
+from tore_core.recording.frames import LUMA
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
-from tore_core.representations.table import find
-from tore_core.representations.tore import Tore, log_scale
+from tore_core.tasks.reconstruct.network import FromNetwork
 from tore_core.tasks.reconstruct.scores import SKIPPED_FRAMES, compare
+from tore_core.tasks.reconstruct.using import USING
 from tore_core.threads import CORES
 
 
 class Reconstruction(Representation):
     """The scene's brightness: `(H, W)` from 0 to 1, a function of time alone.
 
-    The network gets the representation on its card, unless `overrides` (such as `k`, `tau` and `tau_prime`) say
-    otherwise. Its layers are fixed, so a smaller K leaves the deeper ones empty and a larger K changes nothing.
+    `using="past"` runs a network on earlier events. It gets the representation on its card, unless `overrides` (such
+    as `k`, `tau` and `tau_prime`) say otherwise. Its layers are fixed, so a smaller K leaves the deeper ones empty and
+    a larger K changes nothing.
+
+    `using="frames"` adds the events to the camera's frames on either side, and is `(H, W, 3)` if those have colour.
+    It has no `model` or `card`, and its one override is `exposure`, in µs.
     """
 
     name = "reconstruction"
     parameters = ()
 
     def __init__(
-        self, recording: Recording, model: str | PathLike[str] | None = None, *, threads: int = CORES, **overrides: Any
+        self,
+        recording: Recording,
+        model: str | PathLike[str] | None = None,
+        *,
+        using: str = USING.default,
+        threads: int = CORES,
+        **overrides: Any,
     ) -> None:
         super().__init__(recording)
-        self.model = Model(shipped("reconstruct") if model is None else model, "reconstruct", threads)
-        self.card, self.overrides = self.model.card, overrides
-        try:
-            kind = find(self.card.representation)
-            self.trained_with = kind.check(self.card.parameters)
-        except ParameterError as error:
-            raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
-        self.fed_with = kind.check(self.trained_with | overrides)
-        if kind is Tore:
-            self.fed_with["k"] = min(self.fed_with["k"], self.trained_with["k"])
-        self._source = kind(recording, **self.fed_with)
-        if not kind.dense or self._source.shape[-2:] != self.shape:
-            shapes = f"expected an image-like representation, found {kind.name}"
-            raise ModelError(f"The card of {self.model.path.name} cannot be used: {shapes}.")
-        layers = 2 * self.trained_with["k"] if kind is Tore else int(np.prod(self._source.shape[:-2]))
-        self._padding = [(extra // 2, extra - extra // 2) for extra in -np.array(self.shape) % self.card.size_multiple]
-        self.input_shape = (1, layers, *(int(n + sum(pad)) for n, pad in zip(self.shape, self._padding, strict=True)))
-        self.model.check_input(self.input_shape)
+        self.using, self.overrides = USING.check(using), overrides
+        self.source: Any  # it has `shape`, `reach`, `prepare`, `notes`, `input_at` and `infer`
+        if self.using == "frames":
+            from tore_core.tasks.reconstruct.frames.source import FromFrames
+
+            if unused := ["model"] * (model is not None) + sorted(overrides.keys() - {"exposure"}):
+                raise ParameterError(f"Reconstructing from frames runs no network: leave out {', '.join(unused)}.")
+            self.source = FromFrames(recording, **overrides)
+        elif "exposure" in overrides:
+            raise ParameterError("An exposure matters only when using frames: use those, or leave it out.")
+        else:
+            self.source = FromNetwork(recording, model, threads, **overrides)
+        self.model: Any = getattr(self.source, "model", None)
+        self.card = self.model and self.model.card
+        self.fed_with: dict[str, Any] = getattr(self.source, "fed_with", {})
+        self.outside_training: bool = getattr(self.source, "outside_training", False)
 
     def __reduce__(self) -> tuple:
-        model = self.model
-        return partial(type(self), self.recording, model.portable_path, threads=model.threads, **self.overrides), ()
+        return self._maker(self.model.threads if self.model else CORES), ()
+
+    def with_threads(self, threads: int) -> "Reconstruction":
+        return self._maker(threads)()
+
+    def _maker(self, threads: int) -> Callable[[], "Reconstruction"]:
+        model = self.model and self.model.portable_path
+        return partial(type(self), self.recording, model, using=self.using, threads=threads, **self.overrides)
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.recording.height, self.recording.width
-
-    @property
-    def outside_training(self) -> bool:
-        """Whether the overrides change what the network gets."""
-        return self.fed_with != self.trained_with
+        return self.source.shape
 
     @property
     def reach(self) -> Reach:
-        return self._source.reach
+        return self.source.reach
 
     def prepare(self) -> bool:
-        return self._source.prepare()
+        return self.source.prepare()
 
     def result(self, t: int) -> Image:
-        tensor = self.input_at(t)
-        return Image(self.infer(tensor), input=tensor)
+        given = self.input_at(t)
+        return Image(self.infer(given), input=given if self.model else None)
 
-    def input_at(self, t: int) -> np.ndarray:
-        """Exactly what the network gets: 1×C×H×W, normalised, and mirrored at the edges up to its size rule."""
-        source = self._source
-        values = source.at(t)
-        if isinstance(source, Tore) and (missing := self.trained_with["k"] - source.k):
-            empty = log_scale(source.tau, source.tau_prime, source.scale).high
-            values = np.pad(values, ((0, 0), (0, missing), (0, 0), (0, 0)), constant_values=empty)
-        values = values.reshape(1, -1, *values.shape[-2:])
-        if values.shape != self.input_shape:
-            values = np.pad(values, [(0, 0), (0, 0), *self._padding], "symmetric")
-        return self.model.normalise(values)
+    def input_at(self, t: int) -> Any:
+        """What `infer` takes. For a network it is exactly what that gets: 1×C×H×W, normalised and padded."""
+        return self.source.input_at(check_time(t))
 
-    def infer(self, tensor: np.ndarray) -> np.ndarray:
-        """The image for a tensor from `input_at`. Several threads may call it at once."""
-        output = self.model.run(tensor)
-        self.model.check_shape("output", (*(1,) * (output.ndim - 2), *tensor.shape[2:]), output.shape)
-        (top, _), (left, _) = self._padding
-        image = output.reshape(tensor.shape[2:])[top : top + self.shape[0], left : left + self.shape[1]]
-        if not np.isfinite(image).all():
-            raise ModelError(f"{self.model.path.name} is damaged: expected values from 0 to 1, found NaN or infinity.")
-        return np.clip(image, 0, 1, dtype=np.float32, casting="unsafe")
+    def infer(self, given: Any) -> np.ndarray:
+        """The image for a value of `input_at`. Several threads may call it at once."""
+        return self.source.infer(given)
 
     def _fill(self, t: int, out: np.ndarray) -> None:
         out[...] = self.infer(self.input_at(t))
@@ -105,12 +101,18 @@ class Reconstruction(Representation):
         """MSE and SSIM between camera frame `index` and `image`: by default, the reconstruction at its time."""
         frames = self.recording.frames
         frame = frames[index]
-        return compare(
-            self.at(frames.t[index]) if image is None else image, frame if frame.ndim == 2 else frames.grey(index)
-        )
+        image = self.at(frames.t[index]) if image is None else image
+        return compare(image if image.ndim == 2 else image @ LUMA, frame if frame.ndim == 2 else frames.grey(index))
 
     def score(self, progress: Callable[[float], object] | None = None) -> dict[str, Any]:
-        """`mse` and `ssim`, averaged over the camera's `frames` from the fourth on."""
+        """`mse` and `ssim`, averaged over the camera's `frames` from the fourth on.
+
+        Using frames, it is the test of `hidden_frames`, as a picture must not be scored on the frame it came from.
+        """
+        if self.using == "frames":
+            from tore_core.tasks.reconstruct.hidden_frames import score_hidden
+
+            return score_hidden(self.recording, progress, **self.overrides)
         indices, rows = range(SKIPPED_FRAMES, len(self.recording.frames)), []
         if not indices:
             raise ParameterError(f"Scoring needs more than {SKIPPED_FRAMES} camera frames: choose another recording.")

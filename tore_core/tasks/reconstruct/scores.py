@@ -1,4 +1,4 @@
-"""MSE and SSIM between a reconstruction and a camera's frame, after equalising the histogram of each."""
+"""How like a camera's frame a reconstruction is."""
 
 import numpy as np
 
@@ -19,16 +19,25 @@ def equalise(image: np.ndarray) -> np.ndarray:
 
 
 def compare(image: np.ndarray, frame: np.ndarray) -> tuple[float, float]:
-    """(MSE, SSIM) of two H×W images. SSIM is NaN for images smaller than its 11×11 window."""
+    """(MSE, SSIM) of two H×W images, after equalising the histogram of each."""
     a, b = equalise(image), equalise(frame)
     difference = a - b
-    mse = float(np.mean(difference * difference))
+    return float(np.mean(difference * difference)), ssim(a, b)
+
+
+def psnr(a: np.ndarray, b: np.ndarray) -> float:
+    """In dB, for images from 0 to 1. Equal ones get 100."""
+    return float(-10 * np.log10(max(np.mean((a - b) ** 2), 1e-10)))
+
+
+def ssim(a: np.ndarray, b: np.ndarray) -> float:
+    """NaN for images smaller than the 11×11 window."""
     if min(a.shape) <= 2 * SSIM_RADIUS:
-        return mse, float("nan")
+        return float("nan")
     mean_a, mean_b, squares, product = map(_blur, (a, b, a * a + b * b, a * b))
     both, means = 2 * mean_a * mean_b, mean_a * mean_a + mean_b * mean_b
-    ssim = (both + SSIM_C1) * (2 * product - both + SSIM_C2) / ((means + SSIM_C1) * (squares - means + SSIM_C2))
-    return mse, float(ssim.mean())
+    local = (both + SSIM_C1) * (2 * product - both + SSIM_C2) / ((means + SSIM_C1) * (squares - means + SSIM_C2))
+    return float(local.mean())
 
 
 def ssim_window() -> np.ndarray:

@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int | None:
     task = Model(arguments.model, arguments.task).card.task if arguments.model else arguments.task
+    if arguments.using and task not in (None, "reconstruct"):
+        raise ParameterError(f"--using is for reconstruction, not {task}: leave it out.")
+    task = "reconstruct" if arguments.using else task
     if task is None:
         raise ParameterError(f"Name a model with --model FILE, or a shipped one with --task ({', '.join(TASKS)}).")
     if task not in TASKS:

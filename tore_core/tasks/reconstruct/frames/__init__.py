@@ -1,0 +1,1 @@
+"""The `frames` source: pictures anchored on the camera's own frames."""

@@ -1,0 +1,73 @@
+"""The `past` source: a network on a representation of the events."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from tore_core.errors import ModelError, ParameterError
+from tore_core.inference.runner import Model, shipped
+from tore_core.recording.reach import Reach
+from tore_core.recording.recording import Recording
+from tore_core.representations.table import find
+from tore_core.representations.tore import Tore, log_scale
+
+
+class FromNetwork:
+    def __init__(self, recording: Recording, model: str | PathLike[str] | None, threads: int, **overrides: Any) -> None:
+        self.shape: tuple[int, ...] = recording.height, recording.width
+        self.model = Model(shipped("reconstruct") if model is None else model, "reconstruct", threads)
+        self.card = self.model.card
+        try:
+            kind = find(self.card.representation)
+            self.trained_with = kind.check(self.card.parameters)
+        except ParameterError as error:
+            raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
+        self.fed_with = kind.check(self.trained_with | overrides)
+        if kind is Tore:
+            self.fed_with["k"] = min(self.fed_with["k"], self.trained_with["k"])
+        self._source = kind(recording, **self.fed_with)
+        if not kind.dense or self._source.shape[-2:] != self.shape:
+            shapes = f"expected an image-like representation, found {kind.name}"
+            raise ModelError(f"The card of {self.model.path.name} cannot be used: {shapes}.")
+        layers = 2 * self.trained_with["k"] if kind is Tore else int(np.prod(self._source.shape[:-2]))
+        self._padding = [(extra // 2, extra - extra // 2) for extra in -np.array(self.shape) % self.card.size_multiple]
+        self.input_shape = (1, layers, *(int(n + sum(pad)) for n, pad in zip(self.shape, self._padding, strict=True)))
+        self.model.check_input(self.input_shape)
+
+    @property
+    def outside_training(self) -> bool:
+        """Whether the overrides change what the network gets."""
+        return self.fed_with != self.trained_with
+
+    @property
+    def reach(self) -> Reach:
+        return self._source.reach
+
+    def prepare(self) -> bool:
+        return self._source.prepare()
+
+    def notes(self, times: np.ndarray) -> list[str]:
+        return ["The model was fed other parameters than it was trained with."] * self.outside_training
+
+    def input_at(self, t: int) -> np.ndarray:
+        """Exactly what the network gets: 1×C×H×W, normalised, and mirrored at the edges up to its size rule."""
+        source = self._source
+        values = source.at(t)
+        if isinstance(source, Tore) and (missing := self.trained_with["k"] - source.k):
+            empty = log_scale(source.tau, source.tau_prime, source.scale).high
+            values = np.pad(values, ((0, 0), (0, missing), (0, 0), (0, 0)), constant_values=empty)
+        values = values.reshape(1, -1, *values.shape[-2:])
+        if values.shape != self.input_shape:
+            values = np.pad(values, [(0, 0), (0, 0), *self._padding], "symmetric")
+        return self.model.normalise(values)
+
+    def infer(self, tensor: np.ndarray) -> np.ndarray:
+        """The image for a tensor from `input_at`."""
+        output = self.model.run(tensor)
+        self.model.check_shape("output", (*(1,) * (output.ndim - 2), *tensor.shape[2:]), output.shape)
+        (top, _), (left, _) = self._padding
+        image = output.reshape(tensor.shape[2:])[top : top + self.shape[0], left : left + self.shape[1]]
+        if not np.isfinite(image).all():
+            raise ModelError(f"{self.model.path.name} is damaged: expected values from 0 to 1, found NaN or infinity.")
+        return np.clip(image, 0, 1, dtype=np.float32, casting="unsafe")
