@@ -54,6 +54,9 @@ class Thresholded(Filtered):
     def unjudged(self) -> Recording:
         return self.parent.unjudged
 
+    def count(self, first: int, last: int) -> int:
+        return sum(map(len, self.chunks(first, last)))  # runs that are long enough for a network to use every core
+
     def run(self, first: int, last: int, step: int = 1) -> Run:
         """Where all is scored, the scores also say what the denoising filters just before dropped."""
         source, last = self.parent, min(last, self.stop)
