@@ -36,6 +36,8 @@ def test_a_slow_filter_is_never_made_to_judge(monkeypatch):
     clean = tc.filter(whole := scene(), "baf", window=GAP)
     part, kept = tc.filter(clean, "crop", left=2), oracle(whole, [("baf", {})])[0].rows[4]
     assert tc.kept_share(whole, clean) == tc.kept_share(clean, part) == Share(None, False, False)
+    for each in (clean, part):
+        assert tc.kept_share(each, tc.filter(each, "downsample")) == Share(1.0, True, True)
     clean.denoiser.complete(0, 200)
     with monkeypatch.context() as patch:
         patch.setattr(ScoreStore, "put", lambda *_: pytest.fail("it scored"))

@@ -5,6 +5,7 @@ from functools import partial
 from math import inf
 
 from tore_core.errors import ParameterError
+from tore_core.recording.moved import Moved
 from tore_core.recording.recording import Recording, check_recording
 
 EXACT_EVENTS = 1 << 22  # up to so many are all counted
@@ -35,7 +36,7 @@ def kept_share(before: Recording, after: Recording) -> Share:
     first, last = after.positions()
     if first != before.dropped or last > before.stop or (after.complete and last != before.stop):
         raise ParameterError("kept_share needs a recording, and then what filters made of that one.")
-    if not after.thinned:
+    if not after.thinned or _only_moves(before, after):
         return Share(1.0, True, True)
     stretches = _stretches(first, last)
     judged = [each for each in stretches if after.judge(*each, -inf)]
@@ -44,12 +45,17 @@ def kept_share(before: Recording, after: Recording) -> Share:
     return Share(kept / reached if reached else None, done and last - first <= EXACT_EVENTS, done and after.complete)
 
 
+def _only_moves(before: Recording, after: Recording) -> bool:
+    base, done = (before.parent, before.moves) if isinstance(before, Moved) else (before, ())
+    return isinstance(after, Moved) and after.parent is base and not any(m.drops for m in after.moves[len(done) :])
+
+
 def _stretches(first: int, last: int) -> list[tuple[int, int]]:
     if last - first <= EXACT_EVENTS:
         return [(at, min(at + _EXACT_STRETCH, last)) for at in range(first, last, _EXACT_STRETCH)]
     # One from each equal part, at a place that varies: even steps could beat with a flickering lamp.
     part = (last - first) // _SAMPLES
-    starts = (first + index * part + int(index * 0.618034 % 1 * (part - _SAMPLE)) for index in range(_SAMPLES))
+    starts = (first + index * part + int((index + 1) * 0.618034 % 1 * (part - _SAMPLE)) for index in range(_SAMPLES))
     return [(at, at + _SAMPLE) for at in starts]
 
 
