@@ -196,7 +196,7 @@ class Pixels(Rows):
 
 
 def find(parameters: Iterable[Parameter], name: str) -> Parameter:
-    others = {}
+    others: dict[str, None] = {}
     for parameter in parameters:
         if parameter.name == name:
             return parameter
