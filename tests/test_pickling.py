@@ -15,6 +15,7 @@ from tests.tasks import people
 from tore_core.inference.card import read_card
 from tore_core.inference.runner import shipped
 from tore_core.parameters import Choice, Switch
+from tore_core.recording.lenses import Equidistant
 
 CLASSES = [name for name in tc.__all__ if isinstance(getattr(tc, name), type)]
 BASES = ("Filter", "Representation", "Windowed")  # have no values of their own
@@ -61,6 +62,14 @@ def case(name):
             return recording.events(50), recording.events(), lambda each: each.columns
         case "ToreError" | "ReadWarning":
             return kind("Words."), kind(), str
+        case "Calibration":
+            matrix = [[200, 0, 120], [0, 210, 90], [0, 0, 1]]
+            mine = kind(matrix=matrix, lens=Equidistant((0.1, 0.02, 0, 0)), pose=np.eye(4))
+            return (
+                mine,
+                kind(matrix=matrix),
+                lambda each: (each.matrix, each.lens.name, each.lens.coefficients, each.pose),
+            )
         case "Transform":
             return kind("tore", (40, 30), k=2), kind("tore"), lambda each: each(recording)
         case "Denoiser":

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 import tore_core as tc
 from tests.formats import samples
 from tests.formats.samples import assert_same, noted
-from tore_core.recording import intake as module
-from tore_core.recording.intake import Intake
+from tore_core.recording.intake import intake as module
+from tore_core.recording.intake.intake import Intake
 
 
 def taken(run, block=10**9):

@@ -8,7 +8,7 @@ from tests.formats import samples
 from tests.formats.samples import assert_same, noted
 from tore_core.formats import opening, reading
 from tore_core.formats.options import AmbiguousError
-from tore_core.recording.intake import Intake
+from tore_core.recording.intake.intake import Intake
 
 SIZE = (346, 260)
 DATE = 1_700_000_000_000_000

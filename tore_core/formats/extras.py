@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tore_core.recording.clock import Clock
 from tore_core.recording.frames import Frames
+from tore_core.recording.intake.clock import Clock
+from tore_core.recording.intake.orientation import Orientation
 from tore_core.recording.notes import Notes
-from tore_core.recording.orientation import Orientation
 from tore_core.recording.sensors import Size
 from tore_core.recording.source import Imu, Triggers
 

@@ -11,7 +11,7 @@ import numpy as np
 from tore_core.errors import ReadError
 from tore_core.formats.registry import FORMATS
 from tore_core.parameters import Choice, Integer, Parameter, Switch, find
-from tore_core.recording.clock import RULES
+from tore_core.recording.intake.clock import RULES
 from tore_core.recording.sensors import Size, check_size
 
 MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1, "ns": 1e-3}

@@ -15,9 +15,9 @@ from tore_core.formats import guesses
 from tore_core.formats.extras import Extras
 from tore_core.formats.options import TABLE_OPTIONS, AmbiguousError
 from tore_core.recording.events import Events
-from tore_core.recording.intake import Intake
+from tore_core.recording.intake.intake import Intake
+from tore_core.recording.intake.orientation import Orientation
 from tore_core.recording.notes import printable
-from tore_core.recording.orientation import Orientation
 from tore_core.recording.recording import MAX_PIXELS, MAX_SIDE
 from tore_core.recording.sensors import Size, check_size
 

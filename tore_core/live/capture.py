@@ -13,7 +13,7 @@ from tore_core.live.sender_clock import Timeline
 from tore_core.live.sorter import LONGEST_HOLD, SHORT_HOLD, Sorter
 from tore_core.recording.cache import Cache
 from tore_core.recording.events import Events
-from tore_core.recording.intake import MAX_TIME
+from tore_core.recording.intake.intake import MAX_TIME
 from tore_core.recording.recording import Recording
 from tore_core.recording.source import Source
 

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from tore_core.recording.events import DTYPES, Events
-from tore_core.recording.intake import MAX_TIME
+from tore_core.recording.intake.intake import MAX_TIME
 from tore_core.recording.sensors import Size
 
 EVENT_BYTES = sum(np.dtype(dtype).itemsize for dtype in DTYPES.values())

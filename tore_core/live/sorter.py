@@ -7,7 +7,7 @@ import numpy as np
 from tore_core.live.runs import joined
 from tore_core.live.sender_clock import Run
 from tore_core.recording.events import Events
-from tore_core.recording.intake import MAX_TIME
+from tore_core.recording.intake.intake import MAX_TIME
 from tore_core.recording.notes import Notes
 
 SHORT_HOLD, LONGEST_HOLD = 0.004, 0.1  # seconds

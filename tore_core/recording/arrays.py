@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from tore_core.errors import ParameterError
 from tore_core.recording.events import Events
 from tore_core.recording.frames import Frames
-from tore_core.recording.intake import MAX_TIME, Intake, polarity_threshold
+from tore_core.recording.intake.intake import MAX_TIME, Intake, polarity_threshold
 from tore_core.recording.recording import Recording
 from tore_core.recording.sensors import Size, check_size
 

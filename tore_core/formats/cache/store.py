@@ -17,8 +17,8 @@ from tore_core.formats.reading import Reading, Reread
 from tore_core.recording.cache import CHECKPOINT_BYTES, Cache
 from tore_core.recording.checked import CheckedEvents, CheckedImages, extend_sums
 from tore_core.recording.events import DTYPES, Events
-from tore_core.recording.intake import Columns
-from tore_core.recording.orientation import Orientation
+from tore_core.recording.intake.intake import Columns
+from tore_core.recording.intake.orientation import Orientation
 from tore_core.recording.recording import Recording
 from tore_core.recording.source import Source
 

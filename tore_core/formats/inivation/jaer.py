@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from tore_core.formats.reading import MAX_HEADER_BYTES, Reading
-from tore_core.recording.extent import Extent
+from tore_core.recording.intake.extent import Extent
 from tore_core.recording.sensors import Size, size_by_name
 
 _LINE = re.compile(rb"#[^\x00-\x08\x0e-\x1f\n]*\n")  # an address can begin with a # too

@@ -15,7 +15,7 @@ from tore_core.formats.tables.conventions.pixel_scale import find_scales
 from tore_core.formats.tables.conventions.polarities import Coding, Polarities
 from tore_core.formats.tables.conventions.strays import usual_range
 from tore_core.formats.tables.conventions.time_unit import find_unit, note_coarse_times, refuse_lost_times
-from tore_core.recording.intake import MAX_TIME
+from tore_core.recording.intake.intake import MAX_TIME
 from tore_core.recording.sensors import Size
 
 

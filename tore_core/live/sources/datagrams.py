@@ -8,7 +8,7 @@ from llvmlite import binding
 from numba import njit, types
 
 from tore_core.live.runs import LEAP
-from tore_core.recording.intake import MAX_TIME
+from tore_core.recording.intake.intake import MAX_TIME
 
 FORMATS = ("faery", "faery8", "jaer", "spif")
 FAERY, FAERY8, JAER, SPIF = range(4)

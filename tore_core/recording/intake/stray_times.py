@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tore_core.recording.clock import LEAP
+from tore_core.recording.intake.clock import LEAP
 
 _GROUP = 64  # times sampled from a block of events, of which under a quarter may be strays
 _LONGEST_STRIDE = 32

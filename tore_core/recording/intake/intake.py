@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tore_core.recording.clock import Clock
 from tore_core.recording.events import DTYPES, Events
-from tore_core.recording.extent import Extent
+from tore_core.recording.intake.clock import Clock
+from tore_core.recording.intake.extent import Extent
+from tore_core.recording.intake.orientation import Orientation
+from tore_core.recording.intake.stray_times import CONTEXT, Doubted, Screen, are_wrong
 from tore_core.recording.notes import Notes
-from tore_core.recording.orientation import Orientation
 from tore_core.recording.recording import MAX_SIDE
 from tore_core.recording.sensors import Size, check_size, smallest_fit
-from tore_core.recording.stray_times import CONTEXT, Doubted, Screen, are_wrong
 
 Columns = list[np.ndarray]  # t, x, y, p and, where there are labels, those
 MAX_TIME = 2**61
