@@ -8,11 +8,13 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import DEMO
 from tore_core.representations.table import BUILT_IN
 from tore_core.units import parse_time
@@ -22,6 +24,7 @@ from tore_studio.window.shell.main_window import MainWindow
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 IMAGES = DOCS / "images"
 MOMENT = "1.5s"
+CHAIN = "hot", "refractory", "stcf", "crop:left=60,top=10,width=240,height=240"
 
 
 def render(name: str, *words: str) -> None:
@@ -45,12 +48,19 @@ def windows() -> None:
     window.resize(1440, 860)
     window.opener.open([DEMO])
     for name in ("overview", "table1", "denoise", "pose"):
+        window.viewer.set(inputs=tuple(replace(each, filters=()) for each in window.viewer.workspace.inputs))
         window.apply_preset(name)
         for time in (parse_time(MOMENT) - 40_000, parse_time(MOMENT)):  # the first frame's timings include loading
             settle(window)
             window.viewer.seek(time)
         settle(window)
         window.grab().save(str(IMAGES / f"{name}.png"))
+    window.apply_preset("overview")
+    window.viewer.set_input(0, filters=as_chain(CHAIN))
+    window.sidebar.show_tab(window.sidebar.filters_tab)
+    window.sidebar.filters_tab.select(2)
+    settle(window)
+    window.grab().save(str(IMAGES / "filters.png"))
     window.close_without_asking()
 
 

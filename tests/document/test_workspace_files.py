@@ -5,10 +5,9 @@ import pytest
 
 import tore_core as tc
 from tore_core.pipeline.specs import FilterSpec
-from tore_studio.document import storage
+from tore_studio.document import chains, storage
 from tore_studio.document.workspace import Bookmark, Orbit
 from tore_studio.panels import editing
-from tore_studio.panels.denoising import denoising_filter
 
 VERSION_1 = Path(__file__).with_name("version-1.tore")
 
@@ -21,7 +20,11 @@ def test_a_version_1_file_opens_whole():
     assert (workspace.panels[0].values["k"], workspace.panels[0].values["tau"]) == (6, 500_000)
     assert workspace.panels[1].orbit == Orbit(30, 10, 1.5)
     assert workspace.bookmarks == (Bookmark(1_000_000),)
-    assert (workspace.time, workspace.denoising.method, workspace.panels[2].denoiser) == (1_250_000, "baf", "stcf")
+    assert (workspace.time, workspace.inputs[0].filters[0].name, workspace.panels[2].filters[0].name) == (
+        1_250_000,
+        "baf",
+        "stcf",
+    )
     assert [workspace.input(panel.input).location == "demo:" for panel in workspace.panels] == [False, True, False]
     assert {(each.region, each.masks) for each in workspace.inputs} == {((10, 20, 30, 40), ((0, 0, 8, 8),))}
 
@@ -35,8 +38,8 @@ def test_version_1_keeps_its_cameras_and_runs_the_same_denoising_network(tmp_pat
     old = {"models": {"denoise": "mine.onnx"}, "denoising": {"method": "cnn"}, "cameras": "rig.npy", "channels": [3, 2]}
     workspace = changed(tmp_path, old)
     assert [each.camera for each in workspace.inputs] == [3, 2]
-    assert denoising_filter(workspace).files == {"model": str(tmp_path / "mine.onnx")}
-    assert denoising_filter(workspace, workspace.panels[2]).name == "stcf"
+    assert chains.leading_method(workspace.inputs[0].filters).files == {"model": str(tmp_path / "mine.onnx")}
+    assert chains.applied(workspace, workspace.panels[2]) == (FilterSpec.of("stcf"),)
 
 
 def test_a_saved_workspace_comes_back_and_moves_with_its_files(tmp_path):
@@ -62,7 +65,7 @@ def test_a_saved_workspace_comes_back_and_moves_with_its_files(tmp_path):
         ({"inputs": [{"location": "a\0.raw"}]}, "not the name of a file"),
         ({"inputs": [{"location": "a.raw", "filters": [{"name": "blur"}]}]}, "no filter 'blur'"),
         ({"inputs": "a.raw"}, "not a workspace"),
-        ({"denoising": {"method": "own"}}, "no denoising method 'own'"),
+        ({"denoising": {"method": "own"}}, "no filter 'own'"),
         ({"denoising": {"method": "baf", "values": {"window": "long"}}}, "Window must be"),
         ({"models": {"juggle": "a.onnx"}}, "no task 'juggle'"),
         ({"time": "noon"}, "not a workspace"),

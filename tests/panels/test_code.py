@@ -13,7 +13,7 @@ from tests.tasks.people import NOW, camera, filmed
 from tore_core.formats.writing import write
 from tore_core.pipeline.specs import FilterSpec, SourceSpec
 from tore_studio.cli.main import main
-from tore_studio.document.workspace import Denoising, Input, Workspace
+from tore_studio.document.workspace import Input, Workspace
 from tore_studio.panels import code
 from tore_studio.panels.comparison import compare
 from tore_studio.panels.table import MAIN, others
@@ -24,9 +24,9 @@ PANELS = [
     *((name, {}, {}) for name in MAIN | others() if name not in OF_PEOPLE + OF_EVENTS),
     ("tore", {"k": 3, "tau": 70_000, "scale": "reference"}, {}),
     ("surface", {"events": "fsae", "fallback": False}, {"shift": -20_000}),
-    ("voxel_grid", {"count": 300, "bins": 3}, {"denoised": True}),
-    ("hats", {}, {"denoised": True, "denoiser": "stcf"}),
-    ("reconstruction", {"sliders": True, "k": 2}, {"denoised": True}),
+    ("voxel_grid", {"count": 300, "bins": 3}, {"before_denoising": True}),
+    ("hats", {}, {"filters": (FilterSpec.of("stcf"),)}),
+    ("reconstruction", {"sliders": True, "k": 2}, {"before_denoising": True}),
     ("model_input", {"task": "classify"}, {}),
 ]
 
@@ -36,8 +36,9 @@ def workspace(bar_file, monkeypatch):
     monkeypatch.chdir(bar_file.parent)
     path = bar_file.rename(bar_file.with_name("it's $(a) `b`; c.npz"))
     crop = FilterSpec.of("crop", {"left": 2, "top": 1, "width": 36, "height": 28})
-    input = Input(str(path), {"flip_x": True, "size": [40, 30]}, offset=5_000, filters=(crop,))
-    return Workspace((input,), time=210_000, denoising=Denoising("baf", {"window": 1_234}, 0.45))
+    baf = FilterSpec.of("baf", {"window": 1_234, "threshold": 0.45})
+    input = Input(str(path), {"flip_x": True, "size": [40, 30]}, offset=5_000, filters=(crop, baf))
+    return Workspace((input,), time=210_000)
 
 
 def from_python(context):
@@ -69,7 +70,7 @@ def test_both_give_the_panels_array(workspace, name, values, fields):
 
 @pytest.mark.parametrize("name", OF_EVENTS)
 def test_both_give_the_panels_events(workspace, name):
-    context = context_of(workspace, name, {"window": 25_000}, denoised=True)
+    context = context_of(workspace, name, {"window": 25_000})
     shown, events, written = content(context), from_python(context), from_command(context)
     x = shown.dots.x if name == "events" else np.floor(shown.points[:, 0] * 36)
     assert len(x) > 20
@@ -81,7 +82,7 @@ def test_both_give_the_panels_events(workspace, name):
     ("name", "values"), [("tore", {}), ("reconstruction", {}), ("events", {"colour_by": "hidden"})]
 )
 def test_both_give_a_difference(workspace, name, values):
-    other = context_of(workspace, name, values, shift=-100_000, denoised=True)
+    other = context_of(workspace, name, values, shift=-100_000, before_denoising=True)
     context = context_of(other.workspace, name, values, compare=other.panel.id, difference=True)
     difference = compare(content(context), content(other), True, ("a", "b")).tensor
     assert np.abs(difference).max() > 0

@@ -16,8 +16,8 @@ from tore_studio.viewer.job import Job
 @pytest.fixture
 def clean(app, bar_file):
     """What the panel then shows, 30 ms ahead: the bar flipped, without its hot pixel."""
-    app.viewer.set_input(0, filters=(FilterSpec.of("flip", {"axis": "y"}),))
-    app.viewer.set_panel(1, denoised=True, denoiser="baf", shift=30_000)
+    app.viewer.set_input(0, filters=(FilterSpec.of("flip", {"axis": "y"}), FilterSpec.of("baf")))
+    app.viewer.set_panel(1, shift=30_000)
     app.viewer.set(mark_in=100_000, mark_out=200_000)
     return tc.Denoiser(tc.open(bar_file, flip_y=True), "baf").apply()
 
@@ -35,7 +35,7 @@ def test_tensors(app, clean, tmp_path):
 
 
 def test_a_cropped_recording(app, clean, tmp_path):
-    app.viewer.set_input(0, region=(15, 0, 25, 12))
+    app.viewer.set_input(0, region=(15, 18, 25, 12))  # on the sensor, before the flip
     saved = tc.open(run(app, exports.recording(app.viewer), tmp_path / "out.npz", crop=True)).events()
     events = clean.events(ORIGIN + 130_000, ORIGIN + 230_000)
     inside = (events.x >= 15) & (events.y < 12)
@@ -53,7 +53,7 @@ def test_joint_traces(app):
     recording = people.filmed(0.6)
     app.opener.open([recording])
     app.settle()
-    app.viewer.set_panel(1, denoised=True, denoiser="ie", shift=30_000)
+    app.viewer.set_panel(1, filters=(FilterSpec.of("ie"),), shift=30_000)
     zero = recording.start + 30_000
     app.curves.show("joints_y", people.NOW - zero - 50_000, people.NOW - zero)
     app.settle()

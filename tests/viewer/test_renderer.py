@@ -5,6 +5,7 @@ import numpy as np
 import tore_core as tc
 from tests import oracles
 from tests.bar import ORIGIN
+from tore_core.pipeline.specs import FilterSpec
 from tore_core.representations.tore import Tore
 from tore_studio.panels import iets
 
@@ -20,7 +21,7 @@ def test_an_unexpected_exception_in_one_panel_leaves_the_others_following_the_ti
 
 
 def test_raw_panels_do_not_wait_for_denoised_ones(app, monkeypatch):
-    denoised = app.add("tore", denoised=True, denoiser="baf")
+    denoised = app.add("tore", filters=(FilterSpec.of("baf"),))
     app.settle()
     gate, at = threading.Event(), Tore.at
     monkeypatch.setattr(Tore, "at", lambda tore, *given: (tore.recording.slow and gate.wait(), at(tore, *given))[1])

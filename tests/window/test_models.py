@@ -81,13 +81,14 @@ def test_denoising_is_partial_until_scored_and_the_threshold_scores_nothing_agai
     finally:
         gate.set()
     app.settle()
-    scored, histogram = len(calls), app.window.sidebar.denoise_tab.histogram
+    scored, histogram = len(calls), app.window.sidebar.filters_tab.histogram
     app.click(histogram.viewport(), QPoint(histogram.width() * 3 // 4, 30))
-    assert len(calls) == scored and 0.7 < app.workspace.denoising.threshold < 0.8
-    clean = tc.Denoiser(tc.open(bar_file)).apply(app.workspace.denoising.threshold)
+    threshold = app.workspace.inputs[0].filters[0].values["threshold"]
+    assert len(calls) == scored and 0.7 < threshold < 0.8
+    clean = tc.Denoiser(tc.open(bar_file)).apply(threshold)
     assert len(clean) < len(tc.open(bar_file))
     np.testing.assert_array_equal(app.content("tore", 1).tensor, tc.Tore(clean).at(ORIGIN + 215_000))
-    assert f"{len(clean) / len(tc.open(bar_file)):.1%}" in app.window.sidebar.denoise_tab.share.text()
+    assert f"{len(clean) / len(tc.open(bar_file)):.1%}" == app.window.sidebar.filters_tab.list.rows[0].share.text()
 
 
 def test_the_skeleton_is_drawn_on_the_joints_and_a_mask_hides_the_person(start):
@@ -133,10 +134,9 @@ def test_a_users_denoising_model_is_listed_beside_the_shipped_ones(start, tmp_pa
     load_model(app.viewer, model)
     app.settle()
     sidebar = app.window.sidebar
-    sidebar.show_tab(sidebar.denoise_tab)
-    methods, inputs = sidebar.denoise_tab.choice.controls["method"], sidebar.panel_tab.control("source")
-    titles = [methods.itemText(index) for index in range(methods.count())]
-    assert titles[:2] == ["Fast network", "TORE CNN"] and titles[-1] == methods.currentText() == "mine.onnx"
+    sidebar.show_tab(sidebar.filters_tab)
+    inputs, (row,) = sidebar.panel_tab.control("source"), sidebar.filters_tab.list.rows
+    assert (row.title.text(), row.share.text()) == ("mine.onnx", "off") and "Switch it on" in app.notice
     assert inputs.itemText(inputs.count() - 1) == "Denoised by mine.onnx"
     app.go(people.NOW - recording.start)
     shown = []
@@ -147,19 +147,19 @@ def test_a_users_denoising_model_is_listed_beside_the_shipped_ones(start, tmp_pa
         np.testing.assert_array_equal(shown[-1], tc.Tore(clean).at(people.NOW))
     assert (shown[0] != shown[1]).any()
     app.trigger("Use the shipped models")
-    assert methods.count() == len(titles) - 1 and app.workspace.denoising.method == "fast"
+    np.testing.assert_array_equal(app.content("tore").tensor, shown[0])
 
 
-def test_the_denoise_tab_and_the_timeline_show_a_panels_own_method(app, bar_file):
+def test_the_filters_tab_and_the_timeline_show_a_panels_own_method(app, bar_file):
     sidebar, recording = app.window.sidebar, tc.open(bar_file)
     app.choose(sidebar.panel_tab.control("source"), "baf")
-    sidebar.show_tab(sidebar.denoise_tab)
+    sidebar.show_tab(sidebar.filters_tab)
     app.settle()
     share = len(tc.Denoiser(recording, "baf").apply()) / len(recording)
-    assert sidebar.denoise_tab.share.text() == f"Keeps {share:.1%} of the events."
-    assert sidebar.denoise_tab.choice.controls["method"].value() == "baf"
+    assert [each.share.text() for each in sidebar.filters_tab.list.rows] == [f"{share:.1%}"]
+    assert app.frame("tore").title.text().endswith("denoised (baf)")
     assert app.count(app.window.timeline, "#2fc9b0") > 1000  # the line under what is scored
-    app.choose(sidebar.denoise_tab.choice.controls["method"], "hot")
-    assert (app.panel("tore").denoiser, app.workspace.denoising.method) == ("hot", "fast")
+    app.choose(sidebar.panel_tab.control("source"), "hot")
+    assert ([each.name for each in app.panel("tore").filters], app.workspace.inputs[0].filters) == (["hot"], ())
     app.keys("H")
     assert "no hot pixels" in sidebar.health_tab.summary.text()

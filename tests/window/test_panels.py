@@ -119,7 +119,7 @@ def test_a_sweep_keeps_the_panels_own_denoising(app, bar_file):
     app.dialog.confirm()
     app.settle()
     clean = tc.Denoiser(tc.open(bar_file), "baf").apply()
-    assert [panel.denoiser for panel in app.workspace.panels] == ["baf"] * 4
+    assert [panel.filters[0].name for panel in app.workspace.panels] == ["baf"] * 4
     np.testing.assert_allclose(app.content("tore").tensor, oracles.tore(clean, ORIGIN + 215_000, k=1), atol=1e-5)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, NoReturn
 
@@ -36,7 +36,8 @@ def accept(kind: Any) -> Filter:
 class CustomFiltered(Filtered):
     def __init__(self, parent: Recording, kind: type[Filter], values: dict[str, Any]) -> None:
         files = [values[each.name] for each in kind.parameters if isinstance(each, File)]
-        super().__init__(parent, cache_after(parent, (kind, repr(values), *map(file_digest, filter(None, files)))))
+        key = kind, repr(values), *map(file_digest, filter(None, files))
+        super().__init__(parent, cache_after(parent, key))
         self._made_from = kind, values
         self._filter = own = kind()
         self.may_move = kind.move is not Filter.move
@@ -48,9 +49,8 @@ class CustomFiltered(Filtered):
         if not _whole(self._back, 0, EVERYTHING.back):
             _refuse(own, f"looks back {self._back!r}, where a whole number of microseconds is needed")
         self.width, self.height, self._back = int(size[0]), int(size[1]), int(self._back)
-        self.frames = replace(
-            parent.frames, images=MovedImages(parent.frames.images, (_Frame(own, (self.width, self.height)),))
-        )
+        self.move = _OwnMove(key, (self.width, self.height), own)
+        self.frames = replace(parent.frames, images=MovedImages(parent.frames.images, (self.move,)))
         thinned = parent.thinned or kind.keep is not Filter.keep
         vars(self).update(reach=parent.reach + Reach(self._back), thinned=thinned)
 
@@ -62,7 +62,7 @@ class CustomFiltered(Filtered):
         if len(run.events):
             run = run.select(self._keeps_with_history(run) if self._back else self._keeps(run.events))
         if len(run.events) and self.may_move:
-            run = replace(run, events=self._moved(run.events))
+            run = replace(run, events=self.move.events(run.events))
         return run
 
     def preview(self, start: int | None = None, end: int | None = None) -> Recording:
@@ -102,8 +102,23 @@ class CustomFiltered(Filtered):
             _refuse(self._filter, "did not return one true or false for each event from keep")
         return mask.view(np.uint8) != 0  # a copy, in which true is 1
 
-    def _moved(self, events: Events) -> Events:
-        with _blaming(own := self._filter):
+
+@dataclass(frozen=True)
+class _OwnMove(Move):
+    key: tuple
+    size: tuple[int, int]
+    filter: Filter = field(compare=False)
+
+    def new_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        return self.size
+
+    def place(self, x: np.ndarray, y: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        """Going by what it does to ON events."""
+        moved = self.events(Events(np.zeros(x.size, np.int64), x.ravel(), y.ravel(), np.ones(x.size, np.uint8)))
+        return moved.x.reshape(x.shape), moved.y.reshape(y.shape)
+
+    def events(self, events: Events) -> Events:
+        with _blaming(own := self.filter):
             moved = own.move(events.read_only())
             if not isinstance(moved, Events):
                 _refuse(own, f"returned {type(moved).__name__} from move, and not tore_core.Events")
@@ -112,19 +127,13 @@ class CustomFiltered(Filtered):
             _refuse(own, "changed the number of events in move, which only keep may do")
         if not np.array_equal(t, events.t):
             _refuse(own, "changed the events' times or their order")
-        for name, column, limit in zip("xyp", columns, (self.width, self.height, 2), strict=True):
+        for name, column, limit in zip("xyp", columns, (*self.size, 2), strict=True):
             if column.dtype.kind not in "iub":
                 _refuse(own, f"returned {name} as {column.dtype}, and not as whole numbers")
             if (low := int(column.min())) < 0 or (high := int(column.max())) >= limit:
                 _refuse(own, f"gave an event {name} = {low if low < 0 else high}, outside 0 to {limit - 1}")
         typed = (column.astype(DTYPES[name], copy=False) for name, column in zip("xyp", columns, strict=True))
         return Events(events.t, *typed).read_only()
-
-
-@dataclass(frozen=True)
-class _Frame(Move):
-    filter: Filter
-    size: tuple[int, int]
 
     def image(self, image: np.ndarray) -> np.ndarray:
         with _blaming(self.filter):

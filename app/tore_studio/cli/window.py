@@ -3,7 +3,6 @@
 import argparse
 import os
 import sys
-from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -43,12 +42,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _apply_options(arguments: argparse.Namespace, viewer: "ViewerModel") -> None:
-    from tore_studio.document.workspace import Denoising
-    from tore_studio.panels.editing import denoise_everywhere
     from tore_studio.viewer.user_models import load_model, use_cameras
+    from tore_studio.viewer.views import Layout
 
     if arguments.denoise:
-        viewer.edit(lambda now: denoise_everywhere(replace(now, denoising=Denoising(arguments.denoise)), True))
+        viewer.edit(Layout(denoise=arguments.denoise).applied)
     for model in arguments.model:
         load_model(viewer, model)
     if arguments.cameras:

@@ -5,7 +5,20 @@ from typing import Any
 
 import msgspec
 
-from tore_studio.document.workspace import OWN_MODEL
+_USUAL = {"name": "fast", "values": {"threshold": 0.5}, "files": {}}
+
+
+class _Denoising(msgspec.Struct):
+    method: str = "fast"
+    values: dict[str, Any] = {}
+    threshold: float = 0.5
+
+
+class _Panel(msgspec.Struct):
+    input: int = 0
+    values: dict[str, Any] = {}
+    denoised: bool = False
+    denoiser: str = ""
 
 
 class _Version1(msgspec.Struct):
@@ -16,22 +29,46 @@ class _Version1(msgspec.Struct):
     region: Any = None
     masks: Any = ()
     channels: list[Any] = []
-    denoising: dict[str, Any] = {}
+    denoising: _Denoising = msgspec.field(default_factory=_Denoising)
     models: dict[str, str] = {}
 
 
 def _from_1(stored: dict[str, Any]) -> dict[str, Any]:
-    """Masks and the region were every recording's, and a user's denoising model ran in place of both shipped ones."""
+    """Masks, the region and denoising were every recording's. A user's network ran in place of both shipped ones."""
     old = msgspec.convert(stored, _Version1)
+    panels = msgspec.convert(old.panels, list[_Panel])
+    network, usual = old.models.pop("denoise", None), old.denoising.method.lower()
 
-    def method(name: Any) -> Any:
-        return OWN_MODEL if "denoise" in old.models and name in ("fast", "cnn") else name
+    def denoising(method: str) -> dict[str, Any]:
+        values = (old.denoising.values if method == usual else {}) | {"threshold": old.denoising.threshold}
+        files = {"model": network} if network and method in ("fast", "cnn") else {}
+        return {"name": method, "values": values, "files": files}
+
+    def denoised(id: int) -> bool:
+        return any(each.denoised and each.input == id and each.denoiser in ("", usual) for each in panels)
+
+    def chain(id: int) -> list[dict[str, Any]]:
+        chosen = denoised(id) or denoising(usual) != _USUAL
+        # A network that nothing runs is kept, switched off, unless colouring by noise would take it up.
+        coloured = any(each.values.get("colour_by") == "noise" for each in panels)
+        unused = bool(network) and usual not in ("fast", "cnn") and (denoised(id) or not coloured)
+        return [denoising("fast") | {"enabled": False}] * unused + [
+            denoising(usual) | {"enabled": denoised(id)}
+        ] * chosen
+
+    def filters(panel: _Panel) -> dict[str, Any]:
+        if panel.denoiser not in ("", usual):
+            return {"filters": [denoising(panel.denoiser) | {"enabled": panel.denoised}]}
+        return {"before_denoising": denoised(panel.input) and not panel.denoised}
 
     shared, cameras = {"region": old.region, "masks": old.masks}, dict(enumerate(old.channels))
     return stored | {
-        "inputs": [input | shared | {"id": n, "camera": cameras.get(n)} for n, input in enumerate(old.inputs)],
-        "panels": [panel | {"denoiser": method(panel.get("denoiser", ""))} for panel in old.panels],
-        "denoising": old.denoising | {"method": method(old.denoising.get("method", "fast"))},
+        "inputs": [
+            {"filters": chain(n)} | input | shared | {"id": n, "camera": cameras.get(n)}
+            for n, input in enumerate(old.inputs)
+        ],
+        "panels": [fields | filters(panel) for fields, panel in zip(old.panels, panels, strict=True)],
+        "models": old.models,
     }
 
 

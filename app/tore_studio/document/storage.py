@@ -9,7 +9,7 @@ import msgspec
 from tore_core.errors import WriteError
 from tore_core.pipeline.saved_files import SavedFile
 from tore_studio.document.migrations import VERSION, migrated
-from tore_studio.document.workspace import ARRAYS, Input, Workspace, is_file
+from tore_studio.document.workspace import ARRAYS, Chain, Input, Workspace, is_file
 
 SUFFIX = ".tore"
 _FILE = SavedFile("tore-workspace", VERSION, "workspace")
@@ -29,13 +29,17 @@ def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace
     def each_of(files: dict[str, str]) -> dict[str, str]:
         return {name: change(path) for name, path in files.items()}
 
+    def chain(filters: Chain) -> Chain:
+        return tuple(each.with_paths(change) for each in filters)
+
     def changed(input: Input) -> Input:
-        filters = tuple(each.with_paths(change) for each in input.filters)
-        return replace(input, location=change(input.location) if is_file(input) else input.location, filters=filters)
+        location = change(input.location) if is_file(input) else input.location
+        return replace(input, location=location, filters=chain(input.filters))
 
     return replace(
         workspace,
         inputs=tuple(map(changed, workspace.inputs)),
+        panels=tuple(replace(each, filters=each.filters and chain(each.filters)) for each in workspace.panels),
         models=each_of(workspace.models),
         cameras=workspace.cameras and change(workspace.cameras),
     )

@@ -9,7 +9,6 @@ from tore_core.live.sources.table import is_url
 from tore_core.pipeline.specs import DEMO, FilterSpec
 
 ARRAYS = "arrays:"  # begins the location of a recording that a script holds
-OWN_MODEL = "own"  # the denoising method that runs the user's network
 MAX_INPUTS = 4
 
 # The bounds are checked when a file is read.
@@ -19,7 +18,8 @@ Side = Annotated[int, Meta(ge=1, le=8192)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Weight = Annotated[float, Meta(gt=0, le=1e6)]
 Angle = Annotated[float, Meta(ge=-360, le=360)]
-Box = tuple[Place, Place, Side, Side]  # left, top, width and height, in sensor pixels
+Box = tuple[Place, Place, Side, Side]  # left, top, width and height, in sensor pixels, before any filter
+Chain = tuple[FilterSpec, ...]  # with those that are switched off
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Input:
     id: int = 0
     start: Time | None = None  # the workspace's time of its first event; None until its clock has been aligned
     offset: Time = 0  # µs added to the workspace's time for this recording
-    filters: tuple[FilterSpec, ...] = ()
+    filters: Chain = ()
     region: Box | None = None
     masks: tuple[Box, ...] = ()  # left out before looking for a person
     camera: Place | None = None  # which of the workspace's cameras took it, if they are not in the inputs' order
@@ -90,8 +90,8 @@ class Panel:
     input: int = 0  # an id
     shift: Time = 0  # µs added to the workspace's time for this panel
     label: str = ""  # in place of the usual title
-    denoised: bool = False
-    denoiser: str = ""  # a method of its own, in place of the workspace's
+    filters: Chain | None = None  # its own, in place of its recording's
+    before_denoising: bool = False  # it leaves out the denoising filters, and so shows what they are given
     linked: bool = True  # its parameters move with those of other linked panels
     own: tuple[str, ...] = ()  # but for these
     row: int = 0
@@ -106,17 +106,6 @@ class Panel:
 
     def shares(self, name: str) -> bool:
         return self.linked and name not in self.own
-
-    @property
-    def uses_scores(self) -> bool:
-        return self.denoised or self.values.get("colour_by") == "noise"
-
-
-@dataclass(frozen=True)
-class Denoising:
-    method: str = "fast"
-    values: dict[str, Any] = field(default_factory=dict)
-    threshold: Share = 0.5
 
 
 @dataclass(frozen=True)
@@ -136,28 +125,18 @@ class Workspace:
     mark_out: Time | None = None
     bookmarks: tuple[Bookmark, ...] = ()
     zoom: Zoom = field(default_factory=Zoom)
-    pixel: tuple[Place, Place] | None = None  # the one being inspected
-    denoising: Denoising = field(default_factory=Denoising)
+    pixel: tuple[Place, Place] | None = None  # the one being inspected, on the sensor
     models: dict[str, str] = field(default_factory=dict)  # task → the user's ONNX file
     cameras: str | None = None  # a rig's calibration, or a file of projection matrices
 
     def panel(self, id: int | None) -> Panel | None:
         return next((panel for panel in self.panels if panel.id == id), None)
 
-    @property
-    def uses_scores(self) -> bool:
-        return any(panel.uses_scores for panel in self.panels)
-
     def input(self, id: int) -> Input:
         return next(input for input in self.inputs if input.id == id)
 
     def with_input(self, id: int, **fields: Any) -> "Workspace":
         return replace(self, inputs=tuple(replace(each, **fields) if each.id == id else each for each in self.inputs))
-
-    def denoising_of(self, panel: Panel | None) -> Denoising:
-        if panel is None or panel.denoiser in ("", self.denoising.method):
-            return self.denoising
-        return Denoising(panel.denoiser, {}, self.denoising.threshold)
 
     @property
     def rows(self) -> list[list[Panel]]:

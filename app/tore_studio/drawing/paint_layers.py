@@ -1,12 +1,13 @@
 """Paints a grid of images with its labels, overlays and marks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
+from tore_core.filters.placement import Placement
 from tore_studio.document.workspace import Box, Zoom
 from tore_studio.drawing import pen, tiling
 from tore_studio.drawing.picture import Picture, labels_above, places
@@ -14,10 +15,12 @@ from tore_studio.drawing.theme import THEMES, Theme
 from tore_studio.drawing.tiling import Lens
 from tore_studio.panels.content import Layers, Overlay
 
+MASK_COLOUR = "#ff6b6b"
+
 
 @dataclass(frozen=True)
 class Marks:
-    """What is laid over a picture as it is painted, so that changing it costs no computing."""
+    """What is laid over a picture as it is painted, so that changing it costs no computing. In sensor pixels."""
 
     zoom: Zoom = field(default_factory=Zoom)
     wipe: float = 0.5
@@ -25,6 +28,9 @@ class Marks:
     pixel: tuple[int, int] | None = None
     region: Box | None = None
     masks: tuple[Box, ...] = ()
+    drawn: tuple[Box, ...] = ()  # more masks, in the picture's own pixels
+    band: Box | None = None  # the same, in place of the region
+    tint: np.ndarray | None = None  # RGBA, over the whole picture
     on_screen: bool = False  # hints about keys have no place in a figure
 
 
@@ -32,6 +38,7 @@ def lenses(rect: QRectF, picture: Picture, zoom: Zoom) -> list[Lens]:
     layers = picture.content
     if not isinstance(layers, Layers):
         return []
+    zoom = tiling.zoom_in(picture.placement, zoom)
     return [Lens(place, *layers.extent, zoom) for place in places(rect, layers, picture.enlarged)]
 
 
@@ -40,7 +47,7 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
     layers, around = picture.content, QRectF()
     assert isinstance(layers, Layers) and picture.pixels is not None
     above = labels_above(rect, layers, picture.enlarged)
-    every = lenses(rect, picture, marks.zoom)
+    every, placed = lenses(rect, picture, marks.zoom), _placed(marks, picture.placement or Placement(layers.extent))
     labels = _fitting_labels(painter, layers.labels, every[0].place.width(), above) if any(layers.labels) else ()
     for number, lens in enumerate(every):
         place = lens.place
@@ -53,12 +60,23 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
         if picture.overlay is not None:
             _overlay(painter, lens, picture.overlay)
         if layers.on_sensor:
-            _marks(painter, lens, marks)
+            _marks(painter, lens, placed)
         painter.restore()
         if labels:
             _label(painter, place, labels[number if picture.enlarged is None else picture.enlarged], above, theme)
     _words(painter, around.adjusted(4, 4, -4, -4), picture, marks)
     return around
+
+
+def _placed(marks: Marks, placement: Placement) -> Marks:
+    route = placement.from_sensor
+    return replace(
+        marks,
+        crosshair=marks.crosshair and route.pixel(marks.crosshair),
+        pixel=marks.pixel and route.pixel(marks.pixel),
+        region=marks.band or (marks.region and route.box(marks.region)),
+        masks=(*filter(None, map(route.box, marks.masks)), *marks.drawn),
+    )
 
 
 def _fitting_labels(painter: QPainter, labels: Sequence[str], width: float, above: bool) -> Sequence[str]:
@@ -132,8 +150,11 @@ def _overlay(painter: QPainter, lens: Lens, overlay: Overlay) -> None:
 
 def _marks(painter: QPainter, lens: Lens, marks: Marks) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.setPen(QPen(QColor("#ff6b6b"), 1))
+    painter.setPen(QPen(QColor(MASK_COLOUR), 1))
     painter.setBrush(QColor(255, 107, 107, 60))
+    if marks.tint is not None:
+        whole = lens.box(0, 0, lens.width, lens.height)
+        painter.drawImage(whole, pen.image_of(marks.tint, QImage.Format.Format_RGBA8888))
     for mask in marks.masks:
         painter.drawRect(lens.box(*mask))
     painter.setBrush(Qt.BrushStyle.NoBrush)

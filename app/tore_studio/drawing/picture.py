@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
 
+from tore_core.filters.placement import Placement
 from tore_studio.document.workspace import Orbit
 from tore_studio.drawing import tiling
 from tore_studio.panels.content import Content, Layers, Overlay
@@ -25,7 +26,8 @@ class Picture:
     caveats: str = ""
     statistics: str = ""
     error: Exception | None = None  # why the panel, or an overlay, is not shown
-    readings: dict[tuple[int, int], list[str]] = field(default_factory=dict)  # for the pixels asked about
+    placement: Placement | None = None  # 2D: where its pixels are on the sensor, if they are
+    readings: dict[tuple[int, int], list[str]] = field(default_factory=dict)  # for those of its pixels asked about
 
 
 def body(rect: QRectF, content: Content) -> QRectF:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRectF
 
+from tore_core.filters.placement import Placement, Route
 from tore_studio.document.workspace import Zoom
 
 GAP = 4
@@ -45,6 +46,23 @@ def tile(area: QRectF, rows: int, columns: int, aspect: float, labelled: bool) -
             y = column // wrap + (0 if beside > 1 else row * -(-columns // wrap))
             places.append(QRectF(left + x * (width + GAP), top + y * (height + label + GAP), width, height))
     return places
+
+
+def zoom_in(placement: Placement | None, zoom: Zoom) -> Zoom:
+    """The workspace's zoom, for a picture whose filters have moved the sensor's pixels."""
+    if placement is not None and placement.steps:
+        zoom = _carried(zoom, placement.from_sensor, placement.size)
+    return zoom.bounded()
+
+
+def zoom_from(placement: Placement | None, zoom: Zoom) -> Zoom:
+    """The inverse of `zoom_in`."""
+    return _carried(zoom, placement.to_sensor, placement.sensor) if placement and placement.steps else zoom
+
+
+def _carried(zoom: Zoom, route: Route, size: tuple[int, int]) -> Zoom:
+    centre = route.matrix @ (zoom.x * route.size[0] - 0.5, zoom.y * route.size[1] - 0.5, 1)
+    return Zoom(zoom.factor, *((centre[:2] + 0.5) / size).clip(0, 1).tolist())
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
 """Events as points in x, y and time."""
 
+import math
+
 import numpy as np
 
 from tore_core.parameters import Choice, Duration, Integer, Switch
 from tore_core.pipeline.evaluation import Evaluation
-from tore_core.pipeline.specs import FilterSpec, WindowSpec
+from tore_core.pipeline.specs import WindowSpec
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 from tore_core.units import format_count
+from tore_studio.document import chains
 from tore_studio.document.workspace import Box
 from tore_studio.panels import colouring, ticks
 from tore_studio.panels.camera import frame_levels
@@ -33,13 +36,8 @@ _STEADY_WINDOWS = 16
 def specs(context: PanelContext) -> list[WindowSpec]:
     """The region is a crop. It comes last, so the events are denoised with their neighbours outside it."""
     shown, *scored = colouring.specs(context)
-    if region := context.input.region:
-        left, top, width, height = region
-        if not context.input.filters:  # the file may have been replaced by a smaller one
-            whole = context.source.recording
-            left, top = min(left, whole.width - 1), min(top, whole.height - 1)
-            width, height = min(width, whole.width - left), min(height, whole.height - top)
-        crop = FilterSpec("crop", {"left": left, "top": top, "width": width, "height": height})
+    if region := context.region:
+        crop = chains.crop_to(region)
         shown = WindowSpec(shown.events.then(crop), shown.duration, shown.margin)
     return [shown, *scored]
 
@@ -49,9 +47,9 @@ def build(context: PanelContext, found: Evaluation, denoised: Evaluation | None 
     recording, first, last = found.value
     if recording.complete:  # a short recording fills the box, rather than a sliver of it
         window = min(window, max(max(recording.end, t) - recording.start, 1))
-    width, height, whole = recording.width, recording.height, context.source.recording
-    region = (*(context.input.region or (0, 0))[:2], width, height)
-    share = min(1.0, 4 * width * height / (whole.width * whole.height))  # regions are chosen busy
+    width, height, chosen = recording.width, recording.height, context.region
+    region = (*(chosen or (0, 0))[:2], width, height)
+    share = min(1.0, 4 * width * height / math.prod(context.placement.size))  # regions are chosen busy
     stride = 1 if context.exact else _stride(recording, t, window, context.values["points"] / share)
     run = recording.run(min(first + -first % stride, last), last, stride)  # the same stay chosen as the window slides
     points = np.empty((len(run.events), 4), np.float32)
@@ -74,7 +72,7 @@ def build(context: PanelContext, found: Evaluation, denoised: Evaluation | None 
         colours="viridis/0.15",
         palette=() if by == "time" else colouring.palette(by),
         legend=() if by == "time" else colouring.legend(by),
-        caption=f"{shown}{format_count(total)} events" + (" in the region" if context.input.region else ""),
+        caption=f"{shown}{format_count(total)} events" + (" in the region" if chosen else ""),
     )
 
 

@@ -1,11 +1,16 @@
 """Ways to colour single events, shared by the cloud and the events panel."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from tore_core.filters.denoise.denoised import Thresholded
 from tore_core.pipeline.evaluation import Evaluation
 from tore_core.pipeline.specs import WindowSpec
 from tore_core.recording.events import Run
+from tore_core.recording.filtered import Filtered
 from tore_core.recording.reach import Reach
+from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import label_sorted
 from tore_studio.panels.context import PanelContext
 
@@ -35,11 +40,22 @@ def classify(context: PanelContext, run: Run, window: Evaluation, denoised: Eval
         around = recording.run(*recording.positions(int(t[0]) - gaps[0], int(t[-1]) + gaps[1] + 1))
         labels = label_sorted(around.events, recording.width, recording.height, *gaps)
         return labels[around.indices(run.positions)]
-    denoiser = denoised.value[0].denoiser
-    if context.exact:
-        denoiser.complete(first, last)
-    scores = denoiser.scores_so_far(run.positions)
-    return (scores >= context.workspace.denoising.threshold) + 2 * np.isnan(scores).view(np.uint8)
+    noise, unscored = np.zeros((2, len(run.events)), np.bool_)
+    for stage in scoring_stages(denoised.value[0]):
+        if context.exact:
+            stage.denoiser.complete(first, last)
+        scores = stage.denoiser.scores_so_far(run.positions)
+        noise |= scores < stage.threshold
+        unscored |= np.isnan(scores)
+    return ~noise * (1 + unscored.view(np.uint8))
+
+
+def scoring_stages(recording: Recording) -> Iterator[Thresholded]:
+    """The recording after each of its filters that score events, from the last to the first."""
+    while isinstance(recording, Filtered):
+        if isinstance(recording, Thresholded):
+            yield recording
+        recording = recording.parent
 
 
 def legend(by: str) -> tuple[tuple[str, str], ...]:

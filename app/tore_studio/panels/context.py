@@ -1,15 +1,19 @@
 """A panel in its workspace: its time, and the specs of what it may show."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
+from tore_core.errors import ToreError
+from tore_core.filters.placement import Placement
+from tore_core.filters.table import BUILT_IN, apply_filter
 from tore_core.inference.results import Result
-from tore_core.pipeline.specs import EventsSpec, ModelSpec, RepresentationSpec, SourceSpec
+from tore_core.pipeline.specs import EventsSpec, ModelSpec, RepresentationSpec, SourceSpec, enabled
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
-from tore_studio.document.workspace import Input, Panel, Workspace
-from tore_studio.panels.denoising import denoising_filter
+from tore_studio.document import chains
+from tore_studio.document.workspace import Box, Chain, Input, Panel, Workspace
 
 if TYPE_CHECKING:
     from tore_core.live.stream import Stream
@@ -33,6 +37,21 @@ class OpenInput:
     def zero(self, input: Input) -> int:
         """The workspace's time 0 on the recording's own clock."""
         return self.recording.origin - (input.start or 0) + input.offset
+
+    def placement(self, chain: Chain) -> Placement:
+        """Quick, and for any thread. It ends before a filter that cannot be applied."""
+        moving = tuple(each for each in enabled(chain) if not (each.name in BUILT_IN and BUILT_IN[each.name].slow))
+        sensor = Placement((self.recording.width, self.recording.height))
+
+        def follow() -> Placement:
+            placement, recording = sensor, self.recording
+            with suppress(ToreError):
+                for each in moving:
+                    before, recording = recording, apply_filter(recording, each.name, **each.keywords)
+                    placement = placement.then(before, recording)
+            return placement
+
+        return self.recording.cache.get((sensor, EventsSpec(self.spec, moving)), follow) if moving else sensor
 
 
 Sources = Mapping[int, OpenInput]  # by the input's id, in the inputs' order
@@ -69,20 +88,43 @@ class PanelContext:
         return self.zero + self.workspace.time
 
     @property
+    def chain(self) -> Chain:
+        return chains.chain_of(self.workspace, self.panel)
+
+    @property
     def events(self) -> EventsSpec:
-        return self.denoised if self.panel.denoised else self.before_denoising
+        return EventsSpec(self.source.spec, chains.applied(self.workspace, self.panel))
 
     @property
     def before_denoising(self) -> EventsSpec:
-        return EventsSpec(self.source.spec, self.input.filters)
+        return self.denoising(False).events
 
     @property
     def denoised(self) -> EventsSpec:
-        return self.before_denoising.then(denoising_filter(self.workspace, self.panel))
+        return self.denoising(True).events
+
+    @property
+    def scored(self) -> EventsSpec:
+        """Its events or, where it colours them by noise, the denoised ones."""
+        return self.denoised if self.values.get("colour_by") == "noise" else self.events
+
+    @property
+    def placement(self) -> Placement:
+        return self.source.placement(self.chain)
+
+    @property
+    def region(self) -> Box | None:
+        """In the panel's pixels; None too if its filters leave none of it."""
+        return self.input.region and self.placement.from_sensor.box(self.input.region)
+
+    def denoising(self, on: bool) -> "PanelContext":
+        """The same panel, were its denoising switched on or off."""
+        filters = chains.with_denoising(self.chain, on)
+        return replace(self, panel=replace(self.panel, filters=filters, before_denoising=False))
 
     def on(self, input: Input) -> "PanelContext":
         """The same panel, were it to show another recording."""
-        return replace(self, panel=replace(self.panel, input=input.id))
+        return self if input.id == self.panel.input else replace(self, panel=chains.moved_to(self.panel, input))
 
     def representation(self, kind: type[Representation]) -> RepresentationSpec:
         """With the panel's values of its parameters, or else the defaults."""
@@ -91,7 +133,7 @@ class PanelContext:
 
     def model(self, task: str, *inputs: ModelSpec, **values: Any) -> ModelSpec:
         """The workspace's model for a task, on the panel's events unless it has other `inputs`."""
-        if task == "pose" and self.input.masks:
-            values["masks"] = self.input.masks
+        if task == "pose" and (masks := tuple(filter(None, map(self.placement.from_sensor.box, self.input.masks)))):
+            values["masks"] = masks
         path = self.workspace.models.get(task)
         return ModelSpec(task, inputs or (self.events,), values, {"model": path} if path else {})

@@ -7,12 +7,11 @@ from typing import Any
 from tore_core.errors import ParameterError
 from tore_core.formats.options import check_options
 from tore_core.parameters import Choice, Parameter, find
-from tore_core.pipeline.specs import FilterSpec
+from tore_core.pipeline.chains import MOST_FILTERS
 from tore_core.tasks.table import TASKS
 from tore_core.units import format_duration
-from tore_studio.document import arrange
-from tore_studio.document.workspace import ARRAYS, MAX_INPUTS, OWN_MODEL, Denoising, Input, Panel, Workspace, is_stream
-from tore_studio.panels.denoising import denoising_filter, methods
+from tore_studio.document import arrange, chains
+from tore_studio.document.workspace import ARRAYS, MAX_INPUTS, Chain, Input, Panel, Workspace, is_stream
 from tore_studio.panels.table import kind_named
 
 
@@ -70,9 +69,8 @@ def title(workspace: Workspace, panel: Panel) -> str:
 
     named = [each for each in (*kind.parameters, kind.quick) if each and (each in kind.named_by or differs(each))]
     words = [kind.title, *(_setting(each, panel.values[each.name]) for each in named[:3])]
-    if panel.denoised:
-        method = workspace.denoising_of(panel).method
-        words.append(f"denoised ({methods(workspace)[method] if method == OWN_MODEL else method})")
+    if filters := chains.in_words(workspace, panel):
+        words.append(filters)
     if panel.shift:
         words.append(f"{'+' if panel.shift > 0 else '−'}{format_duration(abs(panel.shift))}")
     if len(workspace.inputs) > 1:
@@ -93,41 +91,44 @@ def checked(workspace: Workspace) -> Workspace:
     for things in (workspace.panels, workspace.inputs):
         if len({each.id for each in things}) < len(things):
             raise ParameterError("Two panels or recordings of the workspace have the same id: give each its own.")
-    workspace = replace(workspace, denoising=replace(workspace.denoising, method=workspace.denoising.method.lower()))
-    for panel in (None, *workspace.panels):
-        if (method := workspace.denoising_of(panel).method) not in (known := methods(workspace)):
-            raise ParameterError(f"There is no denoising method {method!r}: choose from {', '.join(known)}.")
-    for task in workspace.models.keys() - {"denoise", *TASKS}:
-        raise ParameterError(f"There is no task {task!r} for a model: choose from denoise, {', '.join(TASKS)}.")
-    if workspace.denoising.values:
-        denoising_filter(workspace)
+    for task in workspace.models.keys() - TASKS.keys():
+        raise ParameterError(f"There is no task {task!r} for a model: choose from {', '.join(TASKS)}.")
+    workspace = chains.with_every_chain(workspace, _checked_chain)
     panels = tuple(replace(panel, values=kind_named(panel.kind).check(panel.values)) for panel in workspace.panels)
-    inputs = tuple(map(_checked_input, workspace.inputs))
-    return with_inputs(replace(workspace, panels=panels, zoom=workspace.zoom.bounded()), inputs)
+    for input in workspace.inputs:
+        _check_input(input)
+    zoom = replace(workspace.zoom, factor=workspace.zoom.bounded().factor)
+    return with_inputs(replace(workspace, panels=panels, zoom=zoom), workspace.inputs)
 
 
-def _checked_input(input: Input) -> Input:
+def _checked_chain(chain: Chain) -> Chain:
+    if len(chain) > MOST_FILTERS:
+        raise ParameterError(f"A chain has up to {MOST_FILTERS} filters, not {len(chain)}: remove some.")
+    return tuple(map(chains.tuned, chain))
+
+
+def _check_input(input: Input) -> None:
     if "\0" in input.location or input.location.startswith(ARRAYS):
         raise ParameterError(f"{input.location!r} is not the name of a file or a stream: correct it.")
     check_options({key: value for key, value in input.options.items() if not (is_stream(input) and key == "memory")})
-    return replace(input, filters=tuple(FilterSpec.of(each.name, each.keywords) for each in input.filters))
 
 
 def with_inputs(workspace: Workspace, inputs: tuple[Input, ...]) -> Workspace:
     """A panel whose recording is gone shows the first."""
-    ids = [input.id for input in inputs] or [0]
-    panels = tuple(panel if panel.input in ids else replace(panel, input=ids[0]) for panel in workspace.panels)
+    ids, first = [input.id for input in inputs], inputs[0] if inputs else Input("")
+    panels = tuple(panel if panel.input in ids else chains.moved_to(panel, first) for panel in workspace.panels)
     return replace(workspace, inputs=inputs, panels=panels)
 
 
 def beside(workspace: Workspace, input: Input) -> Workspace:
-    """Another recording. Each row's first panel gets a twin that shows it."""
+    """Another recording, denoised like the first. Each row's first panel gets a twin that shows it."""
     if len(workspace.inputs) >= MAX_INPUTS:
         raise ParameterError(f"Up to {MAX_INPUTS} recordings can be open together: close one first.")
-    input = replace(input, id=max(each.id for each in workspace.inputs) + 1)
+    filters = input.filters or chains.denoising(workspace.inputs[0].filters)
+    input = replace(input, id=max(each.id for each in workspace.inputs) + 1, filters=filters)
     workspace = replace(workspace, inputs=(*workspace.inputs, input))
     for first, *_ in workspace.rows:
-        workspace = duplicate(workspace, replace(first, input=input.id))
+        workspace = duplicate(workspace, chains.moved_to(first, input))
     return workspace
 
 
@@ -146,24 +147,29 @@ def replacing_inputs(workspace: Workspace, first: Input, *others: Input) -> Work
     """Other recordings in the first one's panels. Of the rest, only denoising and the models stay."""
     while len(workspace.inputs) > 1 and any(panel.input == workspace.inputs[0].id for panel in workspace.panels):
         workspace = without_input(workspace, workspace.inputs[1].id)
-    kept = Workspace(panels=workspace.panels, denoising=workspace.denoising, models=workspace.models)
-    return reduce(beside, others, with_inputs(kept, (first,)))
+    if workspace.inputs:
+        first = replace(first, filters=first.filters or chains.denoising(workspace.inputs[0].filters))
+    kept = Workspace(
+        (first,), tuple(chains.moved_to(each, first) for each in workspace.panels), models=workspace.models
+    )
+    return reduce(beside, others, kept)
 
 
-def denoise_everywhere(workspace: Workspace, on: bool) -> Workspace:
-    return replace(workspace, panels=tuple(replace(panel, denoised=on, denoiser="") for panel in workspace.panels))
+def models_of(workspace: Workspace) -> dict[str, str]:
+    """The user's file for each task, denoising included."""
+    return workspace.models | ({"denoise": own} if (own := chains.network_in(workspace)) else {})
 
 
 def with_model(workspace: Workspace, task: str, path: str | None) -> Workspace:
-    """The user's model for a task, or with None the shipped one again. A denoising network becomes the method."""
+    """The user's model for a task, or with None the shipped one again."""
+    if task == "denoise":
+        return chains.with_network(workspace, path)
     models = {each: known for each, known in (workspace.models | {task: path}).items() if known}
-    workspace = replace(workspace, models=models)
-    if task == "denoise" and (path or workspace.denoising.method == OWN_MODEL):
-        chosen = Denoising(OWN_MODEL) if path else Denoising()
-        workspace = replace(workspace, denoising=replace(chosen, threshold=workspace.denoising.threshold))
-    known = methods(workspace)
-    panels = (panel if panel.denoiser in known else replace(panel, denoiser="") for panel in workspace.panels)
-    return replace(workspace, panels=tuple(panels))
+    return replace(workspace, models=models)
+
+
+def with_shipped_models(workspace: Workspace) -> Workspace:
+    return chains.with_network(replace(workspace, models={}), None)
 
 
 def _linked(workspace: Workspace, name: str) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """What can be switched on over any 2D panel."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tore_core.filters.placement import Route
 from tore_core.inference.joint_files import joints_beside
 from tore_core.inference.results import Skeleton
 from tore_core.inference.skeleton import BONES, FEET, SIDES
@@ -26,17 +28,15 @@ class Layer(NamedTuple):
 
 
 def _result(task: str, name: str, context: PanelContext) -> Layer:
-    recording = context.source.recording
-    return Layer(
-        context.model(task), lambda result: marks(result, name, _COLOURS[0], (recording.width, recording.height))
-    )
+    size = context.placement.size
+    return Layer(context.model(task), lambda result: marks(result, name, _COLOURS[0], size))
 
 
 def _skeleton(context: PanelContext) -> Iterator[Layer]:
     yield _result("pose", "", context)
     path = context.source.recording.source.path
-    if path and not context.input.filters and (joints := joints_beside(path)):
-        yield Layer(JointsSpec(str(joints)), _true_joints)
+    if path and (joints := joints_beside(path)):
+        yield Layer(JointsSpec(str(joints)), lambda found: _moved(_true_joints(found), context.placement.from_sensor))
 
 
 def _classes(context: PanelContext) -> Iterator[Layer]:
@@ -82,7 +82,20 @@ def layers(context: PanelContext) -> list[Layer]:
 
 
 def annotations(context: PanelContext, size: tuple[int, int]) -> Iterator[Overlay]:
-    """A script's results at the panel's time."""
+    """A script's results at the panel's time. They are in the pixels that the recording's filters leave."""
+    route = (
+        context.source.placement(context.input.filters).to(context.placement) if context.source.annotations else None
+    )
     for (name, annotation), colour in zip(context.source.annotations.items(), cycle(_COLOURS)):
         if (result := annotation.at(context.t)) is not None:
-            yield marks(result, name, colour, size)
+            yield _moved(marks(result, name, colour, size), route)
+
+
+def _moved(overlay: Overlay, route: Route | None) -> Overlay:
+    """Images cannot follow, and are left out."""
+    if not route:
+        return overlay
+    strokes = [replace(each, points=route.points(each.points)) for each in overlay.strokes]
+    places = route.points(np.reshape([each[:2] for each in overlay.texts], (-1, 2)))
+    texts = [(x, y, words, colour) for (x, y), (_, _, words, colour) in zip(places, overlay.texts, strict=True)]
+    return replace(overlay, strokes=strokes, texts=texts, images=(), legend=() if overlay.images else overlay.legend)

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tore_core.parameters import Parameter
-from tore_studio.document import arrange
+from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels.editing import new_panel
 from tore_studio.panels.table import kind_named
@@ -37,13 +38,10 @@ def _surfaces(panel: Make) -> Rows:
 
 def _denoise(panel: Make) -> Rows:
     """Before and after denoising."""
+    before, plain, noise = partial(panel, before_denoising=True), {"backdrop": "none"}, {"colour_by": "noise"}
     return [
-        [
-            panel("events", {"backdrop": "none"}),
-            panel("events", {"colour_by": "noise"}),
-            panel("events", {"backdrop": "none"}, denoised=True),
-        ],
-        [panel("tore", enlarged=0), panel("cloud", {"colour_by": "noise"}), panel("tore", enlarged=0, denoised=True)],
+        [before("events", plain), before("events", noise), panel("events", plain)],
+        [before("tore", enlarged=0), before("cloud", noise), panel("tore", enlarged=0)],
     ]
 
 
@@ -71,6 +69,8 @@ PRESETS: dict[str, tuple[str, Callable[[Make], Rows]]] = {
 
 def apply(workspace: Workspace, name: str, favourite: Panel | None = None) -> Workspace:
     """The new panels keep the linked parameters of the old, and above all those of the `favourite`."""
+    for input in workspace.inputs[:1] if name == "denoise" else ():
+        workspace = workspace.with_input(input.id, filters=chains.with_denoising(input.filters, True))
     leading = [replace(favourite, linked=True, own=())] if favourite else []
     blank = replace(workspace, panels=(*workspace.panels[: arrange.MAX_PANELS - 2], *leading))
     return laid_out(workspace, PRESETS[name][1](lambda *given, **fields: new_panel(blank, *given, **fields)))
@@ -78,7 +78,8 @@ def apply(workspace: Workspace, name: str, favourite: Panel | None = None) -> Wo
 
 def sweep(workspace: Workspace, panel: Panel, parameter: Parameter, values: Sequence[Any]) -> Workspace:
     """One copy of a panel for each value. Their other parameters stay linked."""
-    plain = Panel(0, panel.kind, input=panel.input, shift=panel.shift, denoised=panel.denoised, denoiser=panel.denoiser)
+    fields = {name: getattr(panel, name) for name in ("input", "shift", "filters", "before_denoising")}
+    plain = Panel(0, panel.kind, **fields)
     checked = (kind_named(panel.kind).check(panel.values | {parameter.name: value}) for value in values)
     copies = [replace(plain, values=each, own=(parameter.name,)) for each in checked]
     return laid_out(workspace, in_grid(copies))

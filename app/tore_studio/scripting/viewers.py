@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -14,8 +14,8 @@ from tore_core.export.jobs import RecordingExport, TensorExport, VideoExport
 from tore_core.export.video_plan import VIDEO_PARAMETERS, VideoSettings
 from tore_core.parameters import Integer, check_time, find, resolve
 from tore_core.pipeline.chains import as_chain
-from tore_core.pipeline.specs import FilterSpec
-from tore_studio.document import arrange
+from tore_core.pipeline.specs import FilterSpec, enabled
+from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Input, Panel, Workspace
 from tore_studio.panels import editing, reconstruction
 from tore_studio.panels.code import array_spec
@@ -111,7 +111,7 @@ class Viewer:
     @property
     def filters(self) -> list[tuple[str, dict[str, Any]]]:
         """The first recording's, in order. Setting it replaces every recording's."""
-        return [(each.name, each.keywords) for each in self._model.workspace.inputs[0].filters]
+        return [(each.name, each.keywords) for each in enabled(self._model.workspace.inputs[0].filters)]
 
     @filters.setter
     def filters(self, given: Filter | Iterable[Filter] | None) -> None:
@@ -127,15 +127,17 @@ class Viewer:
     def denoise(self) -> str | None:
         """The method of the first denoised panel. Setting it denoises every panel, or with None no panel."""
         workspace = self._model.workspace
-        return next((workspace.denoising_of(panel).method for panel in workspace.panels if panel.denoised), None)
+        applied = (chains.denoising(chains.applied(workspace, panel)) for panel in workspace.panels)
+        return next((chains.method_name(each[-1]) for each in applied if each), None)
 
     @denoise.setter
     def denoise(self, method: str | None) -> None:
-        self._session.edit(lambda now: views.Layout(denoise=method).applied(editing.denoise_everywhere(now, False)))
+        off = partial(chains.with_denoising, on=False)
+        self._session.edit(lambda now: views.Layout(denoise=method).applied(chains.with_every_chain(now, off)))
 
     @property
     def denoise_threshold(self) -> float:
-        return self._model.workspace.denoising.threshold
+        return chains.leading_method(self._model.workspace.inputs[0].filters).values["threshold"]
 
     @denoise_threshold.setter
     def denoise_threshold(self, threshold: float) -> None:
@@ -144,13 +146,12 @@ class Viewer:
     @property
     def models(self) -> dict[str, str]:
         """Your own model's file for each task. Set it to ONNX files, or to none for the shipped models."""
-        return dict(self._model.workspace.models)
+        return editing.models_of(self._model.workspace)
 
     @models.setter
     def models(self, given: File | Iterable[File] | Mapping[str, File] | None) -> None:
         layout = arguments.layout_of(models=list(given.values()) if isinstance(given, Mapping) else given)
-        shipped = partial(editing.with_model, path=None)
-        self._session.edit(lambda now: layout.applied(reduce(shipped, now.models, now)))
+        self._session.edit(lambda now: layout.applied(editing.with_shipped_models(now)))
 
     def open(self, recording: Source, **reading: Any) -> None:
         """Open another recording beside those that are open, with the options of `tc.open`."""

@@ -15,6 +15,7 @@ from tore_core.pipeline.evaluator import Evaluator
 from tore_core.recording.recording import Recording
 from tore_core.representations.tore import Tore
 from tore_studio.document.workspace import Box
+from tore_studio.panels.colouring import scoring_stages
 from tore_studio.panels.context import PanelContext
 from tore_studio.viewer.job import Job
 
@@ -42,19 +43,16 @@ def timeline_rates(
     context: PanelContext, scoring: PanelContext | None, evaluator: Evaluator, first: int, last: int, bins: int
 ) -> TimelineRates:
     start, end = context.zero + first, context.zero + last
-    recording = evaluator.node(context.before_denoising)
+    recording = evaluator.node(context.events).unjudged
     rates = overview_rates(recording, start, end, bins)
-    if scoring is None:
+    stage = next(scoring_stages(evaluator.node(scoring.scored)), None) if scoring else None
+    if stage is None:
         return TimelineRates(context.zero, recording, rates, None, [])
-    denoiser = evaluator.node(scoring.denoised).denoiser
-    kept = denoiser.kept_counts(rates.edges, scoring.workspace.denoising.threshold)
-    return TimelineRates(context.zero, recording, rates, kept, denoiser.scored_ranges())
-
-
-def scores(context: PanelContext, evaluator: Evaluator, bins: int) -> tuple[np.ndarray, float, float]:
-    """Their histogram, the share of the events that is kept, and the share that is scored."""
-    denoiser = evaluator.node(context.denoised).denoiser
-    return denoiser.histogram(bins), denoiser.kept_share(context.workspace.denoising.threshold), denoiser.progress
+    # As a share of what the quick filters before it give, since those after it may leave out more.
+    given = rates if stage.unjudged is recording else overview_rates(stage.unjudged, start, end, bins)
+    share = stage.denoiser.kept_counts(given.edges, stage.threshold) / np.maximum(given.counts.sum(0), 1)
+    kept = share.clip(0, 1) * rates.counts.sum(0)
+    return TimelineRates(context.zero, recording, rates, kept, stage.denoiser.scored_ranges())
 
 
 def pixel(
@@ -66,7 +64,7 @@ def pixel(
     zoom: float,
 ) -> Inspection:
     """`volume` has the parameters of TORE, and `gaps` those of the inceptive labels."""
-    t = context.t
+    t, at = context.t, _placed(context, at)
     recording = evaluator.node(context.events).preview(t - volume["tau"], t)
     tore = Tore(recording, **volume)
     span = max(round(min(1.15 * tore.tau, recording.end - recording.start) / zoom), 50)
@@ -79,6 +77,7 @@ def neighbouring_event(
 ) -> int:
     """The workspace's time just after the pixel's next or previous event, when that has entered the volume."""
     recording = evaluator.node(context.events).preview(context.t, context.t)
+    at = _placed(context, at)
     since: int | None = context.t - 1
     while since is not None:
         job.progress((since - recording.start) / (recording.end - recording.start))
@@ -108,3 +107,9 @@ def health(context: PanelContext, evaluator: Evaluator, job: Job) -> tuple[Healt
     """With the busiest moment."""
     recording = evaluator.node(context.events)
     return check_health(recording, job.progress), busiest_moment(recording)
+
+
+def _placed(context: PanelContext, pixel: tuple[int, int]) -> tuple[int, int]:
+    if (placed := context.placement.from_sensor.pixel(pixel)) is None:
+        raise ToreError(f"The sensor's pixel {pixel} is not in this panel: click another.")
+    return placed

@@ -35,7 +35,7 @@ class Request:
     sources: Sources
     sizes: Mapping[int, tuple[float, float, float]]  # for each visible panel: width, height and pixels to a point
     theme: Theme
-    probes: tuple[tuple[int, int], ...] = ()  # pixels to describe
+    probes: tuple[tuple[int, int], ...] = ()  # sensor pixels to describe
 
 
 @dataclass
@@ -105,9 +105,12 @@ class Composer:
         rect, picture = QRectF(0, 0, width, height), Picture(content)
         if isinstance(content, Layers):
             picture = self._flat(content, panel, rect, scale * request.workspace.zoom.factor)
-            picture = replace(picture, readings={pixel: content.read(*pixel) for pixel in request.probes})
+            context = self._context(request, panel)
+            placement = context.placement if content.on_sensor else None
+            probes = filter(None, map(placement.from_sensor.pixel, request.probes)) if placement else request.probes
+            picture = replace(picture, placement=placement, readings={pixel: content.read(*pixel) for pixel in probes})
             if content.on_sensor:
-                picture = self._overlaid(picture, self._context(request, panel), content.extent)
+                picture = self._overlaid(picture, context, content.extent)
         elif isinstance(content, Scene):
             picture = self._spatial(content, panel, rect, scale, request.theme)
         # One model's time will do.

@@ -42,7 +42,7 @@ class Trace:
         """Ever more of the curves; each step is short."""
         start, end = context.zero + first, context.zero + last
         if not self.task:
-            track = evaluator.node(context.before_denoising).imu
+            track = context.source.recording.imu
             before, after = track.t.searchsorted([start, end])
             shown = slice(max(before - 1, 0), after + 1, (after - before) // 3000 + 1)
             yield Curves(track.t[shown] - context.zero, {name: each[shown] for name, each in self.read(track).items()})
@@ -103,7 +103,7 @@ class CurveSampler(QObject):
         if context and trace:
             recording, spec = context.source.recording, trace.task and context.model(trace.task)
             if not spec or recording.complete or recording.live:
-                asked = trace, spec or context.input.filters, recording, context.zero, self._range
+                asked = trace, spec, recording, context.zero, self._range
         if trace is not self.trace:
             self.trace, self.curves = trace, Curves(done=False)
             self.changed.emit()

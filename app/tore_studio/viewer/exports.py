@@ -15,9 +15,9 @@ from tore_core.export.video_plan import VIDEO_PARAMETERS, VideoSettings
 from tore_core.export.video_writers import VIDEO_FORMATS, check_video_output
 from tore_core.formats import writing
 from tore_core.parameters import Choice, Duration, Integer, Parameter, Switch
-from tore_core.pipeline.specs import FilterSpec
 from tore_core.representations.tore import TAU
 from tore_core.units import format_bytes, format_duration
+from tore_studio.document import chains
 from tore_studio.document.workspace import Panel
 from tore_studio.panels import reconstruction
 from tore_studio.panels.context import PanelContext
@@ -42,7 +42,9 @@ if TYPE_CHECKING:
 
 WHAT = Choice("what", "Show", "all", "What goes into it.", {"all": "All panels", "selected": "The selected panel"})
 WIDTH = Integer("width", "Width in pixels", 2400, "Labels keep their size beside the pictures.", 64, MAX_SIDE)
-DENOISED = Switch("denoised", "Denoised", False, "With the panel's own method, or else that of the Denoise tab.")
+DENOISED = Switch(
+    "denoised", "Denoised", False, "With the denoising filters of the panel's chain, or else the default."
+)
 WHEN = Choice(
     "when",
     "Times",
@@ -120,7 +122,7 @@ def video(viewer: ViewerModel) -> Export:
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)
 
-    parameters, values = (*VIDEO_PARAMETERS, DENOISED), {"denoised": context.panel.denoised}
+    parameters, values = (*VIDEO_PARAMETERS, DENOISED), {"denoised": chains.denoises(context.events.filters)}
     return Export("reconstructed video", parameters, VIDEO_FORMATS, plan, describe, values, check_video_output)
 
 
@@ -139,7 +141,8 @@ def tensors(viewer: ViewerModel) -> Export:
         raw, evaluator = export(values, _denoised(context, {"denoised": False})), viewer.evaluator  # loads no model
         numbers = ", ".join(f"{each.label} = {each.format(panel.values[each.name])}" for each in kind.parameters)
         shape, size = "×".join(map(str, raw.shape(evaluator))), format_bytes(raw.size(evaluator))
-        what = f"{kind.title}{', denoised' * panel.denoised}, with {numbers}"
+        filters = chains.in_words(context.workspace, panel)
+        what = f"{kind.title}{filters and ', '}{filters}, with {numbers}"
         return f"{what}.\n{_range_words(viewer)}: {len(raw.times(evaluator)):,} tensors of {shape}, {size}."
 
     def plan(values: Values, path: Path, force: bool) -> Work:
@@ -152,21 +155,19 @@ def tensors(viewer: ViewerModel) -> Export:
 
 def recording(viewer: ViewerModel) -> Export:
     context = _context(viewer)
-    workspace, region = context.workspace, context.input.region
+    workspace, region = context.workspace, context.region
     tau = max((panel.values.get("tau", 0) for panel in workspace.panels), default=0) or TAU.default
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         writing.format_for(path)
         events = _denoised(context, values).events
         if region and values.get("crop"):
-            events = events.then(
-                FilterSpec.of("crop", dict(zip(("left", "top", "width", "height"), region, strict=True)))
-            )
+            events = events.then(chains.crop_to(region))
         export = RecordingExport(events, **_range(context), history=tau * values.get("history", 0))
         return _work(viewer, export, path, force)
 
     parameters = [DENOISED] + [HISTORY] * (workspace.mark_in is not None) + [CROP] * (region is not None)
-    values = {"denoised": context.panel.denoised}
+    values = {"denoised": chains.denoises(context.events.filters)}
     return Export("recording", parameters, _RECORDINGS, plan, lambda _: f"{_range_words(viewer)}.", values)
 
 
@@ -192,7 +193,7 @@ def _context(viewer: ViewerModel, panel: Panel | None = None) -> PanelContext:
 
 
 def _denoised(context: PanelContext, values: Values) -> PanelContext:
-    return replace(context, panel=replace(context.panel, denoised=values["denoised"]))
+    return context.denoising(values["denoised"])
 
 
 def _work(viewer: ViewerModel, export: Any, path: Path, force: bool) -> Work:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tore_studio.document import chains
 from tore_studio.document.workspace import Workspace
 from tore_studio.panels.context import OpenInput
 from tore_studio.viewer.job import Job
@@ -22,8 +23,10 @@ def cancelled_exports(jobs: Iterable[Job]) -> list[str]:
 
 
 def unsaved_work(workspace: Workspace, saved: Workspace) -> list[str]:
-    """The bookmarks and masks of `workspace` that `saved` does not hold."""
+    """The bookmarks, masks and filters of `workspace` that `saved` does not hold. Denoising is not lost."""
     masks, saved_masks = ({(each.id, mask) for each in one.inputs for mask in each.masks} for one in (workspace, saved))
     counts = {"bookmark": len(set(workspace.bookmarks) - set(saved.bookmarks)), "pose mask": len(masks - saved_masks)}
+    filters, saved_filters = (chains.without_denoising(tuple(chains.every_filter(one))) for one in (workspace, saved))
+    counts["filter"] = sum(each not in saved_filters for each in filters)
     words = " and ".join(f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items() if count)
     return [f"You have {words} that no saved workspace holds."] if words else []

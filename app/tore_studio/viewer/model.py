@@ -11,13 +11,14 @@ from PySide6.QtCore import QObject, Signal
 
 from tore_core.errors import ToreError
 from tore_core.pipeline.evaluator import Evaluator
-from tore_studio.document import arrange, storage
+from tore_studio.document import arrange, chains, storage
 from tore_studio.document.undo import UndoHistory
 from tore_studio.document.workspace import Input, Panel, Workspace
 from tore_studio.drawing.theme import THEMES
 from tore_studio.panels import editing
 from tore_studio.panels.context import OpenInput, PanelContext, Sources
 from tore_studio.viewer.job import Job
+from tore_studio.viewer.sketch import Sketch
 from tore_studio.viewer.worker import LatestWorker
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class ViewerModel(QObject):
     hovered = Signal()
     themed = Signal()
     inspecting = Signal()  # a pixel or a region was picked
+    sketching = Signal()  # drawing for a filter began or ended
     refused = Signal(str)  # one sentence about bad input
     told = Signal(str)
     failed = Signal(object)  # an exception that is no fault of the input
@@ -50,7 +52,8 @@ class ViewerModel(QObject):
         # Over the sources as they now are; hand it to a worker with the specs. A guess is told once.
         self.evaluator = Evaluator(noted=cache(self.told.emit))
         self.theme = THEMES["dark"]
-        self.hover: tuple[int, int] | None = None
+        self.hover: tuple[int, int] | None = None  # on the sensor
+        self.sketch: Sketch | None = None
         self._workers: list[LatestWorker] = []
         self.analysis = self.new_worker("analysis")  # for what is shown beside the panels
         self.jobs: list[Job] = []
@@ -99,10 +102,10 @@ class ViewerModel(QObject):
         return PanelContext(self.workspace, self.sources, panel)
 
     def scoring(self) -> PanelContext | None:
-        """Of the panel that uses denoising scores of the selected one's recording: that one, or else the first."""
+        """Of the panel that waits for a slow filter on the selected one's recording: that one, or else the first."""
         if not self.sources:
             return None
-        panel = self.panel_where(lambda panel: panel.uses_scores and panel.input == self.input.id)
+        panel = self.panel_where(lambda panel: panel.input == self.input.id and chains.is_slow(self.workspace, panel))
         return self.context(panel) if panel else None
 
     def attempt(self, action: Callable[..., object], *arguments: Any) -> None:
@@ -131,10 +134,10 @@ class ViewerModel(QObject):
         self.edit(lambda workspace: editing.set_value(workspace, id, name, value), (id, name))
 
     def undo(self) -> None:
-        self._show(editing.with_inputs(self.history.undo(self.workspace), self.workspace.inputs))
+        self._restore(self.history.undo(self.workspace))
 
     def redo(self) -> None:
-        self._show(editing.with_inputs(self.history.redo(self.workspace), self.workspace.inputs))
+        self._restore(self.history.redo(self.workspace))
 
     def seek(self, time: int) -> None:
         first, last = self.span
@@ -152,6 +155,11 @@ class ViewerModel(QObject):
         if pixel != self.hover:
             self.hover = pixel
             self.hovered.emit()
+
+    def draw_for(self, sketch: Sketch | None) -> None:
+        if sketch != self.sketch:
+            self.sketch = sketch
+            self.sketching.emit()
 
     def grow(self, sources: Sources) -> None:
         self._hold(sources)
@@ -213,6 +221,9 @@ class ViewerModel(QObject):
 
     def _forget_job(self) -> None:
         self.jobs = [job for job in self.jobs if job is not self.sender()]
+
+    def _restore(self, workspace: Workspace) -> None:
+        self._show(editing.with_inputs(workspace, workspace.inputs))
 
     def _show(self, workspace: Workspace) -> None:
         self.workspace = workspace

@@ -186,7 +186,7 @@ class Opener(QObject):
                 self.viewer.show_sources(sources, editing.with_inputs(replace(old, **edits), old.inputs))
 
 
-_SHARED = ("panels", "denoising", "models")
+_SHARED = ("panels", "models")
 
 
 def _close(stream: Any, _: Job) -> Any:

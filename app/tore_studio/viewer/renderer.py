@@ -9,14 +9,13 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tore_core.errors import ToreError
-from tore_core.filters.table import find
 from tore_core.pipeline.latest import LatestResults
 from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.recording import Recording
 from tore_core.representations.iets import Iets
 from tore_core.representations.tore import Tore
 from tore_core.units import format_clock
-from tore_studio.document.workspace import Panel, Workspace
+from tore_studio.document import chains
 from tore_studio.drawing.drawer import Drawer
 from tore_studio.drawing.picture import Picture
 from tore_studio.viewer.composer import Composer, Frame, Request
@@ -88,7 +87,7 @@ class Renderer(QObject):
         self._soon.stop()
         viewer, workspace, sizes = self.viewer, self.viewer.workspace, self.sizes()
         probes = tuple(pixel for pixel in (viewer.hover, workspace.pixel) if pixel is not None)
-        slow = {panel.id for panel in workspace.panels if _is_slow(workspace, panel)}
+        slow = {panel.id for panel in workspace.panels if chains.is_slow(workspace, panel)}
         slow |= {panel.id for panel in workspace.panels if panel.compare in slow}
         for lane in self.lanes:
             own = lane.panels = {id: size for id, size in sizes.items() if (id in slow) == (lane is self._denoised)}
@@ -129,11 +128,6 @@ class Renderer(QObject):
             slow = {id: each for id, each in self.pictures.items() if id in self._denoised.panels} | slow
         self.pictures = slow | self._plain.frame.pictures
         self.delivered.emit()
-
-
-def _is_slow(workspace: Workspace, panel: Panel) -> bool:
-    filters = (each for input in workspace.inputs if input.id == panel.input for each in input.filters)
-    return panel.uses_scores or any(find(each.name).slow for each in filters)
 
 
 def _marked(picture: Picture, now: int) -> Picture:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 from pathlib import Path
 
+from tore_core.filters.denoise.methods import METHOD
 from tore_core.inference.cameras import read_cameras
 from tore_core.inference.runner import shipped
 from tore_core.pipeline.evaluator import Evaluator
+from tore_core.pipeline.specs import FilterSpec, enabled
 from tore_core.tasks.table import TASKS
+from tore_studio.document import chains
 from tore_studio.document.workspace import Workspace
 from tore_studio.panels import editing
 from tore_studio.panels.context import PanelContext
@@ -27,16 +29,14 @@ def load_model(viewer: ViewerModel, path: Path, handled: bool = False) -> Job:
     def work(_: Job) -> str:
         task = model_task(path)
         if context is not None:
-            workspace, raw = (
-                editing.with_model(context.workspace, task, location),
-                replace(context.panel, denoised=False, denoiser=""),
-            )
-            _try(replace(context, workspace=workspace, panel=raw), evaluator, task)
+            workspace = editing.with_model(context.workspace, task, location)
+            _try(replace(context, workspace=workspace).denoising(False), evaluator, task, location)
         return task
 
     def adopt(task: str) -> None:
         viewer.edit(lambda workspace: editing.with_model(workspace, task, location))
-        viewer.told.emit(f"{_USES[task][0]} now uses {path.name}.")
+        off = task == "denoise" and not any(map(chains.network_of, enabled(chains.every_filter(viewer.workspace))))
+        viewer.told.emit(f"{_USES[task][0]} now uses {path.name}." + " Switch it on in the Filters tab." * off)
 
     job = Job(f"Loading {path.name}", work)
     job.succeeded.connect(adopt)
@@ -44,12 +44,13 @@ def load_model(viewer: ViewerModel, path: Path, handled: bool = False) -> Job:
 
 
 def use_shipped(viewer: ViewerModel) -> None:
-    viewer.edit(lambda start: reduce(lambda now, task: editing.with_model(now, task, None), start.models, start))
+    viewer.edit(editing.with_shipped_models)
 
 
 def in_use(workspace: Workspace) -> dict[str, Path]:
     """Each task's model, by the task's title."""
-    return {title: Path(workspace.models.get(task) or shipped(weights)) for task, (title, weights) in _USES.items()}
+    models = editing.models_of(workspace)
+    return {title: Path(models.get(task) or shipped(weights)) for task, (title, weights) in _USES.items()}
 
 
 def use_cameras(viewer: ViewerModel, path: Path, channels: Sequence[int] = ()) -> None:
@@ -60,10 +61,11 @@ def use_cameras(viewer: ViewerModel, path: Path, channels: Sequence[int] = ()) -
     viewer.set(cameras=str(path.absolute()), inputs=inputs)
 
 
-def _try(context: PanelContext, evaluator: Evaluator, task: str) -> None:
+def _try(context: PanelContext, evaluator: Evaluator, task: str, path: str) -> None:
     recording = context.source.recording
     if task not in TASKS:
-        evaluator.node(context.denoised).events(recording.start, recording.start + 1)
+        network = FilterSpec.of(METHOD.default, {"model": path})
+        evaluator.node(context.events.then(network)).events(recording.start, recording.start + 1)
     else:
         inputs = [context.model("pose")] if task == "lift" else []
         evaluator.evaluate(context.model(task, *inputs), (recording.start + recording.end) // 2)

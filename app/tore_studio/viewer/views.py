@@ -1,6 +1,6 @@
 """Turns views, presets, filters and models into a workspace, for `tore render` and for scripts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,18 +8,17 @@ from typing import Any
 from tore_core.analysis.overview import opening_moment
 from tore_core.errors import ModelError, ParameterError
 from tore_core.export.video_plan import VideoSettings, plan_video
-from tore_core.filters.denoise.methods import METHOD, THRESHOLD
+from tore_core.filters.denoise.methods import METHOD, METHODS, THRESHOLD
 from tore_core.inference.runner import Model
 from tore_core.parameters import Choice, Integer, Number, Parameter, check_time, find
 from tore_core.pipeline.settings_text import split_named
 from tore_core.pipeline.specs import FilterSpec
 from tore_core.tasks.table import TASKS
 from tore_core.units import format_duration, parse_time
-from tore_studio.document import arrange
-from tore_studio.document.workspace import MAX_INPUTS, VIEWS, Denoising, Input, Orbit, Panel, Workspace, is_stream
+from tore_studio.document import arrange, chains
+from tore_studio.document.workspace import MAX_INPUTS, VIEWS, Chain, Input, Orbit, Panel, Workspace, is_stream
 from tore_studio.panels import editing, presets
 from tore_studio.panels.context import OpenInput, PanelContext, Sources
-from tore_studio.panels.denoising import methods
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.loading import aligned, snapshots
 
@@ -30,6 +29,8 @@ VIEW_HELP = (
 STRIP = ("reconstruction",) * 9
 _PRESET = Choice("preset", "The preset", "overview", "", {name: title for name, (title, _) in presets.PRESETS.items()})
 _ACROSS = Integer("across", "across", 0, "", 1, arrange.MAX_PANELS)
+
+Denoised = Callable[[int, str], Chain]  # a recording's chain with a method, by the recording's id
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,35 @@ class Layout:
     channels: Sequence[int] = ()
 
     def applied(self, workspace: Workspace) -> Workspace:
-        for path in self.models:
-            workspace = editing.with_model(workspace, model_task(path), str(path.absolute()))
-        workspace = self._with_denoising(self._with_panels(workspace))
+        networks = [(model_task(path), path) for path in self.models]
+        networks += [(model_task(path, ["denoise"]), path) for path in filter(None, [self.denoise_model])]
+        for task, path in networks:
+            workspace = editing.with_model(workspace, task, str(path.absolute()))
+        if self.denoise_threshold is not None:
+            threshold = _value(THRESHOLD, self.denoise_threshold)
+            workspace = chains.with_every_chain(workspace, lambda chain: chains.with_threshold(chain, threshold))
+        before, own_network = workspace, any(task == "denoise" for task, _ in networks)
+
+        def denoised(chain: Chain, name: str) -> Chain:
+            name = _value(replace(METHOD, choices=chains.methods(before)), name)
+            name = chains.OWN_MODEL if own_network and name in METHODS and METHODS[name].learned else name
+            return chains.denoised_by(chain, chains.method_named(before, chain, name), tuple(self.filters))
+
+        workspace = chains.with_every_chain(workspace, lambda chain: (*chain, *self.filters))
+        method = chains.OWN_MODEL if self.denoise_model else self.denoise
+        for input in before.inputs if method else ():
+            workspace = workspace.with_input(input.id, filters=denoised(input.filters, method or ""))
+        workspace = self._with_panels(workspace, lambda id, name: denoised(before.input(id).filters, name))
+        if method:
+            workspace = replace(workspace, panels=tuple(_denoised(workspace, each) for each in workspace.panels))
         if self.channels and len(self.channels) != len(workspace.inputs):
             raise ParameterError(f"Give one channel for each recording: there are {len(workspace.inputs)}.")
         for n, input in enumerate(workspace.inputs):
             camera = Integer("", "A channel", 0, "", 0, 8192).check(self.channels[n]) if self.channels else input.camera
-            workspace = workspace.with_input(input.id, filters=(*input.filters, *self.filters), camera=camera)
+            workspace = workspace.with_input(input.id, camera=camera)
         return replace(workspace, cameras=str(self.cameras.absolute())) if self.cameras else workspace
 
-    def _with_panels(self, workspace: Workspace) -> Workspace:
+    def _with_panels(self, workspace: Workspace, denoised: Denoised) -> Workspace:
         if self.views and self.preset:
             raise ParameterError("Give views or a preset, not both.")
         if len(self.views) > arrange.MAX_PANELS:
@@ -68,23 +87,18 @@ class Layout:
             workspace = presets.apply(workspace, _PRESET.check(self.preset)) if self.preset else workspace
             return with_parameters(workspace, self.parameters, workspace.panels)
         linked = replace(workspace, panels=workspace.panels[: arrange.MAX_PANELS - 1])
-        panels = [_panel(linked, view, self.parameters) for view in self.views]
+        panels = [_panel(linked, view, self.parameters, denoised) for view in self.views]
         _check_names(panels, self.parameters)
         across = 0 if self.across is None else _ACROSS.check(self.across)
         return presets.laid_out(workspace, presets.in_grid(panels, across))
 
-    def _with_denoising(self, workspace: Workspace) -> Workspace:
-        if self.denoise_model:
-            task = model_task(self.denoise_model, ["denoise"])
-            workspace = editing.with_model(workspace, task, str(self.denoise_model.absolute()))
-        denoising = workspace.denoising
-        if self.denoise and not self.denoise_model:
-            denoising = Denoising(_method(workspace, self.denoise), {}, denoising.threshold)
-        if self.denoise_threshold is not None:
-            denoising = replace(denoising, threshold=_value(THRESHOLD, self.denoise_threshold))
-        if self.denoise or self.denoise_model:
-            workspace = replace(workspace, panels=tuple(replace(each, denoised=True) for each in workspace.panels))
-        return replace(workspace, denoising=denoising)
+
+def _denoised(workspace: Workspace, panel: Panel) -> Panel:
+    """Like its recording, unless it has a method of its own."""
+    own = panel.filters
+    if own is not None and not chains.denoises(own):
+        own = chains.denoised_by(own, chains.leading_method(workspace.input(panel.input).filters))
+    return replace(panel, filters=own, before_denoising=False)
 
 
 def model_task(path: Path, allowed: Sequence[str] = (*TASKS, "denoise")) -> str:
@@ -172,7 +186,7 @@ def as_strip(workspace: Workspace, sources: Sources) -> Workspace:
     return replace(workspace, panels=tuple(panels), time=int(times[0]) - lead.zero)
 
 
-def _panel(workspace: Workspace, view: str, shared: Mapping[str, Any]) -> Panel:
+def _panel(workspace: Workspace, view: str, shared: Mapping[str, Any], denoised: Denoised) -> Panel:
     name, own = split_named(view)
     kind = kind_named(name)
     fields: dict[str, Any] = {"label": own.pop("title", ""), "shift": parse_time(own.pop("shift", "0"))}
@@ -183,7 +197,7 @@ def _panel(workspace: Workspace, view: str, shared: Mapping[str, Any]) -> Panel:
     wide = kind.name in ("tore", "voxel_grid", "est") and "enlarged" not in fields
     fields["width"] = Number("width", "width", 1, "", 0.1, 10).parse(own.pop("width", "2" if wide else "1"))
     if "denoise" in own:
-        fields |= {"denoised": True, "denoiser": _method(workspace, own.pop("denoise"))}
+        fields["filters"] = denoised(fields["input"], own.pop("denoise"))
     if "look" in own:
         fields["orbit"] = _orbit(own.pop("look"))
     given = {each.name: shared[each.name] for each in kind.controls if each.name in shared} | own
@@ -199,10 +213,6 @@ def _orbit(text: str) -> Orbit:
         raise ParameterError(
             f"look must be front, side, top or two whole angles such as -50/20, not {text!r}."
         ) from None
-
-
-def _method(workspace: Workspace, name: str) -> str:
-    return _value(replace(METHOD, choices=methods(workspace)), name)
 
 
 def _value(parameter: Parameter, value: Any) -> Any:

@@ -6,14 +6,16 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
+from tore_core.filters.placement import Placement, Route
 from tore_studio.document.workspace import Box, Input, Orbit, Panel, Zoom
 from tore_studio.drawing import pen
 from tore_studio.drawing.paint import paint
 from tore_studio.drawing.paint_layers import Marks, lenses
 from tore_studio.drawing.picture import Picture
-from tore_studio.drawing.tiling import Lens
+from tore_studio.drawing.tiling import Lens, zoom_from
 from tore_studio.panels.content import Layers, Message, Scene
 from tore_studio.viewer.model import ViewerModel
+from tore_studio.viewer.sketch import Sketch
 
 _DEGREES_PER_POINT = 0.4
 
@@ -30,11 +32,12 @@ class Canvas(QWidget):
         self._pointer: QPointF | None = None
         self._press: QPointF | None = None
         self._held: Lens | None = None  # the image pressed on, as it was then
-        self._drag = ""  # pan, wipe, region, mask or orbit, once the mouse has moved
+        self._drag = ""  # pan, wipe, region, mask, sketch or orbit, once the mouse has moved
         self._band: Box | None = None
         self._clicked: tuple[int, int] | None = None
         self._click = QTimer(self, singleShot=True, interval=min(QApplication.doubleClickInterval(), 300))
         self._click.timeout.connect(self._inspect)
+        viewer.sketching.connect(self.update)
 
     def show_picture(self, picture: Picture | None) -> None:
         self.picture = picture
@@ -48,9 +51,12 @@ class Canvas(QWidget):
         waiting = "Working…" if viewer.sources or viewer.jobs else "Drop a recording here, or choose File ▸ Open."
         picture = self.picture or Picture(Message(text=waiting))
         input = workspace.input(self.panel.input) if self.panel.input in viewer.sources else Input("")
-        masks = (*input.masks, self._band) if self._band and self._drag == "mask" else input.masks
-        region = self._band if self._drag == "region" else input.region
-        marks = Marks(workspace.zoom, self.panel.wipe, viewer.hover, workspace.pixel, region, masks, on_screen=True)
+        sketch = self._sketch()
+        tint, drawn = sketch.shown(picture.placement) if sketch and picture.placement else (None, ())
+        drawn += (self._band,) if self._band and self._drag != "region" else ()
+        band = self._band if self._drag == "region" else None
+        marks = Marks(workspace.zoom, self.panel.wipe, viewer.hover, workspace.pixel, input.region, input.masks)
+        marks = replace(marks, drawn=drawn, band=band, tint=tint, on_screen=True)
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), viewer.theme.panel)
             paint(painter, QRectF(self.rect()), picture, marks, viewer.theme)
@@ -72,7 +78,8 @@ class Canvas(QWidget):
         return f"({pixel[0]}, {pixel[1]})  {words[index]}" if index < len(words) else ""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.viewer.select(self.panel.id)
+        if not self._sketch():  # the chain that is drawn for stays on show
+            self.viewer.select(self.panel.id)
         if event.button() == Qt.MouseButton.RightButton:
             event.ignore()
             return
@@ -87,25 +94,33 @@ class Canvas(QWidget):
             self._follow(self._press, point)
         else:
             lens = self._under(point)[1]
-            self.viewer.point_at(lens.pixel(point) if lens else None)
-            self.setCursor(
-                Qt.CursorShape.SplitHCursor if lens and self._on_wipe(lens, point) else Qt.CursorShape.ArrowCursor
-            )
+            self.viewer.point_at(self._to_sensor(lens).pixel(lens.pixel(point)) if lens else None)
+            shape = Qt.CursorShape.SplitHCursor if lens and self._on_wipe(lens, point) else Qt.CursorShape.ArrowCursor
+            self.setCursor(Qt.CursorShape.CrossCursor if lens and self._sketch() else shape)
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         drag, band, lens = self._drag, self._band, self._held
         self._press, self._held, self._drag, self._band = None, None, "", None
-        if drag == "region":
-            self.viewer.set_input(self.panel.input, region=band)
+        self.update()
+        if lens is None or (not drag and event.button() != Qt.MouseButton.LeftButton):
+            return
+        pixel, to_sensor, sketch = lens.pixel(event.position()), self._to_sensor(lens), self._sketch()
+        if sketch and self.picture and self.picture.placement and drag in ("", "sketch"):
+            self.viewer.attempt(sketch.draw, self.picture.placement, band or (*pixel, 1, 1))
+        elif drag == "region":
+            self.viewer.set_input(self.panel.input, region=band and to_sensor.box(band))
             self.viewer.inspecting.emit()
-        elif drag == "mask":
-            self.viewer.set_input(self.panel.input, masks=(*self.viewer.context(self.panel).input.masks, band))
-        elif not drag and lens is not None and event.button() == Qt.MouseButton.LeftButton:
-            self._clicked = lens.pixel(event.position())
+        elif drag == "mask" and band and (mask := to_sensor.box(band)):
+            self.viewer.set_input(self.panel.input, masks=(*self.viewer.context(self.panel).input.masks, mask))
+        elif not drag:
+            self._clicked = to_sensor.pixel(pixel)
             self._click.start()  # unless it turns out to be a double click
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._sketch():  # two pixels, clicked quickly
+            self.mousePressEvent(event)
+            return
         self._click.stop()
         index, lens = self._under(event.position())
         content = self.picture.content if self.picture else None
@@ -121,7 +136,7 @@ class Canvas(QWidget):
             self.viewer.set_panel(self.panel.id, (self.panel.id, "orbit"), orbit=zoomed)
         elif lens is not None:
             x, y = lens.to_image(event.position())
-            self.viewer.set(zoom=lens.zoom.about(x / lens.width, y / lens.height, ratio))
+            self._zoom_to(lens.zoom.about(x / lens.width, y / lens.height, ratio))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None
@@ -139,6 +154,18 @@ class Canvas(QWidget):
     def _inspect(self) -> None:
         self.viewer.set(pixel=self._clicked)
         self.viewer.inspecting.emit()
+
+    def _zoom_to(self, zoom: Zoom) -> None:
+        self.viewer.set(zoom=zoom_from(self.picture.placement if self.picture else None, zoom))
+
+    def _to_sensor(self, lens: Lens) -> Route:
+        return ((self.picture and self.picture.placement) or Placement((lens.width, lens.height))).to_sensor
+
+    def _sketch(self) -> Sketch | None:
+        sketch = self.viewer.sketch
+        return (
+            sketch if sketch and sketch.input == self.panel.input and self.picture and self.picture.placement else None
+        )
 
     def _orbit(self) -> Orbit | None:
         scene = self.picture.content if self.picture else None
@@ -159,6 +186,8 @@ class Canvas(QWidget):
             return "orbit" if self._orbit() else ""
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             return "mask"
+        if self._sketch() and event.buttons() & Qt.MouseButton.LeftButton:
+            return "sketch"
         if self._on_wipe(self._held, start):
             return "wipe"
         selecting = event.modifiers() & Qt.KeyboardModifier.ShiftModifier or self._held.zoom.factor == 1
@@ -178,7 +207,7 @@ class Canvas(QWidget):
         elif self._drag == "pan":
             zoom, place = lens.zoom, lens.place
             x, y = zoom.x - moved.x() / place.width() / zoom.factor, zoom.y - moved.y() / place.height() / zoom.factor
-            viewer.set(zoom=Zoom(zoom.factor, x, y).bounded())
+            self._zoom_to(Zoom(zoom.factor, x, y).bounded())
         else:
             (left, right), (top, bottom) = map(sorted, zip(lens.pixel(start), lens.pixel(point), strict=True))
             self._band = left, top, right - left + 1, bottom - top + 1

@@ -65,7 +65,7 @@ class PanelActions:
             values = panel.values
             posing = panel.kind == "pose3d" or any(values.get(name) for name in ("skeleton", "trails", "heat_maps"))
             task = "pose" if posing else "classify" if values.get("classes") else "reconstruct"
-            fields = {name: getattr(panel, name) for name in ("denoised", "denoiser", "shift", "linked")}
+            fields = {name: getattr(panel, name) for name in ("filters", "before_denoising", "shift", "linked")}
             shared = {name: values[name] for name in ("k", "tau", "tau_prime", "sliders") if "sliders" in values}
             self.add("model_input", shared | {"task": task}, **fields)
 

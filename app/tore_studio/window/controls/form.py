@@ -1,7 +1,9 @@
 """Controls made from declared parameters."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -9,17 +11,20 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
+    QFileDialog,
     QGridLayout,
     QLineEdit,
     QSlider,
     QStyle,
     QStyledItemDelegate,
+    QToolButton,
     QWidget,
 )
 
 from tore_core.errors import ParameterError
-from tore_core.parameters import Choice, Duration, Integer, Number, Parameter, Switch
-from tore_studio.window.controls.widgets import label, tip, with_properties
+from tore_core.parameters import Choice, Duration, File, Integer, Number, Parameter, Rows, Switch
+from tore_core.recording.recording import MAX_SIDE
+from tore_studio.window.controls.widgets import label, tip, tool, with_properties
 
 _NOTCHES = 240
 _HANDLE = 12
@@ -34,7 +39,9 @@ class Slider(QSlider):
         self._parameter = parameter
         low, high = parameter.slider if isinstance(parameter, Duration) else (parameter.low, parameter.high)
         self._whole = isinstance(parameter, Integer | Duration)
-        self._logarithmic = low >= 0 and high / max(low, 1) >= 1000
+        self._logarithmic = (
+            low >= 0 and high / max(low, 1) >= 1000 and (high > MAX_SIDE or isinstance(parameter, Duration))
+        )
         self._ends = (math.log(max(low, 1)), math.log(high)) if self._logarithmic else (low, high)
         self.setMaximum(int(high - low) if self._whole and high - low <= _NOTCHES else _NOTCHES)
         self.setSingleStep(1 if self.maximum() < _NOTCHES else 3)
@@ -105,6 +112,8 @@ class Form(QWidget):
         self.parameters = tuple(parameters)
         self.controls: dict[str, Any] = {}
         self.sliders: dict[str, Slider] = {}
+        self.choosers: dict[str, QToolButton] = {}
+        self.folder: Callable[[], Path] = Path.cwd  # gives where a file chooser starts
         self._shown: Mapping[str, Any] = {}
         grid = self._grid = QGridLayout(self)
         grid.setHorizontalSpacing(8)
@@ -124,6 +133,9 @@ class Form(QWidget):
                 )
                 control.setFixedWidth(68)
                 widgets[1:] = (slider, 1, 1), (control, 2, 1)
+            elif isinstance(parameter, File):
+                browse = self.choosers[parameter.name] = tool("", partial(self._choose_file, parameter), text="Choose…")
+                widgets[1:] = (control, 1, 1), (browse, 2, 1)
             for widget, first, span in widgets:
                 widget.setToolTip(tip(parameter.help[:1].upper() + parameter.help[1:]))
                 widget.setAccessibleName(parameter.label)
@@ -161,10 +173,20 @@ class Form(QWidget):
             menu = Menu(({None: "Automatic"} if parameter.default is None else {}) | dict(parameter.choices))
             menu.activated.connect(lambda _: self.edited.emit(name, self.controls[name].value()))
             return menu
-        field = QLineEdit(placeholderText="automatic" if parameter.default is None else "")
+        empty = "none" if isinstance(parameter, File | Rows) else "automatic" * (parameter.default is None)
+        field = QLineEdit(placeholderText=empty, maxLength=1 << 30)
         field.editingFinished.connect(lambda: self._typed(parameter))
         field.returnPressed.connect(field.clearFocus)
         return field
+
+    def _choose_file(self, parameter: File) -> None:
+        now = self._shown.get(parameter.name)
+        dialog = QFileDialog(self.window(), parameter.label, str(Path(now).parent if now else self.folder()))
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        self.destroyed.connect(dialog.reject)
+        dialog.fileSelected.connect(lambda name: self.edited.emit(parameter.name, name))
+        dialog.open()
 
     def _typed(self, parameter: Parameter) -> bool:
         field = self.controls[parameter.name]

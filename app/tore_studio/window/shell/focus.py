@@ -28,8 +28,9 @@ class Focus(QObject):
     def claims(self, event: QKeyEvent) -> bool:
         """Sees every key before the shortcuts do. True if the focused control is worked by this one."""
         self._tabbing = event.key() in (_KEY.Key_Tab, _KEY.Key_Backtab)
-        pressable = isinstance(self.home.window().focusWidget(), QAbstractButton)
-        return not self.at_home and event.key() in ({_KEY.Key_Space} if pressable else _NAVIGATION)
+        focused = self.home.window().focusWidget()
+        keys = {_KEY.Key_Space} if isinstance(focused, QAbstractButton) else getattr(focused, "keys", _NAVIGATION)
+        return not self.at_home and event.key() in keys
 
     def _changed(self, _: QWidget | None, new: QWidget | None) -> None:
         window, tabbing, self._tabbing = self.home.window(), self._tabbing, False

@@ -62,7 +62,7 @@ class MainWindow(QMainWindow):
         self.timeline = Timeline(viewer, self.player)
         self.traces = Traces(viewer, assembly.curves, self.timeline)
         self.transport = Transport(viewer, self.player, self.traces.menu)
-        self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details)
+        self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details, self._output_folder)
         self.panel_actions = PanelActions(self, viewer)
         self.exports = Exports(self, viewer, self.player, self.board, self._output_folder)
         self.live_bar = LiveBar(viewer, self.player, assembly.streams, preferences)
@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
         self.opener.costly.connect(self._ask)
         for refresh in (
             self.timeline.count_events,
-            self.sidebar.denoise_tab.refresh,
+            self.sidebar.filters_tab.measure,
             self.sidebar.inspect_tab.rescored,
         ):
             assembly.preparer.scored.connect(refresh)
@@ -114,7 +114,7 @@ class MainWindow(QMainWindow):
 
     def apply_preset(self, name: str) -> None:
         self.viewer.edit(lambda workspace: presets.apply(workspace, name, self.viewer.selection))
-        self.sidebar.show_tab(self.sidebar.denoise_tab if name == "denoise" else self.sidebar.panel_tab)
+        self.sidebar.show_tab(self.sidebar.filters_tab if name == "denoise" else self.sidebar.panel_tab)
 
     def choose(self, title: str, filters: Mapping[str, tuple[str, ...]], then: Callable[[Path], object]) -> None:
         choose_file(self, title, self._folder(), filters, partial(self.viewer.attempt, then))
@@ -153,7 +153,9 @@ class MainWindow(QMainWindow):
 
     def escape(self) -> None:
         workspace = self.viewer.workspace
-        if not self._focus.at_home:
+        if self.viewer.sketch is not None:
+            self.viewer.draw_for(None)
+        elif not self._focus.at_home:
             self._focus.home.setFocus()
         elif self.notices.showing:
             self.notices.dismiss()

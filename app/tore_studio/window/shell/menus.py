@@ -14,8 +14,8 @@ from tore_core.formats.calibration.files import SUFFIXES
 from tore_core.pipeline.specs import DEMO
 from tore_core.units import format_bytes
 from tore_studio.document.workspace import Zoom
+from tore_studio.drawing.tiling import zoom_from, zoom_in
 from tore_studio.panels import presets
-from tore_studio.panels.editing import denoise_everywhere
 from tore_studio.viewer import user_models
 from tore_studio.viewer.job import Job
 from tore_studio.window.controls.widgets import menu_text, row, tool
@@ -136,8 +136,13 @@ def _view(window: Any) -> list[Entry]:
     viewer, sidebar = window.viewer, window.sidebar
 
     def zoom(ratio: float) -> None:
-        now = viewer.workspace.zoom
-        viewer.set(zoom=now.about(now.x, now.y, ratio))
+        placement = viewer.context().placement if viewer.sources else None
+        now = zoom_in(placement, viewer.workspace.zoom)
+        viewer.set(zoom=zoom_from(placement, now.about(now.x, now.y, ratio)))
+
+    def filters() -> None:
+        sidebar.show_tab(sidebar.filters_tab)
+        sidebar.filters_tab.list.setFocus()
 
     def health() -> None:
         sidebar.show_tab(sidebar.health_tab)
@@ -150,11 +155,8 @@ def _view(window: Any) -> list[Entry]:
         ("Zoom the timeline in", "Ctrl++|Ctrl+=", partial(window.timeline.zoom, 2)),
         ("Zoom the timeline out", "Ctrl+-", partial(window.timeline.zoom, 0.5)),
         None,
-        (
-            "&Denoise every panel, or none",
-            "D",
-            lambda: viewer.edit(lambda w: denoise_everywhere(w, not all(p.denoised for p in w.panels))),
-        ),
+        ("&Filters", "F", filters),
+        ("&Denoise, or stop denoising", "D", sidebar.filters_tab.editor.toggle_denoising),
         ("Recording &health", "H", health),
         ("Dismiss, restore or let go", "Esc", window.escape),
         None,

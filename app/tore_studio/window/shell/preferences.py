@@ -53,7 +53,7 @@ class Preferences(QSettings):
         if workspace.inputs:
             first = workspace.inputs[0]
             own = (panel for panel in workspace.panels if panel.input == first.id)
-            raw = tuple(replace(panel, denoised=False, denoiser="", compare=None, shift=0) for panel in own)
+            raw = tuple(replace(panel, filters=None, before_denoising=False, compare=None, shift=0) for panel in own)
             self.store(Workspace((Input(first.location, id=first.id),), raw), self.layout_file)
         if any(map(is_file, workspace.inputs)):
             self.store(workspace, self.last_file)

@@ -43,7 +43,8 @@ class ActivityMap(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.health is not None:
-            self.viewer.set(pixel=self._lens(self.health).pixel(event.position()))
+            to_sensor = self.viewer.context().placement.to_sensor
+            self.viewer.set(pixel=to_sensor.pixel(self._lens(self.health).pixel(event.position())))
             self.viewer.inspecting.emit()
 
     def _lens(self, health: Health) -> tiling.Lens:
@@ -133,4 +134,6 @@ class HealthTab(QWidget):
         height, width = self.map.health.hot.shape
         factor = width / 48 if finding.kind == "hot pixel" else 1
         zoom = Zoom(factor, (finding.x + 0.5) / width, (finding.y + 0.5) / height)
-        viewer.set(pixel=(finding.x, finding.y), zoom=zoom.bounded())
+        placement = viewer.context().placement
+        pixel = placement.to_sensor.pixel((finding.x, finding.y))
+        viewer.set(pixel=pixel, zoom=tiling.zoom_from(placement, zoom.bounded()))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from tore_core.analysis.region import RegionActivity
 from tore_core.errors import ToreError
 from tore_core.units import format_count, format_duration
+from tore_studio.document import chains
 from tore_studio.viewer import analyses
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
@@ -41,19 +42,26 @@ class RegionInspector(QWidget):
 
     def refresh(self, again: bool = False) -> None:
         viewer = self.viewer
-        if not viewer.sources or (region := viewer.input.region) is None or not self.isVisible():
+        if not viewer.sources or viewer.input.region is None or not self.isVisible():
             return
         context = viewer.context()
+        if (region := context.region) is None:
+            self._asked = None
+            self.heading.setText("Region")
+            self._draw(0, "", ToreError("The region lies outside what this panel's filters keep."))
+            return
         span = analyses.region_range(context, viewer.marked)
         self.heading.setText(f"Region {region[2]}×{region[3]} at ({region[0]}, {region[1]})")
         asked = context.source.recording, context.events, region, span, context.zero, viewer.theme
         if again or asked != self._asked:
             self._asked = asked
             work = partial(analyses.region, context, viewer.evaluator, region, *span)
-            draw = partial(self._draw, context.zero, "denoised" if context.panel.denoised else "raw")
+            draw = partial(self._draw, context.zero, "filtered" if context.events.filters else "raw")
             viewer.analysis.submit("region", work, draw)
 
     def _draw(self, zero: int, sort: str, found: RegionActivity | ToreError) -> None:
+        for plot in self._plots:
+            plot.setVisible(not isinstance(found, ToreError))
         if isinstance(found, ToreError):
             self.summary.setText(str(found))
             return
@@ -90,7 +98,7 @@ class InspectTab(QWidget):
         self.pixel.renderer.request()  # for the pixel's value in each panel
 
     def rescored(self) -> None:
-        if self.viewer.sources and self.viewer.context().panel.denoised:
+        if self.viewer.sources and chains.is_slow(self.viewer.workspace, self.viewer.context().panel):
             self.pixel.refresh()
             self.region.refresh(again=True)
 

@@ -7,10 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from tore_core.parameters import Choice, Duration, Parameter, Switch
 from tore_core.representations.tore import TAU, TAU_PRIME, K
-from tore_studio.document import arrange
-from tore_studio.document.workspace import OWN_MODEL, Panel, Workspace
+from tore_studio.document import arrange, chains
+from tore_studio.document.workspace import Chain, Panel, Workspace
 from tore_studio.panels import editing
-from tore_studio.panels.denoising import methods
 from tore_studio.panels.overlays import OVERLAYS
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.model import ViewerModel
@@ -23,9 +22,14 @@ _FAR = 10**12
 EVENTS = Choice(
     "source",
     "Input",
-    "raw",
-    "The events that this panel gets. Denoised follows the Denoise tab; a named method keeps its defaults.",
-    {"raw": "Raw events", "denoised": "Denoised"},
+    "filtered",
+    "The events that this panel gets. The Filters tab shows its filters, whether they are its own or its recording's.",
+    {
+        "filtered": "The recording's filters",
+        "before": "Before denoising",
+        "raw": "Raw events",
+        "chain": "Its own filters",
+    },
 )
 LINKED = Switch("linked", "Link parameters with other panels", True, "Linked panels change together.")
 SHIFT = Duration("shift", "Time shift", 0, "Added to the time for this panel alone.", -_FAR, _FAR)
@@ -66,9 +70,7 @@ class PanelTab(QWidget):
     def _groups(self, panel: Panel) -> list[tuple[Parameter, ...]]:
         kind, workspace = kind_named(panel.kind), self.viewer.workspace
         own = tuple(each for each in kind.parameters + kind.options if each not in (K, TAU, TAU_PRIME))
-        named = {
-            name: f"Denoised by {title if name == OWN_MODEL else name}" for name, title in methods(workspace).items()
-        }
+        named = {name: f"Denoised by {title}" for name, title in chains.methods(workspace).items()}
         placing: list[Parameter] = [replace(EVENTS, choices={**EVENTS.choices, **named}), SHIFT]
         if len(workspace.inputs) > 1:
             sources = enumerate(self.viewer.sources.items(), 1)
@@ -107,7 +109,7 @@ class PanelTab(QWidget):
         placing = {
             "input": str(panel.input),
             "offset": workspace.input(panel.input).offset if workspace.inputs else 0,
-            "source": (panel.denoiser or "denoised") if panel.denoised else "raw",
+            "source": _source(workspace, panel),
             "shift": panel.shift,
             "compare": str(panel.compare or ""),
             "mode": "difference" if panel.difference else "wipe",
@@ -136,16 +138,39 @@ class PanelTab(QWidget):
         self.viewer.attempt(self.viewer.edit, change)
 
 
+def _source(workspace: Workspace, panel: Panel) -> str:
+    if panel.filters is None:
+        return "before" if panel.before_denoising else "filtered"
+    if chains.denoises(panel.filters):
+        method = chains.method_name(chains.leading_method(panel.filters))
+        return method if panel.filters == _own_filters(workspace, panel, method) else "chain"
+    return "chain" if panel.filters else "raw"
+
+
+def _own_filters(workspace: Workspace, panel: Panel, source: str) -> Chain | None:
+    usual = chains.chain_of(workspace, replace(panel, filters=None))
+    match source:
+        case "filtered" | "before":
+            return None
+        case "raw":
+            return ()
+        case "chain":
+            return panel.filters or usual
+    return *chains.without_denoising(usual), chains.method_named(workspace, usual, source)
+
+
 def _placed(workspace: Workspace, panel: Panel, name: str, value: Any) -> Workspace:
     match name:
         case "linked":
             return editing.set_linked(workspace, panel, value)
         case "offset":
             return workspace.with_input(panel.input, offset=value)
+        case "input":
+            moved = chains.moved_to(panel, workspace.input(int(value)))
+            return arrange.change(workspace, panel.id, input=moved.input, filters=moved.filters)
         case "source":
-            return arrange.change(
-                workspace, panel.id, denoised=value != "raw", denoiser=value if value in methods(workspace) else ""
-            )
+            filters = _own_filters(workspace, panel, value)
+            return arrange.change(workspace, panel.id, filters=filters, before_denoising=value == "before")
         case "mode":
             return arrange.change(workspace, panel.id, difference=value == "difference")
     return arrange.change(workspace, panel.id, **{name: None if value == "" else int(value)})

@@ -16,7 +16,6 @@ from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 from tore_core.representations.tore import Tore, log_scale
 from tore_core.units import format_duration
 from tore_studio.panels import colouring, editing
-from tore_studio.panels.content import Layers
 from tore_studio.viewer import analyses
 from tore_studio.viewer.analyses import Inspection
 from tore_studio.viewer.job import Job
@@ -78,7 +77,9 @@ class PixelInspector(QWidget):
         viewer, workspace = self.viewer, self.viewer.workspace
         if workspace.pixel is None or not viewer.sources or not self.isVisible():
             return
-        self.heading.setText(f"Pixel {workspace.pixel}")
+        placed = viewer.context().placement.from_sensor.pixel(workspace.pixel)
+        self.heading.setText(f"Pixel {placed}" if placed else "Pixel")
+        self.heading.setToolTip(tip(f"On the sensor it is {workspace.pixel}."))
         volume, gaps = self._values_of(Tore.parameters), self._values_of((TAU_MINUS, TAU_PLUS))
         work = partial(analyses.pixel, viewer.context(), viewer.evaluator, workspace.pixel, volume, gaps, self._zoom)
         viewer.analysis.submit("pixel", work, self._draw)
@@ -103,6 +104,8 @@ class PixelInspector(QWidget):
         self.refresh()
 
     def _draw(self, found: Inspection | ToreError) -> None:
+        for plot in (self._events, self._value):
+            plot.setVisible(not isinstance(found, ToreError))
         if isinstance(found, ToreError):
             self.slots.setText(html.escape(str(found)))
             return
@@ -157,10 +160,8 @@ class PixelInspector(QWidget):
             return
         for panel in workspace.panels:
             picture = self.renderer.pictures.get(panel.id)
-            if picture and isinstance(picture.content, Layers) and picture.content.on_sensor:
-                words = ", ".join(
-                    each.rpartition("value ")[2] for each in picture.readings.get(workspace.pixel, [])[:16]
-                )
+            if picture and picture.placement and (pixel := picture.placement.from_sensor.pixel(workspace.pixel)):
+                words = ", ".join(each.rpartition("value ")[2] for each in picture.readings.get(pixel, [])[:16])
                 title = html.escape(editing.title(workspace, panel))
                 lines.append(f'<span style="color:{self.viewer.theme.muted}">{title}</span><br>{html.escape(words)}')
         self.values.setText("<br>".join(lines))

@@ -1,6 +1,7 @@
 """Beside the panels: the recording, K, τ and τ′, and a tab for each other job."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
@@ -15,7 +16,7 @@ from tore_studio.viewer.player import Player
 from tore_studio.viewer.renderer import Renderer
 from tore_studio.window.controls.form import Form
 from tore_studio.window.controls.widgets import ElidedLabel, column, restyle, row, tip, tool, with_properties
-from tore_studio.window.sidebar.denoise_tab import DenoiseTab
+from tore_studio.window.sidebar.filters_tab import FiltersTab
 from tore_studio.window.sidebar.health_tab import HealthTab
 from tore_studio.window.sidebar.inspect_tab import InspectTab
 from tore_studio.window.sidebar.panel_tab import PanelTab
@@ -23,7 +24,12 @@ from tore_studio.window.sidebar.panel_tab import PanelTab
 
 class Sidebar(QFrame):
     def __init__(
-        self, viewer: ViewerModel, player: Player, renderer: Renderer, show_details: Callable[[], object]
+        self,
+        viewer: ViewerModel,
+        player: Player,
+        renderer: Renderer,
+        show_details: Callable[[], object],
+        folder: Callable[[], Path],
     ) -> None:
         super().__init__()
         with_properties(self, objectName="card", minimumWidth=286)
@@ -34,13 +40,13 @@ class Sidebar(QFrame):
         self.volume.edited.connect(self._edit)
         self.volume.refused.connect(viewer.refused)
         self._whose = ElidedLabel("heading")
-        self.panel_tab, self.denoise_tab = PanelTab(viewer, renderer), DenoiseTab(viewer)
+        self.panel_tab, self.filters_tab = PanelTab(viewer, renderer), FiltersTab(viewer, folder)
         self.inspect_tab, self.health_tab = InspectTab(viewer, player, renderer), HealthTab(viewer, player)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
         self.tabs.tabBar().setExpanding(True)
-        self._pages: list[QWidget] = [self.panel_tab, self.denoise_tab, self.inspect_tab, self.health_tab]
-        for page, title in zip(self._pages, ("Panel", "Denoise", "Inspect", "Health"), strict=True):
+        self._pages: list[QWidget] = [self.panel_tab, self.filters_tab, self.inspect_tab, self.health_tab]
+        for page, title in zip(self._pages, ("Panel", "Filters", "Inspect", "Health"), strict=True):
             area = with_properties(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
             area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             area.setWidget(page)
@@ -57,7 +63,7 @@ class Sidebar(QFrame):
         self.setLayout(column(top, self.tabs, 1, margins=(1, 1, 1, 4)))
         for signal in (viewer.changed, viewer.selected):
             signal.connect(self._follow)
-        for signal in (viewer.sources_changed, viewer.selected):
+        for signal in (viewer.sources_changed, viewer.selected, viewer.changed):
             signal.connect(self._describe)
         viewer.inspecting.connect(lambda: self.show_tab(self.inspect_tab))
         self._follow()
@@ -111,6 +117,9 @@ class Sidebar(QFrame):
         length, notes = format_duration(recording.end - recording.start, 3), len(recording.notes)
         self.name.setText(recording.source.name)
         self.name.setToolTip(tip(str(recording.source.path or recording.source.name)))
-        self.facts.setText(f"{recording.width}×{recording.height} · {format_count(len(recording))} events · {length}")
+        placement = viewer.context().placement
+        size = " → ".join(dict.fromkeys(f"{width}×{height}" for width, height in (placement.sensor, placement.size)))
+        self.facts.setText(f"{size} · {format_count(len(recording))} events · {length}")
+        self.facts.setToolTip(tip(self.facts.text()))
         self.badge.setText(f"{notes} note{'s' * (notes > 1)}" if notes else "Details")
         restyle(self.badge, role="warning" if notes else "")

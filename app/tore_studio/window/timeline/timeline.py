@@ -86,9 +86,8 @@ class Timeline(Plot):
         if not viewer.sources:
             self._draw(None)
             return
-        context, scoring, workspace = viewer.context(), viewer.scoring(), viewer.workspace
-        method = scoring and (workspace.denoising_of(scoring.panel), workspace.models)
-        key = context.source.recording, context.input.filters, context.zero, self.visible, bins, method
+        context, scoring = viewer.context(), viewer.scoring()
+        key = context.source.recording, context.events, context.zero, self.visible, bins, scoring and scoring.scored
         if again or key != self._counted:
             self._counted = key
             work = partial(timeline_rates, context, scoring, viewer.evaluator, *self.visible, bins)
