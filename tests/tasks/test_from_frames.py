@@ -83,7 +83,15 @@ def test_a_change_of_exposure_is_spread_evenly():
 def test_saturated_frames():
     recording = filmed(4000, develop=lambda image, index: 2 * image)
     assert (recording.frames[1] == 255).mean() > 0.2
-    assert psnr(view(recording).at(T), (2 * truth(T)).clip(0, 1)) > GOOD - 4
+    assert psnr(view(recording).at(T), (2 * truth(T)).clip(0, 1)) > GOOD
+
+
+@pytest.mark.parametrize("gains", [(1, 2), (2, 1)])
+def test_what_only_the_longer_exposure_saturates_does_not_dim_on_the_way(gains):
+    scene = np.tile(np.repeat([0.3, 0.9], 32), (48, 1))
+    frames = Frames([np.rint(255 * (gain * scene).clip(0, 1)).astype(np.uint8) for gain in gains], np.array([0, T]))
+    picture = view(replace(filmed(), stored=Events.empty(), frames=frames)).at(T // 2)
+    assert picture[20, [10, 50]] == pytest.approx([0.3 * 2**0.5, 1], abs=0.01)
 
 
 def test_twelve_bits_in_sixteen():
@@ -102,7 +110,7 @@ def test_colour_moves_with_the_scene():
 
 def test_events_that_stop_between_the_exposures():
     video = view(filmed(keep=lambda events: abs(events.t % PERIOD - PERIOD // 2) > 6000))
-    assert min(psnr(video.at(t), truth(t)) for t in (90_000, T, 110_000)) > GOOD - 4
+    assert min(psnr(video.at(t), truth(t)) for t in (90_000, T, 110_000)) > GOOD
 
 
 def test_with_no_events_the_frames_are_moved_in_straight_lines():

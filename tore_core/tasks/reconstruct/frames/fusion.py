@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tore_core.recording.frames import LUMA
+from tore_core.tasks.reconstruct.frames.colour import paint
 from tore_core.tasks.reconstruct.frames.images import enlarge, fine_detail, shrink, warp
 from tore_core.tasks.reconstruct.frames.motion import around, find_motion, grid_factor, inside
 from tore_core.tasks.reconstruct.frames.summed import Summed
@@ -11,12 +11,6 @@ from tore_core.tasks.reconstruct.frames.summed import Summed
 # and that they do so by far more than its doubt. These are fitted to simulated scenes.
 _DISAGREEMENT, _DEPARTURE, _OUTLIER, _NOISE = 0.78, 0.32, 0.08, 1.2e-5
 _MOST_SHARPENING = 0.4
-_BLACK = 0.05  # added to both sides of a tint's ratio, as colour is mostly noise in the dark
-
-
-def tints(levels: np.ndarray) -> np.ndarray:
-    """2×H×W: red and blue over grey."""
-    return np.moveaxis(levels[..., ::2] + _BLACK, 2, 0).copy() / (levels @ LUMA + _BLACK)
 
 
 def fuse(summed: Summed, colours: list[np.ndarray] | None = None) -> np.ndarray:
@@ -45,10 +39,4 @@ def fuse(summed: Summed, colours: list[np.ndarray] | None = None) -> np.ndarray:
     # Averaging and moving soften the picture between the frames, which would show as a pulse at each of them.
     detail, strength = fine_detail(grey)
     grey = (grey + min(max(summed.detail / (strength + 1e-9) - 1, 0), _MOST_SHARPENING) * detail).clip(0, 1)
-    if colours is None:
-        return grey
-    red, blue = (
-        (grey + _BLACK) * ((1 - lateness) * warp(first, back) + lateness * warp(second, on)) - _BLACK
-        for first, second in zip(*colours, strict=True)
-    )
-    return np.stack([red, (grey - LUMA[0] * red - LUMA[2] * blue) / LUMA[1], blue], 2).clip(0, 1)
+    return grey if colours is None else paint(grey, colours, back, on, lateness)

@@ -107,7 +107,7 @@ def warp(image: np.ndarray, offsets: Iterable[np.ndarray], sharp: bool = False) 
 
 
 @kernel
-def _place(at: int, offset: np.float32, length: int) -> tuple[np.uint32, np.float32]:
+def place_on(at: int, offset: np.float32, length: int) -> tuple[np.uint32, np.float32]:
     place = min(max(np.float32(at) + offset, np.float32(0)), np.float32(length - 1))
     whole = np.int32(place)
     return np.uint32(whole), place - np.float32(whole)
@@ -120,7 +120,7 @@ def _warp_linear(
     height, width = out.shape
     for y in range(first, last):
         for x in range(width):
-            (left, u), (top, v) = _place(x, right[y, x], width), _place(y, down[y, x], height)
+            (left, u), (top, v) = place_on(x, right[y, x], width), place_on(y, down[y, x], height)
             beside, below = left + np.uint32(u > 0), top + np.uint32(v > 0)
             upper = image[top, left] + u * (image[top, beside] - image[top, left])
             lower = image[below, left] + u * (image[below, beside] - image[below, left])
@@ -148,7 +148,7 @@ def _warp_cubic(
     height, width = out.shape
     for y in range(first, last):
         for x in range(width):
-            (left, u), (top, v) = _place(x, right[y, x], width), _place(y, down[y, x], height)
+            (left, u), (top, v) = place_on(x, right[y, x], width), place_on(y, down[y, x], height)
             out[y, x] = _cubic(
                 _cubic_in_row(padded, top, left, u),
                 _cubic_in_row(padded, top + np.uint32(1), left, u),

@@ -12,7 +12,8 @@ from tore_core.recording.cache import Cache
 from tore_core.recording.frames import LUMA, Frames
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
-from tore_core.tasks.reconstruct.frames.fusion import fuse, tints
+from tore_core.tasks.reconstruct.frames.colour import tints
+from tore_core.tasks.reconstruct.frames.fusion import fuse
 from tore_core.tasks.reconstruct.frames.response import MARGIN, Evidence, Response, fit, gather
 from tore_core.tasks.reconstruct.frames.summed import Between, Beyond, deblur
 from tore_core.tasks.reconstruct.using import EXPOSURE
@@ -128,7 +129,8 @@ class FromFrames:
 
         def make() -> _Anchor:
             levels = self.frames.levels(index)
-            grey, colour = (levels, None) if levels.ndim == 2 else (levels @ LUMA, tints(levels))
+            grey = levels if levels.ndim == 2 else levels @ LUMA
+            colour = None if levels.ndim == 2 else tints(levels, grey)
             return _Anchor(deblur(recording, response, grey, t, exposure) if exposure else grey, colour)
 
         repeat = index - int(self.frames.t.searchsorted(t))  # some files give two frames one time

@@ -13,7 +13,7 @@ from tore_core.tasks.reconstruct.frames.sums import Sums, exposed
 _GRAIN = 0.55  # σ in pixels of the blur that evens out the thresholds of neighbours
 # How far each cause of error counts towards the doubt. These are fitted to simulated scenes.
 _ROUNDING, _EACH_EVENT, _CHANGE, _UNEXPLAINED = 0.22, 0.02, 2.9, 2.3
-_EACH_EVENT_BEYOND = 0.1  # where no second frame makes up for it
+_EACH_EVENT_BEYOND = 0.5  # where no second frame makes up for it
 _FEW_EVENTS = 0.4  # for each pixel, in half an exposure
 _BRIGHTEST = 4.0  # times white
 _LEAST_FOR_GAIN = 0.03
@@ -63,11 +63,10 @@ class Between:
         change, count = self._sums.at(recording, times[1]) - self._start
         change, self._count = blur(change, _GRAIN), blur(count, _GRAIN)
         before, after = greys
-        predicted = _brighten(before, change, dark)
-        self._gain = _gain(before, predicted, after, self._count)
-        # A saturated pixel is only known to be at least so bright, and the other frame may tell how much more.
-        self._after = np.maximum(after / self._gain, predicted * (after >= WHITE))
-        self._before = np.maximum(before, _brighten(after / self._gain, -change, dark) * (before >= WHITE))
+        self._gain = _gain(before, _brighten(before, change, dark), after, self._count)
+        # A saturated pixel is only known to be at least so bright, and a shorter exposure may tell how much more.
+        self._after = np.maximum(after / self._gain, before * (after >= WHITE))
+        self._before = np.maximum(before, after / self._gain * (before >= WHITE))
         self._unexplained = np.log((self._after + dark) / (self._before + dark)) - change
         factor = grid_factor(before)
         self._grid = [shrink(image, factor) for image in (self._count, self._unexplained.clip(-2, 2) ** 2)]
