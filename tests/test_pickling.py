@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+from tests.filters.flicker.scenes import lamp, mixed
 from tests.inference.small_models import layer_mean, speckle
 from tests.live.support import scene, snapshots
 from tests.tasks import people
@@ -70,6 +71,9 @@ def case(name):
                 kind(matrix=matrix),
                 lambda each: (each.matrix, each.lens.name, each.lens.coefficients, each.pose),
             )
+        case "Activity" | "Frequency":
+            lit = mixed(lamp(100, 0.2))[0]
+            return kind(lit, window=20_000), kind(lit), lambda each: each.at(lit.end)
         case "Transform":
             return kind("tore", (40, 30), k=2), kind("tore"), lambda each: each(recording)
         case "Denoiser":

@@ -1,3 +1,5 @@
+from .analysis.activity import Activity as Activity
+from .analysis.frequency import Frequency as Frequency
 from .errors import ToreError as ToreError
 from .export.tensors import write_tensors as write_tensors
 from .filters.base import Filter as Filter

@@ -42,6 +42,12 @@ def format_count(count: float) -> str:
     return f"{rounded:g}"
 
 
+def format_hz(hz: float) -> str:
+    """`4.98 Hz`, `100 Hz`, `2.4 kHz`."""
+    rounded = float(f"{hz:.3g}")
+    return f"{rounded / 1e3:g} kHz" if rounded >= 1e3 else f"{rounded:g} Hz"
+
+
 def format_bytes(count: int) -> str:
     """`412 B`, `2.88 MB`."""
     return format_count(count) + ("B" if count >= 1000 else " B")

@@ -5,8 +5,10 @@ import pytest
 
 import tore_core as tc
 from tests.cli.test_tensor import save
+from tests.filters.flicker.scenes import START, bar, in_lamp, lamp, mixed, noise
 from tests.representations.test_table import Thinned, scattered
-from tore_core.analysis.health import check_health
+from tore_core.analysis import lights
+from tore_core.analysis.health import KINDS, check_health
 from tore_core.recording.events import Events
 from tore_studio.cli.main import main
 
@@ -34,7 +36,11 @@ def faulty():
 def test_planted_faults_are_found_with_their_place_and_time(faulty):
     fractions = []
     health = check_health(faulty, fractions.append)
-    assert health.totals == {"hot pixel": 1, "balance": 0, "gap": 1, "peak": 1}
+    assert health.totals == dict.fromkeys(KINDS, 0) | {"hot pixel": 1, "gap": 1, "peak": 1}
+    assert health.flicker_hz is None
+    assert health.verdict == (
+        "This recording may have lost events: it has 1 gap. It also has 1 hot pixel, which filters can reduce."
+    )
     hot, gap, peak = health.findings
     assert (hot.x, hot.y, peak.x, peak.y) == (5, 6, 28, 20)
     assert tc.EventCount(faulty, window=1).at(hot.t)[:, 6, 5].any()
@@ -64,3 +70,79 @@ def test_the_command(faulty, tmp_path, capsys):
     assert "No events for 30 ms." in capsys.readouterr().out
     assert main(["health", str(tmp_path / "a.npz"), "--json"]) == 0
     assert [each["kind"] for each in json.loads(capsys.readouterr().out)["findings"]] == ["hot pixel", "gap", "peak"]
+
+
+@pytest.mark.parametrize("hz", [5, 100, 3000])
+def test_flicker_is_named_and_makes_no_peaks(hz):
+    seconds = min(4, 400 / hz)
+    health = check_health(mixed(lamp(hz, seconds, burst=3), noise(0.5, seconds))[0])
+    (group,) = health.groups
+    assert (group.kind, group.cure, health.flicker_hz) == ("flicker", "flicker", pytest.approx(hz, rel=0.01))
+    assert in_lamp(group.findings[0].x, group.findings[0].y) and "flicker at" in health.verdict
+
+
+def test_the_dark_between_flashes_is_no_gap_but_a_longer_silence_is():
+    rows = lamp(20, 3, jitter=0.001)
+    assert check_health(mixed(rows)[0]).totals["gap"] == 0
+    assert check_health(mixed(rows[abs(rows[:, 0] - 1_500_000) > 200_000])[0]).totals["gap"] == 1
+
+
+def test_a_burst_under_flicker_is_still_a_peak():
+    burst = noise(4000, 0.005) + np.array([600_000, 0, 0, 0])
+    (peak,) = (each for each in check_health(mixed(lamp(100), burst, noise())[0]).findings if each.kind == "peak")
+    assert peak.start <= START + 602_000 <= peak.end
+
+
+def test_a_light_that_is_lit_briefly_in_a_long_recording_has_its_time(monkeypatch):
+    monkeypatch.setattr(lights, "MOST_SPANS", 8)
+    (found,) = lights.find_lights(mixed(lamp(120, 1, since=1234), noise(0.001, 3000))[0])
+    assert found.hz == pytest.approx(120, rel=0.01)
+    assert found.start <= START + 1234e6 + 10**6 and START + 1234e6 < found.t < START + 1235e6
+
+
+@pytest.mark.parametrize("rate", [0.2, 3, 15])
+def test_the_noise_rate_is_measured_beside_motion(rate):
+    recording, _ = mixed(bar(100, 4), noise(rate, 4))
+    health = check_health(recording)
+    assert health.noise_rate == pytest.approx(rate, rel=0.2)
+    assert health.totals["noise"] == (rate > 1)
+
+
+@pytest.mark.parametrize("ceiling", [None, 2_000])
+def test_a_rate_that_is_cut_off_is_saturation_and_a_smooth_top_is_not(ceiling):
+    random = np.random.default_rng(0)
+    counts = np.minimum(random.poisson(100 + 4_000 * np.sin(np.linspace(0, np.pi, 300)) ** 2), ceiling or 10**6)
+    rows = random.integers(0, [1000, 64, 48, 2], (counts.sum(), 4))
+    rows[:, 0] = np.concatenate([1000 * step + 1000 * np.arange(count) // count for step, count in enumerate(counts)])
+    found = [each for each in check_health(mixed(rows)[0]).findings if each.kind == "saturation"]
+    spans = [(each.start - START, each.end - START) for each in found]
+    assert spans == ([pytest.approx((73_000, 227_000), abs=4_000)] if ceiling else [])
+
+
+def test_each_cure_clears_its_finding():
+    t = np.arange(0, 2_000_000, 3_001)
+    recording, _ = mixed(lamp(100, 2, (20, 14, 4, 4)), np.column_stack([t, t * 0 + 5, t * 0 + 5, t * 0]), noise(6, 2))
+    groups = check_health(recording).groups
+    assert [group.kind for group in groups] == ["flicker", "hot pixel", "noise"]
+    for group in groups:
+        assert check_health(tc.filter(recording, group.cure)).totals[group.kind] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "hz"),
+    [
+        ("recordings/aedat4/aestream_davis.aedat4", 100),
+        ("recordings/ros1/ecpy_test_events_1.bag", 120),
+        ("test/reconstruct/slider_depth.npz", None),  # a frame readout
+        ("test/denoise/boxes_realnoise.npz", None),  # the same, with no frames to tell by
+        ("recordings/aedat2/davis240c_IMU_translBoxes.aedat", None),  # interference at 10 kHz
+        ("recordings/es/faery_dvs.es", None),  # a clock of 1 ms
+        ("recordings/dat/iebcs_MNIST_ev_0_1_td.dat", None),  # saccades
+        ("test/reconstruct/still_cradle.npz", None),
+    ],
+)
+def test_real_recordings(shared, capsys, name, hz):
+    assert main(["health", str(shared / name), "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["flicker_hz"] == (hz and pytest.approx(hz, rel=0.002))
+    assert not hz or report["totals"]["peak"] <= 1  # an arm is waved in the bag

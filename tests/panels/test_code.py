@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+from tests.filters.flicker.scenes import lamp, mixed
 from tests.panels.shown import content, context_of
 from tests.tasks.people import NOW, camera, filmed
 from tore_core.formats.writing import write
@@ -21,7 +22,7 @@ from tore_studio.panels.table import MAIN, others
 OF_PEOPLE = ("pose3d",)
 OF_EVENTS = ("cloud", "events")
 PANELS = [
-    *((name, {}, {}) for name in MAIN | others() if name not in OF_PEOPLE + OF_EVENTS),
+    *((name, {}, {}) for name in MAIN | others() if name not in (*OF_PEOPLE, *OF_EVENTS, "frequency")),
     ("tore", {"k": 3, "tau": 70_000, "scale": "reference"}, {}),
     ("surface", {"events": "fsae", "fallback": False}, {"shift": -20_000}),
     ("voxel_grid", {"count": 300, "bins": 3}, {"before_denoising": True}),
@@ -65,6 +66,13 @@ def assert_both_give(context, tensor):
 @pytest.mark.parametrize(("name", "values", "fields"), PANELS)
 def test_both_give_the_panels_array(workspace, name, values, fields):
     context = context_of(workspace, name, values, **fields)
+    assert_both_give(context, content(context).tensor)
+
+
+def test_both_give_the_frequency_map(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(mixed(lamp(100, 0.3))[0], "lamp.npz")
+    context = context_of(Workspace((Input("lamp.npz"),), time=200_000), "frequency", {"window": 150_000})
     assert_both_give(context, content(context).tensor)
 
 

@@ -10,6 +10,8 @@ from tore_core.analysis.rates import Rates
 from tore_core.errors import ParameterError
 from tore_core.recording.recording import Recording
 
+Region = tuple[int, int, int, int]  # left, top, width and height
+
 _RUN = 1 << 18
 _NEVER = -(1 << 62)
 # An interval's bin is the top bits of its float64: 16 for each doubling. Bin 0 is for equal times.
@@ -26,20 +28,26 @@ class RegionActivity:
     interval_counts: np.ndarray  # (2, bins), ON first
 
 
+def on_sensor(recording: Recording, region: Region) -> Region:
+    """The part of it that does not overhang."""
+    left, top = max(int(region[0]), 0), max(int(region[1]), 0)
+    width = min(int(region[0] + region[2]), recording.width) - left
+    height = min(int(region[1] + region[3]), recording.height) - top
+    if width < 1 or height < 1:
+        raise ParameterError(f"The region holds no pixel of the {recording.width}×{recording.height} sensor.")
+    return left, top, width, height
+
+
 def region_activity(
     recording: Recording,
-    region: tuple[int, int, int, int],
+    region: Region,
     start: int | None = None,
     end: int | None = None,
     bins: int = 200,
     progress: Callable[[float], object] | None = None,
 ) -> RegionActivity:
     """`region` is left, top, width and height, and may overhang the sensor. `progress` may raise to cancel."""
-    left, top = max(int(region[0]), 0), max(int(region[1]), 0)
-    width = min(int(region[0] + region[2]), recording.width) - left
-    height = min(int(region[1] + region[3]), recording.height) - top
-    if width < 1 or height < 1:
-        raise ParameterError(f"The region holds no pixel of the {recording.width}×{recording.height} sensor.")
+    left, top, width, height = on_sensor(recording, region)
     start, end = recording.start if start is None else start, recording.end if end is None else end
     first, last = recording.positions(start, end)
     rates, latest = Rates.empty(int(start), int(end), bins), np.full((2, height, width), _NEVER)

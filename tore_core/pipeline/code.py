@@ -63,8 +63,8 @@ class _Script:
         if isinstance(spec, specs.ModelSpec):
             inputs = parts[0] if len(parts) == 1 else f"[{', '.join(parts)}]"
             return _call(f"tc.{TASKS[spec.task].class_name}", inputs, spec.files | spec.values)
-        assert isinstance(spec, specs.RepresentationSpec)
-        kind = find(spec.name)
+        assert isinstance(spec, specs.RepresentationSpec | specs.MapSpec)
+        kind = spec.builder if isinstance(spec, specs.MapSpec) else find(spec.name)
         owner = "tc" if kind.__module__.startswith("tore_core.") else kind.__module__
         self.imports |= set() if owner == "tc" else {f"import {owner}"}
         return _call(f"{owner}.{kind.__name__}", parts[0], spec.values)

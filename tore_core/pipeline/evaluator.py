@@ -123,7 +123,7 @@ class Evaluator:
         seen = [
             (events.source, each.width, each.height) for (events, _), each in zip(spec.reads(), filtered, strict=True)
         ]
-        kin = type(spec), getattr(getattr(spec, "model", spec), "task", None), playhead, *seen
+        kin = type(spec), getattr(getattr(spec, "model", spec), "task", getattr(spec, "name", None)), playhead, *seen
         slot, inputs = (spec, playhead), (t, *self._recordings(spec))
         had, outcome = latest.outcome(slot, kin)
         if had != inputs or (isinstance(outcome, Evaluation) and FILTERING in outcome.caveats):

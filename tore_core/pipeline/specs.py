@@ -180,6 +180,23 @@ class RepresentationSpec(OfEvents, tag="representation", frozen=True):
         return find(self.name)(parts[0], **self.values)
 
 
+class MapSpec(OfEvents, tag="map", frozen=True):
+    """A measurement at every pixel, such as its frequency."""
+
+    slow: ClassVar[bool] = True
+    name: str
+    values: dict[str, Any] = {}
+
+    @property
+    def builder(self) -> Any:
+        from tore_core.analysis.table import find  # loads the kernels
+
+        return find(self.name)
+
+    def build(self, *parts: Any) -> Any:
+        return self.builder(parts[0], **self.values)
+
+
 class ModelSpec(Spec, tag="model", frozen=True):
     """A task's result. `files` has its `model`, unless that is the shipped one."""
 
@@ -282,7 +299,7 @@ class DifferenceSpec(Spec, tag="difference", frozen=True):
         return first - second.reshape(first.shape)
 
 
-ArraySpec = FrameSpec | RepresentationSpec | ModelSpec | ModelInputSpec
+ArraySpec = FrameSpec | RepresentationSpec | MapSpec | ModelSpec | ModelInputSpec
 
 
 def to_json(spec: Spec) -> str:

@@ -1,4 +1,4 @@
-"""`tore health`: hot pixels, ON/OFF balance, gaps and peaks of rate."""
+"""`tore health`: a verdict on a recording, and the findings behind it."""
 
 import argparse
 import json
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tore_core.analysis.health import check_health
 from tore_core.atomic import check_output
+from tore_core.export.measurements import finding_rows, write_csv
 from tore_core.filters.pixel_lists import write_pixels
 from tore_core.units import format_clock, format_count
 from tore_studio.cli.arguments.inputs import add_filtered_reading, events_spec, new_evaluator
@@ -19,35 +20,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hot-pixels", type=Path, metavar="OUT", help="save them as a list, for --filter mask:file=OUT"
     )
-    parser.add_argument("--force", action="store_true", help="replace that list if it exists")
+    parser.add_argument("--csv", type=Path, metavar="OUT", help="save the findings as a table")
+    parser.add_argument("--force", action="store_true", help="replace those files if they exist")
     add_filtered_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     events = events_spec(arguments.file, arguments)
     inputs = [arguments.file, *events.all_files()]
-    if arguments.hot_pixels:
-        check_output(arguments.hot_pixels, arguments.force, inputs)
+    for output in filter(None, (arguments.hot_pixels, arguments.csv)):
+        check_output(output, arguments.force, inputs)
     recording = new_evaluator().node(events)
     with fraction_bar() as progress:
         health = check_health(recording, progress)
     if arguments.hot_pixels:
         write_pixels(arguments.hot_pixels, health.hot, arguments.force, [*inputs, recording.source.path])
+    if arguments.csv:
+        write_csv(finding_rows(health), arguments.csv, arguments.force, [*inputs, recording.source.path])
     silent = int((health.activity.sum(0) == 0).sum())
     mean, peak = health.events / (recording.end - recording.start) * 1e6, float(health.rates.per_second.sum(0).max())
     if arguments.json:
         summary = {"events": health.events, "on_share": health.on_share, "mean_rate": mean, "peak_rate": peak}
-        findings = {"totals": health.totals, "findings": [asdict(finding) for finding in health.findings]}
-        print(json.dumps(summary | {"silent_pixels": silent} | findings, indent=2))
+        measures = {"silent_pixels": silent, "flicker_hz": health.flicker_hz, "noise_rate": health.noise_rate}
+        listed = [asdict(each) | {"cure": group.cure} for group in health.groups for each in group.findings]
+        findings = {"totals": health.totals, "findings": listed}
+        print(json.dumps({"verdict": health.verdict} | summary | measures | findings, indent=2))
         return
+    print(health.verdict, end="\n\n")
     print(f"{health.events:,} events, {health.on_share:.1%} ON; {silent / health.hot.size:.1%} of the pixels have none")
     print(f"{format_count(mean)} events/s on average, {format_count(peak)} at most")
-    for kind, total in health.totals.items():
-        listed = [finding for finding in health.findings if finding.kind == kind]
-        for finding in listed:
+    for group in health.groups:
+        print(f"\n{group.title}" + (f" (add --filter {group.cure})" if group.cure else ""))
+        for finding in group.findings:
             place = "" if finding.x is None else f"({finding.x}, {finding.y})"
-            print(f"{kind:9}  {format_clock(finding.t - recording.start):>15}  {place:12}  {finding.text}")
-        if total > len(listed):
-            print(f"{kind:9}  and {total - len(listed):,} more")
-    if not health.findings:
-        print("No hot pixels, imbalance, gaps or peaks.")
+            print(f"  {format_clock(finding.t - recording.start):>15}  {place:12}  {finding.text}")
+        if group.total > len(group.findings):
+            print(f"  and {group.total - len(group.findings):,} more")

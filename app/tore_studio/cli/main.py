@@ -14,7 +14,8 @@ from tore_studio.cli.cancelling import CANCELLED, cancellable
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`, imported only when asked for.
 COMMANDS = {
     "info": "summarise a recording",
-    "health": "find hot pixels, ON/OFF imbalance, gaps and peaks of rate",
+    "health": "judge a recording: flicker, hot pixels, noise, gaps, saturation and imbalance",
+    "spectrum": "measure how fast the sensor, a region or a pixel flickers",
     "convert": "write a recording in another format",
     "tensor": "write a representation at chosen times",
     "render": "draw panels to a figure or a clip",

@@ -1,5 +1,6 @@
 """Turns values into screen pixels. Blocks of sensor pixels smaller than a screen pixel are averaged first."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,9 @@ from tore_studio.panels.content import Layers
 
 def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
     """uint32 ARGB `(images, ⌈H / step⌉, ⌈W / step⌉)`: all of the images, or `only` one."""
+    if layers.logarithmic:
+        logs, low = np.log(np.fmax(layers.values, np.float32(layers.low))), np.log(layers.low)
+        layers = replace(layers, values=logs, low=low, high=np.log(layers.high), empty=low)
     values = np.ascontiguousarray(layers.values, np.float32).reshape(-1, *layers.values.shape[2:])
     if only is not None and not layers.rgb:
         values = values[only : only + 1]
@@ -39,7 +43,7 @@ def filled_share(tensor: np.ndarray, empty: float) -> float:
     """Of a large tensor's every seventh row, which is as good to a whole percent."""
     rows = tensor.reshape(-1, tensor.shape[-1]) if tensor.size else tensor
     sample = rows[::7] if tensor.size > 1 << 20 else rows
-    return np.count_nonzero(sample != np.float32(empty)) / max(sample.size, 1)
+    return np.count_nonzero(~np.isnan(sample) if np.isnan(empty) else sample != np.float32(empty)) / max(sample.size, 1)
 
 
 def _parts(values: np.ndarray) -> int:

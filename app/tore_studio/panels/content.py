@@ -51,6 +51,7 @@ class Layers(Content):
     labels: Sequence[str] = ()  # one for each image, row by row
     low: float = 0.0  # the values at the colour map's two ends; `low` may be the greater
     high: float = 1.0
+    logarithmic: bool = False  # the colours follow the values' logarithm
     rgb: bool = False
     pixel_size: float = 1.0  # sensor pixels along the side of one of its own
     on_sensor: bool = True  # False for a crop or a resized copy, where overlays would land in the wrong place

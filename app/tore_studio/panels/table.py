@@ -4,7 +4,7 @@ from functools import cache
 
 from tore_core.errors import ParameterError
 from tore_core.representations.table import REPRESENTATIONS
-from tore_studio.panels import cloud, events, graph, iets, model_input, pose3d, reconstruction, tore
+from tore_studio.panels import cloud, events, graph, iets, maps, model_input, pose3d, reconstruction, tore
 from tore_studio.panels.kind import Kind
 from tore_studio.panels.representation import kind_for
 
@@ -19,6 +19,8 @@ MAIN = {
         reconstruction.KIND,
         pose3d.KIND,
         model_input.KIND,
+        maps.FREQUENCY,
+        maps.ACTIVITY,
     )
 }
 

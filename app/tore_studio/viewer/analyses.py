@@ -9,8 +9,10 @@ from tore_core.analysis.health import Health, check_health
 from tore_core.analysis.overview import busiest_moment, overview_rates
 from tore_core.analysis.pixel import PixelEvents, next_event, pixel_events, previous_event
 from tore_core.analysis.rates import Rates
-from tore_core.analysis.region import RegionActivity, region_activity
+from tore_core.analysis.region import Region, RegionActivity, region_activity
+from tore_core.analysis.spectra import Spectrogram, spectrogram, spectrum
 from tore_core.errors import ToreError
+from tore_core.filters.flicker.spectrum import Spectrum
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.recording.recording import Recording
 from tore_core.representations.tore import Tore
@@ -20,6 +22,7 @@ from tore_studio.panels.context import PanelContext
 from tore_studio.viewer.job import Job
 
 _MOST_EVENTS = 1 << 26  # looked through for a region; a longer range is narrowed about the playhead
+_LONGEST_SPECTRUM, _LIVE_SPECTRUM = 64_000_000, 4_000_000  # µs
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,25 @@ def region_range(context: PanelContext, marked: tuple[int, int]) -> tuple[int, i
 
 def region(context: PanelContext, evaluator: Evaluator, box: Box, start: int, end: int) -> RegionActivity:
     return region_activity(evaluator.node(context.events).preview(start, end), box, start, end, 100)
+
+
+def spectrum_range(context: PanelContext, marked: tuple[int, int]) -> tuple[int, int]:
+    """`region_range`, narrowed to what is quick to transform. It moves in steps, and so does a stream's."""
+    recording, (start, end) = context.source.recording, region_range(context, marked)
+    if recording.live:
+        end = context.t - (context.t - recording.origin) % (_LIVE_SPECTRUM // 4)
+        return max(end - _LIVE_SPECTRUM, recording.origin), max(end, recording.origin + 1)
+    half = _LONGEST_SPECTRUM // 2
+    start = max(start, min(context.t - half // 2 - (context.t - start) % half, end - _LONGEST_SPECTRUM))
+    return start, min(end, start + _LONGEST_SPECTRUM)
+
+
+def spectra(
+    context: PanelContext, evaluator: Evaluator, box: Region | None, start: int, end: int
+) -> tuple[Spectrum, Spectrogram, bool]:
+    """With whether they are exact, which they are not while a slow filter is at work."""
+    recording = evaluator.node(context.events).preview(start, end)
+    return spectrum(recording, box, start, end), spectrogram(recording, box, start, end), recording.is_exact(start, end)
 
 
 def health(context: PanelContext, evaluator: Evaluator, job: Job) -> tuple[Health, int]:

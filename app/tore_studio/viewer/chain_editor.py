@@ -90,6 +90,16 @@ class ChainEditor:
         chain = *self.chain, chains.switched(spec, self._applies(len(self.chain), spec))
         self._set(chain, used_region=name == CROP or bool(_declared(spec, Rectangles)))
 
+    def cure(self, name: str) -> None:
+        """For a finding about health. It goes before any general denoising, which flicker and hot pixels mislead."""
+        names = [each.name for each in self.chain]
+        if name in names:
+            self.switch(names.index(name), True)
+            return
+        general = (index for index, each in enumerate(self.chain) if chains.denoising((each,)) and each.name != "hot")
+        at = next(general, len(names))
+        self._set((*self.chain[:at], FilterSpec.of(name), *self.chain[at:]))
+
     def remove(self, index: int) -> None:
         self._set(self.chain[:index] + self.chain[index + 1 :])
 

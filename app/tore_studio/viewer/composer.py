@@ -13,7 +13,7 @@ from PySide6.QtGui import QImage
 from tore_core.errors import ToreError
 from tore_core.pipeline.evaluation import RUNNING, Evaluation
 from tore_core.pipeline.evaluator import Evaluator
-from tore_core.pipeline.specs import Spec
+from tore_core.pipeline.specs import MapSpec, Spec
 from tore_core.recording.cache import Cache
 from tore_core.units import format_bytes, format_clock
 from tore_studio.document.workspace import Panel, Workspace
@@ -90,7 +90,8 @@ class Composer:
 
     def _evaluate(self, context: PanelContext, spec: Spec) -> Evaluation:
         found = self._evaluator.evaluate(spec, context.t, (context.panel.input, context.panel.shift))
-        behind = f"model at {format_clock(found.t - context.t + context.workspace.time)}"
+        what = "map" if isinstance(spec, MapSpec) else "model"
+        behind = f"{what} at {format_clock(found.t - context.t + context.workspace.time)}"
         self._caveats += [behind if each is RUNNING and found.t != context.t else each.words for each in found.caveats]
         self._frame.needs.append((spec, context.t))
         self._frame.unfinished += [(spec, context.t)] * bool(found.caveats)

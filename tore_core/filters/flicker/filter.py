@@ -5,11 +5,8 @@ from typing import Any
 
 from tore_core.errors import ParameterError
 from tore_core.filters.base import Filter
-from tore_core.parameters import Number
+from tore_core.filters.flicker.settings import FREQUENCY, LOWEST
 from tore_core.recording.recording import Recording
-
-LOWEST, HIGHEST = 2.0, 10_000.0  # Hz
-FREQUENCY = Number("frequency", "Frequency", 0.0, "The light's frequency in Hz; 0 to find it.", 0, HIGHEST)
 
 
 class FlickerFilter(Filter):

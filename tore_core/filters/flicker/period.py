@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from tore_core.filters.flicker.filter import LOWEST
+from tore_core.filters.flicker.settings import LOWEST
 from tore_core.filters.flicker.spectrum import BIN, Spectrum, add_to_signal, new_signal, spectrum_of
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording

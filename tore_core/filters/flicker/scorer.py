@@ -8,8 +8,8 @@ import numpy as np
 from tore_core.filters.denoise.denoiser import Denoiser
 from tore_core.filters.denoise.scorer import Scorer
 from tore_core.filters.flicker import repeats
-from tore_core.filters.flicker.filter import FREQUENCY, LOWEST
 from tore_core.filters.flicker.period import SPAN, find_flicker
+from tore_core.filters.flicker.settings import FREQUENCY, LOWEST
 from tore_core.recording.events import Events, as_array
 from tore_core.recording.recording import Recording
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
-from tore_core.filters.flicker.filter import HIGHEST, LOWEST
+from tore_core.filters.flicker.settings import HIGHEST, LOWEST
 from tore_core.recording.events import Events
 
 BIN = 25  # µs
@@ -34,6 +34,8 @@ class Spectrum:
         tops = 1 + np.flatnonzero((a[1:-1] > a[:-2]) & (a[1:-1] >= a[2:]))
         tops = tops[hz[tops] >= max(LOWEST, LEAST_CYCLES * self.resolution)]
         tops = tops[a[tops] > np.maximum(_PROMINENCE * self._floor(tops), a[tops].max(initial=0) / 30)]
+        wide = np.maximum(*(np.interp(hz[tops] + side * 2 * self.resolution, hz, a) for side in (-1, 1))) > a[tops] / 4
+        tops = tops[~wide | (hz[tops] > _BAND * self.resolution)]  # motion makes humps among the lowest frequencies
         below, top, above = (np.log(np.maximum(a[tops + shift], a[tops] / 100), dtype=float) for shift in (-1, 0, 1))
         offset = (below - above) / np.minimum(2 * (below - 2 * top + above), -1e-12)  # of a parabola's vertex
         return hz[tops] + offset * (hz[1] - hz[0]), np.exp(top - (below - above) * offset / 4)
@@ -42,6 +44,10 @@ class Spectrum:
     def peak_hz(self) -> float | None:
         """The fundamental of the strongest line; None if there is no line."""
         return next(iter(self.fundamentals(1)), None)
+
+    def at(self, hz: float) -> float:
+        """The highest amplitude within the resolution of a frequency."""
+        return float(self.amplitude[abs(self.hz - hz) <= self.resolution].max(initial=0))
 
     def fundamentals(self, most: int) -> list[float]:
         """Those of the strongest lines that are not harmonics of one another, the strongest first."""

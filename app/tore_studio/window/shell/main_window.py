@@ -64,6 +64,7 @@ class MainWindow(QMainWindow):
         self.transport = Transport(viewer, self.player, self.traces.menu)
         self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details, self._output_folder)
         self.panel_actions = PanelActions(self, viewer)
+        self.sidebar.health_tab.add_panel.connect(partial(viewer.attempt, self.panel_actions.add))
         self.exports = Exports(self, viewer, self.player, self.board, self._output_folder)
         self.live_bar = LiveBar(viewer, self.player, assembly.streams, preferences)
         self._panel_menu = menus.build(self)

@@ -1,23 +1,31 @@
-"""The recording's health: an activity map and findings, each a click from its place and time."""
+"""The recording's health: a verdict, an activity map and findings, each a click from its place and time."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent
-from PySide6.QtWidgets import QListWidget, QSizePolicy, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QSizePolicy, QWidget
 
-from tore_core.analysis.health import Finding, Health
+from tore_core.analysis.activity import Activity
+from tore_core.analysis.health import Finding, Group, Health
+from tore_core.export import measurements
+from tore_core.filters.table import find
 from tore_core.units import format_clock
 from tore_studio.document.workspace import Zoom
 from tore_studio.drawing import pen, tiling
 from tore_studio.drawing.shading import shade
 from tore_studio.panels.content import Layers
 from tore_studio.viewer import analyses
+from tore_studio.viewer.chain_editor import ChainEditor
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
-from tore_studio.window.controls.widgets import button, column, label, tip, with_properties
+from tore_studio.window.controls.widgets import button, column, label, row, tip, tool, with_properties
+from tore_studio.window.sidebar.csv_button import csv_button
+
+_FEW = 2  # findings of each kind that are listed at first
 
 
 class ActivityMap(QWidget):
@@ -25,7 +33,7 @@ class ActivityMap(QWidget):
         super().__init__(
             toolTip=tip("Events at each pixel, on a logarithmic scale. Rings mark hot pixels. Click to inspect.")
         )
-        self.setFixedHeight(140)
+        self.setFixedHeight(104)
         self.viewer = viewer
         self.health: Health | None = None
         self.pixels = np.zeros((1, 1), np.uint32)
@@ -53,10 +61,16 @@ class ActivityMap(QWidget):
 
 
 class HealthTab(QWidget):
+    add_panel = Signal(str)  # a kind's name
+
     def __init__(self, viewer: ViewerModel, player: Player) -> None:
         super().__init__()
         self.viewer, self.player = viewer, player
-        self.map, self.summary = ActivityMap(viewer), label(wrap=True)
+        self.verdict, self.map = label(wrap=True), ActivityMap(viewer)
+        self.summary = label(role="muted", wrap=True)
+        self.cures: dict[str, QPushButton] = {}  # by the kind of finding
+        self.enlarge = tool("Show the activity map as a panel", lambda: self.add_panel.emit("activity"), "arrow-expand")
+        self.save = csv_button(viewer, {"findings": self._finding_rows, "activity map": self._activity_rows})
         self.list = with_properties(QListWidget(), wordWrap=True, minimumHeight=90, accessibleName="Findings")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
@@ -65,10 +79,12 @@ class HealthTab(QWidget):
         self.list.itemClicked.connect(self._visit)
         self.list.itemActivated.connect(self._visit)
         self._again = button("Check again", self._check)
-        self._findings: list[Finding] = []
+        self._findings: dict[int, Finding] = {}  # by row
+        self._folded: dict[int, Group] = {}
         self._checked: object = None
         self._job: Job | None = None
-        self.setLayout(column(self.map, self.summary, self.list, 1, self._again, margins=(10, 8, 10, 4)))
+        top = row(self.map, 1, column(self.enlarge, self.save, 0, spacing=0), spacing=2)
+        self.setLayout(column(self.verdict, top, self.summary, self.list, 1, self._again, margins=(10, 8, 10, 4)))
         for signal in (viewer.sources_changed, viewer.selected, viewer.changed):
             signal.connect(self._follow)
 
@@ -95,7 +111,10 @@ class HealthTab(QWidget):
         self.map.health = None
         self.map.update()
         self.list.clear()
-        self.summary.setText(words)
+        self._findings, self._folded, self.cures = {}, {}, {}
+        self.verdict.setText(words)
+        self.summary.clear()
+        self.save.setEnabled(False)
 
     def _check(self) -> None:
         identity = self._checked = self._identity()
@@ -104,11 +123,13 @@ class HealthTab(QWidget):
         work = partial(analyses.health, self.viewer.context(), self.viewer.evaluator)
         job = self._job = Job("Checking the recording's health", work)
         job.succeeded.connect(lambda found: self._show(*found) if identity == self._checked else None)
+        job.failed.connect(lambda error: self._clear(str(error)) if identity == self._checked else None)
         job.cancelled.connect(lambda: self._again.show() if identity == self._checked else None)
         self.viewer.run(job)
 
     def _show(self, health: Health, busiest: int) -> None:
-        self._clear("")
+        self._clear(health.verdict)
+        self.save.setEnabled(True)
         levels = np.log1p(health.activity.sum(0), dtype=np.float32)
         layers = Layers(values=levels[None, None], high=float(np.quantile(levels, 0.999)), colours="viridis")
         self.map.health, self.map.pixels = health, shade(layers, max(1, levels.shape[1] // 400), None)[0]
@@ -118,15 +139,61 @@ class HealthTab(QWidget):
         ]
         self.summary.setText(f"{health.on_share:.0%} ON, {', '.join(counts)}.")
         when = format_clock(busiest - self.viewer.context().zero)
-        self._findings = [
-            Finding("peak", f"The busiest moment is at {when}.", busiest, busiest, busiest),
-            *health.findings,
-        ]
-        self.list.addItems([finding.text for finding in self._findings])
+        self._busiest = Finding("peak", f"The busiest moment is at {when}.", busiest, busiest, busiest)
+        self._fill(health)
+
+    def _fill(self, health: Health, unfolded: str = "") -> None:
+        """All the findings of one kind, and the worst few of each other."""
+        self.list.clear()
+        self._findings, self._folded = {}, {}
+        self._list(self._busiest)
+        for group in health.groups:
+            self._head(group)
+            for finding in group.findings[: None if group.kind == unfolded else _FEW]:
+                self._list(finding)
+            if group.kind != unfolded and len(group.findings) > _FEW:
+                self._folded[self.list.count()] = group
+                self.list.addItem(f"Show {len(group.findings) - _FEW} more…")
         self.list.setCurrentRow(0)
 
+    def _list(self, finding: Finding) -> None:
+        self._findings[self.list.count()] = finding
+        item = QListWidgetItem(finding.text, self.list)
+        item.setToolTip(tip(f"Go to {format_clock(finding.t - self.viewer.context().zero)}"))
+
+    def _head(self, group: Group) -> None:
+        heading, item = QWidget(), QListWidgetItem(self.list)
+        layout = row(label(group.title + f" ({group.total:,})" * (group.total > 1), "heading"), 1, margins=(3, 0, 0, 0))
+        if group.cure and group.cure not in (each.name for each in self.viewer.context().chain if each.enabled):
+            cure = self.cures[group.kind] = button(
+                "Add filter", partial(self.viewer.attempt, ChainEditor(self.viewer).cure, group.cure)
+            )
+            cure.setToolTip(tip(f"Add “{find(group.cure).title}” to this recording's filters"))
+            cure.setAccessibleName(f"Add a filter for {group.title.lower()}")
+            layout.addWidget(cure)
+        elif group.cure:
+            layout.addWidget(label("its filter is on", "muted"))
+        heading.setLayout(layout)
+        item.setFlags(Qt.ItemFlag.NoItemFlags)
+        self.list.setItemWidget(item, heading)
+        item.setSizeHint(QSize(0, max(heading.sizeHint().height(), 26)))
+
+    def _finding_rows(self) -> Callable[[Job], measurements.Rows]:
+        health = self.map.health
+        return lambda job: measurements.finding_rows(health) if health else iter(())
+
+    def _activity_rows(self) -> Callable[[Job], measurements.Rows]:
+        context, evaluator = self.viewer.context(), self.viewer.evaluator
+        return lambda job: measurements.map_rows(Activity(evaluator.node(context.events)).at(0), "events_per_second")
+
     def _visit(self) -> None:
-        viewer, finding = self.viewer, self._findings[self.list.currentRow()]
+        if (group := self._folded.get(self.list.currentRow())) and self.map.health:
+            self._fill(self.map.health, group.kind)
+            self.list.setCurrentRow(next(row for row, each in self._findings.items() if each is group.findings[_FEW]))
+            return
+        if (finding := self._findings.get(self.list.currentRow())) is None:
+            return
+        viewer = self.viewer
         self.player.go(finding.t - viewer.context().zero)
         if finding.x is None or finding.y is None or self.map.health is None:
             viewer.set(zoom=Zoom())

@@ -18,6 +18,7 @@ from tore_studio.viewer.renderer import Renderer
 from tore_studio.window.controls.plots import CountAxis, Plot, TimeAxis, show_steps
 from tore_studio.window.controls.widgets import column, label, row, tool
 from tore_studio.window.sidebar.pixel_inspector import PixelInspector
+from tore_studio.window.sidebar.spectrum_inspector import SpectrumInspector
 
 _HINT = "Click a pixel in any 2D panel to look inside it, or drag across one to choose a region."
 
@@ -88,8 +89,11 @@ class InspectTab(QWidget):
         super().__init__()
         self.viewer = viewer
         self.pixel, self.region = PixelInspector(viewer, player, renderer), RegionInspector(viewer)
+        self.spectrum = SpectrumInspector(viewer, player)
         self._hint = label(_HINT, "muted", wrap=True)
-        self.setLayout(column(self._hint, self.region, self.pixel, 0, spacing=10, margins=(10, 6, 10, 6)))
+        self.setLayout(
+            column(self._hint, self.region, self.pixel, self.spectrum, 0, spacing=10, margins=(10, 6, 10, 6))
+        )
         for signal in (viewer.changed, viewer.moved, viewer.selected, viewer.sources_changed, viewer.themed):
             signal.connect(self._follow)
 
@@ -98,6 +102,7 @@ class InspectTab(QWidget):
         self.pixel.renderer.request()  # for the pixel's value in each panel
 
     def rescored(self) -> None:
+        self.spectrum.rescored()
         if self.viewer.sources and chains.is_slow(self.viewer.workspace, self.viewer.context().panel):
             self.pixel.refresh()
             self.region.refresh(again=True)

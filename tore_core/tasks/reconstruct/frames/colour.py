@@ -20,7 +20,14 @@ def paint(grey: np.ndarray, both: list[np.ndarray], back: list, on: list, latene
 
 @kernel
 def _paint(
-    out: np.ndarray, first: int, last: int, grey: np.ndarray, early: np.ndarray, late: np.ndarray, offsets: tuple, lateness: np.ndarray
+    out: np.ndarray,
+    first: int,
+    last: int,
+    grey: np.ndarray,
+    early: np.ndarray,
+    late: np.ndarray,
+    offsets: tuple,
+    lateness: np.ndarray,
 ) -> None:
     (height, width), (back_x, back_y, on_x, on_y), black, white = grey.shape, offsets, np.float32(0), np.float32(1)
     for y in range(first, last):

@@ -1,0 +1,98 @@
+import csv
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
+
+from tests.cli.test_tensor import save
+from tests.filters.flicker.scenes import bar, lamp, mixed, noise
+from tore_core.pipeline.specs import FilterSpec
+from tore_studio.viewer.chain_editor import ChainEditor
+
+
+@pytest.fixture
+def app(start, tmp_path):
+    save(tmp_path / "lamp.npz", mixed(lamp(100, 2), lamp(730, 1, (2, 2, 3, 3), since=1), bar(100, 2), noise(0.3, 2))[0])
+    return start(tmp_path / "lamp.npz")
+
+
+def saved(app, button, index, path):
+    button.findChild(QMenu).actions()[index].trigger()
+    dialog = app.dialog
+    dialog.fileSelected.emit(str(path))
+    dialog.reject()
+    app.settle()
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_health_names_the_flicker_and_a_button_removes_it(app, tmp_path):
+    app.only("events")
+    app.go(200_000)
+    before = len(app.content("events").dots.x)
+    app.keys("H")
+    tab = app.window.sidebar.health_tab
+    assert "flicker at 100 Hz" in tab.verdict.text()
+    assert saved(app, tab.save, 0, tmp_path / "findings.csv")[0]["kind"] == "flicker"
+    app.click(tab.cures["flicker"])
+    assert [each.name for each in app.viewer.input.filters] == ["flicker"]
+    app.until(lambda: len(app.content("events").dots.x) < before / 20 and tab.map.health is not None)
+    assert "flicker" not in tab.cures
+    app.viewer.undo()
+    app.settle()
+    app.click(tab.enlarge)
+    assert app.content("activity").tensor[20, 25] == pytest.approx(4 * 100 + 3, abs=2)  # the lamp and the bar
+    assert app.colour("activity", 25, 20).sum() > app.colour("activity", 50, 40).sum()
+
+
+def test_a_cure_goes_before_the_denoising_and_is_not_added_twice(app):
+    off = FilterSpec.of("hot", enabled=False)
+    app.viewer.set_input(app.viewer.input.id, filters=(FilterSpec.of("flip"), off, FilterSpec.of("baf")))
+    for name in ("flicker", "hot"):
+        ChainEditor(app.viewer).cure(name)
+    assert app.viewer.input.filters == tuple(map(FilterSpec.of, ("flip", "hot", "flicker", "baf")))
+
+
+def test_a_long_group_unfolds(start, tmp_path):
+    t, x = np.indices((500, 5)).reshape(2, -1)
+    save(tmp_path / "hot.npz", mixed(np.column_stack([t * 1999 + x, 9 * x, 9 * x, x % 2]), noise(0.3))[0])
+    app = start(tmp_path / "hot.npz")
+    app.keys("H")
+    findings = app.window.sidebar.health_tab.list
+    assert findings.item(findings.count() - 1).text() == "Show 3 more…"
+    for key in (Qt.Key.Key_End, Qt.Key.Key_Return, Qt.Key.Key_End, Qt.Key.Key_Return):
+        app.qtbot.keyClick(findings, key)
+    assert findings.count() == 7 and app.workspace.pixel == (36, 36)
+
+
+def test_the_spectrum_follows_what_is_picked(app, tmp_path):
+    sidebar = app.window.sidebar
+    sidebar.show_tab(sidebar.inspect_tab)
+    app.settle()
+    spectrum = sidebar.inspect_tab.spectrum
+    assert spectrum.peak.text() == "Peak at 100 Hz"
+    app.viewer.set_input(app.viewer.input.id, filters=(FilterSpec.of("flip"),))
+    app.viewer.set(pixel=(3, 3))
+    app.settle()
+    assert (spectrum.place.currentText(), spectrum.peak.text()) == ("Pixel", "Peak at 730 Hz")
+    rows = saved(app, spectrum.save, 1, tmp_path / "spectrogram.csv")
+    assert (rows[0]["peak_hz"], float(rows[-1]["peak_hz"])) == ("", pytest.approx(730, rel=0.01))
+    app.click(
+        spectrum.over_time.viewport(),
+        spectrum.over_time.mapFromScene(spectrum.over_time.view.sceneBoundingRect().center()),
+    )
+    assert app.workspace.time == pytest.approx(1_000_000, abs=30_000)
+
+
+def test_the_frequency_map_is_a_panel(app):
+    app.only("frequency")
+    app.go(1_900_000)
+    content = app.content("frequency")
+    assert [content.read(*pixel)[0] for pixel in ((25, 20), (3, 3), (50, 40))] == [
+        "100 Hz",
+        "730 Hz",
+        "nothing repeats",
+    ]
+    assert content.bar_title == "Hz" and {"100", "1 k"} <= {text for _, text in content.ticks}
+    dark, slow, fast = (app.colour("frequency", *pixel).sum() for pixel in ((50, 40), (25, 20), (3, 3)))
+    assert np.diff([dark, slow, fast]).min() > 50

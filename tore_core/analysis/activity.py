@@ -1,0 +1,54 @@
+"""`tc.Activity`: how busy each pixel is."""
+
+from typing import ClassVar
+
+import numpy as np
+from numba import njit
+
+from tore_core.parameters import Duration
+from tore_core.recording.reach import EVERYTHING, Reach
+from tore_core.recording.recording import Recording
+from tore_core.representations.base import Representation
+
+WINDOW = Duration("window", "Window", 0, "How far back from now; 0 for the whole recording.", 0, slider=(1000, 10**8))
+
+
+class Activity(Representation):
+    """Each pixel's events a second, over the whole recording or a window."""
+
+    name, title, unit = "activity", "Activity map", "events/s"
+    parameters: ClassVar = (WINDOW,)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.recording.height, self.recording.width
+
+    @property
+    def reach(self) -> Reach:
+        whole = Reach(EVERYTHING.back, 0 if self.recording.live else EVERYTHING.back)
+        return Reach(self.values["window"]) if self.values["window"] else whole
+
+    def _fill(self, t: int, out: np.ndarray) -> None:
+        recording, duration = self.recording, self.values["window"]
+        if duration:
+            counts = pixel_counts(recording, *recording.positions(t - duration, t))
+        else:
+            whole, duration = recording.positions(), max(recording.end - recording.start, 1)
+            known, counts = recording.cache.peek("activity", (None, None))
+            if known != whole:
+                recording.cache.put("activity", (whole, counts := pixel_counts(recording, *whole)))
+        out[:] = counts.sum(0) * (1e6 / duration)
+
+
+def pixel_counts(recording: Recording, first: int, last: int) -> np.ndarray:
+    """(2, H, W), ON first."""
+    counts = np.zeros((2, recording.height, recording.width), np.int64)
+    for run in recording.chunks(first, last):
+        add_counts(run.x, run.y, run.p, counts)
+    return counts
+
+
+@njit(nogil=True, cache=True)
+def add_counts(x: np.ndarray, y: np.ndarray, p: np.ndarray, counts: np.ndarray) -> None:
+    for i in range(len(x)):
+        counts[np.uint8(p[i] ^ 1), y[i], x[i]] += 1

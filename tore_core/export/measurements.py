@@ -1,0 +1,44 @@
+"""Spectra, maps and findings as CSV. Times are microseconds on the recording's clock."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, fields
+from pathlib import Path
+
+import numpy as np
+
+from tore_core.analysis.health import Finding, Health
+from tore_core.analysis.spectra import Spectrogram
+from tore_core.atomic import atomic_output
+from tore_core.filters.flicker.spectrum import Spectrum
+
+Rows = Iterator[Sequence[object]]  # the first is the header
+
+
+def write_csv(rows: Rows, path: Path, force: bool = False, inputs: Iterable[Path | None] = ()) -> None:
+    with atomic_output(path, force, inputs) as partial, partial.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([f"{cell:.7g}" if isinstance(cell, float) else cell for cell in row] for row in rows)
+
+
+def spectrum_rows(spectrum: Spectrum) -> Rows:
+    yield "hz", "amplitude"
+    yield from zip(spectrum.hz.tolist(), spectrum.amplitude.tolist(), strict=True)
+
+
+def spectrogram_rows(spectrogram: Spectrogram) -> Rows:
+    yield "t", "hz", "amplitude", "peak_hz"
+    for t, column, peak in zip(spectrogram.t.tolist(), spectrogram.amplitude, spectrogram.peak_hz, strict=True):
+        for hz, amplitude in zip(spectrogram.hz.tolist(), column.tolist(), strict=True):
+            yield t, hz, amplitude, None if np.isnan(peak) else float(peak)
+
+
+def map_rows(values: np.ndarray, name: str) -> Rows:
+    """The pixels that have a value."""
+    yield "x", "y", name
+    y, x = np.nonzero(values > 0)
+    yield from zip(x.tolist(), y.tolist(), values[y, x].tolist(), strict=True)
+
+
+def finding_rows(health: Health) -> Rows:
+    yield [*(each.name for each in fields(Finding)), "cure"]
+    yield from ((*astuple(finding), group.cure) for group in health.groups for finding in group.findings)
