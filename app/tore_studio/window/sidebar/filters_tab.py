@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
@@ -26,6 +27,7 @@ from tore_studio.window.sidebar.score_histogram import ScoreHistogram
 _NONE = "No filters. Add some to denoise, crop, mask or undistort; each gets what the one above it keeps."
 _DRAWING = {True: "Drag across a panel to crop to that.", False: "Drag across a panel, or click pixels. Esc ends."}
 _LABEL_WIDTH = 64
+_STREAM_MS = 1000  # between counts of a stream, whose shares can never be remembered
 
 
 class FiltersTab(QWidget):
@@ -34,6 +36,9 @@ class FiltersTab(QWidget):
         self.viewer, self.editor, self._folder = viewer, ChainEditor(viewer), folder
         self.selected = 0
         self._worker = viewer.new_worker("filters")
+        self._measured: object = None
+        self._rest = QTimer(self, singleShot=True, interval=_STREAM_MS)
+        self._rest.timeout.connect(self.measure)
         self._chain: Chain = ()  # as it is shown
         self._reports: list[Report] = []
         self._sketched: object = None  # the filter that is drawn for
@@ -90,8 +95,13 @@ class FiltersTab(QWidget):
 
     def measure(self) -> None:
         if self.isVisible() and self.viewer.sources:
-            work = partial(reports, context := self.viewer.context(), self.viewer.evaluator)
-            self._worker.submit("reports", work, partial(self._receive, context.chain))
+            context = self.viewer.context()
+            asked = context.source.stream, context.chain
+            if context.source.stream is None or asked != self._measured or not self._rest.isActive():
+                self._measured = asked
+                self._rest.start()
+                work = partial(reports, context, self.viewer.evaluator)
+                self._worker.submit("reports", work, partial(self._receive, context.chain))
 
     def _follow(self) -> None:
         if not self.isVisible():
