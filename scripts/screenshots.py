@@ -16,8 +16,12 @@ from PySide6.QtWidgets import QApplication
 
 from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import DEMO
+from tore_core.recording.arrays import from_arrays
+from tore_core.recording.source import Source
 from tore_core.representations.table import BUILT_IN
+from tore_core.simulate.demo import demo
 from tore_core.units import parse_time
+from tore_studio.panels import rigs
 from tore_studio.window.shell.application import configure
 from tore_studio.window.shell.main_window import MainWindow
 
@@ -61,7 +65,28 @@ def windows() -> None:
     window.sidebar.filters_tab.select(2)
     settle(window)
     window.grab().save(str(IMAGES / "filters.png"))
+    clocks(window)
     window.close_without_asking()
+
+
+def clocks(window: MainWindow) -> None:
+    """Two overlapping parts of the demo, with every other event each, as cameras with clocks of their own."""
+    whole, views, width = demo(), [], 300
+    for number, (name, start, clock) in enumerate((("first", 0, 0), ("second", 700_000, 10**9))):
+        t, x, y, p = (column[number::2] for column in whole.events(start).columns)
+        left = number * (whole.width - width)
+        kept = (x >= left) & (x < left + width)
+        columns = {"t": t[kept] + clock, "x": x[kept] - left, "y": y[kept], "p": p[kept]}
+        views.append(replace(from_arrays(**columns, width=width, height=whole.height), source=Source(name)))
+    window.viewer.edit(lambda now: now.with_input(0, filters=()) if now.inputs else now)
+    window.sidebar.show_tab(window.sidebar.panel_tab)
+    window.opener.open(views)
+    settle(window)
+    window.viewer.edit(rigs.laid_out)
+    window.clock_rows.aligner.measure("rates")
+    window.viewer.seek(parse_time(MOMENT))
+    settle(window)
+    window.grab().save(str(IMAGES / "clocks.png"))
 
 
 def figures() -> None:

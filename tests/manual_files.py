@@ -5,9 +5,9 @@ import shutil
 import numpy as np
 
 import tore_core as tc
+from tests import rigs
 from tests.formats import samples
 from tests.tasks import people
-from tore_core.formats.inivation.aedat4_packets import PacketFile
 from tore_core.formats.writing import write
 from tore_core.inference.joint_files import write_joints
 from tore_core.inference.runner import shipped
@@ -40,10 +40,11 @@ def make_files(folder):
     assert main(["reconstruct", str(at("davis.aedat4")), "--rate", "1x", "-o", str(at("source.mp4"))]) == 0
     at("source.mp4").rename(at("clip.mp4"))
 
-    with at("stereo.aedat4").open("wb") as file:
-        packets = PacketFile(file, ["EVTS", "EVTS"], SMALL)
-        packets.kinds = ["unused", "EVTS"]  # the packet goes to the second camera
-        packets.events(*samples.events(size=SMALL).columns)
+    rigs.write_rig(at("stereo.aedat4"))
+    rigs.write_dhp19(at("dhp19.mat"))
+    pulses = np.arange(30) ** 2 * 1000
+    for name, clock in ("a.raw", 0), ("b.raw", 1_200_000):
+        write(rigs.view(np.ones(1000), clock, gain=1, seed=clock, pulses=pulses), at(name))
     for name, step in ("walk.aedat", 100), ("wave.aedat", 1500):
         run = samples.events(step=step)
         at(name).write_bytes(samples.aedat2(samples.davis_addresses(run), run.t))

@@ -1,4 +1,5 @@
 from .analysis.activity import Activity as Activity
+from .analysis.clocks.align import align as align
 from .analysis.frequency import Frequency as Frequency
 from .errors import ToreError as ToreError
 from .export.tensors import write_tensors as write_tensors
@@ -12,7 +13,10 @@ from .live.stream import connect as connect
 from .pipeline.chains import filter as filter
 from .pipeline.chains import save_filters as save_filters
 from .pipeline.opening import open as open
+from .pipeline.opening import open_streams as open_streams
 from .pipeline.opening import read_events as read_events
+from .recording.alignment import Alignment as Alignment
+from .recording.alignment import AlignmentError as AlignmentError
 from .recording.arrays import from_arrays as from_arrays
 from .recording.calibration import Calibration as Calibration
 from .recording.events import Events as Events

@@ -128,6 +128,22 @@ class RecordingExport:
 
 
 @dataclass(frozen=True)
+class StreamsExport:
+    """The same for several, as the streams of one file. Each is read at the first's time plus its offset."""
+
+    specs: tuple[EventsSpec, ...]
+    offsets: tuple[int, ...]
+    start: int | None = None
+    end: int | None = None
+    history: int = 0
+
+    def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress | None = None) -> list[str]:
+        part: dict[str, Any] = {"start": self.start, "end": self.end, "history": self.history}
+        recordings = list(map(evaluator.node, self.specs))
+        return writing.write_several(recordings, path, self.offsets, **part, force=force, progress=progress)
+
+
+@dataclass(frozen=True)
 class JointsExport:
     """A CSV file of a `pose` model's joints; or of a `lift` model's, with those of its first view."""
 

@@ -96,6 +96,21 @@ def skim(path: Path, **options: Any) -> None:
                 raise
 
 
+def describe(path: Path, **options: Any) -> Source:
+    """The file's format and its streams. It is read only as far as their list."""
+    with _explained(path):
+        path = locate(path)
+        format = identify(path, (options := check_options(options | {"stream": None}))["format"])
+        reading = Reading(path, options, {}, events_only=True)
+        try:
+            with closing(_steps(reading, format)) as steps:
+                next(steps, None)
+        except (ReadError, Reread):
+            if len(reading.streams) < 2:  # otherwise it may concern the first stream alone
+                return Source(path.name, format.name, path, ("events",))
+    return Source(path.name, reading.variant or format.name, path, reading.streams or ("events",))
+
+
 def stamp(path: Path, options: Mapping[str, Any]) -> str:
     """Changes whenever one of the files does that the recording is read from."""
     with _explained(path):

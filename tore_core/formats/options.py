@@ -86,7 +86,13 @@ class Word(Choice):
 # None, the default of most, means "as the file says, or worked out from it".
 OPTIONS: tuple[Parameter, ...] = (
     SensorSize("size", "Sensor size", None, "the sensor's width and height before any turn, as in 346x260"),
-    Stream("stream", "Stream", None, "which camera or table of the file, by name or by number from 0"),
+    Stream(
+        "stream",
+        "Stream",
+        None,
+        "which camera or table of the file, by name or by number from 0; the window, align, convert, pose and render "
+        "also take a list such as left,right, or all",
+    ),
     Word("format", "Format", None, "the format, if it is not recognised", {one.name: one.title for one in FORMATS}),
     TimeUnit("time_unit", "Time unit", None, "the unit of a table's times: s, ms, us, ns or a length such as 10ms"),
     ColumnOrder(

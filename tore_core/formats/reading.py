@@ -20,6 +20,7 @@ from tore_core.recording.intake.orientation import Orientation
 from tore_core.recording.notes import printable
 from tore_core.recording.recording import MAX_PIXELS, MAX_SIDE
 from tore_core.recording.sensors import Size, check_size
+from tore_core.recording.streams import find_stream, listing
 
 BLOCK_BYTES = 1 << 21
 MAX_PACKET_BYTES = 1 << 29
@@ -168,17 +169,10 @@ class Reading(Intake):
             raise self.refusal("holds no events")
         self.streams = tuple(names)
         wanted = self.options["stream"]
-        listing = ", ".join(f"{index} ({name})" for index, name in enumerate(names[:20]))
-        listing += ", …" * (len(names) > 20)
-        if wanted is None:
-            if len(names) > 1:
-                self.notes.add(f"The first of {len(names)} streams is open; --stream chooses from {listing}.")
-        elif wanted in map(str, range(len(names))):
-            self.stream = int(wanted)
-        elif wanted in names:
-            self.stream = names.index(wanted)
-        else:
-            raise self.refusal(f"has no stream {wanted!r}: choose from {listing}")
+        if wanted is not None:
+            self.stream = find_stream(names, wanted, self.path.name)
+        elif len(names) > 1:
+            self.notes.add(f"The first of {len(names)} streams is open; --stream chooses from {listing(names)}.")
         return self.stream
 
     def stored_mirrored(self, x: bool = False, y: bool = False) -> None:

@@ -28,7 +28,10 @@ class Export:
         end: int | None,
         crop: Rectangle | None,
         progress: Callable[[float], object] | None,
+        shift: int = 0,
     ) -> None:
+        """`shift` is added to every time that is written."""
+        self._shift = shift
         self.recording = recording = Moved(recording, Crop(*map(int, crop))) if crop else recording
         self.notes: list[str] = []
         self.written = False  # whether there has been any event
@@ -39,7 +42,7 @@ class Export:
         self._done = 0.0
         frames = recording.frames
         self._frames = range(len(frames))[self._within(frames.t)]
-        self.frame_t = frames.t[self._within(frames.t)]
+        self.frame_t = frames.t[self._within(frames.t)] + shift
         self.exposure = None if frames.exposure is None else frames.exposure[self._within(frames.t)]
         self.triggers, self.imu = self._part(recording.triggers), self._part(recording.imu)
         self.columns: dict[str, Any] = DTYPES | ({} if recording.stored_labels is None else {"label": np.uint8})
@@ -48,7 +51,8 @@ class Export:
         return slice(*(None if edge is None else int(t.searchsorted(edge)) for edge in self._span))
 
     def _part(self, signal: Signal) -> Signal:
-        return replace(signal, **{name: values[self._within(signal.t)] for name, values in vars(signal).items()})
+        part = signal.between(*self._span)
+        return replace(part, t=part.t + self._shift)
 
     def runs(self, share: float = 1) -> Iterator[dict[str, np.ndarray]]:
         """The events, by column; no run is empty. Going through them is this `share` of the whole job."""
@@ -65,12 +69,16 @@ class Export:
     def _run(self, first: int, last: int) -> dict[str, np.ndarray]:
         run, labels = self.recording.run(first, last), self.recording.stored_labels
         columns = dict(zip(DTYPES, run.events.columns, strict=True))
+        if self._shift:
+            columns["t"] = columns["t"] + self._shift
         return columns if labels is None else columns | {"label": labels[run.positions]}
 
     def time_span(self) -> tuple[int, int]:
         """No event to be written lies outside these two times."""
         first, last = self._positions
-        return (self.recording.time_at(first), self.recording.time_at(last - 1)) if first < last else (0, 0)
+        if first >= last:
+            return 0, 0
+        return self.recording.time_at(first) + self._shift, self.recording.time_at(last - 1) + self._shift
 
     def count(self) -> int:
         return self._count

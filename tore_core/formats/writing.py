@@ -1,7 +1,9 @@
 """Writing a recording in the format that the file's extension names."""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from functools import partial as bound
 from pathlib import Path
 
 from tore_core.atomic import atomic_output
@@ -9,14 +11,20 @@ from tore_core.errors import ParameterError, WriteError
 from tore_core.formats.registry import FORMATS, Format
 from tore_core.formats.selection import Export, Rectangle
 from tore_core.recording.recording import Recording
+from tore_core.recording.streams import camera_streams, named_as_cameras, stream_name
 
 WRITABLE = {extension: format for format in FORMATS for extension in format.writes}
+SEVERAL = (".aedat4", ".h5", ".hdf5", ".npz")  # those that hold several streams
 _LEAST_EVENT_BYTES = {".csv": len("0,0,0,0\n"), ".raw": 2}
 
 
-def format_for(path: Path) -> Format:
+def format_for(path: Path, streams: int = 1) -> Format:
     if path.suffix.lower() not in WRITABLE:
         raise WriteError(f"A recording cannot be written as {path.name}: end the name in {', '.join(WRITABLE)}.")
+    if streams > 1 and path.suffix.lower() not in SEVERAL:
+        raise WriteError(
+            f"{path.name} can hold only one stream: end the name in .aedat4, .h5 or .npz, or write each by itself."
+        )
     return WRITABLE[path.suffix.lower()]
 
 
@@ -37,11 +45,61 @@ def write(
     """
     path = Path(path)
     format = format_for(path)
-    if history < 0:
-        raise ParameterError("The history to keep cannot be negative.")
-    export = Export(recording, None if start is None else start - history, end, crop, progress)
+    export = Export(recording, _with_history(start, history), end, crop, progress)
     with atomic_output(path, force, [recording.source.path]) as partial:
         if path.suffix.lower() != ".aedat4":  # which is compressed
             export.check_room(partial, _LEAST_EVENT_BYTES.get(path.suffix.lower()))
         format.writing_module.write(export, partial)
     return export.notes + ["No event is left to write, so the file holds none."] * (not export.written)
+
+
+def write_several(
+    recordings: Sequence[Recording],
+    path: Path,
+    offsets: Sequence[int],
+    *,
+    start: int | None = None,
+    end: int | None = None,
+    history: int = 0,
+    force: bool = False,
+    progress: Callable[[float], object] | None = None,
+) -> list[str]:
+    """As the streams of one file, on the first's clock: a time there plus `offsets[i]` is that of recording `i`."""
+    format, start, done = format_for(path, len(recordings)), _with_history(start, history), [0.0] * len(recordings)
+
+    def advance(index: int, fraction: float) -> None:
+        done[index] = fraction
+        if progress:
+            progress(sum(done) / len(done))
+
+    earliest = min(each.start - offset for each, offset in zip(recordings, offsets, strict=True))
+    delay = max(-(earliest if start is None else max(earliest, start)), 0) if any(offsets) else 0  # DV starts at 0
+    exports = {}
+    for index, (name, recording, offset) in enumerate(zip(_stream_names(recordings), recordings, offsets, strict=True)):
+        first, last = (None if edge is None else edge + offset for edge in (start, end))
+        exports[name] = Export(recording, first, last, None, bound(advance, index), delay - offset)
+    with atomic_output(path, force, [each.source.path for each in recordings]) as partial:
+        for export in exports.values() if path.suffix.lower() != ".aedat4" else ():
+            export.check_room(partial)
+        format.writing_module.write_several(exports, partial)
+    notes = [f"All times are {delay:,} µs later than on the first recording's clock, so that none is negative."]
+    notes *= bool(delay)
+    for name, export in exports.items():
+        notes += [f"{name}: {note}" for note in export.notes + ["No event is left to write."] * (not export.written)]
+    return notes
+
+
+def _with_history(start: int | None, history: int) -> int | None:
+    if history < 0:
+        raise ParameterError("The history to keep cannot be negative.")
+    return None if start is None else start - history
+
+
+def _stream_names(recordings: Sequence[Recording]) -> list[str]:
+    """Their own where they can, but such that cameras are known as cameras when the file is read."""
+    sources = [each.source for each in recordings]
+    names = [re.sub(r"\W", "_", stream_name(each) or Path(each.name).stem) for each in sources]
+    tables = all(stream_name(each) and each.stream not in camera_streams(each) for each in sources)
+    if len(set(names)) == len(names) and (tables or len(named_as_cameras(names)) == len(names)):
+        return names
+    return [f"camera_{number}" for number in range(len(names))]

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from tore_core.atomic import check_output
 from tore_core.errors import ToreError, WriteError
-from tore_core.formats.inivation.aedat4_packets import PACKET_EVENTS, STREAMS, PacketFile
+from tore_core.formats.inivation.aedat4_packets import PACKET_EVENTS, STREAMS, PacketFile, Stream
 from tore_core.formats.writing import format_for, write
 from tore_core.live.backlog import Backlog
 from tore_core.live.feed import Feed
@@ -116,7 +116,8 @@ class Recorder:
 
     def _open(self) -> PacketFile:
         assert self._feed.size is not None
-        return PacketFile(self._create(), [kind for kind in STREAMS if kind in self._feed.kinds], self._feed.size)
+        streams = [Stream(kind, self._feed.size) for kind in STREAMS if kind in self._feed.kinds]
+        return PacketFile(self._create(), streams)
 
     def _create(self) -> BinaryIO:
         """A stream cannot be had again, so it goes under another name if its own was taken during the wait."""
@@ -154,7 +155,7 @@ class Recorder:
 
     def _write_extras(self, file: PacketFile, extras: dict[str, Rows]) -> None:
         for kind, rows in extras.items():
-            if kind not in file.kinds:
+            if all(stream.kind != kind for stream in file.streams):
                 if (
                     note := f"The sender's {STREAMS[kind]} began after the file did, and are left out."
                 ) not in self._notes:

@@ -13,6 +13,7 @@ from tore_core.formats import opening as decoding
 from tore_core.formats.options import check_options
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
+from tore_core.recording.streams import ALL, find_streams, names_several, stream_name
 
 if TYPE_CHECKING:
     from tore_core.pipeline.specs import SourceSpec
@@ -29,6 +30,20 @@ def open(path: str | os.PathLike, **options: Any) -> Recording:
 
         prepare(recording)
     return recording
+
+
+def open_streams(path: str | os.PathLike, stream: str = ALL, **options: Any) -> dict[str, Recording]:
+    """Every stream of a file, or those listed as in "left,right", under their short names."""
+    recordings = [open(path, **each) for each in per_stream(path, options | {"stream": stream})]
+    return {stream_name(each.source) or "events": each for each in recordings}
+
+
+def per_stream(path: str | os.PathLike, options: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The options that read each of the streams which the option `stream` names."""
+    if not names_several(wanted := options.get("stream")):
+        return [dict(options)]
+    source = decoding.describe(Path(path), **options)
+    return [{**options, "stream": str(number)} for number in find_streams(source.streams, str(wanted), source.name)]
 
 
 def open_small(path: Path, **options: Any) -> Recording:

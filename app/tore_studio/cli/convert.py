@@ -4,11 +4,11 @@ import argparse
 import re
 
 from tore_core.atomic import check_output
-from tore_core.export.jobs import RecordingExport
+from tore_core.export.jobs import RecordingExport, StreamsExport
 from tore_core.formats.writing import WRITABLE, format_for
 from tore_core.pipeline.specs import EventsSpec, FilterSpec
 from tore_studio.cli.arguments.batching import RECORDING_KINDS, add_batch, run_each
-from tore_studio.cli.arguments.inputs import add_input, events_spec, new_evaluator
+from tore_studio.cli.arguments.inputs import add_input, events_spec, for_each_stream, new_evaluator
 from tore_studio.cli.arguments.options import add_output, add_range, run_export, time_argument, time_range
 
 _DEFAULT_TAU = "5s"
@@ -49,6 +49,8 @@ def _describe(arguments: argparse.Namespace) -> EventsSpec:
 def _write(spec: EventsSpec, arguments: argparse.Namespace) -> None:
     format_for(arguments.output)  # both before a long read
     check_output(arguments.output, arguments.force, [arguments.file])
-    evaluator = new_evaluator(may_be_empty=True)
-    export = RecordingExport(spec, *time_range(arguments, evaluator.node(spec)), arguments.history)
+    specs, evaluator = tuple(for_each_stream(spec)), new_evaluator(may_be_empty=True)
+    format_for(arguments.output, len(specs))
+    part = *time_range(arguments, evaluator.node(specs[0])), arguments.history
+    export = StreamsExport(specs, (0,) * len(specs), *part) if len(specs) > 1 else RecordingExport(specs[0], *part)
     run_export(export, evaluator, arguments)

@@ -17,6 +17,7 @@ COMMANDS = {
     "health": "judge a recording: flicker, hot pixels, noise, gaps, saturation and imbalance",
     "spectrum": "measure how fast the sensor, a region or a pixel flickers",
     "convert": "write a recording in another format",
+    "align": "measure the offsets between recordings' clocks",
     "tensor": "write a representation at chosen times",
     "render": "draw panels to a figure or a clip",
     "reconstruct": "turn events into video",

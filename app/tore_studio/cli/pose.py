@@ -7,12 +7,15 @@ from tore_core.errors import ParameterError
 from tore_core.export.jobs import JointsExport, first_recording
 from tore_core.inference.cameras import read_cameras
 from tore_core.pipeline.specs import ModelSpec
+from tore_core.tasks.pose.pose3d import MOST_VIEWS
 from tore_core.units import format_duration
-from tore_studio.cli.arguments.inputs import add_input, events_spec, model_spec, new_evaluator
+from tore_studio.cli.arguments.inputs import add_input, events_spec, for_each_stream, model_spec, new_evaluator
 from tore_studio.cli.arguments.options import (
     add_cameras,
+    add_offsets,
     add_output,
     add_range,
+    check_offsets,
     print_notes,
     run_export,
     time_argument,
@@ -39,16 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("3D")
     group.add_argument("--3d", dest="lift", action="store_true", help="from one recording, relative to the hips")
     add_cameras(group)
-    group.add_argument(
-        "--offsets", type=_times, metavar="TIME,…", help="what to add to the first clock to get each, as in 0,-20ms"
-    )
+    add_offsets(group)
     group.add_argument("--triangulate", action="store_true", help="cross the rays instead of using the lifter")
     group.add_argument("--lifter", type=Path, metavar="FILE", help="your own 3D model")
     add_input(parser)
-
-
-def _times(text: str) -> list[int]:
-    return [time_argument(part) for part in text.split(",")]
 
 
 def _mask(text: str) -> tuple[int | None, tuple[float, ...]]:
@@ -64,8 +61,6 @@ def run(arguments: argparse.Namespace) -> None:
     JointsExport.check(arguments.output, arguments.force, [*arguments.files, arguments.cameras])
     if arguments.every <= 0:
         raise ParameterError("--every must be longer than 0.")
-    if any(view is not None and not 1 <= view <= len(arguments.files) for view, _ in arguments.mask):
-        raise ParameterError(f"A mask's view must be from 1 to {len(arguments.files)}.")
     spec, evaluator = _describe(arguments), new_evaluator()
     model = evaluator.node(spec)
     if spec.task == "lift" and arguments.offsets is None and any(model.offsets):
@@ -85,14 +80,16 @@ def _describe(arguments: argparse.Namespace) -> ModelSpec:
         read_cameras(arguments.cameras, arguments.channels or ())  # before a long read
     elif arguments.channels:
         raise ParameterError("--channels chooses among the cameras of --cameras FILE: add that.")
-    if arguments.offsets and len(arguments.offsets) != len(arguments.files):
-        raise ParameterError(
-            f"Give an offset for each of the {len(arguments.files)} recordings, not {len(arguments.offsets)}."
-        )
+    views = for_each_stream(*(events_spec(file, arguments) for file in arguments.files))
+    check_offsets(arguments.offsets, len(views))
+    if len(views) > MOST_VIEWS:
+        raise ParameterError(f"3D pose takes 1 to {MOST_VIEWS} recordings, not {len(views)}.")
+    if any(view is not None and not 1 <= view <= len(views) for view, _ in arguments.mask):
+        raise ParameterError(f"A mask's view must be from 1 to {len(views)}.")
     poses = []
-    for index, file in enumerate(arguments.files, 1):
+    for index, events in enumerate(views, 1):
         masks = [mask for view, mask in arguments.mask if view in (None, index)]
-        poses.append(model_spec("pose", arguments.model, events_spec(file, arguments), masks=masks))
+        poses.append(model_spec("pose", arguments.model, events, masks=masks))
     if len(poses) == 1 and not (
         arguments.lift or arguments.cameras or arguments.triangulate or arguments.lifter or arguments.offsets
     ):

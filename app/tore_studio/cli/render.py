@@ -12,12 +12,15 @@ from tore_core.errors import ParameterError
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.settings_text import split_pairs
 from tore_core.pipeline.specs import DEMO
+from tore_core.recording.alignment import Alignment
 from tore_studio.cli.arguments.inputs import add_input, reading_options
 from tore_studio.cli.arguments.options import (
     add_cameras,
+    add_offsets,
     add_output,
     add_parameters,
     add_range,
+    check_offsets,
     fraction_bar,
     print_notes,
     time_argument,
@@ -27,7 +30,7 @@ from tore_studio.document.workspace import Input, Workspace
 from tore_studio.panels import editing
 from tore_studio.panels.context import Sources
 from tore_studio.panels.presets import PRESETS
-from tore_studio.viewer import views
+from tore_studio.viewer import clocks, views
 from tore_studio.viewer.figure import GROUND, LABEL_SIZE, MAX_SIDE, POINTS_ACROSS, TIMESTAMP, Sheet
 from tore_studio.viewer.figure_files import CLIPS, FPS, ORBIT, SPEED, Clip, ClipExport, FigureExport, check_suffix
 
@@ -44,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--across", type=int, metavar="N", help="views in each row")
     parser.add_argument("--model", type=Path, action="append", default=[], metavar="FILE", help="your own .onnx model")
     add_cameras(parser)
+    add_offsets(parser)
     add_output(parser, "a .png or .pdf figure, or an .mp4 or .gif clip")
     sheet = parser.add_argument_group("sheet")
     sheet.add_argument("--resolution", type=_resolution, metavar="W[xH]", help="in pixels (default 2200; clips 1100)")
@@ -96,7 +100,12 @@ def _opened(arguments: argparse.Namespace) -> tuple[Workspace, Sources]:
         arguments.channels or (),
     )
     workspace, sources = views.read(layout.applied(workspace))
-    print_notes(note for source in sources.values() for note in source.recording.notes)
+    print_notes(dict.fromkeys(note for source in sources.values() for note in source.recording.notes))
+    check_offsets(arguments.offsets, len(workspace.inputs))
+    for input, offset in zip(workspace.inputs, arguments.offsets or (), strict=False):
+        workspace = clocks.with_alignment(
+            workspace, sources, input.id, Alignment(offset - arguments.offsets[0], "hand")
+        )
     if arguments.at is not None or not arguments.workspace:
         start = views.leading(workspace, sources).source.recording.start
         workspace = views.at_time(workspace, sources, None if arguments.at is None else start + arguments.at)

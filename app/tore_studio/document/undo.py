@@ -7,7 +7,7 @@ from dataclasses import replace
 from tore_studio.document.workspace import Workspace
 
 _UNDONE = ("panels", "maximised", "bookmarks", "models")
-_UNDONE_IN_INPUTS = ("filters", "masks")
+_UNDONE_IN_INPUTS = ("filters", "masks", "offset", "measured")
 _GESTURE_SECONDS = 0.8
 
 

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from tore_core.live.sources.table import is_url
 from tore_core.pipeline.specs import DEMO, FilterSpec
+from tore_core.recording.alignment import Alignment
 
 ARRAYS = "arrays:"  # begins the location of a recording that a script holds
 MAX_INPUTS = 4
@@ -35,6 +36,8 @@ class Input:
     region: Box | None = None
     masks: tuple[Box, ...] = ()  # left out before looking for a person
     camera: Place | None = None  # which of the workspace's cameras took it, if they are not in the inputs' order
+    name: str = ""  # of its stream, if its file has several
+    measured: Alignment | None = None  # against the first recording; it counts while the clocks still differ by that
 
 
 def is_stream(input: Input) -> bool:
@@ -134,6 +137,18 @@ class Workspace:
 
     def input(self, id: int) -> Input:
         return next(input for input in self.inputs if input.id == id)
+
+    def name_of(self, input: Input) -> str:
+        """What sets it apart from the other recordings."""
+        if input.name and sum(each.name == input.name for each in self.inputs) == 1:
+            return input.name
+        return f"recording {self.inputs.index(input) + 1}" + f" ({input.name})" * bool(input.name)
+
+    @property
+    def is_rig(self) -> bool:
+        """Whether its recordings are several streams of one file."""
+        streams = {str(each.options.get("stream")) for each in self.inputs}
+        return len(streams) == len(self.inputs) > 1 and len({each.location for each in self.inputs}) == 1
 
     def with_input(self, id: int, **fields: Any) -> "Workspace":
         return replace(self, inputs=tuple(replace(each, **fields) if each.id == id else each for each in self.inputs))

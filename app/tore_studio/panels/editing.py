@@ -74,7 +74,7 @@ def title(workspace: Workspace, panel: Panel) -> str:
     if panel.shift:
         words.append(f"{'+' if panel.shift > 0 else '−'}{format_duration(abs(panel.shift))}")
     if len(workspace.inputs) > 1:
-        words.append(f"recording {workspace.inputs.index(workspace.input(panel.input)) + 1}")
+        words.append(workspace.name_of(workspace.input(panel.input)))
     return " · ".join(words)
 
 

@@ -35,7 +35,8 @@ class Session:
         _open.add(self)
         try:
             self._model.sources_changed.connect(self._lay_out)
-            waiting = list[str]()
+            waiting, told = list[str](), list[str]()
+            self._model.told.connect(remember := lambda sentence: told.append(sentence))
             self.assembly.opener.open(locations, reading)
             self._follow_opening().explained.connect(waiting.append)
             self._until(lambda: self._model.sources or waiting)
@@ -47,6 +48,9 @@ class Session:
                 self._model.job_started.emit(job)
             if self._model.sources:
                 self._model.show_sources(self._model.sources, self._model.workspace)
+            self._model.told.disconnect(remember)
+            for sentence in told:
+                self._model.told.emit(sentence)
             self.window.show()
             self._until(lambda: True)
         except BaseException:

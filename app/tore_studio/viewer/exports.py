@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tore_core.atomic import check_output
 from tore_core.errors import ToreError
-from tore_core.export.jobs import RecordingExport, TensorExport, VideoExport
+from tore_core.export.jobs import RecordingExport, StreamsExport, TensorExport, VideoExport
 from tore_core.export.moments import STEP
 from tore_core.export.tensors import DTYPE
 from tore_core.export.video_plan import VIDEO_PARAMETERS, VideoSettings
@@ -54,6 +54,7 @@ WHEN = Choice(
 )
 HISTORY = Switch("history", "With the τ before the range", False, "So that TORE values within the range stay the same.")
 CROP = Switch("crop", "Only the region", False, "Keep the events inside the dragged region.")
+EVERY = Switch("every", "All the open recordings", False, "As the streams of one file, on the first one's clock.")
 LAST = Duration("duration", "The last", 5_000_000, "How much of the stream's past to save.")
 _RECORDINGS = {suffix: format.title for suffix, format in writing.WRITABLE.items()}
 
@@ -159,7 +160,11 @@ def recording(viewer: ViewerModel) -> Export:
     tau = max((panel.values.get("tau", 0) for panel in workspace.panels), default=0) or TAU.default
 
     def plan(values: Values, path: Path, force: bool) -> Work:
-        writing.format_for(path)
+        writing.format_for(path, len(workspace.inputs) if values.get("every") else 1)
+        if values.get("every"):
+            if values.get("crop"):
+                raise ToreError("The region is one recording's: untick it, or export that recording alone.")
+            return _work(viewer, _streams(context, values, tau * values.get("history", 0)), path, force)
         events = _denoised(context, values).events
         if region and values.get("crop"):
             events = events.then(chains.crop_to(region))
@@ -167,8 +172,15 @@ def recording(viewer: ViewerModel) -> Export:
         return _work(viewer, export, path, force)
 
     parameters = [DENOISED] + [HISTORY] * (workspace.mark_in is not None) + [CROP] * (region is not None)
+    parameters += [EVERY] * (len(workspace.inputs) > 1)
     values = {"denoised": chains.denoises(context.events.filters)}
     return Export("recording", parameters, _RECORDINGS, plan, lambda _: f"{_range_words(viewer)}.", values)
+
+
+def _streams(context: PanelContext, values: Values, history: int) -> StreamsExport:
+    views = [_denoised(context.on(input), values) for input in context.workspace.inputs]
+    offsets = tuple(view.zero - views[0].zero for view in views)
+    return StreamsExport(tuple(view.events for view in views), offsets, **_range(views[0]), history=history)
 
 
 def last_seconds(stream: "Stream") -> Export:

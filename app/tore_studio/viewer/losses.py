@@ -23,10 +23,12 @@ def cancelled_exports(jobs: Iterable[Job]) -> list[str]:
 
 
 def unsaved_work(workspace: Workspace, saved: Workspace) -> list[str]:
-    """The bookmarks, masks and filters of `workspace` that `saved` does not hold. Denoising is not lost."""
+    """The bookmarks, masks, filters and offsets of `workspace` that `saved` does not hold. Denoising is not lost."""
     masks, saved_masks = ({(each.id, mask) for each in one.inputs for mask in each.masks} for one in (workspace, saved))
     counts = {"bookmark": len(set(workspace.bookmarks) - set(saved.bookmarks)), "pose mask": len(masks - saved_masks)}
     filters, saved_filters = (chains.without_denoising(tuple(chains.every_filter(one))) for one in (workspace, saved))
     counts["filter"] = sum(each not in saved_filters for each in filters)
+    clocks, saved_clocks = ({(each.id, each.offset) for each in one.inputs} for one in (workspace, saved))
+    counts["aligned clock"] = sum(offset != 0 for _, offset in clocks - saved_clocks)
     words = " and ".join(f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items() if count)
     return [f"You have {words} that no saved workspace holds."] if words else []

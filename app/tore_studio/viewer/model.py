@@ -48,6 +48,7 @@ class ViewerModel(QObject):
         self.saved = Workspace()  # as the user's workspace file has it
         self.saved_as: Path | None = None
         self.sources: Sources = {}
+        self.set_aside: tuple[Panel, ...] | None = None  # the layout of before, while a file's cameras have their own
         self.history = UndoHistory()
         # Over the sources as they now are; hand it to a worker with the specs. A guess is told once.
         self.evaluator = Evaluator(noted=cache(self.told.emit))

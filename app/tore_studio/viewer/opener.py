@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from tore_core.recording.recording import Recording
 from tore_studio.document import storage
 from tore_studio.document.undo import UndoHistory
 from tore_studio.document.workspace import ARRAYS, Input, Workspace, Zoom, is_file
-from tore_studio.panels import editing
+from tore_studio.panels import editing, rigs
 from tore_studio.panels.context import OpenInput, Sources
 from tore_studio.viewer import losses
 from tore_studio.viewer.job import Job
@@ -31,18 +31,23 @@ _numbers = count(1)
 
 @dataclass(frozen=True)
 class _Opening:
-    change: Callable[[Workspace], Workspace]  # made once there is something to show, so edits until then are kept
+    change: Callable[..., Workspace]  # made once there is something to show, so edits until then are kept
     replaces: bool = False  # the recordings, bookmarks and masks all go
     file: Path | None = None  # the workspace that replaces them
     automatic: bool = False  # that file is soon written over, so it does not count as saved
     given: tuple[OpenInput, ...] = ()  # recordings that need no reading
     options: dict[int, dict[str, Any]] = field(default_factory=dict)  # answers to questions, by input
+    added: Sequence[Input] = ()  # `change` takes them after the workspace
 
     def made(self, workspace: Workspace) -> Workspace:
-        workspace = self.change(workspace)
+        workspace = self.change(workspace, *self.added)
         for id, options in self.options.items():
             workspace = workspace.with_input(id, options=workspace.input(id).options | options)
         return workspace
+
+    def as_read(self, loading: Loading) -> "_Opening":
+        """With an input for each camera of a file. Those hold the answers already."""
+        return replace(self, added=loading.added, options={}) if self.added else self
 
     @property
     def finds_moment(self) -> bool:
@@ -72,14 +77,15 @@ class Opener(QObject):
             self.open_workspace(Path(locations[0]))
             return
         inputs, given = zip(*(input_for(location, options or {}) for location in locations), strict=True)
-        self._load(_Opening(lambda now: editing.replacing_inputs(now, *inputs), True, given=sum(given, ())))
+        change = partial(rigs.replacing_inputs, self.viewer.set_aside)
+        self._load(_Opening(change, True, given=sum(given, ()), added=inputs))
 
     def open_beside(self, location: Location, options: dict[str, Any] | None = None) -> None:
         if not self.viewer.sources:
             self.open([location], options)
             return
         input, given = input_for(location, options or {})
-        self._load(_Opening(lambda now: editing.beside(now, input), given=given))
+        self._load(_Opening(lambda now, *added: reduce(editing.beside, added, now), given=given, added=[input]))
 
     def open_workspace(self, path: Path, automatic: bool = False) -> None:
         stored = editing.checked(storage.load(path))
@@ -100,9 +106,8 @@ class Opener(QObject):
             self._give_up(self._job)
         viewer, target = self.viewer, opening.made(self.viewer.workspace)
         kept = {} if opening.replaces else {id: source for id, source in viewer.sources.items() if id != stale}
-        loading = Loading(
-            target.inputs, kept, [*(() if opening.finds_moment else viewer.sources.values()), *opening.given]
-        )
+        at_hand = [*(() if opening.finds_moment else viewer.sources.values()), *opening.given]
+        loading = Loading(target.inputs, kept, at_hand, len(opening.added))
         work = losses.unsaved_work(viewer.workspace, viewer.saved) if opening.replaces else []
         lost = losses.ended_recordings(each for each in viewer.sources.values() if not loading.keeps(each)) + work
         again = partial(self._load, stale=stale, agreed=True)
@@ -110,8 +115,8 @@ class Opener(QObject):
             self.costly.emit("Open" if opening.replaces else "Close", lost, bool(work), partial(again, opening))
             return
         job = self._job = Job(_title(target.inputs[-1]), lambda job: [loading.run(job)])
-        job.offered.connect(lambda sources: self._show(job, opening, *sources))
-        job.succeeded.connect(lambda sources: self._finish(job, opening, *sources))
+        job.offered.connect(lambda sources: self._show(job, opening.as_read(loading), *sources))
+        job.succeeded.connect(lambda sources: self._finish(job, opening.as_read(loading), sources[0], loading.notes))
         job.failed.connect(lambda error: self._fail(job, error, opening, loading.input.id, again))
         job.cancelled.connect(partial(self._give_up, job))
         job.ended.connect(lambda: self._release(loading.connected))
@@ -134,7 +139,7 @@ class Opener(QObject):
         viewer.show_sources(sources, workspace if workspace != viewer.workspace or beginning else None)
         self._shown = viewer.workspace if beginning else self._shown  # with its time held within what has been read
 
-    def _finish(self, job: Job, opening: _Opening, sources: Sources) -> None:
+    def _finish(self, job: Job, opening: _Opening, sources: Sources, notes: list[str]) -> None:
         if job is not self._job:
             return
         viewer, first = self.viewer, next(iter(sources.values()))
@@ -148,7 +153,10 @@ class Opener(QObject):
         before, self._job, self._before = self._before, None, None
         self._release(before[0].values() if before else ())
         self.player.go_live()
+        if notes:
+            viewer.told.emit(" ".join(notes))
         if opening.replaces:
+            viewer.set_aside = rigs.set_aside(viewer.set_aside, before[1], viewer.workspace) if before else None
             viewer.history, viewer.saved_as = UndoHistory(), None if opening.automatic else opening.file
             viewer.saved = self._shown if viewer.saved_as else Workspace()
             if viewer.saved_as or not (opening.file or first.spec.location.startswith((DEMO, ARRAYS))):

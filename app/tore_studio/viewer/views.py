@@ -17,10 +17,10 @@ from tore_core.tasks.table import TASKS
 from tore_core.units import format_duration, parse_time
 from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import MAX_INPUTS, VIEWS, Chain, Input, Orbit, Panel, Workspace, is_stream
-from tore_studio.panels import editing, presets
+from tore_studio.panels import editing, presets, rigs
 from tore_studio.panels.context import OpenInput, PanelContext, Sources
 from tore_studio.panels.table import kind_named
-from tore_studio.viewer.loading import aligned, snapshots
+from tore_studio.viewer.loading import aligned, for_streams, snapshots
 
 VIEW_HELP = (
     "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model_input or any representation. The keys "
@@ -90,6 +90,11 @@ class Layout:
         panels = [_panel(linked, view, self.parameters, denoised) for view in self.views]
         _check_names(panels, self.parameters)
         across = 0 if self.across is None else _ACROSS.check(self.across)
+        if workspace.is_rig and not any("recording" in split_named(view)[1] for view in self.views):
+            rows = rigs.for_each_camera(workspace, panels)
+            return presets.laid_out(
+                workspace, presets.in_grid([each for row in rows for each in row], across) if across else rows
+            )
         return presets.laid_out(workspace, presets.in_grid(panels, across))
 
 
@@ -119,6 +124,7 @@ def with_parameters(workspace: Workspace, given: Mapping[str, Any], panels: Sequ
 
 def on_recordings(workspace: Workspace, inputs: Sequence[Input]) -> Workspace:
     """Other recordings take the places of its own, with their filters and masks. Their clocks are aligned afresh."""
+    inputs = [each for input in inputs for each in for_streams(input)]
     if not 0 < len(inputs) <= MAX_INPUTS:
         raise ParameterError(f"Give 1 to {MAX_INPUTS} recordings, not {len(inputs)}.")
     unused = max((each.id for each in workspace.inputs), default=-1) + 1
@@ -174,6 +180,8 @@ def time_notes(workspace: Workspace, sources: Sources) -> list[str]:
 def as_strip(workspace: Workspace, sources: Sources) -> Workspace:
     """The panels of STRIP, from the camera frame at or before the time to the next."""
     lead = leading(workspace, sources)
+    if workspace.is_rig:
+        raise ParameterError("A strip shows one camera: name one stream.")
     frames = lead.source.recording.frames.t
     if len(frames) < 2:
         raise ParameterError("A strip runs between two camera frames, and this recording has fewer: use --view.")

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tore_core.errors import ParameterError
-from tore_core.formats.calibration.documents import side_in
 from tore_core.formats.calibration.files import usable
 from tore_core.recording.calibration import Calibration, Camera
 from tore_core.recording.geometry import sizes_of
@@ -17,6 +16,7 @@ from tore_core.recording.recording import Recording
 from tore_core.recording.sensors import SIZES, Size
 from tore_core.recording.source import Source
 from tore_core.recording.stereo import rectify_pair
+from tore_core.recording.streams import side_in
 
 _MOST_SCALE = 1.2  # half way from a DAVIS240 to a DAVIS346
 _MOST_OFF_CENTRE = 0.25  # of the sensor's side

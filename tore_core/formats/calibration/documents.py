@@ -109,9 +109,3 @@ def lens_named(model: Any, coefficients: Any) -> Lens:
 
 def unknown_model(model: str) -> ParameterError:
     return ParameterError(f"Its lens model {model[:40]!r} is not known: calibrate as radial-tangential or equidistant.")
-
-
-def side_in(text: str) -> str:
-    """`left` or `right`, if a name has just one of them as a word."""
-    words = set(re.findall("[a-z]+", re.sub("([a-z])([A-Z])", r"\1 \2", text).lower())) & {"left", "right"}
-    return words.pop() if len(words) == 1 else ""

@@ -17,13 +17,13 @@ from tore_core.formats.calibration.documents import (
     numbers,
     plain_keys,
     pose_of,
-    side_in,
     size_of,
 )
 from tore_core.formats.calibration.rigs import in_metres
 from tore_core.recording.calibration import Calibration, Camera, Rectification
 from tore_core.recording.lenses import Equidistant, Lens, RadialTangential
 from tore_core.recording.sensors import Size
+from tore_core.recording.streams import side_in
 
 _MATRIX = "(?:camera|cam)?(?:intrinsic)?(?:matrix|mtx)|(?:camera)?intrinsics?|k|m"
 _DISTORTION = "(?:camera)?dist(?:ortion)?(?:coeff?s?|coefficients|parameters)?|d"

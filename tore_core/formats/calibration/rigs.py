@@ -14,12 +14,12 @@ from tore_core.formats.calibration.documents import (
     lens_named,
     numbers,
     pose_of,
-    side_in,
     size_of,
     unknown_model,
 )
 from tore_core.recording.calibration import Calibration, Camera, Rectification
 from tore_core.recording.lenses import Lens
+from tore_core.recording.streams import side_in
 
 _MOST_METRES = 10  # between two cameras
 _BASALT_COEFFICIENTS = {"kb4": "k1 k2 k3 k4", "pinhole-radtan8": "k1 k2 p1 p2 k3 k4 k5 k6"}

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from tore_core.errors import ParameterError
-from tore_core.formats.calibration.documents import lens_named, numbers, plain_keys, pose_of, side_in, size_of
+from tore_core.formats.calibration.documents import lens_named, numbers, plain_keys, pose_of, size_of
 from tore_core.recording.calibration import Calibration, Rectification
+from tore_core.recording.streams import side_in
 
 _IN_FILES = {"k": "cameramatrix", "d": "distortioncoefficients", "r": "rectificationmatrix", "p": "projectionmatrix"}
 _IN_FILES |= {"width": "imagewidth", "height": "imageheight"}

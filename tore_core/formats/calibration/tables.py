@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from tore_core.errors import ParameterError
-from tore_core.formats.calibration.documents import camera_matrix, numbers, read_text, side_in, size_of
+from tore_core.formats.calibration.documents import camera_matrix, numbers, read_text, size_of
 from tore_core.recording.calibration import Calibration
 from tore_core.recording.lenses import RadialTangential
 from tore_core.recording.pixel_map import PixelMap
 from tore_core.recording.sensors import check_size
+from tore_core.recording.streams import side_in
 
 _AXIS = re.compile(r"(?i)(?<![a-z])[xy](?=_map\.txt$)")
 _MOST_MAP_BYTES = 64 << 20

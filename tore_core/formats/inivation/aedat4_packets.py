@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 from xml.etree import ElementTree
 
 import lz4.frame
@@ -13,21 +13,33 @@ from tore_core.formats.inivation.aedat4 import EVENT, MAGIC
 from tore_core.recording.sensors import Size
 
 STREAMS = {"EVTS": "events", "FRME": "frames", "IMUS": "imu", "TRIG": "triggers"}
+CAMERA = "TORE_Studio"
 PACKET_EVENTS = 1 << 15
 TRIGGER_TYPES = np.array([[2, 1], [5, 4]])  # by channel and edge
 _COMPRESSIONS = {"NONE": 0, "LZ4": 1}
 
 
-def header(kinds: Sequence[str], size: Size, compression: str, table_position: int = -1) -> bytes:
+class Stream(NamedTuple):
+    kind: str
+    size: Size
+    camera: str = CAMERA  # DV tells a file's cameras apart by this name
+
+
+def header(kinds: Sequence[str], size: Size, compression: str) -> bytes:
+    """Of one camera's streams."""
+    return _header([Stream(kind, size) for kind in kinds], compression)
+
+
+def _header(listed: Sequence[Stream], compression: str, table_position: int = -1) -> bytes:
     """Its length does not depend on `table_position`."""
     root = ElementTree.Element("dv", version="2.0")
     streams = ElementTree.SubElement(root, "node", name="outInfo", path="/outInfo/")
-    for number, kind in enumerate(kinds):
+    for number, (kind, size, camera) in enumerate(listed):
         stream = ElementTree.SubElement(streams, "node", name=str(number), path=f"/outInfo/{number}/")
         names = {"originalModuleName": "tore", "originalOutputName": STREAMS[kind]}
         _attributes(stream, compression=compression, **names, typeDescription=STREAMS[kind], typeIdentifier=kind)
         facts = ElementTree.SubElement(stream, "node", name="info", path=f"/outInfo/{number}/info/")
-        _attributes(facts, sizeX=size[0], sizeY=size[1], source="TORE_Studio")
+        _attributes(facts, sizeX=size[0], sizeY=size[1], source=camera)
     description = np.frombuffer(ElementTree.tostring(root), np.uint8)
     fields: flatbuffer.Fields = {0: ("<i4", _COMPRESSIONS[compression]), 1: ("<i8", table_position)}
     return flatbuffer.build(b"IOHE", fields, 2, description)
@@ -64,11 +76,13 @@ def trigger_packet(t: np.ndarray, channel: np.ndarray, rising: np.ndarray) -> by
 class PacketFile:
     """Compresses packets into a file. It can be read up to its last whole packet even if it is never finished."""
 
-    def __init__(self, file: BinaryIO, kinds: Sequence[str], size: Size) -> None:
-        self.file, self.kinds, self.size = file, kinds, size
+    def __init__(self, file: BinaryIO, streams: Sequence[Stream]) -> None:
+        self.file, self.streams = file, streams
+        self.camera = streams[0].camera  # whose packets come next
+        self._numbers = {(each.camera, each.kind): number for number, each in enumerate(streams)}
         self.level = 0  # LZ4's: below 0 it is faster and saves less
         self._table: list[tuple[int, ...]] = []
-        file.write(MAGIC + header(kinds, size, "LZ4"))
+        file.write(MAGIC + _header(streams, "LZ4"))
 
     def events(self, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray) -> None:
         self._write("EVTS", t, event_packet(t, x, y, p))
@@ -84,7 +98,7 @@ class PacketFile:
 
     def _write(self, kind: str, t: np.ndarray | list[int], data: bytes) -> None:
         data = lz4.frame.compress(data, self.level)
-        head = struct.pack("<ii", self.kinds.index(kind), len(data))
+        head = struct.pack("<ii", self._numbers[self.camera, kind], len(data))
         self._table.append((self.file.tell() + len(head), int.from_bytes(head, "little"), len(t), t[0], t[-1]))
         self.file.write(head)
         self.file.write(data)
@@ -96,7 +110,7 @@ class PacketFile:
         fields = {slot: ("<i8", one) for slot, one in enumerate(columns)}
         self.file.write(lz4.frame.compress(flatbuffer.build(b"FTAB", {}, 0, fields, len(self._table))))
         self.file.seek(0)
-        self.file.write(MAGIC + header(self.kinds, self.size, "LZ4", position))
+        self.file.write(MAGIC + _header(self.streams, "LZ4", position))
 
 
 def _attributes(node: ElementTree.Element, **values: str | int) -> None:

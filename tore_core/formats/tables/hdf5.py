@@ -3,7 +3,7 @@
 import math
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -178,15 +178,25 @@ def _read_ecf(reading: Reading, dataset: h5py.Dataset) -> Iterator[float]:
 
 def write(export: Export, path: Path) -> None:
     with closing(H5Output(path)) as output:
-        file, count, first = output.file, export.count(), 0
-        columns = {name: file.create_dataset(name, (count,), dtype) for name, dtype in export.columns.items()}
-        for run in export.runs():
-            for name, values in run.items():
-                columns[name][first : first + len(values)] = values
-            first += len(run["t"])
-            output.check()
-        for index, image in enumerate(export.images()):
-            file.require_dataset("frames", (len(export.frame_t), *image.shape), image.dtype)[index] = image
-            output.check()
-        for name, array in export.small_arrays().items():
-            file[name] = array
+        _write_group(export, output.file, output)
+
+
+def write_several(exports: Mapping[str, Export], path: Path) -> None:
+    with closing(H5Output(path)) as output:
+        for name, export in exports.items():
+            _write_group(export, output.file.create_group(name), output)
+
+
+def _write_group(export: Export, group: h5py.Group, output: H5Output) -> None:
+    count, first = export.count(), 0
+    columns = {name: group.create_dataset(name, (count,), dtype) for name, dtype in export.columns.items()}
+    for run in export.runs():
+        for name, values in run.items():
+            columns[name][first : first + len(values)] = values
+        first += len(run["t"])
+        output.check()
+    for index, image in enumerate(export.images()):
+        group.require_dataset("frames", (len(export.frame_t), *image.shape), image.dtype)[index] = image
+        output.check()
+    for name, array in export.small_arrays().items():
+        group[name] = array

@@ -1,7 +1,7 @@
 """NumPy's .npz: `t`, `x`, `y`, `p`, `width` and `height` as we write them, or any arrays that hold events."""
 
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -52,17 +52,27 @@ def read(reading: Reading) -> Iterator[float]:
 
 
 def write(export: Export, path: Path) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        _write_group(export, archive, "")
+
+
+def write_several(exports: Mapping[str, Export], path: Path) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, export in exports.items():
+            _write_group(export, archive, f"{name}/")
+
+
+def _write_group(export: Export, archive: zipfile.ZipFile, prefix: str) -> None:
     """Members of an archive follow one another, so the events are gone through once for each column."""
     count = export.count()
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, dtype in export.columns.items():
-            runs = (run[name] for run in export.runs(share=1 / len(export.columns)))
-            _write_member(archive, name, (count,), dtype, runs)
-        if len(export.frame_t):
-            first = export.image(0)
-            _write_member(archive, "frames", (len(export.frame_t), *first.shape), first.dtype, export.images())
-        for name, array in export.small_arrays().items():
-            _write_member(archive, name, array.shape, array.dtype, [array])
+    for name, dtype in export.columns.items():
+        runs = (run[name] for run in export.runs(share=1 / len(export.columns)))
+        _write_member(archive, prefix + name, (count,), dtype, runs)
+    if len(export.frame_t):
+        first = export.image(0)
+        _write_member(archive, f"{prefix}frames", (len(export.frame_t), *first.shape), first.dtype, export.images())
+    for name, array in export.small_arrays().items():
+        _write_member(archive, prefix + name, array.shape, array.dtype, [array])
 
 
 def _write_member(

@@ -12,7 +12,7 @@ from tore_core.inference.results import Skeleton
 from tore_core.inference.runner import Model, shipped
 from tore_core.inference.skeleton import HIPS, JOINTS, MIRRORED, midpoint, nobody
 from tore_core.parameters import Choice, check_time
-from tore_core.recording.alignment import shares_clock
+from tore_core.recording.alignment import default_alignment
 from tore_core.recording.cache import Cache
 from tore_core.recording.calibration import Camera
 from tore_core.recording.reach import Reach
@@ -141,4 +141,4 @@ class Pose3d:
 
 def default_offsets(recordings: Sequence[Recording]) -> list[int]:
     first = recordings[0]
-    return [0 if each is first or shares_clock(first, each) else each.origin - first.origin for each in recordings]
+    return [default_alignment(first, each).offset for each in recordings]

@@ -18,6 +18,7 @@ from tore_core.errors import ParameterError
 from tore_core.formats.writing import WRITABLE
 from tore_core.pipeline.specs import Spec
 from tore_core.recording.notes import printable
+from tore_core.recording.streams import names_several
 from tore_studio.cli.arguments.inputs import reading_options
 from tore_studio.cli.arguments.options import print_notes, progress_bar
 
@@ -79,7 +80,10 @@ def run_each(arguments: argparse.Namespace, describe: Describe, write: Write, co
     recipe = version("tore-studio"), write.__module__, spec.key, settings
     work = partial(_quietly, describe, write, options | files)
     suffix = "" if kind == "png" else f".{kind}"  # pictures go into a folder
-    batch = Batch(work, recipe, arguments.files, arguments.output, suffix, companions, reading_options(arguments))
+    reading = reading_options(arguments)
+    if names_several(reading.get("stream")):  # guesses are settled on each file's first
+        del reading["stream"]
+    batch = Batch(work, recipe, arguments.files, arguments.output, suffix, companions, reading)
     return _report(batch, arguments)
 
 

@@ -13,7 +13,7 @@ from tore_core.formats.options import OPTIONS
 from tore_core.parameters import Choice, Parameter, Switch
 from tore_core.pipeline.chains import as_chain, load_filters
 from tore_core.pipeline.evaluator import Evaluator
-from tore_core.pipeline.opening import load
+from tore_core.pipeline.opening import load, per_stream
 from tore_core.pipeline.specs import EventsSpec, FilterSpec, ModelSpec, SourceSpec, enabled
 from tore_core.recording.recording import Recording
 from tore_studio.cli.arguments.options import fraction_bar, print_notes, print_table
@@ -117,6 +117,15 @@ def denoising(method: str | None, threshold: str | None, model: Path | None, **v
 
 def events_spec(file: Path | str, arguments: argparse.Namespace) -> EventsSpec:
     return EventsSpec(SourceSpec(str(file), reading_options(arguments)), filters_of(arguments))
+
+
+def for_each_stream(*specs: EventsSpec) -> list[EventsSpec]:
+    """`--stream` may be a list, or `all`."""
+    return [
+        EventsSpec(SourceSpec(spec.source.location, options), spec.filters)
+        for spec in specs
+        for options in per_stream(spec.source.location, spec.source.options)
+    ]
 
 
 def model_spec(task: str, model: Path | None, *inputs: EventsSpec | ModelSpec, **values: Any) -> ModelSpec:

@@ -26,6 +26,20 @@ def time_argument(text: str) -> int:
         raise argparse.ArgumentTypeError(str(error)) from error
 
 
+def times_argument(text: str) -> list[int]:
+    return [time_argument(part) for part in text.split(",")]
+
+
+def add_offsets(parser: argparse._ActionsContainer) -> None:
+    help = "what to add to the first clock to get each, as in 0,-20ms; tore align measures them"
+    parser.add_argument("--offsets", type=times_argument, metavar="TIME,…", help=help)
+
+
+def check_offsets(offsets: list[int] | None, count: int) -> None:
+    if offsets and len(offsets) != count:
+        raise ParameterError(f"Give an offset for each of the {count} recordings, not {len(offsets)}.")
+
+
 def add_output(parser: argparse.ArgumentParser, help: str, required: bool = True) -> None:
     parser.add_argument("-o", "--output", type=Path, required=required, metavar="OUT", help=help)
     parser.add_argument("--force", action="store_true", help="replace the output if it exists")

@@ -20,6 +20,7 @@ _MOUSE = {
     "Click": "Inspect a pixel",
     "Double-click": "Enlarge a layer or a panel",
     "Drag a title": "Move the panel",
+    "Drag a recording's row": "Move it in time",
 }
 _ABOUT = """TORE Studio {}, under the MIT licence.
 

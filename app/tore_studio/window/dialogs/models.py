@@ -9,6 +9,7 @@ from tore_core.inference.cameras import read_cameras
 from tore_core.inference.card import read_card
 from tore_core.parameters import Choice
 from tore_core.recording.calibration import Camera
+from tore_core.recording.streams import full_name
 from tore_studio.viewer import user_models
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Settings
@@ -27,7 +28,9 @@ def ask_cameras(parent: QWidget, viewer: ViewerModel, path: Path) -> None:
     recordings = [source.recording for source in viewer.sources.values()]
     form = Settings(
         [
-            Choice(str(n), recordings[n].source.name, str(usual % len(cameras)), "The camera that took it.", cameras)
+            Choice(
+                str(n), full_name(recordings[n].source), str(usual % len(cameras)), "The camera that took it.", cameras
+            )
             for n, usual in enumerate(usual_channels(path, recordings))
         ]
     )

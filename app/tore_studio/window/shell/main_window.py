@@ -12,6 +12,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QWidget
 
 from tore_core.formats.registry import FORMATS
+from tore_core.recording.streams import full_name, stream_name
 from tore_studio.document import storage
 from tore_studio.document.workspace import Zoom
 from tore_studio.drawing.theme import THEMES
@@ -32,6 +33,7 @@ from tore_studio.window.shell.focus import Focus
 from tore_studio.window.shell.notices import Notices
 from tore_studio.window.shell.preferences import Preferences
 from tore_studio.window.sidebar.sidebar import Sidebar
+from tore_studio.window.timeline.clock_rows import ClockRows
 from tore_studio.window.timeline.live_bar import LiveBar
 from tore_studio.window.timeline.timeline import Timeline
 from tore_studio.window.timeline.traces import Traces
@@ -61,6 +63,7 @@ class MainWindow(QMainWindow):
         self.notices = Notices(viewer, self.board)
         self.timeline = Timeline(viewer, self.player)
         self.traces = Traces(viewer, assembly.curves, self.timeline)
+        self.clock_rows = ClockRows(viewer, self.timeline, self.notices.tell)
         self.transport = Transport(viewer, self.player, self.traces.menu)
         self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details, self._output_folder)
         self.panel_actions = PanelActions(self, viewer)
@@ -77,9 +80,8 @@ class MainWindow(QMainWindow):
         self._halves.setStretchFactor(0, 1)
         self._halves.setSizes([2000, 290])
         below = with_properties(QFrame(), objectName="card")
-        below.setLayout(
-            column(self.live_bar, self.transport, self.timeline, self.traces, spacing=0, margins=(1, 1, 8, 3))
-        )
+        strips = self.live_bar, self.transport, self.timeline, self.clock_rows, self.traces
+        below.setLayout(column(*strips, spacing=0, margins=(1, 1, 8, 3)))
         centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
         centre.setLayout(column(self._halves, 1, below, spacing=5, margins=(5, 2, 5, 5)))
         self.setCentralWidget(centre)
@@ -200,7 +202,7 @@ class MainWindow(QMainWindow):
         if not self._scripted:
             self.preferences.setValue("geometry", self.saveGeometry())
             self.preferences.setValue("halves", self._halves.saveState())
-            self.preferences.keep(viewer.workspace)
+            self.preferences.keep(viewer.workspace, viewer.set_aside)
         self.hide()
         self.assembly.close()
         self.closed.emit()
@@ -247,5 +249,8 @@ class MainWindow(QMainWindow):
         self._panel_menu.popup(where)
 
     def _retitle(self) -> None:
-        names = ", ".join(source.recording.source.name for source in self.viewer.sources.values())
+        sources = [each.recording.source for each in self.viewer.sources.values()]
+        names = ", ".join(map(full_name, sources))
+        if sources and self.viewer.workspace.is_rig:
+            names = f"{sources[0].name} ({', '.join(map(stream_name, sources))})"
         self.setWindowTitle(f"{names} – TORE Studio".replace("[*]", "[*][*]") if names else "TORE Studio")

@@ -15,7 +15,7 @@ from tore_core.pipeline.specs import DEMO
 from tore_core.units import format_bytes
 from tore_studio.document.workspace import Zoom
 from tore_studio.drawing.tiling import zoom_from, zoom_in
-from tore_studio.panels import presets
+from tore_studio.panels import presets, rigs
 from tore_studio.viewer import user_models
 from tore_studio.viewer.job import Job
 from tore_studio.window.controls.widgets import menu_text, row, tool
@@ -51,7 +51,12 @@ def build(window: Any) -> QMenu:
         "&Time": _time(window),
         "&Panels": [
             add,
-            _menu(window, "&Layout", *layouts),
+            _menu(
+                window,
+                "&Layout",
+                *layouts,
+                ("A column for each recording", "Ctrl+8", partial(viewer.edit, rigs.laid_out)),
+            ),
             ("Select the next", "Ctrl+Tab", partial(actions.select_next, 1)),
             None,
         ],
@@ -194,6 +199,8 @@ def _time(window: Any) -> list[Entry]:
         ("Add or remove a bookmark", "B", player.toggle_bookmark),
         ("Next bookmark", "PgDown", partial(player.step_bookmark, 1)),
         ("Previous bookmark", "PgUp", partial(player.step_bookmark, -1)),
+        None,
+        _menu(window, "&Align the clocks", *window.clock_rows.commands()),
     ]
 
 

@@ -10,8 +10,8 @@ from PySide6.QtCore import QSettings
 
 from tore_core.errors import ToreError
 from tore_studio.document import storage
-from tore_studio.document.workspace import Input, Workspace, is_file
-from tore_studio.panels import editing
+from tore_studio.document.workspace import Input, Panel, Workspace, is_file
+from tore_studio.panels import editing, rigs
 
 _MOST_RECENT = 10
 
@@ -48,11 +48,11 @@ class Preferences(QSettings):
         stored = self.stored(self.layout_file)
         return editing.with_inputs(Workspace(panels=stored.panels), ()) if stored and stored.panels else None
 
-    def keep(self, workspace: Workspace) -> None:
+    def keep(self, workspace: Workspace, set_aside: tuple[Panel, ...] | None = None) -> None:
         """For the next start: the first recording's panels and, if it has a file, the whole workspace."""
         if workspace.inputs:
             first = workspace.inputs[0]
-            own = (panel for panel in workspace.panels if panel.input == first.id)
+            own = (panel for panel in rigs.restored(set_aside, workspace).panels if panel.input == first.id)
             raw = tuple(replace(panel, filters=None, before_denoising=False, compare=None, shift=0) for panel in own)
             self.store(Workspace((Input(first.location, id=first.id),), raw), self.layout_file)
         if any(map(is_file, workspace.inputs)):

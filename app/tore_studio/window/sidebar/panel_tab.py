@@ -74,7 +74,10 @@ class PanelTab(QWidget):
         placing: list[Parameter] = [replace(EVENTS, choices={**EVENTS.choices, **named}), SHIFT]
         if len(workspace.inputs) > 1:
             sources = enumerate(self.viewer.sources.items(), 1)
-            names = {str(id): f"{n}: {source.recording.source.name}" for n, (id, source) in sources}
+            names = {
+                str(id): f"{workspace.input(id).name or n}: {source.recording.source.name}"
+                for n, (id, source) in sources
+            }
             placing[:0] = Choice("input", "Recording", next(iter(names)), "Which recording it shows.", names), OFFSET
         flat = [each for each in workspace.panels if each.id != panel.id and not kind_named(each.kind).spatial]
         if flat and not kind.spatial:

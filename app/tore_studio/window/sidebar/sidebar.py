@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 
+from tore_core.recording.streams import full_name
 from tore_core.representations.tore import TAU, TAU_PRIME, K
 from tore_core.units import format_count, format_duration
 from tore_studio.document.workspace import Panel, Workspace
@@ -115,7 +116,7 @@ class Sidebar(QFrame):
             return
         recording = viewer.source.recording
         length, notes = format_duration(recording.end - recording.start, 3), len(recording.notes)
-        self.name.setText(recording.source.name)
+        self.name.setText(full_name(recording.source))
         self.name.setToolTip(tip(str(recording.source.path or recording.source.name)))
         placement = viewer.context().placement
         size = " → ".join(dict.fromkeys(f"{width}×{height}" for width, height in (placement.sensor, placement.size)))

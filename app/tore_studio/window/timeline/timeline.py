@@ -19,6 +19,7 @@ from tore_studio.window.controls.plots import Plot, TimeAxis, faded, show_steps,
 from tore_studio.window.controls.widgets import tip
 
 AXIS_WIDTH = 74
+TRIGGER_COLOUR = "#d77bff"
 _SHORTEST = 10  # µs across the whole width
 _HELP = (
     "Events per second: ON above the line and OFF below. Drag to scrub, scroll to zoom, drag with the right button to "
@@ -35,6 +36,7 @@ class Timeline(Plot):
         self.viewer, self.player = viewer, player
         self.visible = viewer.span
         self._whole = True  # it shows everything, and goes on doing so as a recording grows
+        self._held = False
         self._drag, self._anchor = "", 0.0
         self._counted: Any = None
         self._inputs: list[str] = []
@@ -76,6 +78,11 @@ class Timeline(Plot):
             self.view.setXRange(*self.visible, padding=0)
             self.panned.emit()
         self.count_events(again=False)
+
+    def hold(self, held: bool) -> None:
+        """Keep the range as it is while a recording is dragged, which changes the span."""
+        self._held = held
+        self._follow()
 
     def zoom(self, ratio: float, about: float | None = None) -> None:
         (first, last), centre = self.visible, self.viewer.workspace.time if about is None else about
@@ -159,7 +166,10 @@ class Timeline(Plot):
             line.setVisible(getattr(workspace, name) is not None)
             line.setValue(getattr(workspace, name) or 0)
         show_ticks(self._bookmarks, np.array([each.time for each in workspace.bookmarks]), 0.6, 1.2, "#3ecf8e", 4)
-        self.show_range(*(viewer.span if self._whole else self.visible))
+        if self._held:
+            self.count_events(again=False)
+        else:
+            self.show_range(*(viewer.span if self._whole else self.visible))
 
     def _move_playhead(self) -> None:
         time, (first, last) = self.viewer.workspace.time, self.visible
@@ -191,7 +201,7 @@ class Timeline(Plot):
         recording = found.recording
         for curve, times, low, high, colour in (
             (self._frames, recording.frames.t, 1.04, 1.2, theme.muted),
-            (self._triggers, recording.triggers.t, -1.12, -0.8, "#d77bff"),
+            (self._triggers, recording.triggers.t, -1.12, -0.8, TRIGGER_COLOUR),
         ):
             inside = times[slice(*times.searchsorted(found.rates.edges[[0, -1]]))] - found.zero
             show_ticks(curve, inside[:: len(inside) // 2000 + 1], low, high, colour)

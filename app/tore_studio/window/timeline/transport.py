@@ -62,6 +62,7 @@ class Transport(QWidget):
         player.changed.connect(self._follow)
         viewer.sources_changed.connect(self._follow)
         viewer.selected.connect(self._follow)
+        viewer.changed.connect(self._show_length)
         viewer.moved.connect(self._show_time)
         self._follow()
 
@@ -76,10 +77,14 @@ class Transport(QWidget):
         self.loop.setChecked(playback.loop)
         self.speed.show_value(playback.speed)
         self.step.show_value(self.player.step_length)
-        self._length.setText(f"of {format_duration(viewer.span[1], 4)}" if viewer.sources and not playback.live else "")
+        self._show_length()
         for each in self._frames:
             each.setEnabled(bool(viewer.sources) and len(viewer.source.recording.frames) > 0)
         self._show_time()
+
+    def _show_length(self) -> None:
+        known = self.viewer.sources and not self.player.playback.live
+        self._length.setText(f"of {format_duration(self.viewer.span[1], 4)}" if known else "")
 
     def _show_time(self) -> None:
         if not (self.time.hasFocus() and (self.time.isModified() or self.time.hasSelectedText())):

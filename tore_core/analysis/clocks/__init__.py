@@ -1,0 +1,1 @@
+"""Measures the offset between two recordings' clocks."""
