@@ -38,6 +38,7 @@ from .representations.surfaces import Fsae as Fsae
 from .representations.surfaces import Sae as Sae
 from .representations.time_surface import TimeSurface as TimeSurface
 from .representations.tore import Tore as Tore
+from .representations.tore_ahead import ToreAhead as ToreAhead
 from .representations.transform import Transform as Transform
 from .representations.voxels import Est as Est
 from .representations.voxels import VoxelGrid as VoxelGrid

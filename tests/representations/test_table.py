@@ -53,7 +53,7 @@ def assert_same(actual, expected):
         np.testing.assert_array_equal(one, other)
 
 
-@pytest.mark.parametrize("name", [name for name in DENSE if name not in ("tore", "iets")])
+@pytest.mark.parametrize("name", [name for name in DENSE if name not in ("tore", "tore_ahead", "iets")])
 @settings(max_examples=40)
 @given(data=st.data())
 def test_matches_its_definition_in_any_order(name, data):
@@ -111,7 +111,7 @@ def test_threads_pickles_and_memory_maps_agree(name, tmp_path):
         assert_same(result, copy.at(t))
 
 
-@pytest.mark.parametrize("name", [name for name in DENSE if name not in ("tore", "iets")])
+@pytest.mark.parametrize("name", [name for name in DENSE if name not in ("tore", "tore_ahead", "iets")])
 def test_declarations_describe_the_values(name):
     recording = scattered()
     representation = find(name)(recording)

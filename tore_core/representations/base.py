@@ -74,7 +74,7 @@ class Representation:
         return False
 
     def at(self, t: int, out: np.ndarray | None = None) -> np.ndarray:
-        """The value at `t`, from the events strictly before it."""
+        """The value at `t`, from the events strictly before it unless its `reach` goes ahead."""
         t = check_time(t)
         if out is None:
             out = np.empty(self.shape, np.float32)

@@ -13,6 +13,7 @@ from tore_core.representations.lif import Lif
 from tore_core.representations.surfaces import AveragedSurface, Fsae, Sae
 from tore_core.representations.time_surface import TimeSurface
 from tore_core.representations.tore import Tore
+from tore_core.representations.tore_ahead import ToreAhead
 from tore_core.representations.voxels import Est, VoxelGrid
 
 BUILT_IN: dict[str, type[Representation]] = {
@@ -32,6 +33,7 @@ BUILT_IN: dict[str, type[Representation]] = {
         Est,
         Graph,
         Lif,
+        ToreAhead,
     )
 }
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
 from tore_core.representations.history.checkpoints import prepare_step
 from tore_core.representations.history.cursor import fifo_at
-from tore_core.representations.history.fifo import LogScale
+from tore_core.representations.history.fifo import Fifo, LogScale
 from tore_core.units import format_duration
 
 K = Integer("k", "K", 4, "How many of its latest events each pixel keeps, per polarity: one layer for each.", 1, 32)
@@ -87,12 +88,16 @@ class Tore(Representation):
     def prepare(self) -> bool:
         return prepare_step(self.recording, self.k, self.tau)
 
+    def fifo(self, t: int) -> AbstractContextManager[Fifo]:
+        """Borrow the slots that the volume at `t` is read from."""
+        return fifo_at(self.recording, t, self.k, self.tau)
+
     def _fill(self, t: int, out: np.ndarray) -> None:
-        with fifo_at(self.recording, t, self.k, self.tau) as fifo:
+        with self.fifo(t) as fifo:
             fifo.read(t, self._scale, out)
 
     def ages(self, t: int, x: int, y: int) -> np.ndarray:
         """`(2, K)` ages in µs of one pixel's slots; infinite where a slot is empty or older than τ."""
-        with fifo_at(self.recording, t, self.k, self.tau) as fifo:
+        with self.fifo(t) as fifo:
             ages = fifo.pixel_ages(t, x, y)[:, : self.k]
         return np.where(ages <= self.tau, ages, np.inf)

@@ -23,6 +23,7 @@ class Transform:
     """Turns one sample's events into one array, taken just after its last event. It pickles, and keeps no state.
 
     `representation` is a name or a class. `sensor_size` is `(width, height)`, or tonic's `(width, height, 2)`.
+    One that only looks ahead is taken at the first event.
     Unless `window` or `count` is among the parameters, the window is the whole sample.
     """
 
@@ -44,7 +45,8 @@ class Transform:
         """`events`: a structured array or mapping with `t` in µs, `x`, `y` and `p`; Events; or a recording."""
         recording = self._on_sensor(events) if isinstance(events, Recording) else self._recording(events)
         sample = events if isinstance(events, Recording) else recording  # a filtered one keeps its parent's span
-        return self.kind(recording, **spanning(self.kind, self.given, sample.end - sample.start)).at(sample.end)
+        view = self.kind(recording, **spanning(self.kind, self.given, sample.end - sample.start))
+        return view.at(sample.start if view.reach.ahead and not view.reach.back else sample.end)
 
     def _on_sensor(self, recording: Recording) -> Recording:
         """A file's size is often guessed from its events, so `sensor_size` comes first."""

@@ -10,7 +10,8 @@ from tore_core.errors import ReadError
 from tore_core.simulate.scene import Layer, Scene, Sprite
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png")
-_KNOTS = 512  # poses along a track
+KNOTS = 512  # poses along a track
+Look = tuple[np.ndarray, np.ndarray | None]  # a sprite's texture and alpha
 
 
 def load_photos(folder: Path) -> list[Image.Image]:
@@ -49,6 +50,7 @@ def photo_scene(
     travel: float,
     swing: float = 20,
     level: bool = False,
+    still_share: float = 0.08,
 ) -> tuple[Scene, np.ndarray]:
     """A scene in which things move about `travel` pixels in `duration` µs, and the times at which to render it.
 
@@ -56,36 +58,43 @@ def photo_scene(
     so that level edges make hardly any events.
     """
     size = max(width, height)
-    still = random.random() < 0.08
-    camera = _wander(random, travel, swing, size) * (not still)
+    still = random.random() < still_share
+    camera = wander(random, travel, swing, size) * (not still)
     centre = np.array([width / 2, height / 2, 0, 0])
     tilt = random.normal(0, 0.1) if random.random() < 0.7 else random.uniform(0, np.pi)
     if level:
         camera, tilt = camera * [1, *[random.uniform(0, 0.5) ** 2] * 2, 0.5], random.normal(0, 0.03)
-    backdrop = _texture(photos, random, size * random.uniform(1.1, 3.5))
+    backdrop = photo_texture(photos, random, size * random.uniform(1.1, 3.5))
     shift = random.uniform(-0.35, 0.35, 2) * np.maximum(np.array(backdrop.shape[::-1]) - size, 0)
     depth = random.uniform(0.5, 1) if random.random() < 0.5 else 1  # below 1, nearer objects slide past the backdrop
     paths = [centre + [*shift, tilt, 0] + camera * depth]
-    looks: list[tuple[np.ndarray, np.ndarray | None]] = [(backdrop, None)]
+    looks: list[Look] = [(backdrop, None)]
     for _ in range(random.integers(1, 5) if still or random.random() < 0.65 else 0):
-        texture, alpha = _object(photos, random, round(size * random.uniform(0.2, 0.9)) + 8)
+        texture, alpha = photo_object(photos, random, round(size * random.uniform(0.2, 0.9)) + 8)
         place = centre + np.array([*random.uniform(-0.5, 0.5, 2) * (width, height), tilt, 0])
         if still or random.random() < 0.15:
-            paths.append(place + _wander(random, travel * random.uniform(0.4, 1), swing, size))
+            paths.append(place + wander(random, travel * random.uniform(0.4, 1), swing, size))
         else:
             nearness = random.uniform(depth, 1)
             paths.append(place + camera * [nearness, nearness, depth, depth])
         looks.append((texture, alpha))
+    return staged(width, height, duration, paths, looks)
+
+
+def staged(
+    width: int, height: int, duration: int, paths: list[np.ndarray], looks: list[Look]
+) -> tuple[Scene, np.ndarray]:
+    """A scene of sprites whose `paths` are `KNOTS` rows of x, y, angle and log scale, and the times to render it at."""
     layers: list[Layer] = [
         Sprite(texture, Track(np.column_stack([path[:, :3], np.exp(path[:, 3])]), duration), alpha)
         for path, (texture, alpha) in zip(paths, looks, strict=True)
     ]
-    return Scene(width, height, layers), _render_times(paths, size, duration)
+    return Scene(width, height, layers), _render_times(paths, max(width, height), duration)
 
 
-def _wander(random: np.random.Generator, travel: float, swing: float, size: int) -> np.ndarray:
+def wander(random: np.random.Generator, travel: float, swing: float, size: int) -> np.ndarray:
     """Offsets in x, y, angle and log scale: a glide, a sway or a shake, at times with a pause."""
-    phase = np.linspace(0, 1, _KNOTS)[:, None, None]
+    phase = np.linspace(0, 1, KNOTS)[:, None, None]
     cycles = travel / np.exp(random.uniform(np.log(swing), np.log(300))) * random.uniform(0.3, 1.6, (4, 3))
     velocity = (np.sin(2 * np.pi * (cycles * phase + random.random((4, 3)))) * random.normal(size=(4, 3))).sum(2)
     velocity *= [1, random.uniform(0.3, 1), random.uniform(0, 1) ** 2 / size, random.uniform(0, 0.8) ** 2 / size]
@@ -95,7 +104,7 @@ def _wander(random: np.random.Generator, travel: float, swing: float, size: int)
     if random.random() < 0.2:
         velocity *= np.clip((abs(phase[:, 0] - random.uniform(0.4, 1)) - random.uniform(0.03, 0.2)) * 15, 0, 1)
     path = np.cumsum(velocity, 0) * travel / _lengths(velocity, size).sum()
-    return path - path[_KNOTS // 2]
+    return path - path[KNOTS // 2]
 
 
 def _lengths(steps: np.ndarray, size: int) -> np.ndarray:
@@ -105,12 +114,12 @@ def _lengths(steps: np.ndarray, size: int) -> np.ndarray:
 
 def _render_times(paths: list[np.ndarray], size: int, duration: int) -> np.ndarray:
     """Times between which nothing moves more than about a pixel."""
-    moved = np.concatenate([[0], np.cumsum(_lengths(np.diff(paths, axis=1), size).max(0) + 8 / _KNOTS)])
+    moved = np.concatenate([[0], np.cumsum(_lengths(np.diff(paths, axis=1), size).max(0) + 8 / KNOTS)])
     marks = np.linspace(0, moved[-1], int(moved[-1]) + 2)
-    return np.unique(np.interp(marks, moved, np.linspace(0, duration, _KNOTS)).astype(np.int64))
+    return np.unique(np.interp(marks, moved, np.linspace(0, duration, KNOTS)).astype(np.int64))
 
 
-def _texture(photos: list[Image.Image], random: np.random.Generator, side: float) -> np.ndarray:
+def photo_texture(photos: list[Image.Image], random: np.random.Generator, side: float) -> np.ndarray:
     """A photograph in linear light, about `side` pixels on its shorter side."""
     photo = photos[random.integers(len(photos))]
     zoom = side / min(photo.size)
@@ -122,7 +131,7 @@ def _texture(photos: list[Image.Image], random: np.random.Generator, side: float
     return levels[np.asarray(photo)]
 
 
-def _object(photos: list[Image.Image], random: np.random.Generator, side: int) -> tuple[np.ndarray, np.ndarray]:
+def photo_object(photos: list[Image.Image], random: np.random.Generator, side: int) -> tuple[np.ndarray, np.ndarray]:
     """The texture and alpha of a box, an ellipse or a polygon, from plain to fully textured."""
     width, height = side, max(8, round(side * random.uniform(0.15, 1)))
     mask = Image.new("L", (3 * width, 3 * height))
@@ -136,7 +145,7 @@ def _object(photos: list[Image.Image], random: np.random.Generator, side: int) -
         corners = np.column_stack([np.cos(angles), np.sin(angles)]) * random.uniform(0.5, 0.9, (len(angles), 1))
         draw.polygon(((corners + 1) * (1.5 * width, 1.5 * height)).ravel().tolist(), 255)
     alpha = np.asarray(mask.reduce(3).filter(ImageFilter.BoxBlur(random.uniform(0, 0.7))), np.float32) / 255
-    photo = _texture(photos, random, side * random.uniform(1, 2))
+    photo = photo_texture(photos, random, side * random.uniform(1, 2))
     top, left = random.integers(0, np.array(photo.shape) - (height, width) + 1)
     texture = (photo[top : top + height, left : left + width] + 0.01) ** random.choice([0.1, 0.3, 0.7, 1, 1])
     texture = np.minimum(texture * (np.exp(random.uniform(-4.2, 0)) / texture.mean()), 1.5).astype(np.float32)

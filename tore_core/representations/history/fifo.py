@@ -85,7 +85,7 @@ class Fifo:
         self.origin: int | None = None
         self._last_read: tuple | None = None  # time, shape and scale, while the slots have not changed since
         self._logs: np.ndarray | None = None  # the unclipped log ages of that reading
-        self._depth = (0,) * layout.depth  # a tuple's length is a compile-time constant, so the loops unroll
+        self.depth = (0,) * layout.depth  # a tuple's length is a compile-time constant, so the loops unroll
         self.clear()
 
     @property
@@ -111,7 +111,7 @@ class Fifo:
         if not len(events):
             return
         layout, origin = self.layout, self.move_origin(int(events.t[-1]))
-        fifo = self.slots.reshape(-1), self._depth, layout.height, layout.width
+        fifo = self.slots.reshape(-1), self.depth, layout.height, layout.width
         push = partial(_push, *fifo, *events.read_only().columns, origin, -layout.horizon)
         # Every thread reads every event, so more than a few gain nothing.
         split(push, layout.height, 4 if len(events) >= _THREADED_EVENTS else 1)
@@ -145,17 +145,23 @@ class Fifo:
 
     def _read(self, t: int, scale: LogScale, out: np.ndarray) -> None:
         rows = self.slots.reshape(2, self.layout.height, -1)
-        split(partial(_read, rows, self._depth, self._now(t), scale.terms, out), out.shape[2], self._parts(out.size))
+        split(partial(_read, rows, self.depth, self.now(t), scale.terms, out), out.shape[2], self._parts(out.size))
 
     def pixel_ages(self, t: int, x: int, y: int) -> np.ndarray:
         """`(2, depth)` exact ages of one pixel; infinite where a slot is empty."""
-        ages = int(self._now(t)) - self.slots[:, y, x].astype(np.float64)
+        ages = int(self.now(t)) - self.slots[:, y, x].astype(np.float64)
         return np.where(ages < self.layout.horizon, ages, np.inf)
 
-    def _now(self, t: int) -> np.integer:
+    def now(self, t: int) -> np.integer:
+        """`t` as the slots count it: less a slot, it is that slot's age."""
         # Held at three horizons: every slot has then expired, and no age overflows.
         elapsed = 0 if self.origin is None else min(t - self.origin, 3 * self.layout.horizon - 1)
         return self.layout.dtype.type(elapsed)
+
+    @property
+    def parts(self) -> int:
+        """How many threads should share the reading of it."""
+        return self._parts(self.slots.size)
 
     @staticmethod
     def _parts(slots: int) -> int:
