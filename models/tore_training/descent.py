@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tore_training.reconstruct.muon import Muon
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-_BFLOAT16 = DEVICE.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # emulated, it is slower than float32
+BFLOAT16 = DEVICE.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # emulated, it is slower than float32
 Report = Callable[[float, dict[str, float]], object]  # the share that is done, and the latest losses
 
 
@@ -29,7 +29,7 @@ class Budget:
 
 
 def fast_precision(enabled: bool = True) -> torch.autocast:
-    return torch.autocast(DEVICE.type, torch.bfloat16, _BFLOAT16 and enabled)
+    return torch.autocast(DEVICE.type, torch.bfloat16, BFLOAT16 and enabled)
 
 
 class Descent:
@@ -42,7 +42,7 @@ class Descent:
         rest = [weight for weight in weights if not any(weight is other for other in inner)]
         self.optimisers = [torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0.01, fused=True)]
         if inner:
-            self.optimisers.append(Muon(inner, rate, decay, _BFLOAT16))
+            self.optimisers.append(Muon(inner, rate, decay, BFLOAT16))
 
     def step(self, loss: Tensor, done: float) -> float:
         self.network.zero_grad()

@@ -1,6 +1,11 @@
 """Reconstruction against a network of FireNet's shape, and export against the network alone."""
 
+import argparse
+import statistics
+import subprocess
+import sys
 import tempfile
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,15 +17,26 @@ from tests.benchmarks.firenet import firenet
 from tests.benchmarks.timing import print_row, race
 from tore_core.export.video import export_video
 from tore_core.export.video_plan import VideoSettings
+from tore_core.inference.runner import shipped
 from tore_core.recording.cache import Cache
 from tore_core.recording.frames import Frames
 from tore_core.simulate.demo import demo
 from tore_core.tasks.reconstruct.scores import compare
+from tore_core.tasks.reconstruct.using import SHIPPED
 from tore_core.threads import CORES
 
 SIZES = {(240, 180): 200, (346, 260): 120, (1280, 720): 12}  # and how many frames are exported
 START, STEP = 1_000_000, 5_000
 OUTPUTS = ("v.mp4", "v.mkv", "v.npz", "pngs")
+PLAYER = """
+import sys, time, numpy as np, tore_core as tc
+given = {name: value if value.ndim else int(value) for name, value in np.load(sys.argv[1]).items()}
+view = tc.Reconstruction(tc.from_arrays(**given), threads=1, **dict(zip(["using"], sys.argv[2:])))
+for line in sys.stdin:
+    began = time.process_time()
+    view.at(int(line))
+    print(time.process_time() - began, flush=True)
+"""
 
 
 def tiled(recording, width, height):
@@ -35,10 +51,10 @@ def tiled(recording, width, height):
 
 def per_frame(recording, threads):
     ours, theirs = tc.Reconstruction(recording, threads=threads), firenet(recording.height, recording.width, threads)
-    tensor, image = ours.input_at(START), ours.at(START)
+    tensor, image = ours.gather(START), ours.at(START)
     contenders = {
         "firenet": lambda _: theirs(),
-        "network": lambda _: ours.model.run(tensor),
+        "network": lambda _: ours.infer(tensor),
         "at": lambda index: ours.at(START + index * STEP),
         "scores": lambda _: compare(image, (255 * image).astype(np.uint8)),
     }
@@ -71,11 +87,11 @@ def from_frames(recording):
 
 def exporting(recording, count, folder):
     ours, settings = tc.Reconstruction(recording), VideoSettings("200fps", start=START, end=START + count * STEP)
-    tensor = ours.input_at(START)
+    tensor = ours.gather(START)
 
     def network(_):
         for _ in range(count):
-            ours.model.run(tensor)
+            ours.infer(tensor)
 
     def export(name, _):
         export_video(ours, folder / name, settings, force=True)
@@ -85,8 +101,38 @@ def exporting(recording, count, folder):
     print_row(f"{recording.width}×{recording.height}", f"{count / seconds['network']:.1f}", *shares)
 
 
+def beside_release(recording, python, folder, rounds=12):
+    """Median processor time of `at` while playing, on one thread. Each contender has a process, and they take turns."""
+    events, file = recording.events(), folder / "events.npz"
+    np.savez(file, t=events.t, x=events.x, y=events.y, p=events.p, width=recording.width, height=recording.height)
+    contenders = {"release": [python]} | {
+        name: [sys.executable, name] for name in SHIPPED if shipped(SHIPPED[name]).exists()
+    }
+    samples = {name: [] for name in contenders}
+    with ExitStack() as stack:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": folder}
+        players = {
+            name: stack.enter_context(subprocess.Popen([program, "-c", PLAYER, file, *using], **pipes))
+            for name, (program, *using) in contenders.items()
+        }
+        for index in range(rounds + 2):
+            for name, player in players.items():
+                print(START + index * STEP, file=player.stdin, flush=True)
+                samples[name].append(float(player.stdout.readline()))
+    seconds = {name: statistics.median(each[2:]) for name, each in samples.items()}
+    cells = (f"{name}: {1000 * value:.1f} ms, {seconds['release'] / value:.2f}×" for name, value in seconds.items())
+    print_row(f"{recording.width}×{recording.height}", *cells)
+
+
 def main():
-    scene = demo()
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--release", metavar="PYTHON", help="only race against the release that this Python has")
+    scene, release = demo(), parser.parse_args().release
+    if release:
+        with tempfile.TemporaryDirectory() as folder:
+            for size in SIZES:
+                beside_release(tiled(scene, *size), str(Path(release).absolute()), Path(folder))
+        return
     recordings = {size: tiled(scene, *size) for size in SIZES}
     columns = (
         "FireNet's shape, ms",

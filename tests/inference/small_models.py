@@ -35,6 +35,12 @@ def layer_mean(path, declared=(1, 4, "h", "w"), keepdims=1, axis=1, **changes):
     return path
 
 
+def events_mean(path):
+    """An `events` model: mid-grey, plus the mean of its input's layers."""
+    fed = {"representation": "tore_sums", "parameters": {"k": 8, "tau": 20_000}, "offset": -0.5, "gain": 1.0}
+    return layer_mean(path, (1, 24, "h", "w"), input_shape=(1, 24, None, None), **fed)
+
+
 def speckle(width=35, height=21, frame_t=(), origin=0):
     """Random events from `origin` for exactly 0.1 s, and ramps as frames at `origin + frame_t`."""
     random = np.random.default_rng(0)

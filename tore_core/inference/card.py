@@ -48,12 +48,16 @@ def finder_path(model: Path) -> Path:
     return model.with_name(f"{model.stem}-finder.onnx")
 
 
+def twin_path(model: Path) -> Path:
+    return model.with_name(f"{model.stem}-8bit.onnx")
+
+
 def model_files(model: Path) -> list[Path]:
-    """The ONNX file, its card and any files of weights; and those of the finder, if it is a pose model's."""
+    """The ONNX file, its card and any files of weights; and those of its finder or its 8-bit twin, if it has one."""
     if not (digest := file_digest(model)):
         return [model]
-    finder = finder_path(model)
-    return [*_own_files(model, digest), *(model_files(finder) if file_digest(finder) else ())]
+    companions = filter(file_digest, (finder_path(model), twin_path(model)))
+    return [*_own_files(model, digest), *(path for each in companions for path in model_files(each))]
 
 
 @lru_cache(maxsize=64)

@@ -50,6 +50,8 @@ class _PortablePath(PathLike[str]):
 class Model:
     """An ONNX file with its card. `run` may be called from several threads."""
 
+    input_type: tuple[str, type] = "float", np.float32  # as ONNX and NumPy name it
+
     def __init__(self, path: str | PathLike[str], task: str | None = None, threads: int = CORES) -> None:
         self.path, self.threads = Path(path), threads
         self.portable_path = _PortablePath(self.path)
@@ -61,9 +63,9 @@ class Model:
         self.key = tuple(map(file_digest, model_files(self.path)))  # changes when any of its files does
         self._session, self._turn = _session(self.path.resolve(), self.key, threads)
         inputs = self._session.get_inputs()
-        if [entry.type for entry in inputs] != ["tensor(float)"]:
+        if [entry.type for entry in inputs] != [wanted := f"tensor({self.input_type[0]})"]:
             found = ", ".join(entry.type for entry in inputs) or "none"
-            raise ModelError(f"{self.path.name} has the wrong inputs: expected one tensor(float), found {found}.")
+            raise ModelError(f"{self.path.name} has the wrong inputs: expected one {wanted}, found {found}.")
         self._input = inputs[0].name
         self._declared = inputs[0].shape or self.card.input_shape  # a graph need not declare its shapes
         self.check_shape("input", self.card.input_shape, self._declared)
@@ -106,7 +108,7 @@ class Model:
         self.check_input(batch.shape)
         try:
             with self._turn:
-                outputs = self._session.run(None, {self._input: np.ascontiguousarray(batch, np.float32)})
+                outputs = self._session.run(None, {self._input: np.ascontiguousarray(batch, self.input_type[1])})
         except MemoryError:
             raise
         except Exception as error:  # onnxruntime's errors share no other base

@@ -24,17 +24,27 @@ _PER_SCENE = 12
 _USES = 4  # of each example on average, in different orientations
 
 
-def simulated(photos: list[Image.Image]) -> Examples:
+def picture_source(photos: list[Image.Image]) -> Callable[[np.random.Generator], list[Image.Image]]:
+    """Gives the pictures for one scene: the photographs, or rooms drawn from them."""
     # Plain surfaces are the hard part, and collections of photographs are full of grass and fur.
     busyness = [np.median(np.abs(np.diff(np.asarray(photo.resize((160, 120)), np.float32)))) for photo in photos]
     photos = [photo for photo, busy in zip(photos, busyness, strict=True) for _ in range(1 + int(10 / (busy + 1.5)))]
     rooms: deque[Image.Image] = deque(maxlen=200)
 
+    def pictures(random: np.random.Generator) -> list[Image.Image]:
+        if not rooms or random.random() < 0.3:
+            rooms.append(interior(photos, random))
+        return list(rooms) if random.random() < 0.55 else photos
+
+    return pictures
+
+
+def simulated(photos: list[Image.Image]) -> Examples:
+    source = picture_source(photos)
+
     def examples(random: np.random.Generator, side: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         while True:
-            if not rooms or random.random() < 0.3:
-                rooms.append(interior(photos, random))
-            pictures = list(rooms) if random.random() < 0.55 else photos
+            pictures = source(random)
             travel, speed = random.uniform(60, 150), np.exp(random.uniform(np.log(12), np.log(600)))
             seconds = travel / speed
             scene, times = photo_scene(
@@ -42,7 +52,7 @@ def simulated(photos: list[Image.Image]) -> Examples:
             )
             settings = random_settings(random)
             settings["noise_rate"] = min(settings["noise_rate"], 6 / seconds)
-            if random.random() < 0.6:  # most real noise comes in ON and OFF pairs, which `_unsteady` adds
+            if random.random() < 0.6:  # most real noise comes in ON and OFF pairs, which `unsteady` adds
                 settings["noise_rate"], settings["noise_on"] = min(settings["noise_rate"], 0.3), 0.5
                 settings["leak_rate"] /= 3
             if random.random() < 0.15:  # seldom, or the network would take any noisy surface for a dark one
@@ -53,7 +63,7 @@ def simulated(photos: list[Image.Image]) -> Examples:
             settings["refractory"] = min(settings["refractory"], round(0.7e6 / speed))
             images = scene.images(times)
             if random.random() < 0.55:
-                images = _unsteady(images, random, side, settings)
+                images = unsteady(images, random, side, settings)
             events, _ = Sensor(side, side, random, **settings).watch(images)
             steps = np.sort(random.integers(min(8, len(times) - 1), len(times), _PER_SCENE))
             pauses = np.empty(0, np.int64)
@@ -74,7 +84,7 @@ def simulated(photos: list[Image.Image]) -> Examples:
     return examples
 
 
-def _unsteady(
+def unsteady(
     images: Iterator[tuple[int, np.ndarray]], random: np.random.Generator, side: int, settings: dict[str, Any]
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Add photoreceptor noise, whose events alternate ON and OFF, and the jolts of lamps and of reading out frames."""

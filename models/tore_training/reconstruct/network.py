@@ -11,6 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tore_core.representations.tore_sums import LAYERS
+
 PARAMETERS: dict[str, Any] = {"k": 8, "tau": 5_000_000, "tau_prime": 150, "scale": "paper"}
 SIZE_MULTIPLE = 16
 _EMPTY = math.log(PARAMETERS["tau"])
@@ -46,29 +48,26 @@ class _Up(nn.Module):
         return self.mix(functional.interpolate(self.narrow(x), scale_factor=2.0).add_(skip).relu_()).relu_()
 
 
-class Network(nn.Module):
-    """N×16×H×W volumes to N×1×H×W images from 0 to 1. H and W are multiples of 16."""
+class _Painter(nn.Module):
+    """N×C×H×W inputs to N×1×H×W images from 0 to 1. H and W are multiples of 16."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.stem = _conv(16, 16, 1, gain=2.0)
-        self.down = nn.ModuleList([_Down(16, 32, 2), _Down(32, 48, 3), _Down(48, 64, 3), _Down(64, 96, 2, depth=2)])
+    def _build(self, inputs: int, coarse: int, last: int) -> None:
+        self.down = nn.ModuleList([_Down(inputs, 32, 2), _Down(32, 48, 3), _Down(48, 64, 3), _Down(64, 96, 2, depth=2)])
         self.up = nn.ModuleList([_Up(96, 64, 64), _Up(64, 48, 48)])
         self.gradients = _conv(48, 2 * len(_REACHES), gain=0.3)
         self.from_fields, self.from_edges = _conv(len(_REACHES), 32, gain=0.5), _conv(48, 32, 1)
         self.refine_down = nn.ModuleList([_Down(32, 48, 2), _Down(48, 64, 2)])
         self.refine_up = nn.ModuleList([_Up(64, 48, 48), _Up(48, 32, 32)])
-        self.coarse = _conv(32, 1, 1, gain=0.1)
-        self.finish, self.detail = _Up(32, 32, 32), _conv(32, 4, gain=0.05)
+        self.coarse = _conv(32, coarse, 1, gain=0.1)
+        self.finish, self.detail = _Up(32, 32, last), _conv(last, 4, gain=0.05)
 
     def forward(self, volume: Tensor) -> Tensor:
         return self.parts(volume)[0]
 
     def parts(self, volume: Tensor, bfloat16: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         """The image and, for the loss, the gradients and the fields they integrate to, at a quarter of its size."""
-        recency = _recency(volume)
         with torch.autocast(volume.device.type, torch.bfloat16, bfloat16):
-            levels = [self.stem(recency).relu_()]
+            levels = [self._first_level(volume)]
             for down in self.down:
                 levels.append(down(levels[-1]))
             edges = self.up[1](self.up[0](levels[4], levels[3]), levels[2])
@@ -80,10 +79,45 @@ class Network(nn.Module):
             eighth = self.refine_down[0](quarter)
             quarter = self.refine_up[1](self.refine_up[0](self.refine_down[1](eighth), eighth), quarter)
             coarse, detail = self.coarse(quarter), self.detail(self.finish(quarter, levels[1]))
-        smooth = functional.interpolate(
-            (coarse.float() + fields[:, :1]).contiguous(), scale_factor=4.0, mode="bilinear"
-        )
+        shades = self._shades(coarse.float(), fields[:, :1]).contiguous()
+        smooth = functional.interpolate(shades, scale_factor=4.0, mode="bilinear")
         return torch.sigmoid(smooth + functional.pixel_shuffle(detail.float(), 2)), gradients.float(), fields
+
+    def _first_level(self, volume: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def _shades(self, coarse: Tensor, field: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class Network(_Painter):
+    """The `past` network, which takes a TORE volume."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = _conv(16, 16, 1, gain=2.0)
+        self._build(inputs=16, coarse=1, last=32)
+
+    def _first_level(self, volume: Tensor) -> Tensor:
+        return self.stem(_recency(volume)).relu_()
+
+    def _shades(self, coarse: Tensor, field: Tensor) -> Tensor:
+        return coarse + field
+
+
+class EventsNetwork(_Painter):
+    """The `events` network, which takes `ToreSums`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._build(inputs=LAYERS, coarse=2, last=16)  # a narrower end pays for reading two volumes
+
+    def _first_level(self, volume: Tensor) -> Tensor:
+        return volume
+
+    def _shades(self, coarse: Tensor, field: Tensor) -> Tensor:
+        # The field has unit contrast however little is known, so the network may turn it down.
+        return coarse[:, :1] + 2 * coarse[:, 1:].sigmoid() * field
 
 
 def _recency(volume: Tensor) -> Tensor:

@@ -47,7 +47,7 @@ def train(
     if start_from is not None:
         load_weights(network, Model(start_from, "reconstruct").path)
     notes: list[str] = []
-    if photos := _photos(data):
+    if photos := photos_in(data):
         examples, source = simulated(photos), f"events simulated from {len(photos)} photographs"
     else:
         recordings = list(framed_recordings(data, notes))
@@ -65,7 +65,7 @@ def train(
     return notes
 
 
-def _photos(data: Path) -> list:
+def photos_in(data: Path) -> list:
     """Those of a folder, or of its `photos` folder, unless it also holds recordings."""
     from tore_core.formats.registry import FORMATS
 

@@ -23,9 +23,11 @@ from tore_core.threads import CORES
 class Reconstruction(Representation):
     """The scene's brightness: `(H, W)` from 0 to 1, a function of time alone.
 
-    `using="past"` runs a network on earlier events. It gets the representation on its card, unless `overrides` (such
-    as `k`, `tau` and `tau_prime`) say otherwise. Its layers are fixed, so a smaller K leaves the deeper ones empty and
-    a larger K changes nothing.
+    `using="past"` runs a network on earlier events, and `using="events"` one on those on both sides of the time. By
+    default it is what `model` was made for, and "past" with no model.
+
+    The network gets the representation on its card, unless `overrides` (such as `k`, `tau` and `tau_prime`) say
+    otherwise. Its layers are fixed, so a smaller K leaves the deeper ones empty and a larger K changes nothing.
 
     `using="frames"` adds the events to the camera's frames on either side, and is `(H, W, 3)` if those have colour.
     It has no `model` or `card`, and its one override is `exposure`, in µs.
@@ -39,14 +41,14 @@ class Reconstruction(Representation):
         recording: Recording,
         model: str | PathLike[str] | None = None,
         *,
-        using: str = USING.default,
+        using: str | None = None,
         threads: int = CORES,
         **overrides: Any,
     ) -> None:
         super().__init__(recording)
-        self.using, self.overrides = USING.check(using), overrides
+        self.overrides, using = overrides, None if using is None else USING.check(using)
         self.source: Any  # it has `shape`, `reach`, `prepare`, `notes`, `input_at` and `infer`
-        if self.using == "frames":
+        if using == "frames":
             from tore_core.tasks.reconstruct.frames.source import FromFrames
 
             if unused := ["model"] * (model is not None) + sorted(overrides.keys() - {"exposure"}):
@@ -55,7 +57,9 @@ class Reconstruction(Representation):
         elif "exposure" in overrides:
             raise ParameterError("An exposure matters only when using frames: use those, or leave it out.")
         else:
-            self.source = FromNetwork(recording, model, threads, **overrides)
+            self.source = FromNetwork(recording, model, using, threads, **overrides)
+        self.using: str = getattr(self.source, "using", "frames")
+        self.eight_bit = getattr(self.source, "twin", None) is not None
         self.model: Any = getattr(self.source, "model", None)
         self.card = self.model and self.model.card
         self.fed_with: dict[str, Any] = getattr(self.source, "fed_with", {})
@@ -83,19 +87,23 @@ class Reconstruction(Representation):
         return self.source.prepare()
 
     def result(self, t: int) -> Image:
-        given = self.input_at(t)
+        given = self.gather(t)
         return Image(self.infer(given), input=given if self.model else None)
 
     def input_at(self, t: int) -> Any:
         """What `infer` takes. For a network it is exactly what that gets: 1×C×H×W, normalised and padded."""
         return self.source.input_at(check_time(t))
 
+    def gather(self, t: int) -> Any:
+        """What `at` gives `infer`. It is `input_at`, but for a network that runs in `eight_bit`, which gets bytes."""
+        return self.source.gather(check_time(t)) if self.model else self.input_at(t)
+
     def infer(self, given: Any) -> np.ndarray:
-        """The image for a value of `input_at`. Several threads may call it at once."""
+        """The image for a value of `input_at` or `gather`. Several threads may call it at once."""
         return self.source.infer(given)
 
     def _fill(self, t: int, out: np.ndarray) -> None:
-        out[...] = self.infer(self.input_at(t))
+        out[...] = self.infer(self.gather(t))
 
     def compare(self, index: int, image: np.ndarray | None = None) -> tuple[float, float]:
         """MSE and SSIM between camera frame `index` and `image`: by default, the reconstruction at its time."""

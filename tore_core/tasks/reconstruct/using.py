@@ -6,9 +6,12 @@ USING = Choice(
     "using",
     "Using",
     "past",
-    "What the picture is made from: earlier events alone, or the camera's frames with the events between them.",
-    {"past": "Earlier events", "frames": "Frames and events"},
+    "What the picture is made from: earlier events alone, the events on both sides of its time, or the camera's "
+    "frames with the events between them.",
+    {"past": "Earlier events", "events": "Events on both sides", "frames": "Frames and events"},
 )
+WORDS = {name: title.lower() for name, title in USING.choices.items()}
+SHIPPED = {"past": "reconstruct", "events": "reconstruct_events"}  # the network of each source that has one
 EXPOSURE = Duration(
     "exposure",
     "Exposure",

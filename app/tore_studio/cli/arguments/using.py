@@ -7,7 +7,9 @@ from tore_core.tasks.reconstruct.using import EXPOSURE, USING
 
 
 def add_using(parser: Any) -> None:
-    parser.add_argument("--using", choices=USING.choices, help=f"{USING.help} Default {USING.default}.")
+    parser.add_argument(
+        "--using", choices=USING.choices, help=f"{USING.help} Default {USING.default}, or the model's own."
+    )
     parser.add_argument("--exposure", metavar="TIME", help=f"{EXPOSURE.help} Only with --using frames.")
 
 

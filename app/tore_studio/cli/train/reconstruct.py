@@ -7,16 +7,20 @@ from pathlib import Path
 from tore_core.inference.runner import shipped
 from tore_core.parameters import Integer, Number
 from tore_core.simulate.settings import SEED
+from tore_core.tasks.reconstruct.using import SHIPPED
 from tore_studio.cli.arguments.options import fraction_bar, print_notes
 
 _OPTIONS = (
-    Integer("steps", "--steps", None, "By default 44,000, or 1,000 to fine-tune.", 1, 10**9),
+    Integer("steps", "--steps", None, "By default 44,000, 116,000 for events, or 1,000 to fine-tune.", 1, 10**9),
     Number("minutes", "--minutes", None, "Finish within this time, with fewer steps if need be.", 0.01, 10**6),
     SEED,
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--using", choices=SHIPPED, default="past", help="earlier events alone (the default), or those on both sides"
+    )
     parser.add_argument("--fine-tune", action="store_true", help="start from the shipped model")
     parser.add_argument("--model", type=Path, metavar="FILE", help="start from this model instead")
     parser.add_argument("--resume", action="store_true", help="go on from the checkpoint of a run that was stopped")
@@ -27,14 +31,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     given = {one.name: one.parse(text) for one in _OPTIONS if (text := getattr(arguments, one.name)) is not None}
 
-    from tore_training.reconstruct.recipe import AFRESH, FINE_TUNING, train
+    from tore_training.reconstruct import recipe as past
+    from tore_training.reconstruct.events import recipe as events
 
-    start_from = arguments.model or (shipped("reconstruct") if arguments.fine_tune else None)
-    schedule = replace(FINE_TUNING if start_from else AFRESH, **given)
+    recipe = events if arguments.using == "events" else past
+    start_from = arguments.model or (shipped(SHIPPED[arguments.using]) if arguments.fine_tune else None)
+    schedule = replace(recipe.FINE_TUNING if start_from else recipe.AFRESH, **given)
     with fraction_bar() as progress:
 
         def report(done: float, loss: float) -> None:
             progress(done, {"loss": loss})
 
-        notes = train(arguments.data, arguments.output, schedule, start_from, arguments.resume, arguments.force, report)
+        notes = recipe.train(
+            arguments.data, arguments.output, schedule, start_from, arguments.resume, arguments.force, report
+        )
     print_notes(notes)

@@ -1,0 +1,46 @@
+"""A network's 8-bit twin, which is quicker on a CPU. Its input is bytes that kernels read straight from the FIFOs."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tore_core.digests import file_digest
+from tore_core.inference.card import twin_path
+from tore_core.inference.runner import Model
+from tore_core.representations.history.age_tables import bin_ages, look_up, sample_sums
+from tore_core.representations.tore import Tore
+from tore_core.representations.tore_sums import ToreSums
+
+LEAST_PIXELS = 1 << 18  # on smaller sensors the network itself is quick enough
+RECENCY_LEVELS = 255
+
+
+class Twin(Model):
+    input_type = "uint8", np.uint8
+
+
+def twin_of(model: Model) -> Twin | None:
+    """One that was made from other weights, or for another input, is ignored."""
+    path = twin_path(model.path)
+    if not path.is_file():
+        return None
+    twin = Twin(path, model.card.task, model.threads)
+    fed = [(each.representation, each.parameters, each.offset, each.gain) for each in (model.card, twin.card)]
+    return twin if twin.card.options.get("twin_of") == file_digest(model.path) and fed[0] == fed[1] else None
+
+
+def levels(source: Any, t: int) -> np.ndarray:
+    """`(H, W, C)` bytes, of a `Tore` or a `ToreSums`."""
+    return source.levels(t) if isinstance(source, ToreSums) else _recency(source, t)
+
+
+def _recency(tore: Tore, t: int) -> np.ndarray:
+    """What the `past` network works out before its first layer: ages against the scene's pace, from 1 to 0."""
+    logs, empty = np.log(np.maximum(bin_ages(tore.tau), tore.tau_prime)), math.log(tore.tau)
+    with tore.fifo(t) as fifo:
+        count, total, squares = sample_sums(fifo, t, tore.k, np.expm1(0.35 * (empty - logs.clip(math.log(1_000)))))
+        prior = 1e-4 * max(count, 1)
+        pace = empty + 0.8 - math.log((squares + prior) / (total + prior) + 1) / 0.35
+        recency = 1 / (1 + np.exp(0.75 * (logs - pace)))
+        return look_up(fifo, t, np.rint(RECENCY_LEVELS * (recency - recency[-1])).astype(np.uint8))
