@@ -40,3 +40,13 @@ def test_each_panel_keeps_its_denoising(bar_file, denoised):
     assert 0 < signal.mean() < 1
     np.testing.assert_array_equal(shown[3].dots.colour, signal)
     np.testing.assert_array_equal(shown[4].dots.colour, signal[signal] if denoised else signal)
+
+
+@pytest.mark.parametrize("kind", ["reconstruction", "model_input"])
+def test_a_reconstruction_keeps_to_earlier_events(bar_file, kind):
+    stored = {"format": "tore-workspace", "version": 1, "inputs": [{"location": str(bar_file)}], "time": 215_000}
+    (path := bar_file.with_suffix(".tore")).write_text(json.dumps(stored | {"panels": [{"id": 1, "kind": kind}]}))
+    workspace, past = editing.checked(storage.load(path)), tc.Reconstruction(tc.open(bar_file), using="past")
+    shown = content(PanelContext(workspace, context_of(workspace, "tore").sources, workspace.panels[0]))
+    expected = past.at if kind == "reconstruction" else past.input_at
+    np.testing.assert_array_equal(shown.tensor, expected(ORIGIN + 215_000))

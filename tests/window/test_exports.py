@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QApplication
 import tore_core as tc
 from tests import oracles
 from tests.bar import ORIGIN
+from tests.window.driver import rgb
+from tore_studio.window.dialogs.previews import PreviewRow
 
 
 def test_video_for_the_marked_range(app, tmp_path):
@@ -18,6 +20,34 @@ def test_video_for_the_marked_range(app, tmp_path):
     app.settle()
     with av.open(tmp_path / "out.mp4") as video:
         assert sum(1 for _ in video.decode(video=0)) == 9
+
+
+def test_the_video_dialog_previews_each_source_and_a_click_chooses_it(app, tmp_path, bar_file):
+    app.keys("Ctrl+E")
+    assert "25 frames, lasting 833 ms, 2.67 times slower than life" in app.dialog.summary.text()
+    buttons = app.dialog.findChild(PreviewRow).buttons
+
+    def picture(name):
+        return rgb(buttons[name].icon().pixmap(buttons[name].iconSize()).toImage())
+
+    app.until(lambda: picture("frames").any())
+    assert abs(picture("frames").mean() - picture("past").mean()) > 5
+    app.click(buttons["frames"])
+    app.export(tmp_path / "out.npz")
+    app.settle()
+    with np.load(tmp_path / "out.npz") as saved:
+        expected = tc.Reconstruction(tc.open(bar_file), using="frames").at(saved["t"][3])
+        np.testing.assert_array_equal(saved["frames"][3], np.rint(255 * expected))
+
+
+def test_the_panel_names_its_source_and_scores_at_the_frames_own_time(app, bar_file):
+    app.only("reconstruction", using="past")
+    app.go(170_000)
+    mse, ssim = tc.Reconstruction(tc.open(bar_file)).compare(1)
+    assert f"from earlier events · MSE {mse:.3f} · SSIM {ssim:.2f} at frame 2" in app.content("reconstruction").caption
+    app.viewer.set_value(app.panel("reconstruction").id, "using", "frames")
+    app.settle()
+    assert app.content("reconstruction").caption == "from frames and events"
 
 
 def test_a_cancelled_export_leaves_nothing(app, tmp_path, monkeypatch):

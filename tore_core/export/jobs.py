@@ -102,6 +102,7 @@ class _Arrays(Representation):
 class VideoExport:
     spec: ModelSpec  # of the task `reconstruct`
     settings: VideoSettings = field(default_factory=VideoSettings)  # with the range
+    pose: ModelSpec | None = None  # for the skeleton; by default the shipped model, on the same events
 
     def plan(self, evaluator: Evaluator) -> tuple[np.ndarray, list[str]]:
         """The frames' times, and notes on them. No model is loaded."""
@@ -110,7 +111,8 @@ class VideoExport:
     def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress | None = None) -> list[str]:
         from tore_core.export.video import export_video
 
-        return export_video(evaluator.node(self.spec), path, self.settings, force=force, progress=progress)
+        pose = evaluator.node(self.pose) if self.pose and self.settings.skeleton else None
+        return export_video(evaluator.node(self.spec), path, self.settings, force=force, progress=progress, pose=pose)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ JOINTS = (
     "footL",
 )
 SIDES = ("centre", *("right", "left") * 6)
+SIDE_COLOURS = {"left": "#2ee6a8", "right": "#ff5ca8", "centre": "#e8ebf0"}
 BONES = (
     (0, 1),
     (0, 2),

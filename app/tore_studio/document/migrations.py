@@ -61,13 +61,19 @@ def _from_1(stored: dict[str, Any]) -> dict[str, Any]:
             return {"filters": [denoising(panel.denoiser) | {"enabled": panel.denoised}]}
         return {"before_denoising": denoised(panel.input) and not panel.denoised}
 
+    def source(fields: dict[str, Any], panel: _Panel) -> dict[str, Any]:
+        reconstructs = fields.get("kind") in ("reconstruction", "model_input")
+        return {"values": {"using": "past"} | panel.values} if reconstructs else {}
+
     shared, cameras = {"region": old.region, "masks": old.masks}, dict(enumerate(old.channels))
     return stored | {
         "inputs": [
             {"filters": chain(n)} | input | shared | {"id": n, "camera": cameras.get(n)}
             for n, input in enumerate(old.inputs)
         ],
-        "panels": [fields | filters(panel) for fields, panel in zip(old.panels, panels, strict=True)],
+        "panels": [
+            fields | filters(panel) | source(fields, panel) for fields, panel in zip(old.panels, panels, strict=True)
+        ],
         "models": old.models,
     }
 

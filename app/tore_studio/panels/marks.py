@@ -5,10 +5,9 @@ from functools import singledispatch
 import numpy as np
 
 from tore_core.inference.results import Boxes, Classes, Image, Points, Result, Skeleton
-from tore_core.inference.skeleton import BONE_SIDES, BONES, SIDES
+from tore_core.inference.skeleton import BONE_SIDES, BONES, SIDE_COLOURS, SIDES
 from tore_studio.panels.content import Overlay, Stroke
 
-SIDE_COLOURS = {"left": "#2ee6a8", "right": "#ff5ca8", "centre": "#e8ebf0"}
 SIDES_LEGEND = ((SIDE_COLOURS["left"], "left"), (SIDE_COLOURS["right"], "right"))
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from tore_core.parameters import Choice
 from tore_core.pipeline.evaluation import Evaluation
 from tore_core.pipeline.specs import ModelInputSpec, ModelSpec, Spec
+from tore_core.representations.tore_sums import LABELS
 from tore_studio.panels import reconstruction
 from tore_studio.panels.content import RUNNING, Content, Layers, Message
 from tore_studio.panels.context import PanelContext
@@ -35,15 +36,21 @@ def build(context: PanelContext, found: Evaluation) -> Content:
     if found.value is None:
         return RUNNING
     if (tensor := found.value.input) is None:
+        if getattr(found.node, "using", "") == "frames":
+            return Message(text="Reconstructing from frames runs no network.")
         return Message(text="Nothing here is worth giving to the network.")
     fed = getattr(found.node, "fed_with", found.node.card.parameters)
-    layers = tensor.reshape(-1, *tensor.shape[-2:])
+    layers = np.ascontiguousarray(tensor.reshape(-1, *tensor.shape[-2:]), np.float32)
     by_polarity = len(layers) == 2 * fed.get("k", 0)
+    labels = layer_labels(fed["k"]) if by_polarity else [str(n) for n in range(len(layers))]
+    rows = 2 if by_polarity else 1
+    if getattr(found.node, "using", "") == "events":
+        labels, rows = list(LABELS), 4
     low, high = float(layers.min()), float(layers.max())
     return Layers(
-        values=layers.reshape(2 if by_polarity else 1, -1, *layers.shape[1:]),
+        values=layers.reshape(rows, -1, *layers.shape[1:]),
         tensor=tensor,
-        labels=layer_labels(fed["k"]) if by_polarity else [str(n) for n in range(len(layers))],
+        labels=labels,
         low=low,
         high=high,
         empty=float(np.quantile(layers[-1, ::8, ::8], 0.5, method="nearest")),
@@ -63,7 +70,7 @@ KIND = Kind(
     specs,
     build,
     reconstruction.KIND.parameters,
-    (TASK, COLOURS, reconstruction.SLIDERS),
+    (TASK, reconstruction.SOURCE, COLOURS, reconstruction.SLIDERS),
     array=lambda context: ModelInputSpec(_model(context)),
     rules=reconstruction.KIND.rules,
 )

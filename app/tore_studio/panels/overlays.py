@@ -10,12 +10,12 @@ import numpy as np
 from tore_core.filters.placement import Route
 from tore_core.inference.joint_files import joints_beside
 from tore_core.inference.results import Skeleton
-from tore_core.inference.skeleton import BONES, FEET, SIDES
+from tore_core.inference.skeleton import BONES, FEET, SIDE_COLOURS, SIDES
 from tore_core.parameters import Switch
 from tore_core.pipeline.specs import JointsSpec, Spec, TrailSpec
 from tore_studio.panels.content import Overlay, Stroke
 from tore_studio.panels.context import PanelContext
-from tore_studio.panels.marks import SIDE_COLOURS, glow, marks
+from tore_studio.panels.marks import glow, marks
 
 _TRAILED = (7, 8, *FEET)
 _HEAT = "#ff40c0"

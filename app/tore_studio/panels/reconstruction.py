@@ -1,14 +1,19 @@
-"""The image that a model reconstructs from the events."""
+"""The reconstructed image."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tore_core.parameters import Switch
+from tore_core.inference.card import read_card
+from tore_core.parameters import Choice, Switch
 from tore_core.pipeline.evaluation import Evaluation
 from tore_core.pipeline.specs import ModelSpec, OfModel, Spec
 from tore_core.representations.tore import TAU, TAU_PRIME, K, Tore
-from tore_core.units import format_duration
+from tore_core.tasks.reconstruct.network import source_of
+from tore_core.tasks.reconstruct.using import USING, WORDS
 from tore_studio.panels.camera import frame_levels
 from tore_studio.panels.content import RUNNING, Content, Layers
 from tore_studio.panels.context import PanelContext
@@ -21,31 +26,51 @@ SLIDERS = Switch(
     False,
     "Give the model the sliders' K, τ and τ′ in place of those on its card. It was not trained for that.",
 )
+_SCORES: WeakKeyDictionary[Any, dict[int, tuple[float, float]]] = WeakKeyDictionary()  # of each node, by frame
+SOURCE = replace(USING, choices={name: title for name, title in USING.choices.items() if name != "events"})
 
 
 class Scored(NamedTuple):
-    input: np.ndarray
+    input: np.ndarray | None
     image: np.ndarray
     frame: int | None = None  # the camera's nearest
     scores: str = ""
 
 
 class ScoredSpec(OfModel, tag="scored", frozen=True):
-    """Scoring takes about as long as the network, so it too is done beside the frames."""
+    """The nearest frame is scored against the picture at its own time, so that too is done beside the frames."""
 
     def value(self, node: Any, t: int) -> Scored:
         result, frames = node.result(t), node.recording.frames
         if not len(frames):
             return Scored(result.input, result.values)
         index = frames.nearest(t)
-        (mse, ssim), gap = node.compare(index, result.values), abs(int(frames.t[index]) - t)
-        away = f", {format_duration(gap, 2)} away" if gap else ""
-        return Scored(result.input, result.values, index, f"MSE {mse:.3f} · SSIM {ssim:.2f} (frame {index + 1}{away})")
+        if node.using == "frames":  # it was made from that frame
+            return Scored(result.input, result.values, index)
+        known = _SCORES.setdefault(node, {})
+        if index not in known:
+            known[index] = node.compare(index, result.values if frames.t[index] == t else None)
+        mse, ssim = known[index]
+        return Scored(result.input, result.values, index, f"MSE {mse:.3f} · SSIM {ssim:.2f} at frame {index + 1}")
 
 
-def model(context: PanelContext) -> ModelSpec:
-    fed = (K, TAU, TAU_PRIME) if context.values.get("sliders") else ()
-    return context.model("reconstruct", **{each.name: context.values[each.name] for each in fed})
+def model(context: PanelContext, using: str | None = None) -> ModelSpec:
+    """From the panel's source, unless one is given. A user's own network is used for what it was made for."""
+    using = using or context.values.get("using", USING.default)
+    if using == "frames":
+        return ModelSpec("reconstruct", (context.events,), {"using": using})
+    fed = {each.name: context.values[each.name] for each in (K, TAU, TAU_PRIME) if context.values.get("sliders")}
+    chosen = {} if using == USING.default or "reconstruct" in context.workspace.models else {"using": using}
+    return context.model("reconstruct", **chosen, **fed)
+
+
+def sources(context: PanelContext) -> Choice:
+    """Those that the panel's recording and model allow, with the one that it shows as the default."""
+    own, shown = context.workspace.models.get("reconstruct"), context.values.get("using", SOURCE.default)
+    networks = [source_of(read_card(Path(own)))] if own else [name for name in SOURCE.choices if name != "frames"]
+    names = networks + ["frames"] * bool(len(context.source.recording.frames))
+    default = shown if shown in names else networks[-1]
+    return replace(SOURCE, default=default, choices={name: USING.choices[name] for name in names})
 
 
 def specs(context: PanelContext) -> list[Spec]:
@@ -65,14 +90,17 @@ def build(context: PanelContext, found: Evaluation) -> Content:
     if context.values["wipe"] and result.frame is not None:
         levels = frame_levels(node.recording, result.frame)
         camera = Layers(values=levels[None], rgb=len(levels) == 3)
-    own = node.model.path.name if "reconstruct" in context.workspace.models else ""
-    scores = result.scores or "no camera frames" * context.values["wipe"]
+    own = node.model.path.name if node.model and "reconstruct" in context.workspace.models else ""
+    scores = result.scores or "no camera frames" * (context.values["wipe"] and result.frame is None)
+    source, colour = f"from {WORDS[node.using]}", result.image.ndim == 3
+    runs = node.model and f"on {node.model.provider}{', 8-bit' * node.eight_bit}"
     return Layers(
-        values=result.image[None, None],
+        values=result.image.transpose(2, 0, 1)[None].copy() if colour else result.image[None, None],
+        rgb=colour,
         tensor=result.image,
         against=camera,
-        sides=("from events", "camera"),
-        caption=" · ".join(filter(None, [own, fed_words(node.fed_with), scores, f"on {node.model.provider}"])),
+        sides=(source, "camera"),
+        caption=" · ".join(filter(None, [source, own, scores, fed_words(node.fed_with), runs])),
         caveat="outside its training" * node.outside_training,
     )
 
@@ -80,11 +108,12 @@ def build(context: PanelContext, found: Evaluation) -> Content:
 KIND = Kind(
     "reconstruction",
     "Reconstruction",
-    "The scene's brightness, reconstructed from events alone.",
+    "The scene's brightness, reconstructed from events, with or without the camera's frames.",
     specs,
     build,
     (K, TAU, TAU_PRIME),
-    (COLOURS, WIPE, SLIDERS),
+    (SOURCE, COLOURS, WIPE, SLIDERS),
     array=model,
     rules=Tore.check,
+    quick=SOURCE,
 )

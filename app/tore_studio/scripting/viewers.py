@@ -11,7 +11,7 @@ import numpy as np
 from tore_core.atomic import atomic_output
 from tore_core.errors import ParameterError
 from tore_core.export.jobs import RecordingExport, TensorExport, VideoExport
-from tore_core.export.video_plan import VIDEO_PARAMETERS, VideoSettings
+from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings
 from tore_core.parameters import Integer, check_time, find, resolve
 from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import FilterSpec, enabled
@@ -269,14 +269,17 @@ class Viewer:
         end: int | None = None,
         *,
         panel: Which = None,
+        using: str | None = None,
         force: bool = False,
         **settings: Any,
     ) -> list[str]:
         """Video reconstructed from a panel's events, with the settings of `tore reconstruct`. Returns any notes."""
         context = self._context("reconstruction" if panel is None and "reconstruction" in self.panels else panel or 0)
         start, end = _marked(context, start, end)
-        video = VideoSettings(**resolve(VIDEO_PARAMETERS, settings), start=start, end=end)
-        return self._export(VideoExport(reconstruction.model(context), video), path, force)
+        video = VideoSettings(**resolve(VIDEO_PARAMETERS, {"rate": AUTO} | settings), start=start, end=end)
+        source = resolve((reconstruction.sources(context),), {"using": using} if using else {})["using"]
+        export = VideoExport(reconstruction.model(context, source), video, context.model("pose"))
+        return self._export(export, path, force)
 
     def export_recording(
         self, path: File, start: int | None = None, end: int | None = None, *, panel: int | str = 0, force: bool = False

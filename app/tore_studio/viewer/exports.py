@@ -11,7 +11,7 @@ from tore_core.errors import ToreError
 from tore_core.export.jobs import RecordingExport, StreamsExport, TensorExport, VideoExport
 from tore_core.export.moments import STEP
 from tore_core.export.tensors import DTYPE
-from tore_core.export.video_plan import VIDEO_PARAMETERS, VideoSettings
+from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings, suited_rate, summary
 from tore_core.export.video_writers import VIDEO_FORMATS, check_video_output
 from tore_core.formats import writing
 from tore_core.parameters import Choice, Duration, Integer, Parameter, Switch
@@ -64,6 +64,15 @@ Size = Callable[[int | None], tuple[int, int | None]]  # in points, of the one p
 
 
 @dataclass(frozen=True)
+class Previews:
+    """A picture for each choice of one setting."""
+
+    choice: Choice
+    depends_on: Sequence[str]  # the other settings that change them
+    picture: Callable[[Values], Any]  # grey or RGB, from 0 to 1; any thread may call it
+
+
+@dataclass(frozen=True)
 class Export:
     what: str
     parameters: Sequence[Parameter]
@@ -72,6 +81,7 @@ class Export:
     describe: Callable[[Values], str] = lambda _: ""
     values: Values = field(default_factory=dict)  # in place of the defaults
     check: Callable[..., None] = check_output
+    previews: Previews | None = None
 
 
 def figure(viewer: ViewerModel, size: Size, what: str = "all") -> Export:
@@ -111,20 +121,30 @@ def clip(viewer: ViewerModel, size: Size, speed: float) -> Export:
 
 def video(viewer: ViewerModel) -> Export:
     context = _context(viewer, viewer.panel_where(lambda each: each.kind == "reconstruction"))
+    recording, source = context.source.recording, reconstruction.sources(context)
 
     def export(values: Values) -> VideoExport:
         settings = VideoSettings(**{each.name: values[each.name] for each in VIDEO_PARAMETERS}, **_range(context))
-        return VideoExport(reconstruction.model(_denoised(context, values)), settings)
+        seen = _denoised(context, values)
+        return VideoExport(reconstruction.model(seen, values["using"]), settings, seen.model("pose"))
 
     def describe(values: Values) -> str:
-        times, notes = export(values | {"denoised": False}).plan(viewer.evaluator)
-        return " ".join([f"{_range_words(viewer)}: {len(times):,} frames.", *notes])
+        planned = export(values | {"denoised": False})
+        times, notes = planned.plan(viewer.evaluator)
+        return " ".join([f"{_range_words(viewer)}: {summary(times, planned.settings)}.", *notes])
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)
 
-    parameters, values = (*VIDEO_PARAMETERS, DENOISED), {"denoised": chains.denoises(context.events.filters)}
-    return Export("reconstructed video", parameters, VIDEO_FORMATS, plan, describe, values, check_video_output)
+    evaluator, (first, last) = viewer.evaluator, (context.zero + time for time in viewer.marked)
+    t = context.t if first < context.t < last else (first + last) // 2
+    previews = Previews(source, ("denoised",), lambda values: evaluator.node(export(values).spec).at(t))
+    rate = suited_rate(recording, VideoSettings(**_range(context)))
+    parameters = source, *VIDEO_PARAMETERS, DENOISED
+    values = {"denoised": chains.denoises(context.events.filters), "rate": rate, "upscale": AUTO}
+    return Export(
+        "reconstructed video", parameters, VIDEO_FORMATS, plan, describe, values, check_video_output, previews
+    )
 
 
 def tensors(viewer: ViewerModel) -> Export:

@@ -41,6 +41,7 @@ class ViewerModel(QObject):
     told = Signal(str)
     failed = Signal(object)  # an exception that is no fault of the input
     job_started = Signal(Job)
+    closing = Signal()
 
     def __init__(self, workspace: Workspace, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -204,6 +205,7 @@ class ViewerModel(QObject):
         told.emit(" ".join([str(recorder), f"It is in {recorder.path.parent}.", *recorder.notes]))
 
     def close(self) -> None:
+        self.closing.emit()
         for job in self.jobs:
             job.blockSignals(True)
             job.cancel()

@@ -66,7 +66,8 @@ class PanelActions:
             posing = panel.kind == "pose3d" or any(values.get(name) for name in ("skeleton", "trails", "heat_maps"))
             task = "pose" if posing else "classify" if values.get("classes") else "reconstruct"
             fields = {name: getattr(panel, name) for name in ("filters", "before_denoising", "shift", "linked")}
-            shared = {name: values[name] for name in ("k", "tau", "tau_prime", "sliders") if "sliders" in values}
+            names = "k", "tau", "tau_prime", "sliders", "using"
+            shared = {name: values[name] for name in names if "sliders" in values}
             self.add("model_input", shared | {"task": task}, **fields)
 
     def copy_code(self, python: bool) -> None:

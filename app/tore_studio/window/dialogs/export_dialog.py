@@ -12,6 +12,7 @@ from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Menu, Settings
 from tore_studio.window.controls.widgets import button, label, row, with_properties
 from tore_studio.window.dialogs.base import Dialog, choose_output
+from tore_studio.window.dialogs.previews import PreviewRow
 
 
 class ExportDialog(Dialog):
@@ -27,7 +28,10 @@ class ExportDialog(Dialog):
         path = with_properties(QLineEdit(str(next(name for name in names if not name.exists()))), accessibleName="File")
         browse = button("Browse…", lambda: choose_output(self, f"Export {what}", self._path(), kinds, self._browsed))
         body = form, summary, row(label("Format"), kind, 1), row(path, 1, browse), replace
-        super().__init__(parent, f"Export {what}", *body, verb="Export", act=self._start)
+        previews = [PreviewRow(viewer, export.previews, form)] if export.previews else []
+        super().__init__(parent, f"Export {what}", *previews, *body, verb="Export", act=self._start)
+        for each in previews:
+            self.finished.connect(each.stop)
         self.setMinimumWidth(520)
         self.viewer, self.form, self.summary, self.path, self.replace = viewer, form, summary, path, replace
         self._kind, self._export = kind, export
