@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 
 import tore_core as tc
-from tests import rigs
+from tests import footage, rigs
 from tests.formats import samples
 from tests.tasks import people
 from tore_core.formats.writing import write
@@ -39,6 +39,7 @@ def make_files(folder):
     write(recording(0.1, label=np.arange(3000) % 2), at("held-out/a.npz"))
     assert main(["reconstruct", str(at("davis.aedat4")), "--rate", "1x", "-o", str(at("source.mp4"))]) == 0
     at("source.mp4").rename(at("clip.mp4"))
+    footage.write_images(at("images"), footage.numbered(3))
 
     rigs.write_rig(at("stereo.aedat4"))
     rigs.write_dhp19(at("dhp19.mat"))

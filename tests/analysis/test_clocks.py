@@ -5,7 +5,7 @@ import pytest
 
 import tore_core as tc
 from tests.rigs import activity, view
-from tore_core.analysis.clocks import by_rates
+from tore_core.recording import rate_matching
 from tore_core.recording.alignment import AmbiguousAlignmentError, default_alignment
 
 UNIX = 1_700_000_000_000_000
@@ -70,7 +70,7 @@ def test_rates_read_a_bounded_number_of_times_from_an_hour_of_a_billion_events()
     other = Counted(UNIX)
     other.__class__ = type("Later", (Counted,), {"start": UNIX + 77_777_777})
     assert total[-1] > 0.9e9 and abs(tc.align(Counted(0), other, "rates").offset - UNIX) < 300
-    assert sum(asked) < 12 * by_rates.MOST_BINS
+    assert sum(asked) < 12 * rate_matching.MOST_BINS
 
 
 @pytest.mark.parametrize("kept", [slice(None), slice(3, None), slice(40, 70), np.arange(100) % 7 > 0])

@@ -18,6 +18,7 @@ from tore_studio.cli.main import main
 
 PLACES = [undistorted(grid(), K[n], D[n]) for n in (0, 1)]
 CROP = "crop", {"left": 30, "top": 10, "width": 150, "height": 120}
+NEED_A_FILE = "undistort", "frames"
 
 
 def assert_moved_to(recording, places, sources=True):
@@ -80,7 +81,7 @@ def test_frames_follow_the_geometry_before_it(calib):
     np.testing.assert_allclose(before.frames[0].astype(int), after.frames[0], atol=4)
 
 
-@pytest.mark.parametrize("name", [name for name, kind in FILTERS.items() if not kind.slow and name != "undistort"])
+@pytest.mark.parametrize("name", [name for name, kind in FILTERS.items() if not kind.slow and name not in NEED_A_FILE])
 def test_every_filter_tells_where_it_puts_a_pixel(name):
     result = tc.filter(tc.filter(every_pixel(), CROP[0], **CROP[1]), name)
     events = result.events()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tore_core.errors import ParameterError
+from tore_core.filters.attach.filter import FramesFilter
 from tore_core.filters.base import Filter
 from tore_core.filters.crop import CropFilter
 from tore_core.filters.custom import CustomFiltered, accept
@@ -29,6 +30,7 @@ BUILT_IN: Mapping[str, Filter] = {
         DownsampleFilter(),
         MaskFilter(),
         PolarityFilter(),
+        FramesFilter(),
         FlickerFilter(),
         *map(DenoiseFilter, METHODS),
     )

@@ -11,9 +11,11 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from tore_core.digests import file_digest
+from tore_core.digests import fingerprint
 from tore_core.errors import ParameterError
 from tore_core.filters import table as filters
+from tore_core.filters.attach.filter import FramesFilter
+from tore_core.formats.footage.places import companions
 from tore_core.inference.card import model_files
 from tore_core.parameters import File
 from tore_core.recording.reach import Reach
@@ -57,7 +59,7 @@ class Spec(Struct, frozen=True, eq=False, dict=True, omit_defaults=True, tag_fie
 
     @cached_property
     def key(self) -> bytes:
-        return msgspec.json.encode([self, [file_digest(path) for path in self.all_files()]], order="sorted")
+        return msgspec.json.encode([self, [fingerprint(path) for path in self.all_files()]], order="sorted")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Spec) and self.key == other.key
@@ -124,7 +126,7 @@ class EventsSpec(Spec, tag="events", frozen=True):
         yield self, 0
 
     def all_files(self) -> list[Path]:
-        return [path for each in self.filters for path in _with_companions(each.files)]
+        return [path for each in self.filters for path in _files_of(each)]
 
 
 class OfEvents(Spec, frozen=True):
@@ -311,6 +313,11 @@ def from_json(text: str) -> Spec:
         return msgspec.json.decode(text, type=ArraySpec | DifferenceSpec)
     except (msgspec.DecodeError, RecursionError) as error:
         raise ParameterError(f"That is not the description of an array ({error}): copy it again.") from error
+
+
+def _files_of(spec: FilterSpec) -> list[Path]:
+    attached = spec.files.get("file") if spec.name == FramesFilter.name else None
+    return _with_companions(spec.files) + (companions(Path(attached)) if attached else [])
 
 
 def _with_companions(files: Mapping[str, str]) -> list[Path]:

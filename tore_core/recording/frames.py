@@ -19,6 +19,7 @@ class Frames:
     images: Sequence[np.ndarray] | np.ndarray = ()
     t: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))  # middle of each exposure, µs, ascending
     exposure: np.ndarray | None = None  # µs, where the file states it
+    key: str = ""  # sets attached frames apart from the others that share their recording's cache
 
     def __post_init__(self) -> None:
         t = np.asarray(self.t).view()

@@ -11,6 +11,7 @@ import av
 import numpy as np
 
 from tore_core.errors import ParameterError, ReadError, WriteError
+from tore_core.formats.footage.video_index import open_container
 from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.frames import Frames
 from tore_core.recording.recording import MAX_PIXELS, MAX_SIDE, Recording
@@ -73,8 +74,7 @@ def _frames(path: Path, size: tuple[int, int] | None, notes: list[str]) -> Gener
         raise ReadError(f"There is no video at {path}: check the name.")
     count, t = 0, -1
     try:
-        # Opened here, and with no protocols, so that neither a name nor a playlist can lead FFmpeg anywhere else.
-        with path.open("rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
+        with path.open("rb") as file, open_container(file) as container:
             stream = container.streams.video[0]
             period, length = round(1e6 / (stream.guessed_rate or 25)), path.stat().st_size
             for count, frame in enumerate(container.decode(stream), 1):

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from tore_core.analysis.clocks.by_rates import match_rates
 from tore_core.analysis.clocks.by_triggers import match_triggers
 from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, check_time
 from tore_core.recording.alignment import Alignment, AlignmentError, AmbiguousAlignmentError
+from tore_core.recording.rate_matching import match_rates
 from tore_core.recording.recording import Recording, check_recording
 
 BY = Choice(

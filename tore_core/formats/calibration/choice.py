@@ -35,7 +35,7 @@ def choose(
 ) -> Chosen:
     """`wanted` is a name, a number or a side. Without it, the recording's size and names decide."""
     sizes, source = sizes_of(recording), recording.source
-    offered = _named(cameras, wanted, owner) if wanted else [n for n in range(len(cameras)) if n not in taken]
+    offered = named(cameras, wanted, owner) if wanted else [n for n in range(len(cameras)) if n not in taken]
     fitting = [
         [n for n in offered if cameras[n].size == size or (not stage and _may_have(cameras[n], size))]
         for stage, size in enumerate(sizes)
@@ -63,7 +63,7 @@ def rectified(cameras: Sequence[Camera], chosen: Chosen, owner: str, partner: st
     camera = chosen.camera
     if not isinstance(camera, Calibration) or (camera.rectification and not partner):
         return camera
-    offered = _named(cameras, partner, owner) if partner else range(len(cameras))
+    offered = named(cameras, partner, owner) if partner else range(len(cameras))
     others = [n for n in offered if n != chosen.number and cameras[n].size == camera.size]
     others = [n for n in others if cameras[n].kind == camera.kind] or others
     if len(others) > 1:
@@ -100,7 +100,7 @@ def _preferences(source: Source) -> list[Callable[[Camera], object]]:
     ]
 
 
-def _named(cameras: Sequence[Camera], wanted: str, owner: str) -> list[int]:
+def named(cameras: Sequence[Camera], wanted: str, owner: str) -> list[int]:
     word = wanted.lower()
     found = [n for n, each in enumerate(cameras) if word in (each.name.lower(), each.topic.lower())]
     found = found or [n for n, each in enumerate(cameras) if word in (str(n), each.side)]

@@ -53,8 +53,8 @@ class FromFrames:
         if self.exposure is not None:
             self.exposures = np.full(len(frames), self.exposure)
         self.shape = (recording.height, recording.width, *frames.images[0].shape[2:])
-        self._fits = cache.get("responses to frames", lambda: Cache(most=64))
-        self._images = cache.get("work on frames", lambda: Cache(most=8))
+        self._fits = cache.get(("responses to frames", frames.key), lambda: Cache(most=64))
+        self._images = cache.get(("work on frames", frames.key), lambda: Cache(most=8))
 
     @property
     def reach(self) -> Reach:

@@ -21,6 +21,14 @@ _NOTABLE = 3.0
 _START_UP = 100_000  # µs in which a sensor may fire a burst that has nothing to do with the scene
 
 
+class Curve(NamedTuple):
+    """Anything that mounts up over `[start, end)`, as events do."""
+
+    start: int
+    end: int
+    total: Callable[[np.ndarray], np.ndarray]  # up to each of these times
+
+
 class _Match(NamedTuple):
     offset: float
     width: int  # of a bin
@@ -34,11 +42,22 @@ class _Match(NamedTuple):
 
 
 def match_rates(first: Recording, other: Recording, progress: Callable[[float], object]) -> Alignment:
-    """The scene's changes may be quick or slow, so several widths of bin are tried."""
+    names = f"{full_name(first.source)} and {full_name(other.source)}"
+    return match_curves(curve_of(first), curve_of(other), names, progress)
+
+
+def curve_of(recording: Recording) -> Curve:
+    return Curve(recording.start, recording.end, recording.positions_at)
+
+
+def match_curves(
+    first: Curve, other: Curve, names: str, progress: Callable[[float], object], finest: int = _FINEST
+) -> Alignment:
+    """The scene's changes may be quick or slow, so several widths of bin are tried, from `finest` µs up."""
+    finest = max(finest, _FINEST)
     starts = [each.start + min(_START_UP, (each.end - each.start) // 50) for each in (first, other)]
     lengths = [each.end - start for each, start in zip((first, other), starts, strict=True)]
-    width = max(_FINEST, -(-max(lengths) // MOST_BINS))
-    names = f"{full_name(first.source)} and {full_name(other.source)}"
+    width = max(finest, -(-max(lengths) // MOST_BINS))
     if min(lengths) < _FEWEST_BINS * width:
         raise AlignmentError(f"One of {names} is too short to match their event rates: align by triggers, or by hand.")
     a = _counts(first, starts[0], width, lengths[0] // width)
@@ -63,15 +82,15 @@ def match_rates(first: Recording, other: Recording, progress: Callable[[float], 
             "triggers, or by hand."
         )
     offset, width = best.offset, best.width
-    while width >= 4 * _FINEST and (finer := _refined(first, other, round(offset), width // 4)) is not None:
+    while width >= 4 * finest and (finer := _refined(first, other, round(offset), width // 4)) is not None:
         progress(0.9)
         offset, width = finer, width // 4
     evidence = f"correlation {best.correlation:.2f} in bins of {format_duration(best.width, 2)}"
     return Alignment(round(offset), "rates", round(best.confidence, 3), evidence)
 
 
-def _counts(recording: Recording, start: int, width: int, bins: int) -> np.ndarray:
-    return np.diff(recording.positions_at(start + width * np.arange(bins + 1)))
+def _counts(curve: Curve, start: int, width: int, bins: int) -> np.ndarray:
+    return np.diff(curve.total(start + width * np.arange(bins + 1)))
 
 
 def _halved(counts: np.ndarray) -> np.ndarray:
@@ -116,7 +135,7 @@ def _match(a: np.ndarray, b: np.ndarray, width: int, apart: int) -> _Match:
     return _Match(float(offset), width, float(correlation[peak]), float(significance[peak]), rivals.max(initial=0))
 
 
-def _refined(first: Recording, other: Recording, offset: int, width: int) -> float | None:
+def _refined(first: Curve, other: Curve, offset: int, width: int) -> float | None:
     """With narrower bins, near `offset` and in the middle of the overlap. None if they show nothing more."""
     start, end = max(first.start, other.start - offset), min(first.end, other.end - offset)
     bins = min((end - start) // width, MOST_BINS)

@@ -1,0 +1,1 @@
+"""Gives a recording the pictures of a separate camera as its frames."""
