@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from tore_core.filters.attach.filter import FramesFilter
 from tore_core.filters.denoise.filter import MODEL
 from tore_core.filters.denoise.methods import METHOD, METHODS, THRESHOLD
 from tore_core.filters.table import find
@@ -63,6 +64,11 @@ def tuned(spec: FilterSpec, **values: Any) -> FilterSpec:
 
 def crop_to(box: Box) -> FilterSpec:
     return FilterSpec.of("crop", dict(zip(("left", "top", "width", "height"), box, strict=True)))
+
+
+def attaching(chain: Chain) -> FilterSpec | None:
+    """The filter that its frames come from, if they are not the recording's own."""
+    return next((each for each in reversed(enabled(chain)) if each.name == FramesFilter.name), None)
 
 
 def moved_to(panel: Panel, input: Input) -> Panel:
@@ -153,7 +159,10 @@ def with_network(workspace: Workspace, path: str | None) -> Workspace:
 
 def in_words(workspace: Workspace, panel: Panel) -> str:
     """For a title. Nothing, where neither the panel nor its recording has a filter."""
-    chain, usual = applied(workspace, panel), applied(workspace, Panel(0, "", input=panel.input))
+    chain, usual = (
+        tuple(spec for spec in applied(workspace, each) if spec.name != FramesFilter.name)
+        for each in (panel, Panel(0, "", input=panel.input))
+    )
     if panel.before_denoising and denoises(chain_of(workspace, panel)):
         return "before denoising"
     if not chain:

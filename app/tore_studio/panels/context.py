@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 from tore_core.errors import ToreError
+from tore_core.filters.attach.filter import FramesFilter
+from tore_core.filters.attach.settings import FILE, IN_TIME
 from tore_core.filters.placement import Placement
 from tore_core.filters.table import BUILT_IN, apply_filter
 from tore_core.inference.results import Result
@@ -17,6 +19,8 @@ from tore_studio.document.workspace import Box, Chain, Input, Panel, Workspace
 
 if TYPE_CHECKING:
     from tore_core.live.stream import Stream
+
+_UNMOVING = {FramesFilter.name, *(name for name, kind in BUILT_IN.items() if kind.slow)}
 
 
 class Annotation(Protocol):
@@ -40,7 +44,7 @@ class OpenInput:
 
     def placement(self, chain: Chain) -> Placement:
         """Quick, and for any thread. It ends before a filter that cannot be applied."""
-        moving = tuple(each for each in enabled(chain) if not (each.name in BUILT_IN and BUILT_IN[each.name].slow))
+        moving = tuple(each for each in enabled(chain) if each.name not in _UNMOVING)
         sensor = Placement((self.recording.width, self.recording.height))
 
         def follow() -> Placement:
@@ -107,6 +111,18 @@ class PanelContext:
     def scored(self) -> EventsSpec:
         """Its events or, where it colours them by noise, the denoised ones."""
         return self.denoised if self.values.get("colour_by") == "noise" else self.events
+
+    @property
+    def has_frames(self) -> bool:
+        return bool(len(self.source.recording.frames) or chains.attaching(self.chain))
+
+    @property
+    def framed(self) -> Recording:
+        """Its recording with no filter but that which attaches frames: it is for their times alone."""
+        if (spec := chains.attaching(self.chain)) is None:
+            return self.source.recording
+        timing = {each.name: spec.keywords.get(each.name, each.default) for each in (FILE, *IN_TIME)}
+        return apply_filter(self.source.recording, spec.name, **timing)
 
     @property
     def placement(self) -> Placement:

@@ -37,7 +37,7 @@ def specs(context: PanelContext) -> list[Spec]:
 def array(context: PanelContext) -> Spec:
     """The events or, with them hidden, what lies under them."""
     under = context.values["backdrop"] if context.values["colour_by"] == "hidden" else "none"
-    if under == "frame" and len(context.source.recording.frames):
+    if under == "frame" and context.has_frames:
         return FrameSpec(context.events)
     return reconstruction.model(context) if under == "reconstruction" else specs(context)[0]
 

@@ -1,11 +1,13 @@
 """Moves the time while playing, one step for each frame shown."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tore_core.analysis.overview import busiest_moment
+from tore_core.errors import ToreError
 from tore_studio.document.workspace import Bookmark
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.playback import SPEEDS, Playback
@@ -69,7 +71,8 @@ class Player(QObject):
         """To the camera's next or previous frame."""
         viewer = self.viewer
         if viewer.sources:
-            self._to_neighbour(direction, (viewer.source.recording.frames.t - viewer.context().zero).tolist())
+            with suppress(ToreError):  # the panels say why frames cannot be attached
+                self._to_neighbour(direction, (viewer.context().framed.frames.t - viewer.context().zero).tolist())
 
     def step_bookmark(self, direction: int) -> None:
         self._to_neighbour(direction, [bookmark.time for bookmark in self.viewer.workspace.bookmarks])

@@ -182,11 +182,11 @@ def as_strip(workspace: Workspace, sources: Sources) -> Workspace:
     lead = leading(workspace, sources)
     if workspace.is_rig:
         raise ParameterError("A strip shows one camera: name one stream.")
-    frames = lead.source.recording.frames.t
+    frames = (framed := lead.framed).frames.t
     if len(frames) < 2:
         raise ParameterError("A strip runs between two camera frames, and this recording has fewer: use --view.")
     index = min(max(int(frames.searchsorted(lead.t, "right")) - 1, 0), len(frames) - 2)
-    times, _ = plan_video(lead.source.recording, VideoSettings(start=frames[index], end=frames[index + 1] + 1))
+    times, _ = plan_video(framed, VideoSettings(start=frames[index], end=frames[index + 1] + 1))
     panels = (
         replace(panel, shift=shift, label=f"+{format_duration(shift, 3)}" if shift else f"frame {index + 1}")
         for panel, shift in zip(workspace.panels, (times - times[0]).tolist(), strict=False)

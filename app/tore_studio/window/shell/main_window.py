@@ -26,6 +26,7 @@ from tore_studio.window.controls import style
 from tore_studio.window.controls.widgets import column, tint_icons, with_properties
 from tore_studio.window.dialogs import files as file_dialogs
 from tore_studio.window.dialogs import help, unsaved
+from tore_studio.window.dialogs.attach import ask_frames
 from tore_studio.window.dialogs.base import choose_file, choose_output
 from tore_studio.window.dialogs.exports import Exports
 from tore_studio.window.shell import menus
@@ -125,6 +126,9 @@ class MainWindow(QMainWindow):
     def choose_recording(self, then: Callable[[Path], object]) -> None:
         each = {format.title: format.extensions for format in FORMATS} | {"Workspaces": (storage.SUFFIX,)}
         self.choose("Open", {"Recordings and workspaces": sum(each.values(), ())} | each, then)
+
+    def attach_frames(self) -> None:
+        ask_frames(self, self.viewer, self._folder)
 
     def close_recording(self) -> None:
         if self.viewer.sources:

@@ -124,6 +124,7 @@ def _file(window: Any) -> list[Entry]:
         ("&Open…", "Ctrl+O", partial(window.choose_recording, lambda path: opener.open([str(path)]))),
         recent,
         ("Open &beside…", "Ctrl+Shift+O", partial(window.choose_recording, lambda path: opener.open_beside(str(path)))),
+        ("&Attach frames…", "Ctrl+Shift+A", window.attach_frames),
         ("&Connect to a stream…", "Ctrl+K", partial(ask_stream, window, window.viewer, opener)),
         ("Open the &demo", "", partial(opener.open, [DEMO])),
         ("Close the selected panel's recording", "", window.close_recording),

@@ -11,6 +11,8 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from tore_core.errors import ToreError
+from tore_core.filters.attach.filter import FramesFilter
+from tore_core.filters.attach.settings import OFFSET
 from tore_core.filters.denoise.methods import METHODS, THRESHOLD
 from tore_core.filters.table import FILTERS, find
 from tore_core.parameters import Integer, Parameter
@@ -20,6 +22,7 @@ from tore_studio.viewer.chain_editor import CROP, HOT, MASK, ChainEditor, Report
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Form
 from tore_studio.window.controls.widgets import ElidedLabel, button, column, label, menu_text, row, tip, tool
+from tore_studio.window.dialogs.attach import ask_frames
 from tore_studio.window.dialogs.base import choose_file, choose_output
 from tore_studio.window.sidebar.filter_list import FilterList
 from tore_studio.window.sidebar.score_histogram import ScoreHistogram
@@ -55,6 +58,7 @@ class FiltersTab(QWidget):
             "Save this chain, for other recordings and for --filters", self._save, "content-save-outline"
         )
         self.drawing, self.hot = button("Draw", self._toggle_drawing), button("Save hot pixels…", self._save_hot)
+        self.aligning = button("Align…", lambda: ask_frames(self.window(), viewer, folder, self.selected))
         self.drawing.setCheckable(True)
         self.resetting = button("Reset", lambda: viewer.attempt(self.editor.reset, self.selected))
         self._body = column(
@@ -62,7 +66,7 @@ class FiltersTab(QWidget):
             self.list,
             self.histogram,
             self.form,
-            row(self.drawing, self.hot, 0, self.resetting, spacing=4),
+            row(self.drawing, self.hot, self.aligning, 0, self.resetting, spacing=4),
             self.help,
             0,
             margins=(10, 6, 10, 4),
@@ -84,6 +88,9 @@ class FiltersTab(QWidget):
         self.viewer.draw_for(None)
 
     def add(self, name: str) -> None:
+        if name == FramesFilter.name:
+            ask_frames(self.window(), self.viewer, self._folder)
+            return
         self.editor.add(name)
         self.select(len(self.editor.chain) - 1)
         if name == MASK and (sketch := self.editor.sketch(self.selected)) and not sketch.areas:
@@ -135,8 +142,9 @@ class FiltersTab(QWidget):
         self._show_form(self._parameters(name) if chain else ())
         self.list.setVisible(bool(chain))
         self.form.setVisible(bool(self.form.parameters))
-        self.resetting.setVisible(bool(self.form.parameters))
+        self.resetting.setVisible(bool(self.form.parameters) and name != FramesFilter.name)
         self.histogram.setVisible(name in METHODS)
+        self.aligning.setVisible(name == FramesFilter.name)
         self.hot.setVisible(name in (MASK, HOT))
         self.drawing.setVisible(bool(chain) and self.editor.sketch(self.selected) is not None)
         self.drawing.setChecked(viewer.sketch is not None)
@@ -151,8 +159,8 @@ class FiltersTab(QWidget):
         self.help.setText(_DRAWING[name == CROP] if viewer.sketch else words[:1].upper() + words[1:] + progress)
 
     def _parameters(self, name: str) -> tuple[Parameter, ...]:
-        """A crop's sliders end where the sensor does."""
-        declared = find(name).parameters
+        """A crop's sliders end where the sensor does. Attached frames have the rest of theirs in a dialog."""
+        declared = (OFFSET,) if name == FramesFilter.name else find(name).parameters
         if name != CROP:
             return declared
         width, height = self.editor.placement(self.selected).size
@@ -161,7 +169,7 @@ class FiltersTab(QWidget):
 
     def _show_form(self, parameters: tuple[Parameter, ...]) -> None:
         if self.form.parameters != parameters:  # only then, so that a dragged slider lives on
-            old, self.form = self.form, Form(parameters)
+            old, self.form = self.form, Form(parameters, sliders=parameters != (OFFSET,))  # an offset has no range
             self.form.folder = self._folder
             self.form.align_labels(_LABEL_WIDTH)
             self.form.edited.connect(self._tune)

@@ -63,6 +63,7 @@ class Transport(QWidget):
         viewer.sources_changed.connect(self._follow)
         viewer.selected.connect(self._follow)
         viewer.changed.connect(self._show_length)
+        viewer.changed.connect(self._allow_frames)
         viewer.moved.connect(self._show_time)
         self._follow()
 
@@ -78,9 +79,12 @@ class Transport(QWidget):
         self.speed.show_value(playback.speed)
         self.step.show_value(self.player.step_length)
         self._show_length()
-        for each in self._frames:
-            each.setEnabled(bool(viewer.sources) and len(viewer.source.recording.frames) > 0)
+        self._allow_frames()
         self._show_time()
+
+    def _allow_frames(self) -> None:
+        for each in self._frames:
+            each.setEnabled(bool(self.viewer.sources) and self.viewer.context().has_frames)
 
     def _show_length(self) -> None:
         known = self.viewer.sources and not self.player.playback.live
