@@ -35,6 +35,12 @@ def test_rates_of_other_scenes_are_refused(pace):
             tc.align(view(activity(seed, 4, pace), 0), view(activity(seed + 50, 4, pace), 0, seed=1))
 
 
+def test_a_weak_match_that_stands_out_is_taken_with_little_confidence():
+    scene = activity(7, 20, pace=4)
+    found = tc.align(view(scene, 0, gain=0.7), view(scene, 54_321, 3_000_000, gain=0.7, seed=1))
+    assert abs(found.offset - 54_321) < 500 and found.confidence < 0.5
+
+
 def test_rates_that_repeat_or_stay_level_are_refused():
     lamp = 1 + np.sin(np.arange(8000) * 2 * np.pi / 130) ** 8 * 5
     with pytest.raises(AmbiguousAlignmentError, match="repeat"):

@@ -18,6 +18,7 @@ _FEWEST_BINS = 48
 _TREND = 33  # bins over which the rate's slow part is taken out
 _SIGNIFICANT = 5.5  # standard deviations; every offset at several widths of bin is tried
 _NOTABLE = 3.0
+_BEYOND_DOUBT = 10.0
 _START_UP = 100_000  # µs in which a sensor may fire a burst that has nothing to do with the scene
 
 
@@ -39,6 +40,11 @@ class _Match(NamedTuple):
     @property
     def confidence(self) -> float:
         return math.sqrt(max(self.correlation**2 - self.rival**2, 0))
+
+    @property
+    def stands_out(self) -> bool:
+        """Counting noise keeps the correlation of sparse recordings low, even where they clearly match."""
+        return self.significance >= _BEYOND_DOUBT and self.correlation >= max(2 * self.rival, 0.2)
 
 
 def match_rates(first: Recording, other: Recording, progress: Callable[[float], object]) -> Alignment:
@@ -68,13 +74,14 @@ def match_curves(
         progress(0.6)
         matches.append(_match(a, b, width, starts[1] - starts[0]))
         a, b, width = _halved(a), _halved(b), 2 * width
-    matches = [each for each in matches if each.significance >= _SIGNIFICANT and each.correlation >= LEAST_CONFIDENCE]
+    strong = [each for each in matches if each.significance >= _SIGNIFICANT and each.correlation >= LEAST_CONFIDENCE]
+    matches = strong or [each for each in matches if each.stands_out]
     if not matches:
         raise AlignmentError(
             f"The event rates of {names} match at no offset: check that they show one scene at one time, or align by "
             "triggers or by hand."
         )
-    sure = [each for each in matches if each.confidence >= LEAST_CONFIDENCE]
+    sure = [each for each in matches if each.confidence >= LEAST_CONFIDENCE or each.stands_out]
     best = max(sure or matches, key=lambda each: each.significance)
     if not sure or any(abs(each.offset - best.offset) > 4 * max(each.width, best.width) for each in sure):
         raise AmbiguousAlignmentError(
