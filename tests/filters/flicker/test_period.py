@@ -27,6 +27,15 @@ def test_the_stronger_of_two_lights_is_first():
     assert [each.hz for each in found_in(recording)] == pytest.approx([260, 100], rel=0.001)
 
 
+@pytest.mark.parametrize("hz", [20, 100, 900])
+def test_a_small_light_in_a_busy_scene(hz):
+    busy = noise(100, 0.6)
+    busy = busy[(abs(busy[:, 1:3] - 21) > 3).any(1)]
+    busy[:, 3] = np.random.default_rng(0).integers(0, 2, 3000)[busy[:, 0] // 200]
+    (found,) = found_in(mixed(lamp(hz, 0.6, (20, 20, 2, 2), burst=1), busy)[0])
+    assert found.hz == pytest.approx(hz, rel=0.01) and {found.x, found.y} <= {20, 21}
+
+
 def test_a_coarse_clock_is_no_light():
     rows = noise(30)
     rows[:, 0] -= rows[:, 0] % 10_000

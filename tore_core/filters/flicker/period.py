@@ -4,12 +4,12 @@ A line in the spectrum is not enough. A coarse clock, a sensor's scanning, a DAV
 make lines, so each is checked against what the pixels do.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
 
-from tore_core.filters.flicker.settings import LOWEST
+from tore_core.filters.flicker.settings import HIGHEST, LOWEST
 from tore_core.filters.flicker.spectrum import BIN, Spectrum, add_to_signal, new_signal, spectrum_of
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
@@ -23,6 +23,8 @@ _LINES = 4
 _AGREEING = 0.2  # how far a pixel's period may be from the line's
 _REPEATING = 0.35  # the share of a line that must come from pixels whose own period agrees
 _IN_STEP = 0.3  # how far those must agree in phase: under moving stripes they repeat too, one after another
+_CLOSELY_IN_STEP = 0.75  # the same, for a light that makes no line in the sensor's spectrum
+_LIT = 0.3  # the share of the time for which a small light's pixels must repeat
 _CHECKED_CYCLES = 5  # at least, however many events they hold
 _NEVER = -(1 << 62)
 
@@ -48,18 +50,43 @@ def find_flicker(recording: Recording, start: int, end: int) -> list[Flicker]:
     spectrum = spectrum_of(signal, BIN)
     found: list[Flicker] = []
     latest = events if step == 1 else recording.run(max(first, last - 4 * MOST_EVENTS), last).events
-    slow = slow_frequency(latest, recording)
+    periods, cycles, lasting = _steady_periods(*latest.contiguous().columns, recording.width, recording.height)
+    slow = _slow_frequency(periods)
     for hz in [slow] * bool(slow) + spectrum.fundamentals(_LINES):
         if not any(abs(hz / each.hz - 1) < _AGREEING for each in found):  # or it is a sideband
             around = _around(recording, hz, _clearest(signal, hz, start), first, last)
             found += _check(recording, around, hz, None if hz == slow else spectrum)
+    found += _small_light(recording, latest, cycles, lasting, found)
     return sorted(found, key=lambda each: -each.share)
 
 
-def slow_frequency(events: Events, recording: Recording) -> float:
+def _small_light(
+    recording: Recording, events: Events, cycles: np.ndarray, lasting: np.ndarray, known: list[Flicker]
+) -> list[Flicker]:
+    """A few pixels that repeat for much of the time, whose line a busy scene hides."""
+    y, x = np.nonzero(cycles >= _CHECKED_CYCLES)
+    hz, times = 1e6 * cycles[y, x] / lasting[y, x], lasting[y, x]
+    new = times > _LIT * (events.t[-1] - events.t[0]) if len(x) else np.zeros(0, np.bool_)
+    for each in known:
+        new &= abs(hz / each.hz - 1) > _AGREEING
+    if np.count_nonzero(new) < 3:
+        return []
+    usual = float(np.quantile(hz[new], 0.5, method="nearest"))
+    # With those that repeat only briefly, which under a vibrating edge are out of step.
+    chosen = (abs(lasting * (usual / 1e6) - cycles) < 0.03 * cycles) & (cycles > 1)
+    own, start = events[chosen[events.y, events.x]].contiguous(), int(events.t[0])
+    signal = new_signal(start, int(events.t[-1]) + 1, BIN)
+    add_to_signal(signal, own, start, BIN)
+    line = spectrum_of(signal, BIN).peak_hz
+    if line is None or abs(line / usual - 1) > 0.03 or np.count_nonzero(chosen) < 3:
+        return []
+    lights = _check(recording, own, line, None, _CLOSELY_IN_STEP)
+    return [replace(each, share=each.share * len(own) / len(events)) for each in lights]
+
+
+def _slow_frequency(periods: np.ndarray) -> float:
     """The commonest steady frequency of single pixels, or 0. It is for a few cycles, whose line motion may hide."""
-    size = recording.width, recording.height
-    periods = _steady_periods(*events.contiguous().columns, *size, 1e6 / LAMPS[0], 1e6 / LOWEST)
+    periods = periods[periods >= 1e6 / LAMPS[0]]
     if len(periods) < FEWEST_EVENTS / 8:
         return 0.0
     periods.sort()
@@ -86,7 +113,9 @@ def _around(recording: Recording, hz: float, t: int, first: int, last: int) -> E
     return recording.run(first, min(last, first + size)).events.contiguous()
 
 
-def _check(recording: Recording, events: Events, hz: float, spectrum: Spectrum | None) -> list[Flicker]:
+def _check(
+    recording: Recording, events: Events, hz: float, spectrum: Spectrum | None, in_step: float = _IN_STEP
+) -> list[Flicker]:
     """The light that has this frequency, if there is one. `spectrum` is that which has it as a line."""
     if len(events) < FEWEST_EVENTS:
         return []
@@ -94,7 +123,7 @@ def _check(recording: Recording, events: Events, hz: float, spectrum: Spectrum |
     lone, x, y = _survey(own if spectrum else repeating, busy)
     strength, together = abs(on - off), abs(repeating.sum())
     if together >= max(_REPEATING * strength if spectrum else len(events) / 1000, FEWEST_EVENTS / 8):
-        real = together >= _IN_STEP * abs(repeating).sum() and together > 2 * abs(lone)
+        real = together >= in_step * abs(repeating).sum() and together > 2 * abs(lone)
         strength = strength if spectrum else together
     else:
         # Whatever only gathers events in time does so for ON and OFF alike.
@@ -159,10 +188,12 @@ def _survey(own: np.ndarray, busy: np.ndarray) -> tuple[complex, int, int]:
 
 
 @njit(nogil=True, cache=True)
-def _steady_periods(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, width: int, height: int, shortest: float, longest: float
-) -> np.ndarray:
-    """The median of every three periods in a row that agree. A pixel's period runs from one rise to the next."""
+def _steady_periods(t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, width: int, height: int) -> tuple:
+    """The median of every three periods in a row that agree, and each pixel's count and sum of those.
+
+    A pixel's period runs from one rise to the next.
+    """
+    cycles, lasting = np.zeros((height, width), np.int32), np.zeros((height, width), np.int32)
     rises, latest = np.full((height, width, 3), _NEVER), np.zeros((height, width), np.uint8)
     periods, count = np.empty(len(t) // 2 + 1, np.float64), 0
     for i in range(len(t)):
@@ -171,9 +202,11 @@ def _steady_periods(
             a, b, c = own[1] - own[0], own[2] - own[1], t[i] - own[2]
             least, most = min(a, b, c), max(a, b, c)
             period = a + b + c - least - most
-            if shortest <= period <= longest and most - least < period / 6:
+            if 1e6 / HIGHEST <= period <= 1e6 / LOWEST and most - least < period / 6:
                 periods[count] = period
                 count += 1
+                cycles[y[i], x[i]] += 1
+                lasting[y[i], x[i]] += period
             own[0], own[1], own[2] = own[1], own[2], t[i]
         latest[y[i], x[i]] = p[i]
-    return periods[:count]
+    return periods[:count], cycles, lasting

@@ -14,6 +14,7 @@ LEAST_CYCLES = 3.5
 
 _PROMINENCE = 9.0  # times the lower quartile near it, which chance reaches once in ten billion
 _BAND = 24  # the fewest independent frequencies that such a quartile is taken of
+_SIDEBAND = 0.03  # of the fundamental: a line so near a harmonic is that of a light whose strength varies
 _COMB = 0.4  # how strong the lines under the strongest must be, on average, for it to be only a harmonic
 
 
@@ -65,7 +66,8 @@ class Spectrum:
             orders = self.harmonics(hz, base)
             weights = (orders * amplitude) ** 2 * (orders <= 8)  # a harmonic gives the frequency more finely
             found.append(float(np.average(hz / np.maximum(orders, 1), weights=weights)))
-            hz, amplitude = hz[orders == 0], amplitude[orders == 0]
+            others = (orders == 0) & (abs(hz / base - np.maximum(np.rint(hz / base), 1)) > _SIDEBAND)
+            hz, amplitude = hz[others], amplitude[others]
         return found
 
     def harmonics(self, hz: np.ndarray, base: float) -> np.ndarray:
