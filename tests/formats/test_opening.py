@@ -209,3 +209,12 @@ def test_the_frames_times_cannot_be_moved_by_accident(bar_file):
 def test_the_wrong_kind_of_argument_gets_a_sentence(call):
     with pytest.raises(tc.ToreError, match=r"needs|file's name"):
         call(np.zeros((3, 4)))
+
+
+def test_a_file_cut_off_inside_its_only_packet_is_not_called_empty(tmp_path):
+    x, y, p = np.random.default_rng(0).integers(0, [[64], [48], [2]], (3, 2_000))
+    write(tc.from_arrays(t=np.arange(2_000), x=x, y=y, p=p, width=64, height=48), path := tmp_path / "a.aedat4")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    for read in (tc.open, tc.read_events):
+        with pytest.raises(tc.ToreError, match="is cut off, and holds no events"):
+            read(path)

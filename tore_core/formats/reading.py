@@ -116,7 +116,7 @@ class Reading(Intake):
         self.settle(final=True)
         if not self.kept:
             if self.total or self.size_guessed or self.notes.sentences():  # not simply a recording of nothing
-                raise self.refusal("has no events on the sensor: check --size" if self.total else "holds no events")
+                raise self.refusal("has no events on the sensor: check --size" if self.total else self._why_empty())
             self.notes.add("The file holds no events.")
         elif not self.is_table:
             for name in TABLE_OPTIONS:
@@ -166,7 +166,7 @@ class Reading(Intake):
     def choose_stream(self, names: Sequence[str]) -> int:
         """List the file's event streams, and learn which of them to read."""
         if not names:
-            raise self.refusal("holds no events")
+            raise self.refusal(self._why_empty())
         self.streams = tuple(names)
         wanted = self.options["stream"]
         if wanted is not None:
@@ -185,6 +185,10 @@ class Reading(Intake):
             self.notes.count("The file is cut off; bytes left unread at its end: {}.", count)
         else:
             self.notes.loss("The file is cut off: it ends before its header says it should.")
+
+    def _why_empty(self) -> str:
+        cut = any(sentence.startswith("The file is cut off") for sentence in self.notes.repairs())
+        return "is cut off, and holds no events: copy or download it again" if cut else "holds no events"
 
     def ends_at(self, end: int) -> None:
         """Where the file's data ends by its own account."""
