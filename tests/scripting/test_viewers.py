@@ -131,6 +131,15 @@ def test_exports(script, bar_file):
         with ts.view(rec, ["tore:k=2", "cloud"], filters="polarity:keep=on") as viewer:
             part = ORIGIN + 100_000, ORIGIN + 300_000
             viewer.export_tensors("tensors.npz", at=part)
+            viewer.export_tensors("halves.npz", *part, every=100_000, dtype=np.float16)
+            assert np.load("halves.npz")["data"].dtype == np.float16 and len(np.load("halves.npz")["t"]) == 2
+            for wrong, words in (({"evry": 5}, "no parameter 'evry'"), ({"panel": "cloud"}, "not a tensor")):
+                try:
+                    viewer.export_tensors("wrong.npz", **wrong)
+                except tc.ToreError as error:
+                    assert words in str(error), error
+                else:
+                    raise AssertionError(wrong)
             viewer.export_recording("part.npz", *part)
             viewer.export_clip("clip.mp4", *part, speed=1, resolution=320)
             viewer.export_video("video.mp4", rate="2x")

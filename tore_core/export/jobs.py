@@ -21,7 +21,7 @@ from tore_core.formats import writing
 from tore_core.inference.runner import check_model_runs
 from tore_core.parameters import check_time
 from tore_core.pipeline.evaluator import Evaluator
-from tore_core.pipeline.specs import EventsSpec, ModelSpec, RepresentationSpec, Spec
+from tore_core.pipeline.specs import EventsSpec, ModelSpec, RepresentationSpec, Spec, WindowSpec
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
 
@@ -70,6 +70,8 @@ class TensorExport:
     def _arrays(self, evaluator: Evaluator, times: np.ndarray) -> Representation:
         if isinstance(self.spec, RepresentationSpec):
             return evaluator.node(self.spec)
+        if isinstance(self.spec, WindowSpec):
+            raise ParameterError("Single events are not a tensor: choose a representation, or export the recording.")
         if self.dtype == "uint8":
             raise ParameterError("Only a representation has a scale for uint8: choose float32 or float16.")
         check_model_runs(len(times), "tensors", "a longer step or a shorter range")

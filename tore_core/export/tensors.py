@@ -51,13 +51,18 @@ def write_tensors(
 
     `progress(fraction)` is called on this thread, and may raise to cancel: nothing is then left behind.
     """
-    path, dtype = Path(path), getattr(dtype, "__name__", str(dtype))
+    path, dtype = Path(path), dtype_name(dtype)
     check_request(type(representation), path.suffix, dtype)
     moments = np.fromiter(map(check_time, times), np.int64)
     if not len(moments):
         raise ParameterError("Give at least one time.")
     with atomic_output(path, force, [representation.recording.source.path]) as partial:
-        write_in_place(representation, moments, partial, dtype.lower(), compress, progress, details)
+        write_in_place(representation, moments, partial, dtype, compress, progress, details)
+
+
+def dtype_name(dtype: Any) -> str:
+    """Of a type given by its name, or as NumPy's."""
+    return DTYPE.check(getattr(dtype, "__name__", str(dtype)))
 
 
 def check_request(kind: type[Representation], suffix: str, dtype: str) -> None:

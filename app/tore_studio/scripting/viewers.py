@@ -11,8 +11,10 @@ import numpy as np
 from tore_core.atomic import atomic_output
 from tore_core.errors import ParameterError
 from tore_core.export.jobs import RecordingExport, TensorExport, VideoExport
+from tore_core.export.moments import STEP
+from tore_core.export.tensors import DTYPE, dtype_name
 from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings
-from tore_core.parameters import Integer, check_time, find, resolve
+from tore_core.parameters import Integer, Switch, check_time, find, resolve
 from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import FilterSpec, enabled
 from tore_studio.document import arrange, chains
@@ -30,6 +32,7 @@ from tore_studio.viewer.figure import POINTS_ACROSS
 from tore_studio.viewer.figure_files import FPS, ORBIT, SPEED, Clip, ClipExport, check_suffix, input_files, png, rgba
 from tore_studio.viewer.model import ViewerModel
 
+_TENSOR_OPTIONS = STEP, Switch("frames", "frames", False, ""), Switch("compress", "compress", False, "")
 Which = int | str | None  # a panel: its place in `panels`, or the first of a kind
 
 
@@ -254,10 +257,12 @@ class Viewer:
         *,
         panel: int | str = 0,
         at: int | Iterable[int] | None = None,
+        dtype: Any = DTYPE.default,
         force: bool = False,
         **options: Any,
     ) -> None:
-        """A panel's arrays, as .npz or .h5. It takes `every`, `frames`, `dtype` and `compress` too."""
+        """A panel's arrays, as .npz or .h5. It takes `every`, `frames` and `compress` too."""
+        options = resolve(_TENSOR_OPTIONS, options) | {"dtype": dtype_name(dtype)}
         context, times = self._context(panel), tuple(map(check_time, arguments.listed(at)))
         start, end = _marked(context, start, end)
         self._export(TensorExport(array_spec(context), times, start=start, end=end, **options), path, force)
