@@ -50,3 +50,8 @@ def test_a_pose_mask_hides_the_person_from_its_own_camera_only(app, tmp_path):
     app.go(people.NOW - app.viewer.context().zero)
     words = [app.renderer.pictures[panel.id].overlay.words for panel in app.viewer.workspace.panels]
     assert ["nobody seen" in each for each in words] == [False, True]
+    for shown in ("trails", "heat_maps", "skeleton"):
+        for name in ("trails", "heat_maps", "skeleton"):
+            app.viewer.set_value(2, name, name == shown)
+        app.go(people.NOW - app.viewer.context().zero)
+        assert app.renderer.pictures[2].overlay.words == ["nobody seen"]

@@ -78,7 +78,12 @@ OVERLAYS: dict[Switch, Callable[[PanelContext], Any]] = {
 
 
 def layers(context: PanelContext) -> list[Layer]:
-    return [layer for switch, make in OVERLAYS.items() if context.values[switch.name] for layer in make(context)]
+    values = context.values
+    found = [layer for switch, make in OVERLAYS.items() if values[switch.name] for layer in make(context)]
+    if (values["trails"] or values["heat_maps"]) and not values["skeleton"]:  # which says so itself
+        pose = _result("pose", "", context)
+        found.insert(0, Layer(pose.spec, lambda result: Overlay() if result.found else pose.draw(result)))
+    return found
 
 
 def annotations(context: PanelContext, size: tuple[int, int]) -> Iterator[Overlay]:
