@@ -13,7 +13,7 @@ VERSION_1 = Path(__file__).with_name("version-1.tore")
 
 
 def test_a_version_1_file_opens_whole():
-    workspace = editing.checked(storage.load(VERSION_1))
+    workspace = editing.loaded(VERSION_1)
     assert workspace.inputs[0].location == str(VERSION_1.parent / "data" / "drive.raw")
     assert workspace.inputs[1].offset == -2_000
     assert [[panel.kind for panel in row] for row in workspace.rows] == [["tore"], ["cloud", "voxel_grid"]]
@@ -31,7 +31,7 @@ def test_a_version_1_file_opens_whole():
 
 def changed(folder, change):
     (folder / "changed.tore").write_text(json.dumps(json.loads(VERSION_1.read_text()) | change))
-    return editing.checked(storage.load(folder / "changed.tore"))
+    return editing.loaded(folder / "changed.tore")
 
 
 def test_version_1_keeps_its_cameras_and_runs_the_same_denoising_network(tmp_path):
@@ -49,7 +49,7 @@ def test_a_saved_workspace_comes_back_and_moves_with_its_files(tmp_path):
     workspace = changed(tmp_path, {}).with_input(1, filters=filters, start=-7, masks=(), options={})
     storage.save(workspace, tmp_path / "a" / "b.tore")
     assert json.loads((tmp_path / "a" / "b.tore").read_text())["version"] == 2
-    assert editing.checked(storage.load(tmp_path / "a" / "b.tore")) == workspace
+    assert editing.loaded(tmp_path / "a" / "b.tore") == workspace
     moved = storage.load((tmp_path / "a").rename(tmp_path / "c") / "b.tore")
     assert moved.inputs[1].filters[1].files == {"model": str(tmp_path / "c" / "mine.onnx")}
 
@@ -77,5 +77,14 @@ def test_a_saved_workspace_comes_back_and_moves_with_its_files(tmp_path):
     ],
 )
 def test_a_damaged_file_gets_a_sentence(tmp_path, change, words):
-    with pytest.raises(tc.ToreError, match=words):
+    with pytest.raises(tc.ToreError, match=words) as refusal:
         changed(tmp_path, change)
+    assert "changed.tore" in str(refusal.value)
+
+
+def test_version_1_keeps_the_plain_titles_of_raw_panels(tmp_path):
+    panels = [{"denoised": True}, {}, {"denoiser": "stcf"}]
+    old = {"inputs": [{"location": "a.raw"}], "panels": [{"id": n, "kind": "events"} | p for n, p in enumerate(panels)]}
+    workspace = changed(tmp_path, old)
+    titles = [editing.title(workspace, panel) for panel in workspace.panels]
+    assert titles == ["Events · denoised (baf)", "Events", "Events"]

@@ -26,8 +26,8 @@ def test_each_panel_keeps_its_denoising(bar_file, denoised):
         "denoising": {"method": "baf", "values": {"window": 1_500}, "threshold": 0.55},
     }
     (path := bar_file.with_suffix(".tore")).write_text(json.dumps(stored))
-    storage.save(editing.checked(storage.load(path)), path)
-    workspace = editing.checked(storage.load(path))
+    storage.save(editing.loaded(path), path)
+    workspace = editing.loaded(path)
     sources = context_of(workspace, "tore").sources
     shown = [content(PanelContext(workspace, sources, panel)) for panel in workspace.panels]
 

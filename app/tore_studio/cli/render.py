@@ -25,7 +25,6 @@ from tore_studio.cli.arguments.options import (
     print_notes,
     time_argument,
 )
-from tore_studio.document import storage
 from tore_studio.document.workspace import Input, Workspace
 from tore_studio.panels import editing
 from tore_studio.panels.context import Sources
@@ -81,7 +80,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _opened(arguments: argparse.Namespace) -> tuple[Workspace, Sources]:
-    workspace = editing.checked(storage.load(arguments.workspace)) if arguments.workspace else Workspace((Input(DEMO),))
+    workspace = editing.loaded(arguments.workspace) if arguments.workspace else Workspace((Input(DEMO),))
     if arguments.files:
         options = reading_options(arguments)
         workspace = views.on_recordings(workspace, [Input(file, options) for file in arguments.files])

@@ -158,15 +158,15 @@ def with_network(workspace: Workspace, path: str | None) -> Workspace:
 
 
 def in_words(workspace: Workspace, panel: Panel) -> str:
-    """For a title. Nothing, where neither the panel nor its recording has a filter."""
+    """For a title. Nothing for raw events, unless the recording has a filter other than denoising."""
     chain, usual = (
         tuple(spec for spec in applied(workspace, each) if spec.name != FramesFilter.name)
         for each in (panel, Panel(0, "", input=panel.input))
     )
+    if not chain:
+        return "unfiltered" if without_denoising(usual) else ""
     if panel.before_denoising and denoises(chain_of(workspace, panel)):
         return "before denoising"
-    if not chain:
-        return "unfiltered" if usual else ""
     if len(chain) == 1 and denoises(chain):
         return f"denoised ({Path(own).name if (own := network_of(chain[0])) else chain[0].name})"
     if panel.filters is None:

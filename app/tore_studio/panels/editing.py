@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from tore_core.errors import ParameterError
@@ -10,7 +11,7 @@ from tore_core.parameters import Choice, Parameter, find
 from tore_core.pipeline.chains import MOST_FILTERS
 from tore_core.tasks.table import TASKS
 from tore_core.units import format_duration
-from tore_studio.document import arrange, chains
+from tore_studio.document import arrange, chains, storage
 from tore_studio.document.workspace import ARRAYS, MAX_INPUTS, Chain, Input, Panel, Workspace, is_stream
 from tore_studio.panels.table import kind_named
 
@@ -82,6 +83,15 @@ def _setting(parameter: Parameter, value: Any) -> str:
     return (
         parameter.choices[value] if isinstance(parameter, Choice) else f"{parameter.label} = {parameter.format(value)}"
     )
+
+
+def loaded(path: Path) -> Workspace:
+    """A saved workspace, checked. A refusal names the file, since the value at fault is in there."""
+    stored = storage.load(path)
+    try:
+        return checked(stored)
+    except ParameterError as error:
+        raise ParameterError(f"In the workspace {path.name}: {error}") from error
 
 
 def checked(workspace: Workspace) -> Workspace:

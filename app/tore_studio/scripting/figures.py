@@ -10,7 +10,6 @@ import numpy as np
 
 from tore_core.atomic import atomic_output
 from tore_core.pipeline.evaluator import Evaluator
-from tore_studio.document import storage
 from tore_studio.document.workspace import Workspace
 from tore_studio.drawing.drawer import Drawer
 from tore_studio.panels import editing
@@ -92,7 +91,7 @@ def figure(
     sheet, reading = arguments.sheet_of(resolution, label_size, background, timestamp), arguments.take_reading(choices)
     locations, layout = arguments.locations_of(recording, reading), arguments.layout_of(views, **choices)
     if saved := arguments.workspace_file(locations):
-        workspace, opened = editing.checked(storage.load(saved)), []
+        workspace, opened = editing.loaded(saved), []
     else:
         opened = [input_for(each, reading) for each in locations]
         workspace = on_recordings(Workspace(), [input for input, _ in opened])

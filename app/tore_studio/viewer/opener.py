@@ -88,7 +88,7 @@ class Opener(QObject):
         self._load(_Opening(lambda now, *added: reduce(editing.beside, added, now), given=given, added=[input]))
 
     def open_workspace(self, path: Path, automatic: bool = False) -> None:
-        stored = editing.checked(storage.load(path))
+        stored = editing.loaded(path)
         self._load(_Opening(lambda _: stored, True, path, automatic))
 
     def read_again(self, id: int, options: dict[str, Any]) -> None:

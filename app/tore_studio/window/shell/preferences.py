@@ -61,7 +61,7 @@ class Preferences(QSettings):
 
     def stored(self, path: Path) -> Workspace | None:
         with suppress(ToreError):
-            return editing.checked(storage.load(path))
+            return editing.loaded(path)
         return None
 
     def store(self, workspace: Workspace, path: Path) -> None:
