@@ -7,7 +7,7 @@ import pytest
 import tore_core as tc
 from tests import oracles
 from tests.bar import ORIGIN, write_bar
-from tore_studio.viewer import loading
+from tore_studio.viewer.opening import loading
 
 
 def rewrite(path, **changes):

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QRadioButton
 
 from tore_core.recording.cache import Cache
 from tore_studio.document import storage
-from tore_studio.viewer import loading
+from tore_studio.viewer.opening import loading
 from tore_studio.window.controls import style
 from tore_studio.window.controls.form import Settings
 from tore_studio.window.shell import application

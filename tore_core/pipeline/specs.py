@@ -15,7 +15,7 @@ from tore_core.digests import fingerprint
 from tore_core.errors import ParameterError
 from tore_core.filters import table as filters
 from tore_core.filters.attach.filter import FramesFilter
-from tore_core.formats.footage.places import companions
+from tore_core.formats.footage.companions import companions
 from tore_core.inference.card import model_files
 from tore_core.parameters import File
 from tore_core.recording.reach import Reach

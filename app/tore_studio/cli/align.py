@@ -67,7 +67,7 @@ def _workspace(specs: list[EventsSpec], recordings: list[Recording], found: list
     from tore_studio.panels import rigs
     from tore_studio.panels.context import OpenInput
     from tore_studio.viewer import clocks, views
-    from tore_studio.viewer.loading import aligned
+    from tore_studio.viewer.opening.loading import aligned
 
     inputs = (Input(str(Path(each.source.location).absolute()), each.source.options, n) for n, each in enumerate(specs))
     sources = {n: OpenInput(each.source, recordings[n]) for n, each in enumerate(specs)}

@@ -19,7 +19,7 @@ from tore_studio.scripting.arguments import File, Source
 from tore_studio.scripting.environment import environment_kept
 from tore_studio.viewer.figure import POINTS_ACROSS, Sheet
 from tore_studio.viewer.figure_files import STILLS, FigureExport, check_suffix, input_files, png, rgba
-from tore_studio.viewer.opener import input_for
+from tore_studio.viewer.opening.opener import input_for
 from tore_studio.viewer.views import at_time, leading, on_recordings, read, time_notes
 
 

@@ -13,7 +13,7 @@ from tore_studio.viewer import views
 from tore_studio.viewer.assembly import Assembly
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
-from tore_studio.viewer.opener import Location, Opener
+from tore_studio.viewer.opening.opener import Location, Opener
 
 _open: set["Session"] = set()  # so a window outlives its handle
 

@@ -6,7 +6,7 @@ from tore_studio.document.workspace import Workspace
 from tore_studio.panels import presets
 from tore_studio.viewer.curves import CurveSampler
 from tore_studio.viewer.model import ViewerModel
-from tore_studio.viewer.opener import Opener
+from tore_studio.viewer.opening.opener import Opener
 from tore_studio.viewer.player import Player
 from tore_studio.viewer.preparer import Preparer
 from tore_studio.viewer.renderer import Renderer

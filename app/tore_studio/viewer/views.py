@@ -20,7 +20,7 @@ from tore_studio.document.workspace import MAX_INPUTS, VIEWS, Chain, Input, Orbi
 from tore_studio.panels import editing, presets, rigs
 from tore_studio.panels.context import OpenInput, PanelContext, Sources
 from tore_studio.panels.table import kind_named
-from tore_studio.viewer.loading import aligned, for_streams, snapshots
+from tore_studio.viewer.opening.loading import aligned, for_streams, snapshots
 
 VIEW_HELP = (
     "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model_input or any representation. The keys "

@@ -9,8 +9,9 @@ import numpy as np
 
 from tore_core.digests import fingerprint
 from tore_core.errors import ReadError
+from tore_core.formats.footage.companions import companions
 from tore_core.formats.footage.images import Images, image_names
-from tore_core.formats.footage.places import companions, is_list, lists_beside, pictures_at
+from tore_core.formats.footage.places import is_list, lists_beside, pictures_at
 from tore_core.formats.footage.time_lists import TimeList, read_list, times_in_names
 from tore_core.recording.notes import printable
 

@@ -34,16 +34,3 @@ def lists_beside(pictures: Path) -> list[Path]:
         endings = (".times.csv", "_timestamps.txt", "_timestamps.csv", "_times.txt")
         places = [above / f"{pictures.name}.times.csv", *(above / (pictures.stem + each) for each in endings)]
     return [each for each in dict.fromkeys(places) if each.is_file()]
-
-
-def companions(path: Path) -> list[Path]:
-    """What else is read when `path` is attached."""
-    try:
-        if is_list(path):
-            from tore_core.formats.footage.time_lists import folders_named
-
-            return folders_named(path)
-        pictures = pictures_at(path)
-        return [pictures] * (pictures != path) + lists_beside(pictures)
-    except (OSError, ValueError):
-        return []

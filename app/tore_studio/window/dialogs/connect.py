@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 from tore_core.errors import ToreError
 from tore_core.parameters import Number
 from tore_studio.viewer.model import ViewerModel
-from tore_studio.viewer.opener import Opener
+from tore_studio.viewer.opening.opener import Opener
 from tore_studio.window.controls.form import Settings
 from tore_studio.window.controls.widgets import label, row, with_properties
 from tore_studio.window.dialogs.base import Dialog

@@ -12,7 +12,7 @@ from tore_core.recording.recording import Recording
 from tore_core.units import format_duration
 from tore_studio.document.workspace import is_file
 from tore_studio.viewer.model import ViewerModel
-from tore_studio.viewer.opener import Opener
+from tore_studio.viewer.opening.opener import Opener
 from tore_studio.window.controls.form import Settings
 from tore_studio.window.controls.widgets import column, label, menu_text, row
 from tore_studio.window.dialogs.base import Dialog, text_box

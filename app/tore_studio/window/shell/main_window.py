@@ -17,9 +17,10 @@ from tore_studio.document import storage
 from tore_studio.document.workspace import Zoom
 from tore_studio.drawing.theme import THEMES
 from tore_studio.panels import presets
-from tore_studio.viewer import losses, user_models
+from tore_studio.viewer import user_models
 from tore_studio.viewer.assembly import Assembly
 from tore_studio.viewer.lenses import LensOffers
+from tore_studio.viewer.opening import losses
 from tore_studio.window.board.board import Board
 from tore_studio.window.board.panel_actions import PanelActions
 from tore_studio.window.controls import style

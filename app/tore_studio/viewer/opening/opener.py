@@ -19,10 +19,10 @@ from tore_studio.document.undo import UndoHistory
 from tore_studio.document.workspace import ARRAYS, Input, Workspace, Zoom, is_file
 from tore_studio.panels import editing, rigs
 from tore_studio.panels.context import OpenInput, Sources
-from tore_studio.viewer import losses
 from tore_studio.viewer.job import Job
-from tore_studio.viewer.loading import Loading, aligned
 from tore_studio.viewer.model import ViewerModel
+from tore_studio.viewer.opening import losses
+from tore_studio.viewer.opening.loading import Loading, aligned
 from tore_studio.viewer.player import Player
 
 Location = str | Recording

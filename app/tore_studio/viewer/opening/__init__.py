@@ -1,0 +1,1 @@
+"""Opens recordings and workspaces in a viewer."""
