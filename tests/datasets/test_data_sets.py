@@ -117,3 +117,11 @@ def test_a_folder_for_a_denoiser_has_one_sensor():
     table("in/a.npz", (0, 0), (30, 30), label=np.arange(1200) % 2)
     table("in/b.npz", (0, 0), (200, 150), label=np.arange(1200) % 2)
     assert [recording.width for recording in labelled_recordings(Path("in"), [])] == [240, 240]
+
+
+def test_a_data_set_one_folder_further_down_is_not_called_unlabelled():
+    Path("set/day").mkdir(parents=True)
+    np.savez("set/day/a.npz", t=[1, 2], x=[0, 1], y=[0, 1], p=[0, 1], label=[1, 0], width=4, height=4, tore_version=1)
+    with pytest.raises(tc.ToreError, match="folders inside it are not searched"):
+        list(labelled_recordings(Path("set"), []))
+    assert len(list(labelled_recordings(Path("set/day"), []))) == 1

@@ -46,4 +46,6 @@ def suitable_recordings(
         notes += [f"{path.name}: {note}" for note in recording.notes]
         yield recording
     if not found:
-        raise ReadError(f"{data} holds no recording with {wanted}: choose another folder.")
+        nested = any(path.is_dir() for path in paths)
+        remedy = "the folders inside it are not searched, so name one of those" if nested else "choose another folder"
+        raise ReadError(f"{data} holds no recording with {wanted}: {remedy}.")
