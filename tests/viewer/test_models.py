@@ -8,6 +8,8 @@ from tests.bar import ORIGIN
 from tests.tasks import people
 from tore_core.formats.writing import write
 from tore_core.inference.runner import shipped
+from tore_core.pipeline.specs import TrailSpec
+from tore_studio.panels.overlays import layers
 from tore_studio.viewer.user_models import load_model
 
 
@@ -55,3 +57,6 @@ def test_a_pose_mask_hides_the_person_from_its_own_camera_only(app, tmp_path):
             app.viewer.set_value(2, name, name == shown)
         app.go(people.NOW - app.viewer.context().zero)
         assert app.renderer.pictures[2].overlay.words == ["nobody seen"]
+    app.viewer.set_value(1, "trails", True)
+    app.go(people.NOW - app.viewer.context().zero)
+    assert isinstance(layers(app.viewer.context())[0].spec, TrailSpec)  # drawn first, so under the skeleton

@@ -80,6 +80,7 @@ OVERLAYS: dict[Switch, Callable[[PanelContext], Any]] = {
 def layers(context: PanelContext) -> list[Layer]:
     values = context.values
     found = [layer for switch, make in OVERLAYS.items() if values[switch.name] for layer in make(context)]
+    found.sort(key=lambda layer: not isinstance(layer.spec, TrailSpec))  # trails lie under the skeleton
     if (values["trails"] or values["heat_maps"]) and not values["skeleton"]:  # which says so itself
         pose = _result("pose", "", context)
         found.insert(0, Layer(pose.spec, lambda result: Overlay() if result.found else pose.draw(result)))
