@@ -12,6 +12,7 @@ import tore_core as tc
 from tests.filters.flicker.scenes import lamp, mixed
 from tests.inference.small_models import layer_mean, speckle
 from tests.live.support import scene, snapshots
+from tests.representations.motion import scenes
 from tests.tasks import people
 from tore_core.inference.card import read_card
 from tore_core.inference.runner import shipped
@@ -74,6 +75,9 @@ def case(name):
         case "Activity" | "Frequency":
             lit = mixed(lamp(100, 0.2))[0]
             return kind(lit, window=20_000), kind(lit), lambda each: each.at(lit.end)
+        case "Flow" | "Compensated":
+            moving = scenes.scene((100, 40))
+            return kind(moving, smoothness=3), kind(moving), lambda each: each.at(T)
         case "Transform":
             return kind("tore", (40, 30), k=2), kind("tore"), lambda each: each(recording)
         case "Denoiser":

@@ -32,6 +32,8 @@ from .representations.hats import Hats as Hats
 from .representations.iets import Iets as Iets
 from .representations.inceptive import label_events as label_events
 from .representations.lif import Lif as Lif
+from .representations.motion.compensated import Compensated as Compensated
+from .representations.motion.flow import Flow as Flow
 from .representations.patches import patches as patches
 from .representations.surfaces import AveragedSurface as AveragedSurface
 from .representations.surfaces import Fsae as Fsae

@@ -15,7 +15,8 @@ from tore_core.recording.events import Events
 from tore_core.recording.filtered import Filtered
 from tore_core.representations.table import BUILT_IN, find
 
-DENSE = [name for name, kind in BUILT_IN.items() if kind.dense]
+MOTION = ("flow", "compensated")  # estimates, which are tested against scenes whose motion is known
+DENSE = [name for name, kind in BUILT_IN.items() if kind.dense and name not in MOTION]
 CHOICES = {
     "window": [1, 12_000, 50_000, 50 * HOUR],
     "count": [0, 0, 0, 1, 7, 1_000],

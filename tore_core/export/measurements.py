@@ -17,7 +17,11 @@ Rows = Iterator[Sequence[object]]  # the first is the header
 
 def write_csv(rows: Rows, path: Path, force: bool = False, inputs: Iterable[Path | None] = ()) -> None:
     with atomic_output(path, force, inputs) as partial, partial.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([f"{cell:.7g}" if isinstance(cell, float) else cell for cell in row] for row in rows)
+        csv.writer(file).writerows(map(cells, rows))
+
+
+def cells(row: Sequence[object]) -> list[object]:
+    return [f"{cell:.7g}" if isinstance(cell, float) else cell for cell in row]
 
 
 def spectrum_rows(spectrum: Spectrum) -> Rows:

@@ -35,6 +35,22 @@ class Image(Result):
 
 
 @dataclass(frozen=True, eq=False)
+class Flow(Result):
+    values: np.ndarray  # 2×H×W: x then y, in pixels a second
+    active: tuple[np.ndarray, np.ndarray]  # the x and y of the pixels where something is seen to move
+    window: int = 0  # the µs that it was measured over
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.values
+
+    def curves(self) -> dict[str, float]:
+        """The mean over the active pixels."""
+        x, y = self.active
+        return {"speed": float(np.hypot(*self.values[:, y, x]).sum()) / max(len(x), 1)}
+
+
+@dataclass(frozen=True, eq=False)
 class Skeleton(Result):
     joints: np.ndarray  # 13×3: x, y and confidence; or 13×4, with X, Y and Z
     held: np.ndarray | None = None  # True for a joint that is kept at an earlier place

@@ -10,6 +10,8 @@ from tore_core.representations.graph import Graph
 from tore_core.representations.hats import Hats
 from tore_core.representations.iets import Iets
 from tore_core.representations.lif import Lif
+from tore_core.representations.motion.compensated import Compensated
+from tore_core.representations.motion.flow import Flow
 from tore_core.representations.surfaces import AveragedSurface, Fsae, Sae
 from tore_core.representations.time_surface import TimeSurface
 from tore_core.representations.tore import Tore
@@ -34,6 +36,8 @@ BUILT_IN: dict[str, type[Representation]] = {
         Graph,
         Lif,
         ToreAhead,
+        Flow,
+        Compensated,
     )
 }
 

@@ -16,6 +16,7 @@ COMMANDS = {
     "info": "summarise a recording",
     "health": "judge a recording: flicker, hot pixels, noise, gaps, saturation and imbalance",
     "spectrum": "measure how fast the sensor, a region or a pixel flickers",
+    "flow": "measure how fast the scene or a region moves",
     "convert": "write a recording in another format",
     "align": "measure the offsets between recordings' clocks",
     "tensor": "write a representation at chosen times",

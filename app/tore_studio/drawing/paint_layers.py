@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -14,6 +15,7 @@ from tore_studio.drawing.picture import Picture, labels_above, places
 from tore_studio.drawing.theme import THEMES, Theme
 from tore_studio.drawing.tiling import Lens
 from tore_studio.panels.content import Layers, Overlay
+from tore_studio.panels.motion.arrows import wheel
 
 MASK_COLOUR = "#ff6b6b"
 
@@ -64,6 +66,8 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
         painter.restore()
         if labels:
             _label(painter, place, labels[number if picture.enlarged is None else picture.enlarged], above, theme)
+    if layers.wheel:
+        _wheel(painter, around.adjusted(4, 4, -4, -4), layers.wheel)
     _words(painter, around.adjusted(4, 4, -4, -4), picture, marks)
     return around
 
@@ -112,6 +116,23 @@ def _words(painter: QPainter, inside: QRectF, picture: Picture, marks: Marks) ->
             layers.sides[1] if wiped else zoomed,
             QRectF(QPointF(left, inside.top()), inside.bottomRight()),
         )
+
+
+def _wheel(painter: QPainter, inside: QRectF, rim: str) -> None:
+    """The key to a flow's colours, with the speed at its rim."""
+    side = min(44, inside.height() / 4)
+    disc = QRectF(inside.left(), inside.bottom() - side, side, side)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.drawImage(disc, pen.image_of(_wheel_pixels(), QImage.Format.Format_RGBA8888))
+    pen.chip(painter, QPointF(disc.right() + 3, disc.center().y() - 9), rim, inside)
+
+
+@cache
+def _wheel_pixels() -> np.ndarray:
+    y, x = np.mgrid[-1.1:1.1:96j, -1.1:1.1:96j]
+    radius = np.hypot(x, y)
+    opacity = ((1.1 - radius) * 40).clip(0, 1)
+    return (255 * np.dstack([*wheel(x, y) * (radius < 1), opacity])).astype(np.uint8, order="C")
 
 
 def _image(painter: QPainter, lens: Lens, pixels: np.ndarray, pixel_size: float) -> None:

@@ -1,14 +1,16 @@
 """Events as points in x, y and time."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from tore_core.parameters import Choice, Duration, Integer, Switch
 from tore_core.pipeline.evaluation import Evaluation
-from tore_core.pipeline.specs import WindowSpec
+from tore_core.pipeline.specs import Spec, WindowSpec
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
+from tore_core.representations.motion.compensated import Compensated
 from tore_core.units import format_count
 from tore_studio.document import chains
 from tore_studio.document.workspace import Box
@@ -17,6 +19,7 @@ from tore_studio.panels.camera import frame_levels
 from tore_studio.panels.content import Axis, Plane, Scene
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.kind import COLOURS, Kind
+from tore_studio.panels.motion.specs import PathsSpec
 
 WINDOW = Duration("window", "Window", 200_000, "How much of the past the cloud holds.", slider=(100, 10_000_000))
 COLOUR_BY = Choice(
@@ -30,21 +33,30 @@ PLANE = Switch("plane", "Camera frame", False, "Show the camera's latest frame a
 POINTS = Integer(
     "points", "Points", 60_000, "About the most points drawn in the window. An export draws all.", 1_000, 10**7
 )
+COMPENSATE = Switch(
+    "compensate", "Compensate motion", False, "Move each event to where its edge is now, so that edges run along time."
+)
 _STEADY_WINDOWS = 16
 
 
-def specs(context: PanelContext) -> list[WindowSpec]:
+def specs(context: PanelContext) -> list[Spec]:
     """The region is a crop. It comes last, so the events are denoised with their neighbours outside it."""
     shown, *scored = colouring.specs(context)
     if region := context.region:
         crop = chains.crop_to(region)
         shown = WindowSpec(shown.events.then(crop), shown.duration, shown.margin)
-    return [shown, *scored]
+    paths = [PathsSpec.of(context, Compensated)] if context.values["compensate"] else []
+    return [shown, *scored, *paths]
 
 
-def build(context: PanelContext, found: Evaluation, denoised: Evaluation | None = None) -> Scene:
+def build(context: PanelContext, found: Evaluation, *more: Evaluation) -> Scene:
     window, by, t = context.values["window"], context.values["colour_by"], found.t
     recording, first, last = found.value
+    denoised, paths = more[0] if by == "noise" else None, more[-1].value if context.values["compensate"] else None
+    if paths is not None and more[-1].t != t:  # the cloud stays with its paths until newer ones are there
+        t = more[-1].t
+        first, last = recording.positions(t - window, t)
+        found = replace(found, t=t, value=(recording, first, last))
     if recording.complete:  # a short recording fills the box, rather than a sliver of it
         window = min(window, max(max(recording.end, t) - recording.start, 1))
     width, height, chosen = recording.width, recording.height, context.region
@@ -53,13 +65,18 @@ def build(context: PanelContext, found: Evaluation, denoised: Evaluation | None 
     stride = 1 if context.exact else _stride(recording, t, window, context.values["points"] / share)
     run = recording.run(min(first + -first % stride, last), last, stride)  # the same stay chosen as the window slides
     points = np.empty((len(run.events), 4), np.float32)
-    points[:, 0] = (run.events.x + np.float32(0.5)) / width
-    points[:, 1] = 1 - (run.events.y + np.float32(0.5)) / height
+    x, y = run.events.x, run.events.y
+    if paths is not None:
+        x, y = paths.places(run.events.t, x + region[0], y + region[1]) - np.reshape(region[:2], (2, 1))
+    points[:, 0] = (x + np.float32(0.5)) / width
+    points[:, 1] = 1 - (y + np.float32(0.5)) / height
     points[:, 2] = points[:, 3] = (run.events.t - (t - window)) / window
     if by != "time":
         points[:, 3] = (colouring.classify(context, run, found, denoised) + np.float32(0.5)) / len(
             colouring.palette(by)
         )
+    if paths is not None:  # some have left the view
+        points = points[(abs(points[:, :2] - 0.5) <= 0.5).all(1)]
     total = recording.count(first, last)
     shown = f"{format_count(len(points))} of " if len(points) < total else ""
     size, axes = space_time(region, window)
@@ -111,6 +128,6 @@ KIND = Kind(
     specs,
     build,
     (WINDOW, TAU_MINUS, TAU_PLUS),
-    (COLOUR_BY, COLOURS, POINTS, PLANE),
+    (COLOUR_BY, COLOURS, POINTS, PLANE, COMPENSATE),
     spatial=True,
 )

@@ -10,6 +10,7 @@ def compatible(first: Content, second: Content, difference: bool) -> bool:
     if not (isinstance(first, Layers) and isinstance(second, Layers)):
         return False
     if difference:
+        first, second = first.numbers or first, second.numbers or second
         return first.values.shape == second.values.shape and first.dots is None and second.dots is None
     return (first.grid, first.extent) == (second.grid, second.extent)
 
@@ -22,6 +23,7 @@ def compare(first: Content, second: Content, difference: bool, titles: tuple[str
     assert isinstance(first, Layers) and isinstance(second, Layers)
     if not difference:
         return replace(first, against=replace(second, against=None), sides=titles)
+    first, second = first.numbers or first, second.numbers or second
     values = first.values - second.values
     low, high = value_range(values, signed=True)
     return Layers(

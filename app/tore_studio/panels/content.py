@@ -56,6 +56,9 @@ class Layers(Content):
     pixel_size: float = 1.0  # sensor pixels along the side of one of its own
     on_sensor: bool = True  # False for a crop or a resized copy, where overlays would land in the wrong place
     dots: Dots | None = None
+    overlay: "Overlay | None" = None  # its own, under any that are switched on
+    wheel: str = ""  # the speed at the rim of a colour wheel, if that is its key
+    numbers: "Layers | None" = None  # what a difference is taken of, where the values are only colours
     against: "Layers | None" = None  # shown right of the wipe
     sides: tuple[str, str] = ("", "")  # names for the two sides of the wipe
     describe: Callable[[int, int], list[str]] | None = None  # a pixel, in words for each image
@@ -131,6 +134,7 @@ class Overlay:
     texts: Sequence[tuple[float, float, str, str]] = ()  # x, y, words and colour
     words: Sequence[str] = ()
     legend: Sequence[tuple[str, str]] = ()
+    readers: Sequence[Callable[[int, int], str]] = ()  # each adds words about the pixel under the pointer
 
     def __add__(self, other: "Overlay") -> "Overlay":
         return Overlay(*([*mine, *getattr(other, name)] for name, mine in vars(self).items()))

@@ -4,9 +4,10 @@ from functools import singledispatch
 
 import numpy as np
 
-from tore_core.inference.results import Boxes, Classes, Image, Points, Result, Skeleton
+from tore_core.inference.results import Boxes, Classes, Flow, Image, Points, Result, Skeleton
 from tore_core.inference.skeleton import BONE_SIDES, BONES, SIDE_COLOURS, SIDES
 from tore_studio.panels.content import Overlay, Stroke
+from tore_studio.panels.motion import arrows
 
 SIDES_LEGEND = ((SIDE_COLOURS["left"], "left"), (SIDE_COLOURS["right"], "right"))
 
@@ -51,6 +52,11 @@ def _(result: Image, name: str, colour: str, size: tuple[int, int]) -> Overlay:
     values = np.nan_to_num(result.values).clip(0, 1)
     rgba = glow(values, colour) if values.ndim == 2 else np.insert(values * 255, 3, 150, 2).astype(np.uint8)
     return Overlay(images=[(rgba, (0, 0, *size))], legend=[(colour, name)])
+
+
+@marks.register
+def _(result: Flow, name: str, colour: str, size: tuple[int, int]) -> Overlay:
+    return arrows.overlay(result)
 
 
 def glow(levels: np.ndarray, colour: str) -> np.ndarray:

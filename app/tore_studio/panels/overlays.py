@@ -13,9 +13,11 @@ from tore_core.inference.results import Skeleton
 from tore_core.inference.skeleton import BONES, FEET, SIDE_COLOURS, SIDES
 from tore_core.parameters import Switch
 from tore_core.pipeline.specs import JointsSpec, Spec, TrailSpec
+from tore_core.representations.motion.flow import Flow
 from tore_studio.panels.content import Overlay, Stroke
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.marks import glow, marks
+from tore_studio.panels.motion.specs import FlowSpec
 
 _TRAILED = (7, 8, *FEET)
 _HEAT = "#ff40c0"
@@ -41,6 +43,11 @@ def _skeleton(context: PanelContext) -> Iterator[Layer]:
 
 def _classes(context: PanelContext) -> Iterator[Layer]:
     yield _result("classify", "class" if "classify" in context.workspace.models else "digit", context)
+
+
+def _flow(context: PanelContext) -> Iterator[Layer]:
+    size = context.placement.size
+    yield Layer(FlowSpec.of(context, Flow), lambda result: marks(result, "flow", _COLOURS[0], size))
 
 
 def _true_joints(joints: np.ndarray) -> Overlay:
@@ -74,6 +81,7 @@ OVERLAYS: dict[Switch, Callable[[PanelContext], Any]] = {
         lambda context: [Layer(context.model("pose"), _heat_maps)]
     ),
     Switch("classes", "Class", False, "The likeliest class, averaged over the last 225 ms."): _classes,
+    Switch("flow", "Flow", False, "Arrows for the optical flow, and the speed under the pointer."): _flow,
 }
 
 

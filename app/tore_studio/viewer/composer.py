@@ -149,7 +149,8 @@ class Composer:
 
     def _overlaid(self, picture: Picture, context: PanelContext, size: tuple[int, int]) -> Picture:
         """In the window an overlay that fails says so in a caveat, and leaves the picture under it alone."""
-        drawn: list[Overlay] = []
+        own = getattr(picture.content, "overlay", None)
+        drawn: list[Overlay] = [own] if own else []
         try:
             for layer in overlays.layers(context):
                 if (value := self._evaluate(context, layer.spec).value) is not None:
@@ -160,7 +161,12 @@ class Composer:
                 raise
             self._caveats.append(_sentence(error))
             picture = replace(picture, error=error)
-        return replace(picture, overlay=sum(drawn, Overlay()) if drawn else None)
+        overlay = sum(drawn, Overlay())
+        readings = {
+            pixel: [" · ".join([each, *(read(*pixel) for read in overlay.readers)]) for each in words]
+            for pixel, words in picture.readings.items()
+        }
+        return replace(picture, overlay=overlay if drawn else None, readings=readings)
 
     def _flat(self, layers: Layers, panel: Panel, rect: QRectF, scale: float) -> Picture:
         count = layers.grid[0] * layers.grid[1]

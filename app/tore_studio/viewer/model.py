@@ -17,6 +17,7 @@ from tore_studio.document.workspace import Input, Panel, Workspace
 from tore_studio.drawing.theme import THEMES
 from tore_studio.panels import editing
 from tore_studio.panels.context import OpenInput, PanelContext, Sources
+from tore_studio.panels.motion.ruler import Ruler
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.sketch import Sketch
 from tore_studio.viewer.worker import LatestWorker
@@ -36,7 +37,7 @@ class ViewerModel(QObject):
     hovered = Signal()
     themed = Signal()
     inspecting = Signal()  # a pixel or a region was picked
-    sketching = Signal()  # drawing for a filter began or ended
+    sketching = Signal()  # drawing for a filter began or ended, or the ruler changed
     refused = Signal(str)  # one sentence about bad input
     told = Signal(str)
     failed = Signal(object)  # an exception that is no fault of the input
@@ -56,6 +57,7 @@ class ViewerModel(QObject):
         self.theme = THEMES["dark"]
         self.hover: tuple[int, int] | None = None  # on the sensor
         self.sketch: Sketch | None = None
+        self.ruler: Ruler | None = None
         self._workers: list[LatestWorker] = []
         self.analysis = self.new_worker("analysis")  # for what is shown beside the panels
         self.jobs: list[Job] = []
@@ -162,6 +164,10 @@ class ViewerModel(QObject):
         if sketch != self.sketch:
             self.sketch = sketch
             self.sketching.emit()
+
+    def measure(self, ruler: Ruler | None) -> None:
+        self.ruler = ruler
+        self.sketching.emit()
 
     def grow(self, sources: Sources) -> None:
         self._hold(sources)

@@ -61,6 +61,14 @@ def time_range(arguments: argparse.Namespace, recording: Recording) -> tuple[int
     return start, end
 
 
+def parse_region(text: str) -> tuple[int, int, int, int]:
+    try:
+        left, top, width, height = map(int, text.split(","))
+    except ValueError:
+        raise ParameterError("Give whole numbers, as in --region 10,5,64,48.") from None
+    return left, top, width, height
+
+
 def add_cameras(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--cameras", type=Path, metavar="FILE", help="for 3D pose: a rig's calibration, or projection matrices"

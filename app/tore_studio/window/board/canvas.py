@@ -16,6 +16,7 @@ from tore_studio.drawing.tiling import Lens, zoom_from
 from tore_studio.panels.content import Layers, Message, Scene
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.sketch import Sketch
+from tore_studio.window.board.ruling import Ruling
 
 _DEGREES_PER_POINT = 0.4
 
@@ -37,6 +38,7 @@ class Canvas(QWidget):
         self._clicked: tuple[int, int] | None = None
         self._click = QTimer(self, singleShot=True, interval=min(QApplication.doubleClickInterval(), 300))
         self._click.timeout.connect(self._inspect)
+        self._ruling = Ruling(self)
         viewer.sketching.connect(self.update)
 
     def show_picture(self, picture: Picture | None) -> None:
@@ -49,7 +51,7 @@ class Canvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         viewer, workspace = self.viewer, self.viewer.workspace
         waiting = "Working…" if viewer.sources or viewer.jobs else "Drop a recording here, or choose File ▸ Open."
-        picture = self.picture or Picture(Message(text=waiting))
+        picture = self._ruling.drawn_on(self.picture or Picture(Message(text=waiting)), self._pointer)
         input = workspace.input(self.panel.input) if self.panel.input in viewer.sources else Input("")
         sketch = self._sketch()
         tint, drawn = sketch.shown(picture.placement) if sketch and picture.placement else (None, ())
@@ -96,7 +98,7 @@ class Canvas(QWidget):
             lens = self._under(point)[1]
             self.viewer.point_at(self._to_sensor(lens).pixel(lens.pixel(point)) if lens else None)
             shape = Qt.CursorShape.SplitHCursor if lens and self._on_wipe(lens, point) else Qt.CursorShape.ArrowCursor
-            self.setCursor(Qt.CursorShape.CrossCursor if lens and self._sketch() else shape)
+            self.setCursor(Qt.CursorShape.CrossCursor if lens and (self._sketch() or self.viewer.ruler) else shape)
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

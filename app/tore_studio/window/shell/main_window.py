@@ -163,6 +163,8 @@ class MainWindow(QMainWindow):
         workspace = self.viewer.workspace
         if self.viewer.sketch is not None:
             self.viewer.draw_for(None)
+        elif self.viewer.ruler is not None:
+            self.viewer.measure(None)
         elif not self._focus.at_home:
             self._focus.home.setFocus()
         elif self.notices.showing:

@@ -18,6 +18,7 @@ from tore_studio.drawing.tiling import zoom_from, zoom_in
 from tore_studio.panels import presets, rigs
 from tore_studio.viewer import user_models
 from tore_studio.viewer.job import Job
+from tore_studio.window.board.ruling import toggle_ruler
 from tore_studio.window.controls.widgets import menu_text, row, tool
 from tore_studio.window.dialogs import help
 from tore_studio.window.dialogs import models as model_dialogs
@@ -164,6 +165,7 @@ def _view(window: Any) -> list[Entry]:
         ("&Filters", "F", filters),
         ("&Denoise, or stop denoising", "D", sidebar.filters_tab.editor.toggle_denoising),
         ("Recording &health", "H", health),
+        ("&Ruler", "U", partial(toggle_ruler, viewer)),
         ("Dismiss, restore or let go", "Esc", window.escape),
         None,
         ("Show or hide the side bar", "F9", lambda: sidebar.setVisible(sidebar.isHidden())),

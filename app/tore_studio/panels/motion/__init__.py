@@ -1,0 +1,1 @@
+"""Optical flow, motion compensation and the ruler."""

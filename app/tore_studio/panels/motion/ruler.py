@@ -1,0 +1,51 @@
+"""A ruler: the distance between two places and, if they were picked at two times, the speed."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tore_core.filters.placement import Placement
+from tore_core.units import format_duration
+from tore_studio.panels.content import Overlay, Stroke
+from tore_studio.panels.motion.arrows import velocity_words
+
+COLOUR = "#5dfdcb"
+
+
+class End(NamedTuple):
+    input: int
+    pixel: tuple[int, int]  # on the sensor
+    time: int  # the workspace's, with the panel's shift
+
+
+@dataclass(frozen=True)
+class Ruler:
+    ends: tuple[End, ...] = ()
+
+    def with_end(self, end: End) -> "Ruler":
+        """A third end, or one on another recording, begins again."""
+        return Ruler((*self.ends, end) if self.awaits(end) else (end,))
+
+    def awaits(self, end: End) -> bool:
+        return len(self.ends) == 1 and self.ends[0].input == end.input
+
+    def overlay(self, input: int, placement: Placement) -> Overlay:
+        """It measures in the panel's own pixels, as its flow does."""
+        if not self.ends or self.ends[0].input != input:
+            return Overlay()
+        points = placement.from_sensor.points(np.array([end.pixel for end in self.ends], np.float64))
+        if not np.isfinite(points).all():
+            return Overlay()
+        strokes = [Stroke(points, "#000000", 4, 0.6, 4), Stroke(points, COLOUR, 1.6, dot=2.6)]
+        if len(self.ends) == 1:
+            return Overlay(strokes)
+        (dx, dy), elapsed = points[1] - points[0], self.ends[1].time - self.ends[0].time
+        words = f"{math.hypot(dx, dy):.1f} px"
+        if elapsed:
+            words += (
+                f" in {format_duration(abs(elapsed), 3)} · {velocity_words(dx * 1e6 / elapsed, dy * 1e6 / elapsed)}"
+            )
+        x, y = points[points[:, 1].argmax()]
+        return Overlay(strokes, texts=[(x, y + 3, words, COLOUR)])

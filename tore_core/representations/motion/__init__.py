@@ -1,0 +1,1 @@
+"""Optical flow, and events moved along it."""
