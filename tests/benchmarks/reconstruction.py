@@ -32,9 +32,10 @@ PLAYER = """
 import sys, time, numpy as np, tore_core as tc
 given = {name: value if value.ndim else int(value) for name, value in np.load(sys.argv[1]).items()}
 view = tc.Reconstruction(tc.from_arrays(**given), threads=1, **dict(zip(["using"], sys.argv[2:])))
+at = view.source.preview if sys.argv[3:] else view.at
 for line in sys.stdin:
     began = time.process_time()
-    view.at(int(line))
+    at(int(line))
     print(time.process_time() - began, flush=True)
 """
 
@@ -108,6 +109,8 @@ def beside_release(recording, python, folder, rounds=12):
     contenders = {"release": [python]} | {
         name: [sys.executable, name] for name in SHIPPED if shipped(SHIPPED[name]).exists()
     }
+    if recording.width > 1000:
+        contenders |= {f"{name} preview": [*words, "preview"] for name, words in contenders.items() if name in SHIPPED}
     samples = {name: [] for name in contenders}
     with ExitStack() as stack:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": folder}

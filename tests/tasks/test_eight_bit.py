@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -36,6 +37,9 @@ def assert_close_to_float(model):
     exact = view.infer(view.input_at(120_000))
     assert view.eight_bit and view.gather(120_000).shape == view.input_at(120_000).shape
     assert 0 < np.abs(view.at(120_000) - exact).mean() < 0.1 * exact.std()
+    preview, levels = view.source.preview(120_000), partial(eight_bit.levels, view.source._source, 120_000)
+    assert np.corrcoef(preview.ravel(), exact.ravel())[0, 1] > 0.6
+    np.testing.assert_array_equal(levels(step=2), levels()[::2, ::2])
 
 
 @pytest.mark.parametrize("using", WITH_TWINS)

@@ -50,6 +50,18 @@ def test_the_panel_names_its_source_and_scores_at_the_frames_own_time(app, bar_f
     assert app.content("reconstruction").caption == "from frames and events"
 
 
+def test_a_large_reconstruction_plays_as_a_preview_and_pauses_exact(app, bar_file, monkeypatch):
+    monkeypatch.setattr("tore_core.tasks.reconstruct.eight_bit.LEAST_PIXELS", 0)
+    monkeypatch.setattr("tore_studio.panels.reconstruction._QUICK_PIXELS", 0)
+    app.only("reconstruction", using="past")
+    app.window.player.play(1)
+    app.until(lambda: "preview" in app.canvas("reconstruction").picture.caveats)
+    app.go(170_000)
+    assert app.canvas("reconstruction").picture.caveats == ""
+    expected = tc.Reconstruction(tc.open(bar_file)).at(ORIGIN + 170_000)
+    np.testing.assert_array_equal(app.content("reconstruction").tensor, expected)
+
+
 def test_a_cancelled_export_leaves_nothing(app, tmp_path, monkeypatch):
     begun, gate, infer = threading.Event(), threading.Event(), tc.Reconstruction.infer
     monkeypatch.setattr(tc.Reconstruction, "infer", lambda *given: (begun.set(), gate.wait(), infer(*given))[2])

@@ -65,18 +65,21 @@ class ToreSums(Representation):
     def prepare(self) -> bool:
         return self._past.prepare()
 
-    def levels(self, t: int, known: Sequence[float] = (np.inf, np.inf)) -> np.ndarray:
-        """`(H, W, 24)` bytes. `known` leaves out the events further off than so many µs before and after `t`."""
+    def levels(self, t: int, known: Sequence[float] = (np.inf, np.inf), step: int = 1) -> np.ndarray:
+        """`(H, W, 24)` bytes. `known` leaves out the events further off than so many µs before and after `t`.
+
+        Only every `step`-th row is worked out.
+        """
         k, tau, tau_prime = (self.values[each.name] for each in self.parameters)
         height, width = self.shape[2:]
-        out = np.empty((height, width, LAYERS), np.uint8)
+        out = np.empty((-(-height // step), width, LAYERS), np.uint8)
         with self._past.fifo(t) as past, self._future.fifo(t) as future:
             rates = (1 / np.minimum(self._pace((past, future), t, known) * np.array(_SPANS), tau)).astype(np.float32)
             # Slots past K, like events past `known`, count as empty.
             limits = np.where(np.arange(past.layout.depth) < k, np.minimum(known, tau)[:, None], -1).astype(np.float32)
             sides = tuple(each.slots.reshape(2, height, -1) for each in (past, future)), (past.now(t), future.now(t))
             work = partial(_sum_rows, *sides, past.depth, limits, np.float32(tau_prime), np.float32(tau), rates)
-            split(partial(work, out.reshape(height, -1).view(np.uint32)), height, past.parts)
+            split(partial(work, step, out.reshape(len(out), -1).view(np.uint32)), len(out), past.parts)
         return out
 
     def _pace(self, fifos: Sequence[Fifo], t: int, known: Sequence[float]) -> float:
@@ -89,9 +92,21 @@ class ToreSums(Representation):
         return tau / (1 + squares / (total + 1e-4 * max(count, 1))) ** 4
 
     def _fill(self, t: int, out: np.ndarray) -> None:
-        out.reshape(LAYERS, -1)[...] = self.levels(t).reshape(-1, LAYERS).T
-        out -= ZERO
-        out /= LEVELS
+        _to_layers(self.levels(t).reshape(-1).view(np.uint32), out.reshape(LAYERS, -1))
+
+
+@njit(nogil=True, cache=True)
+def _to_layers(words: np.ndarray, out: np.ndarray) -> None:
+    four = np.empty(16 * _TILE, np.uint32)
+    for first in range(0, out.shape[1], len(four)):
+        count = min(len(four), out.shape[1] - first)
+        for word in range(LAYERS // 4):
+            for i in range(count):
+                four[i] = words[np.uint64((first + i) * (LAYERS // 4) + word)]
+            for k in range(4):
+                layer = out[4 * word + k, first:]
+                for i in range(count):
+                    layer[i] = np.float32(np.int32(four[i] >> 8 * k & 255) - ZERO) / np.float32(LEVELS)
 
 
 @njit(nogil=True, cache=True, fastmath={"contract", "nnan", "nsz", "reassoc"})
@@ -103,6 +118,7 @@ def _sum_rows(
     tau_prime: np.float32,
     tau: np.float32,
     rates: np.ndarray,
+    step: int,
     out: np.ndarray,
     top: int,
     bottom: int,
@@ -118,7 +134,7 @@ def _sum_rows(
             for side in range(2):
                 rows, now = sides[side], nows[side]
                 for polarity in range(2):
-                    source, target = rows[polarity, y, left * slots :], ages[polarity * slots * _TILE :]
+                    source, target = rows[polarity, y * step, left * slots :], ages[polarity * slots * _TILE :]
                     for x in range(count):
                         for k in range(len(depth)):
                             age = np.float32(rows.dtype.type(now - source[np.uint64(x * len(depth) + k)]))

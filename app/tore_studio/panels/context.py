@@ -69,6 +69,7 @@ class PanelContext:
     sources: Sources
     panel: Panel
     exact: bool = True  # False in the window, where what is drawn may be thinned
+    playing: bool = False  # so a marked preview will do
 
     @property
     def values(self) -> dict[str, Any]:

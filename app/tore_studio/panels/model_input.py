@@ -29,13 +29,16 @@ def _model(context: PanelContext) -> ModelSpec:
 
 def specs(context: PanelContext) -> list[Spec]:
     """Those of the panels that show the model's result, so that it runs once for them all."""
-    return reconstruction.specs(context) if context.values["task"] == "reconstruct" else [_model(context)]
+    model = _model(context)
+    return [reconstruction.ScoredSpec(model) if model.task == "reconstruct" else model]
 
 
 def build(context: PanelContext, found: Evaluation) -> Content:
     if found.value is None:
         return RUNNING
     if (tensor := found.value.input) is None:
+        if getattr(found.value, "preview", False):  # another panel's, standing in
+            return RUNNING
         if getattr(found.node, "using", "") == "frames":
             return Message(text="Reconstructing from frames runs no network.")
         return Message(text="Nothing here is worth giving to the network.")

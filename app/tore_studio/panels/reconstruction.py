@@ -26,6 +26,7 @@ SLIDERS = Switch(
     False,
     "Give the model the sliders' K, τ and τ′ in place of those on its card. It was not trained for that.",
 )
+_QUICK_PIXELS = 640 * 480  # up to here the whole picture keeps up with playback
 _SCORES: WeakKeyDictionary[Any, dict[int, tuple[float, float]]] = WeakKeyDictionary()  # of each node, by frame
 SOURCE = replace(USING, choices={name: title for name, title in USING.choices.items() if name != "events"})
 
@@ -35,13 +36,19 @@ class Scored(NamedTuple):
     image: np.ndarray
     frame: int | None = None  # the camera's nearest
     scores: str = ""
+    preview: bool = False
 
 
 class ScoredSpec(OfModel, tag="scored", frozen=True):
     """The nearest frame is scored against the picture at its own time, so that too is done beside the frames."""
 
+    quick: bool = False  # a preview will do
+
     def value(self, node: Any, t: int) -> Scored:
-        result, frames = node.result(t), node.recording.frames
+        frames = node.recording.frames
+        if self.quick and node.eight_bit:
+            return Scored(None, node.source.preview(t), frames.nearest(t) if len(frames) else None, preview=True)
+        result = node.result(t)
         if not len(frames):
             return Scored(result.input, result.values)
         index = frames.nearest(t)
@@ -74,7 +81,9 @@ def sources(context: PanelContext) -> Choice:
 
 
 def specs(context: PanelContext) -> list[Spec]:
-    return [ScoredSpec(model(context))]
+    recording = context.source.recording
+    quick = context.playing and recording.width * recording.height > _QUICK_PIXELS
+    return [ScoredSpec(model(context), quick)]
 
 
 def fed_words(values: dict) -> str:
@@ -101,7 +110,7 @@ def build(context: PanelContext, found: Evaluation) -> Content:
         against=camera,
         sides=(source, "camera"),
         caption=" · ".join(filter(None, [source, own, scores, fed_words(node.fed_with), runs])),
-        caveat="outside its training" * node.outside_training,
+        caveat="preview" if result.preview else "outside its training" * node.outside_training,
     )
 
 
@@ -115,5 +124,4 @@ KIND = Kind(
     (SOURCE, COLOURS, WIPE, SLIDERS),
     array=model,
     rules=Tore.check,
-    quick=SOURCE,
 )

@@ -36,6 +36,7 @@ class Request:
     sizes: Mapping[int, tuple[float, float, float]]  # for each visible panel: width, height and pixels to a point
     theme: Theme
     probes: tuple[tuple[int, int], ...] = ()  # sensor pixels to describe
+    playing: bool = False
 
 
 @dataclass
@@ -122,7 +123,7 @@ class Composer:
         )
 
     def _context(self, request: Request, panel: Panel) -> PanelContext:
-        return PanelContext(request.workspace, request.sources, panel, self._exact)
+        return PanelContext(request.workspace, request.sources, panel, self._exact, request.playing)
 
     def _content(self, request: Request, panel: Panel) -> tuple[Content, float]:
         """With the seconds that it took."""

@@ -131,7 +131,7 @@ def video(viewer: ViewerModel) -> Export:
     def describe(values: Values) -> str:
         planned = export(values | {"denoised": False})
         times, notes = planned.plan(viewer.evaluator)
-        return " ".join([f"{_range_words(viewer)}: {summary(times, planned.settings)}.", *notes])
+        return " ".join([f"{_range_words(viewer)}:\n{summary(times, planned.settings)}.", *notes])
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)

@@ -48,6 +48,7 @@ class Player(QObject):
 
     def set(self, **fields: float) -> None:
         self.playback = replace(self.playback, **fields)  # type: ignore[arg-type]
+        self.renderer.set_playing(bool(self.playback.direction or self.playback.live))
         self.changed.emit()
 
     def go_live(self) -> None:

@@ -51,6 +51,7 @@ class Renderer(QObject):
         self.viewer = viewer
         self.sizes: Callable[[], Sizes] = self._usual_sizes  # a window puts its visible panels' here
         self.pictures: dict[int, Picture] = {}
+        self._playing = False
         self._models, self._drawer = viewer.new_worker("models"), Drawer()
         self.lanes = self._plain, self._denoised = [
             _Lane(
@@ -83,6 +84,11 @@ class Renderer(QObject):
     def request(self) -> None:
         self._soon.start()
 
+    def set_playing(self, playing: bool) -> None:
+        if playing != self._playing:
+            self._playing = playing
+            self.request()
+
     def request_now(self) -> None:
         self._soon.stop()
         viewer, workspace, sizes = self.viewer, self.viewer.workspace, self.sizes()
@@ -93,8 +99,8 @@ class Renderer(QObject):
             own = lane.panels = {id: size for id, size in sizes.items() if (id in slow) == (lane is self._denoised)}
             if own or lane.frame.pictures or lane is self._plain or not lane.worker.idle:
                 lane.busy_since = time.monotonic() if lane.worker.idle else lane.busy_since
-                work = partial(lane.composer.compose, Request(workspace, viewer.sources, own, viewer.theme, probes))
-                lane.worker.submit("frame", work, partial(self._receive, lane))
+                request = Request(workspace, viewer.sources, own, viewer.theme, probes, self._playing)
+                lane.worker.submit("frame", partial(lane.composer.compose, request), partial(self._receive, lane))
 
     def close(self) -> None:
         self._soon.stop()

@@ -26,12 +26,12 @@ def sample_sums(fifo: Fifo, t: int, k: int, table: np.ndarray) -> np.ndarray:
     return np.array(_sample_sums(fifo.slots, k, fifo.now(t), table))
 
 
-def look_up(fifo: Fifo, t: int, table: np.ndarray) -> np.ndarray:
-    """`(H, W, 2 × depth)`: the table's value for every slot."""
+def look_up(fifo: Fifo, t: int, table: np.ndarray, step: int = 1) -> np.ndarray:
+    """`(H, W, 2 × depth)`: the table's value for every slot, in every `step`-th row."""
     layout = fifo.layout
-    out = np.empty((layout.height, layout.width, 2 * layout.depth), table.dtype)
+    out = np.empty((-(-layout.height // step), layout.width, 2 * layout.depth), table.dtype)
     rows = fifo.slots.reshape(2, layout.height, -1), fifo.depth, fifo.now(t)
-    split(partial(_look_up, *rows, table, out.reshape(layout.height, -1)), layout.height, fifo.parts)
+    split(partial(_look_up, *rows, table, step, out.reshape(len(out), -1)), len(out), fifo.parts)
     return out
 
 
@@ -60,12 +60,12 @@ def _sample_sums(slots: np.ndarray, k: int, now: int, table: np.ndarray) -> tupl
 
 @njit(nogil=True, cache=True)
 def _look_up(
-    rows: np.ndarray, depth: tuple, now: int, table: np.ndarray, out: np.ndarray, top: int, bottom: int
+    rows: np.ndarray, depth: tuple, now: int, table: np.ndarray, step: int, out: np.ndarray, top: int, bottom: int
 ) -> None:
     bins, last = np.empty(rows.shape[2], np.uint32), len(table) - 1
     for y in range(top, bottom):
         for polarity in range(2):
-            row, target = rows[polarity, y], out[y, polarity * len(depth) :]
+            row, target = rows[polarity, y * step], out[y, polarity * len(depth) :]
             for i in range(len(row)):
                 bins[i] = _bin(rows.dtype.type(now - row[i]), last)
             for x in range(len(row) // len(depth)):

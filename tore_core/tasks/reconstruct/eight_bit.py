@@ -30,12 +30,13 @@ def twin_of(model: Model) -> Twin | None:
     return twin if twin.card.options.get("twin_of") == file_digest(model.path) and fed[0] == fed[1] else None
 
 
-def levels(source: Any, t: int) -> np.ndarray:
-    """`(H, W, C)` bytes, of a `Tore` or a `ToreSums`."""
-    return source.levels(t) if isinstance(source, ToreSums) else _recency(source, t)
+def levels(source: Any, t: int, step: int = 1) -> np.ndarray:
+    """`(H, W, C)` bytes, of a `Tore` or a `ToreSums`, at every `step`-th pixel each way."""
+    rows = source.levels(t, step=step) if isinstance(source, ToreSums) else _recency(source, t, step)
+    return np.ascontiguousarray(rows.view(np.uint64)[:, ::step]).view(np.uint8)
 
 
-def _recency(tore: Tore, t: int) -> np.ndarray:
+def _recency(tore: Tore, t: int, step: int) -> np.ndarray:
     """What the `past` network works out before its first layer: ages against the scene's pace, from 1 to 0."""
     logs, empty = np.log(np.maximum(bin_ages(tore.tau), tore.tau_prime)), math.log(tore.tau)
     with tore.fifo(t) as fifo:
@@ -43,4 +44,4 @@ def _recency(tore: Tore, t: int) -> np.ndarray:
         prior = 1e-4 * max(count, 1)
         pace = empty + 0.8 - math.log((squares + prior) / (total + prior) + 1) / 0.35
         recency = 1 / (1 + np.exp(0.75 * (logs - pace)))
-        return look_up(fifo, t, np.rint(RECENCY_LEVELS * (recency - recency[-1])).astype(np.uint8))
+        return look_up(fifo, t, np.rint(RECENCY_LEVELS * (recency - recency[-1])).astype(np.uint8), step)

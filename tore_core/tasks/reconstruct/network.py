@@ -87,6 +87,14 @@ class FromNetwork:
             levels = np.pad(levels, [*self._padding, (0, 0)], "symmetric")
         return levels.transpose(2, 0, 1)[None]
 
+    def preview(self, t: int) -> np.ndarray:
+        """The twin's picture from every second pixel each way, enlarged again."""
+        assert self.twin is not None
+        levels = eight_bit.levels(self._source, t, step=2)
+        padding = [(0, -side % self.card.size_multiple) for side in levels.shape[:2]]
+        half = self.twin.run(np.pad(levels, [*padding, (0, 0)], "symmetric")[None])[0, 0]
+        return half.repeat(2, 1)[:, : self.shape[1]].repeat(2, 0)[: self.shape[0]]
+
     def infer(self, tensor: np.ndarray) -> np.ndarray:
         """The image for a tensor from `input_at` or `gather`."""
         twin = self.twin if tensor.dtype == np.uint8 else None

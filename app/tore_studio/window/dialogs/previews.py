@@ -27,6 +27,7 @@ class PreviewRow(QWidget):
             button = self.buttons[value] = with_properties(QToolButton(), text=title, checkable=True, iconSize=_SIZE)
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             button.clicked.connect(lambda _, value=value: form.edited.emit(choice.name, value))
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the form's menu serves the keyboard
             group.addButton(button)
         self.setLayout(row(0, *self.buttons.values(), 0))
         form.edited.connect(self._follow)
