@@ -14,7 +14,14 @@ from tore_core.errors import ParameterError
 from tore_core.export import measurements
 from tore_core.units import format_count
 from tore_studio.cli.arguments.inputs import add_input, events_spec, new_evaluator
-from tore_studio.cli.arguments.options import add_output, add_range, fraction_bar, time_argument, time_range
+from tore_studio.cli.arguments.options import (
+    add_output,
+    add_range,
+    fraction_bar,
+    parse_region,
+    time_argument,
+    time_range,
+)
 
 _LISTED = 5
 
@@ -75,8 +82,4 @@ def run(arguments: argparse.Namespace) -> None:
 def _region(arguments: argparse.Namespace) -> tuple[int, int, int, int] | None:
     if arguments.pixel is None and arguments.region is None:
         return None
-    try:
-        left, top, width, height = map(int, (arguments.region or f"{arguments.pixel},1,1").split(","))
-    except ValueError:
-        raise ParameterError("Give whole numbers, as in --pixel 30,20 or --region 10,5,64,48.") from None
-    return left, top, width, height
+    return parse_region(arguments.region or f"{arguments.pixel},1,1", "--pixel 30,20 or --region 10,5,64,48")

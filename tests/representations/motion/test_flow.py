@@ -54,6 +54,14 @@ def test_noise_an_ended_motion_and_no_events_are_still():
         assert not tc.Flow(recording).at(t).any()
 
 
+@pytest.mark.parametrize(("width", "height", "on"), [(34, 34, 0.5), (160, 120, 0.9)])
+def test_noise_is_still_on_a_small_sensor_and_when_it_favours_on(width, height, on):
+    random = np.random.default_rng(0)
+    t, x, y = (random.integers(0, top, 60_000) for top in (T, width, height))
+    noise = tc.from_arrays(t=np.sort(t), x=x, y=y, p=random.random(len(t)) < on, width=width, height=height)
+    assert not any(tc.Flow(noise).at(t).any() for t in range(T // 2, T, T // 20))
+
+
 def test_hot_pixels_do_not_hold_it_back():
     events, t = scene((100, 40)).events(), np.arange(0, T, 20)
     hot = tc.Events(t, t // 20 % 10 * 15 + 5, t // 20 % 10 * 11 + 5, np.ones_like(t))

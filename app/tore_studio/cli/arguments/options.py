@@ -61,11 +61,11 @@ def time_range(arguments: argparse.Namespace, recording: Recording) -> tuple[int
     return start, end
 
 
-def parse_region(text: str) -> tuple[int, int, int, int]:
+def parse_region(text: str, example: str = "--region 10,5,64,48") -> tuple[int, int, int, int]:
     try:
         left, top, width, height = map(int, text.split(","))
     except ValueError:
-        raise ParameterError("Give whole numbers, as in --region 10,5,64,48.") from None
+        raise ParameterError(f"Give whole numbers, as in {example}.") from None
     return left, top, width, height
 
 

@@ -62,7 +62,11 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), viewer.theme.panel)
             paint(painter, QRectF(self.rect()), picture, marks, viewer.theme)
-            if self._pointer is not None and not self._drag and (words := self.reading(self._pointer)):
+            if (
+                self._pointer is not None
+                and not (self._drag or viewer.ruler)
+                and (words := self.reading(self._pointer))
+            ):
                 pen.chip(painter, self._pointer + QPointF(14, 14), words, QRectF(self.rect()).adjusted(2, 2, -2, -2))
 
     def reading(self, point: QPointF) -> str:
