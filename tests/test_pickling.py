@@ -62,7 +62,9 @@ def case(name):
             )
         case "Events":
             return recording.events(50), recording.events(), lambda each: each.columns
-        case "ToreError" | "ReadWarning":
+        case "Alignment":
+            return kind(7, "triggers", 0.5, "Words."), kind(0, "starts"), vars
+        case "ToreError" | "ReadWarning" | "AlignmentError":
             return kind("Words."), kind(), str
         case "Calibration":
             matrix = [[200, 0, 120], [0, 210, 90], [0, 0, 1]]

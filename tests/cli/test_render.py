@@ -114,6 +114,6 @@ def test_filters_apply_in_order(bar_file, tmp_path):
     kept = events[events.x >= 20]
     np.savez(tmp_path / "made.npz", t=kept.t, x=39 - kept.x, y=kept.y, p=kept.p, width=20, height=30)
     filters = "--filter", "flip:axis=x", "--filter", "crop:left=0,top=0,width=20,height=30"
-    render(bar_file, *filters, "--view", "iets", "--at", "303ms", "-o", tmp_path / "a.png")
-    render(tmp_path / "made.npz", "--view", "iets", "--at", "302500us", "-o", tmp_path / "b.png")
+    render(bar_file, *filters, "--view", "iets:title=IETS", "--at", "303ms", "-o", tmp_path / "a.png")
+    render(tmp_path / "made.npz", "--view", "iets:title=IETS", "--at", "302500us", "-o", tmp_path / "b.png")
     assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()

@@ -124,3 +124,8 @@ def test_the_demo_is_simulated_first_and_a_stream_is_refused(workspace):
     assert "recording = demo()" in code.as_python(at("demo:"))
     with pytest.raises(tc.ToreError, match="needs a file"):
         code.as_python(at("udp://127.0.0.1:7777"))
+
+
+def test_no_command_is_given_that_would_be_refused(workspace):
+    with pytest.raises(tc.ToreError, match="past its recording's end"):
+        code.as_command(context_of(workspace, "events", shift=900_000))

@@ -5,7 +5,7 @@ from typing import Any
 
 from tore_core.errors import ParameterError
 from tore_core.pipeline import code
-from tore_core.pipeline.specs import DEMO, ArraySpec, DifferenceSpec, Spec
+from tore_core.pipeline.specs import DEMO, ArraySpec, DifferenceSpec, Spec, WindowSpec
 from tore_studio.document.workspace import Input, is_file
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.table import kind_named
@@ -16,8 +16,10 @@ def as_python(context: PanelContext) -> str:
 
 
 def as_command(context: PanelContext) -> str:
-    elapsed = context.t - context.source.recording.start
-    return code.as_command(_of_files(context), elapsed, f"{context.panel.kind}.npz")
+    spec, recording = _of_files(context), context.source.recording
+    if isinstance(spec, WindowSpec) and context.t - spec.duration >= recording.end:
+        raise ParameterError("This panel is past its recording's end, so a command would have no events to write.")
+    return code.as_command(spec, context.t - recording.start, f"{context.panel.kind}.npz")
 
 
 def array_spec(context: PanelContext) -> Spec:
