@@ -74,8 +74,9 @@ class Renderer(QObject):
 
     @property
     def ready(self) -> bool:
-        """Whether playback may go on to its next frame."""
-        return self._plain.worker.idle and (self._denoised.worker.idle or self._denoised.late)
+        """Whether playback may go on to its next frame. It leaves the denoised panels behind only for others' sake."""
+        left_behind = self._denoised.late and bool(self._plain.panels)
+        return self._plain.worker.idle and (self._denoised.worker.idle or left_behind)
 
     @property
     def frames(self) -> list[Frame]:

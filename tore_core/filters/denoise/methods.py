@@ -38,7 +38,7 @@ METHODS = {
     "fast": Method("Fast network", "learned.Fast"),
     "cnn": Method("TORE CNN", "learned.Cnn"),
     "baf": Method("Background activity (BAF)", "classical.Baf"),
-    "stcf": Method("Spatiotemporal correlation (STCF)", "classical.Stcf"),
+    "stcf": Method("Correlation (STCF)", "classical.Stcf"),
     "fsae": Method("FSAE", "classical.Fsae"),
     "ie": Method("Inceptive events (IE)", "classical.Inceptive"),
     "ie+te": Method("Inceptive and trailing (IE+TE)", "classical.InceptiveAndTrailing"),

@@ -26,7 +26,7 @@ STEP_SECONDS = 0.05  # `score_next` starts nothing new after this long
 STEP_REPLAY = 1 << 21  # events that it replays between looks at the clock
 NEAR = 50_000  # µs before the playhead that come first: what a panel of events shows
 _RECENT = 500_000  # µs; scoring that falls further behind a stream's newest event skips ahead
-_CATCH_UP_SECONDS = 0.03
+_CATCH_UP_SECONDS = 0.15
 
 
 class _Shared:
