@@ -63,7 +63,7 @@ def test_a_phones_video_is_turned_upright():
 
 
 def test_reconstruct_and_evaluate(capsys):
-    assert tore("reconstruct in.npz -o out.npz") == 0
+    assert tore("reconstruct in.npz -o out.npz --using past") == 0
     reconstruction = tc.Reconstruction(tc.open("in.npz"))
     with np.load("out.npz") as video:
         assert video["frames"].shape == (33, 21, 35)

@@ -19,7 +19,6 @@ from tore_core.tasks.reconstruct import eight_bit
 from tore_core.tasks.reconstruct.using import SHIPPED
 
 PHOTO = Image.effect_mandelbrot((200, 150), (-2, -1, 1, 1), 30)
-WITH_TWINS = ["past"]
 
 
 @pytest.fixture
@@ -42,7 +41,7 @@ def assert_close_to_float(model):
     np.testing.assert_array_equal(levels(step=2), levels()[::2, ::2])
 
 
-@pytest.mark.parametrize("using", WITH_TWINS)
+@pytest.mark.parametrize("using", SHIPPED)
 def test_a_shipped_twin_gives_nearly_its_networks_picture(any_size, using):
     assert_close_to_float(shipped(SHIPPED[using]))
 

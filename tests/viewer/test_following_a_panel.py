@@ -46,7 +46,9 @@ def test_a_cropped_recording(app, clean, tmp_path):
 def test_a_video(app, clean, tmp_path):
     with np.load(run(app, exports.video(app.viewer), tmp_path / "out.npz")) as saved:
         assert ORIGIN + 130_000 <= saved["t"].min() < saved["t"].max() <= ORIGIN + 230_000
-        np.testing.assert_allclose(saved["frames"][1], 255 * tc.Reconstruction(clean).at(int(saved["t"][1])), atol=0.51)
+        np.testing.assert_allclose(
+            saved["frames"][1], 255 * tc.Reconstruction(clean, using="events").at(int(saved["t"][1])), atol=0.51
+        )
 
 
 def test_joint_traces(app):

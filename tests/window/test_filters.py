@@ -100,7 +100,9 @@ def test_a_chain_built_in_the_window_gives_the_numbers_of_the_command_and_of_pyt
         clean, t = stages[-1], ORIGIN + time
         np.testing.assert_array_equal(app.content("tore").tensor, tc.Tore(clean).at(t))
         np.testing.assert_array_equal(app.content("events").dots.x, clean.events(t - 10_000, t).x)
-        np.testing.assert_array_equal(app.content("reconstruction").values[0, 0], tc.Reconstruction(clean).at(t))
+        np.testing.assert_array_equal(
+            app.content("reconstruction").values[0, 0], tc.Reconstruction(clean, using="events").at(t)
+        )
     counts = np.array([len(each) for each in stages])
     assert (np.diff(counts) < 0).all() and counts[-1] > 300
     assert [each.share.text() for each in tab.list.rows] == [f"{share:.1%}" for share in counts[1:] / counts[:-1]]

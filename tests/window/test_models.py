@@ -20,7 +20,7 @@ from tore_studio.window.dialogs.models import ask_cameras
 
 
 def test_the_reconstruction_keeps_its_cards_parameters_unless_told(app, bar_file):
-    app.only("reconstruction", tau=50_000)
+    app.only("reconstruction", using="past", tau=50_000)
     app.go(250_000)
     expected = tc.Reconstruction(tc.open(bar_file)).at(ORIGIN + 250_000)
     np.testing.assert_allclose(app.colour("reconstruction", 12, 9), [expected[9, 12] * 255] * 3, atol=1)

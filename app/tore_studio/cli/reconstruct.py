@@ -19,6 +19,7 @@ from tore_core.export.video_plan import (
     summary,
 )
 from tore_core.pipeline.specs import ModelSpec
+from tore_core.tasks.reconstruct.using import FOR_VIDEO
 from tore_studio.cli.arguments.batching import add_batch, run_each
 from tore_studio.cli.arguments.inputs import add_input, events_spec, model_spec, new_evaluator
 from tore_studio.cli.arguments.options import add_output, add_range, run_export, time_range
@@ -28,7 +29,7 @@ from tore_studio.cli.arguments.using import add_using, using_values
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_batch(parser, ("mp4", "mkv", "npz", "png"))
     add_output(parser, ".mp4, .mkv (lossless), .npz, or a folder for PNGs")
-    add_using(parser)
+    add_using(parser, FOR_VIDEO)
     parser.add_argument("--rate", default=AUTO, help=f"{RATE.help} Default 8x, or 5s for a short file with no frames.")
     parser.add_argument("--real-time", action="store_true", help="play as fast as it happened, not in slow motion")
     parser.add_argument("--playback", default=str(PLAYBACK.default), metavar="FPS", help=f"{PLAYBACK.help} Default 30.")
@@ -49,7 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _describe(arguments: argparse.Namespace) -> ModelSpec:
-    return model_spec("reconstruct", arguments.model, events_spec(arguments.file, arguments), **using_values(arguments))
+    values = ({} if arguments.model else {"using": FOR_VIDEO}) | using_values(arguments)
+    return model_spec("reconstruct", arguments.model, events_spec(arguments.file, arguments), **values)
 
 
 def _write(spec: ModelSpec, arguments: argparse.Namespace) -> None:

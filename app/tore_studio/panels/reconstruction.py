@@ -13,7 +13,7 @@ from tore_core.pipeline.evaluation import Evaluation
 from tore_core.pipeline.specs import ModelSpec, OfModel, Spec
 from tore_core.representations.tore import TAU, TAU_PRIME, K, Tore
 from tore_core.tasks.reconstruct.network import source_of
-from tore_core.tasks.reconstruct.using import USING, WORDS
+from tore_core.tasks.reconstruct.using import FOR_VIDEO, SHIPPED, USING, WORDS
 from tore_studio.panels.camera import frame_levels
 from tore_studio.panels.content import RUNNING, Content, Layers
 from tore_studio.panels.context import PanelContext
@@ -28,7 +28,7 @@ SLIDERS = Switch(
 )
 _QUICK_PIXELS = 640 * 480  # up to here the whole picture keeps up with playback
 _SCORES: WeakKeyDictionary[Any, dict[int, tuple[float, float]]] = WeakKeyDictionary()  # of each node, by frame
-SOURCE = replace(USING, choices={name: title for name, title in USING.choices.items() if name != "events"})
+SOURCE = replace(USING, default=FOR_VIDEO)
 
 
 class Scored(NamedTuple):
@@ -74,7 +74,7 @@ def model(context: PanelContext, using: str | None = None) -> ModelSpec:
 def sources(context: PanelContext) -> Choice:
     """Those that the panel's recording and model allow, with the one that it shows as the default."""
     own, shown = context.workspace.models.get("reconstruct"), context.values.get("using", SOURCE.default)
-    networks = [source_of(read_card(Path(own)))] if own else [name for name in SOURCE.choices if name != "frames"]
+    networks = [source_of(read_card(Path(own)))] if own else list(SHIPPED)
     names = networks + ["frames"] * bool(len(context.source.recording.frames))
     default = shown if shown in names else networks[-1]
     return replace(SOURCE, default=default, choices={name: USING.choices[name] for name in names})

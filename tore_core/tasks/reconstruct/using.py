@@ -10,6 +10,7 @@ USING = Choice(
     "frames with the events between them.",
     {"past": "Earlier events", "events": "Events on both sides", "frames": "Frames and events"},
 )
+FOR_VIDEO = "events"  # the default of panels and of video; `USING.default` is that of Python and of scores
 WORDS = {name: title.lower() for name, title in USING.choices.items()}
 SHIPPED = {"past": "reconstruct", "events": "reconstruct_events"}  # the network of each source that has one
 EXPOSURE = Duration(

@@ -6,10 +6,8 @@ from typing import Any
 from tore_core.tasks.reconstruct.using import EXPOSURE, USING
 
 
-def add_using(parser: Any) -> None:
-    parser.add_argument(
-        "--using", choices=USING.choices, help=f"{USING.help} Default {USING.default}, or the model's own."
-    )
+def add_using(parser: Any, default: str = USING.default) -> None:
+    parser.add_argument("--using", choices=USING.choices, help=f"{USING.help} Default {default}, or the model's own.")
     parser.add_argument("--exposure", metavar="TIME", help=f"{EXPOSURE.help} Only with --using frames.")
 
 
