@@ -51,8 +51,7 @@ def networks(recording, size):
     print_row("fast / cnn", size, rate(len(many), seconds["fast"]), rate(len(few), seconds["cnn"]), f"{ratio:.1f}×")
 
 
-def against_dv(recording, size):
-    """Both start from events in memory and end with the kept events in memory."""
+def dv_store(recording):
     import dv_processing as dv
 
     with tempfile.TemporaryDirectory() as folder:
@@ -61,6 +60,14 @@ def against_dv(recording, size):
         while (batch := reader.getNextEventBatch()) is not None:
             store.add(batch)
         del reader
+    return store
+
+
+def against_dv(recording, size):
+    """Both start from events in memory and end with the kept events in memory."""
+    import dv_processing as dv
+
+    store = dv_store(recording)
 
     def theirs(_):
         baf = dv.noise.BackgroundActivityNoiseFilter(

@@ -3,19 +3,16 @@
 Run it on one core (`taskset -c 0`). It counts processor time, so other programs disturb it less.
 """
 
-import tempfile
 import time
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
 import numpy as np
 
 import tore_core as tc
-from tests.benchmarks.denoising import moving_edges, rate
+from tests.benchmarks.denoising import dv_store, moving_edges, rate
 from tests.benchmarks.timing import print_row, race
 from tore_core.filters.denoise.hot_pixels import hot_pixels
-from tore_core.formats.writing import write
 from tore_core.recording.cache import Cache
 
 PERIOD, WINDOW = 1_000, 2_000
@@ -55,12 +52,7 @@ def against_dv(recording, size):
     """Both go from events in memory to the kept events in memory. Only ours has to find the hot pixels."""
     import dv_processing as dv
 
-    with tempfile.TemporaryDirectory() as folder:
-        write(recording, path := Path(folder) / "events.aedat4")
-        reader, store = dv.io.MonoCameraRecording(str(path)), dv.EventStore()
-        while (batch := reader.getNextEventBatch()) is not None:
-            store.add(batch)
-        del reader
+    store = dv_store(recording)
     sensor, sound = (recording.width, recording.height), np.uint8(255) * ~hot_pixels(recording)
 
     def theirs(_):

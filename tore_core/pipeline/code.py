@@ -29,7 +29,7 @@ def as_command(spec: Spec, elapsed: int, output: str) -> str:
     elif isinstance(spec, specs.WindowSpec):
         words = ["convert", *_input(spec.events), f"--start={elapsed - spec.duration}us", f"--end={elapsed}us"]
     else:
-        words = ["tensor", "--spec", msgspec.json.encode(_unstamped(msgspec.to_builtins(spec))).decode()]
+        words = ["tensor", "--spec", specs.to_json(_unstamped(msgspec.to_builtins(spec)))]
         words.append(f"--at={elapsed}us")
     simulated = any(events.source.location == DEMO for events, _ in spec.reads())
     return "tore simulate -o demo.npz && " * simulated + command_line(["tore", *words, "-o", output])
