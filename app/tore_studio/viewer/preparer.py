@@ -24,7 +24,7 @@ class Preparer(QObject):
         frames, evaluator = self.renderer.frames, self.viewer.evaluator
         needs = [need for frame in frames for need in frame.needs]
         unfinished = [need for frame in frames for need in frame.unfinished]
-        job = {spec for spec, _ in needs}, [len(each) for each in evaluator.sources.values()], unfinished
+        job = {spec for spec, _ in needs}, [each.stop for each in evaluator.sources.values()], unfinished
         outdated = any(events.source not in evaluator.sources for spec, _ in needs for events, _ in spec.reads())
         if outdated or job == self._done or not self.worker.idle:
             return
