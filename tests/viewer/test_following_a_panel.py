@@ -10,7 +10,9 @@ from tests.tasks import people
 from tore_core.inference.skeleton import JOINTS
 from tore_core.pipeline.specs import FilterSpec
 from tore_studio.viewer import exports
+from tore_studio.viewer.curves import Stretch, model_curves
 from tore_studio.viewer.job import Job
+from tore_studio.window.timeline.lanes.curves import JointHeights
 
 
 @pytest.fixture
@@ -57,11 +59,11 @@ def test_joint_traces(app):
     app.settle()
     app.viewer.set_panel(1, filters=(FilterSpec.of("ie"),), shift=30_000)
     zero = recording.start + 30_000
-    app.curves.show("joints_y", people.NOW - zero - 50_000, people.NOW - zero)
-    app.settle()
-    curves = app.curves.curves
+    context = app.viewer.context()
+    stretch = Stretch.of(context, app.viewer.evaluator, people.NOW - zero - 50_000, people.NOW - zero, 100)
+    *_, curves = model_curves(stretch, context.model("pose"), JointHeights.read)
     clean, raw = (
-        [tc.Pose(each).at(zero + int(t))[JOINTS.index("head"), 1] for t in curves.t]
+        [tc.Pose(each).at(int(t))[JOINTS.index("head"), 1] for t in curves.t]
         for each in (tc.Denoiser(recording, "ie").apply(), recording)
     )
     np.testing.assert_array_equal(curves.values["head"], clean)

@@ -101,7 +101,7 @@ def test_dragging_is_undone_and_ambiguous_triggers_snap_to_the_nearest(pair):
     app, rows = pair, pair.window.clock_rows
     assert grounds(app).startswith("Started together") and app.count(rows, app.viewer.theme.warning, 60)
     at_first, bar = offset(app), rows.bar(app.workspace.inputs[1])
-    pixels = round(400_000 / (app.viewer.span[1] - app.viewer.span[0]) * app.window.timeline.view.width())
+    pixels = round(400_000 / (app.viewer.span[1] - app.viewer.span[0]) * rows.plot.width())
     app.drag(rows, bar.center().toPoint(), bar.center().toPoint() + QPoint(pixels, 0))
     assert abs(at_first - offset(app) - 400_000) < 3000 and grounds(app).startswith("By hand")
     assert rows.bar(app.workspace.inputs[1]).left() == pytest.approx(bar.left() + pixels, abs=2)

@@ -152,8 +152,7 @@ def test_a_real_recording_fills_every_panel(start, shared):
     app = start(shared / "recordings/aedat4/aestream_davis.aedat4")
     for kind in ("tore", "iets", "cloud", "events"):
         assert len(np.unique(app.pixels(app.canvas(kind))[30:-45].reshape(-1, 3), axis=0)) > 40
-    assert app.window.traces.isVisible()
-    assert len(app.window.traces.curves[0].xData) > 50
+    assert len(app.window.timeline.lanes["gyroscope"].found.t) > 50
 
 
 def test_a_scripted_window_leaves_what_is_remembered_alone(start, bar_file, tmp_path):

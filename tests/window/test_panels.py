@@ -34,7 +34,7 @@ def test_linked_panels_move_together_and_others_do_not(app):
 def test_a_sweep_and_a_difference(app, bar_file):
     app.go(215_000)
     app.keys("Ctrl+7")
-    app.choose(app.dialog.findChild(type(app.window.traces.menu)), 1)
+    app.choose(app.dialog.findChild(type(app.window.transport.speed)), 1)
     app.dialog.findChild(QLineEdit).setText("20ms, 1 s")
     app.dialog.confirm()
     app.settle()

@@ -82,7 +82,7 @@ def test_scrubbing_playing_and_stepping_all_give_the_oracles_volume(app, bar_fil
         )
         return app.workspace.time
 
-    app.drag(timeline.viewport(), QPoint(1200, 30), QPoint(700, 30))
+    app.drag(timeline.lanes["rate"], QPoint(1200, 30), QPoint(700, 30))
     dragged = check()
     assert 150_000 < dragged < 270_000
     app.keys("Right", "Shift+Left")
@@ -102,8 +102,8 @@ def test_scrubbing_playing_and_stepping_all_give_the_oracles_volume(app, bar_fil
 def test_the_timeline_zooms_to_microseconds_and_playback_keeps_within_the_marks(app):
     timeline, theme = app.window.timeline, app.viewer.theme
     assert app.count(timeline, theme.on, 30) > 100 < app.count(timeline, theme.off, 30)
-    app.scroll(timeline.viewport(), QPoint(700, 30), 40)
-    assert timeline.visible[1] - timeline.visible[0] == 10
+    app.scroll(timeline.lanes["rate"], QPoint(700, 30), 40)
+    assert timeline.range.visible[1] - timeline.range.visible[0] == 10
     for time, key in ((100_000, "I"), (120_000, "O")):
         app.go(time)
         app.keys(key)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tore_studio.document.workspace import Workspace
 
-_UNDONE = ("panels", "maximised", "bookmarks", "models")
+_UNDONE = ("panels", "maximised", "bookmarks", "models", "lanes")
 _UNDONE_IN_INPUTS = ("filters", "masks", "offset", "measured")
 _GESTURE_SECONDS = 0.8
 

@@ -11,6 +11,7 @@ from tore_core.recording.alignment import Alignment
 
 ARRAYS = "arrays:"  # begins the location of a recording that a script holds
 MAX_INPUTS = 4
+LANE_HEIGHTS = 14, 600  # pixels
 
 # The bounds are checked when a file is read.
 Time = Annotated[int, Meta(gt=-(2**61), lt=2**61)]
@@ -117,6 +118,14 @@ class Bookmark:
 
 
 @dataclass(frozen=True)
+class LaneChoice:
+    """For a lane of the timeline. None leaves it to suit the recording."""
+
+    shown: bool | None = None
+    height: Annotated[int, Meta(ge=LANE_HEIGHTS[0], le=LANE_HEIGHTS[1])] | None = None
+
+
+@dataclass(frozen=True)
 class Workspace:
     """Its times are microseconds since the start of the recording that was opened first."""
 
@@ -131,6 +140,7 @@ class Workspace:
     pixel: tuple[Place, Place] | None = None  # the one being inspected, on the sensor
     models: dict[str, str] = field(default_factory=dict)  # task → the user's ONNX file
     cameras: str | None = None  # a rig's calibration, or a file of projection matrices
+    lanes: dict[str, LaneChoice] = field(default_factory=dict)  # by the lane's name
 
     def panel(self, id: int | None) -> Panel | None:
         return next((panel for panel in self.panels if panel.id == id), None)

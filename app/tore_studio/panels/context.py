@@ -63,7 +63,7 @@ Sources = Mapping[int, OpenInput]  # by the input's id, in the inputs' order
 
 @dataclass(frozen=True)
 class PanelContext:
-    """Whatever follows a panel (its picture, the inspector, traces, exports, copied code) asks here."""
+    """Whatever follows a panel (its picture, the inspector, lanes, exports, copied code) asks here."""
 
     workspace: Workspace
     sources: Sources

@@ -160,7 +160,10 @@ def replacing_inputs(workspace: Workspace, first: Input, *others: Input) -> Work
     if workspace.inputs:
         first = replace(first, filters=first.filters or chains.denoising(workspace.inputs[0].filters))
     kept = Workspace(
-        (first,), tuple(chains.moved_to(each, first) for each in workspace.panels), models=workspace.models
+        (first,),
+        tuple(chains.moved_to(each, first) for each in workspace.panels),
+        models=workspace.models,
+        lanes=workspace.lanes,
     )
     return reduce(beside, others, kept)
 

@@ -6,18 +6,15 @@ from typing import Any
 import numpy as np
 
 from tore_core.analysis.health import Health, check_health
-from tore_core.analysis.overview import busiest_moment, overview_rates
+from tore_core.analysis.overview import busiest_moment
 from tore_core.analysis.pixel import PixelEvents, next_event, pixel_events, previous_event
-from tore_core.analysis.rates import Rates
 from tore_core.analysis.region import Region, RegionActivity, region_activity
 from tore_core.analysis.spectra import Spectrogram, spectrogram, spectrum
 from tore_core.errors import ToreError
 from tore_core.filters.flicker.spectrum import Spectrum
 from tore_core.pipeline.evaluator import Evaluator
-from tore_core.recording.recording import Recording
 from tore_core.representations.tore import Tore
 from tore_studio.document.workspace import Box
-from tore_studio.panels.colouring import scoring_stages
 from tore_studio.panels.context import PanelContext
 from tore_studio.viewer.job import Job
 
@@ -26,36 +23,11 @@ _LONGEST_SPECTRUM, _LIVE_SPECTRUM = 64_000_000, 4_000_000  # µs
 
 
 @dataclass(frozen=True)
-class TimelineRates:
-    zero: int
-    recording: Recording
-    rates: Rates
-    kept: np.ndarray | None  # events that denoising keeps, in the same bins
-    scored: list[tuple[int, int]]
-
-
-@dataclass(frozen=True)
 class Inspection:
     t: int
     events: PixelEvents
     tore: Tore
     ages: np.ndarray
-
-
-def timeline_rates(
-    context: PanelContext, scoring: PanelContext | None, evaluator: Evaluator, first: int, last: int, bins: int
-) -> TimelineRates:
-    start, end = context.zero + first, context.zero + last
-    recording = evaluator.node(context.events).unjudged
-    rates = overview_rates(recording, start, end, bins)
-    stage = next(scoring_stages(evaluator.node(scoring.scored)), None) if scoring else None
-    if stage is None:
-        return TimelineRates(context.zero, recording, rates, None, [])
-    # As a share of what the quick filters before it give, since those after it may leave out more.
-    given = rates if stage.unjudged is recording else overview_rates(stage.unjudged, start, end, bins)
-    share = stage.denoiser.kept_counts(given.edges, stage.threshold) / np.maximum(given.counts.sum(0), 1)
-    kept = share.clip(0, 1) * rates.counts.sum(0)
-    return TimelineRates(context.zero, recording, rates, kept, stage.denoiser.scored_ranges())
 
 
 def pixel(

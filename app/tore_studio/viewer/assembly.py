@@ -4,7 +4,6 @@ from PySide6.QtCore import QObject
 
 from tore_studio.document.workspace import Workspace
 from tore_studio.panels import presets
-from tore_studio.viewer.curves import CurveSampler
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.opening.opener import Opener
 from tore_studio.viewer.player import Player
@@ -24,7 +23,6 @@ class Assembly(QObject):
         self.opener = Opener(viewer, self.player)
         self.preparer = Preparer(viewer, self.renderer)
         self.streams = Streams(viewer, self.player, self.renderer)
-        self.curves = CurveSampler(viewer)
         self.closed = False
 
     @property

@@ -1,123 +1,159 @@
-"""The curves under the timeline: a recording's track, or a model's results, for the selected panel."""
+"""What the timeline's lanes show, as plain arrays. Each function is a generator for a `Sampler`."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
 
-from tore_core.errors import ToreError
-from tore_core.inference.results import Classes, Skeleton
-from tore_core.inference.skeleton import JOINTS
+from tore_core.analysis.overview import overview_rates
+from tore_core.analysis.rates import Rates
+from tore_core.analysis.region import Region
+from tore_core.analysis.tracks import Pulses, counted_rates, envelope, exposures, trigger_pulses, within
+from tore_core.pipeline.evaluation import Status
 from tore_core.pipeline.evaluator import Evaluator
+from tore_core.pipeline.specs import EventsSpec, Spec
+from tore_core.recording.recording import Recording
+from tore_studio.panels.colouring import scoring_stages
 from tore_studio.panels.context import PanelContext
-from tore_studio.viewer.model import ViewerModel
 
 MOST_CURVES = 6
-_TRACKED = ("head", "handL", "handR", "footL", "footR")
+MODEL_STEP = 40_000  # µs
 _GRID = 200_000  # µs: a multiple of the shipped models' own grids, so their remembered results serve
 _MOST_SAMPLES = 200
-_SAMPLES_A_STEP = 8
+_SAMPLES_A_STEP = 4
+_MOST_COUNTED, _MOST_COUNTED_LIVE = 1 << 27, 1 << 21  # events in view; more are left as an estimate
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """The part of the selected panel's recording that is in view. Two are equal if they hold the same events."""
+
+    recording: Recording  # before any filter
+    events: EventsSpec
+    zero: int
+    start: int  # on the recording's clock
+    end: int
+    columns: int  # pixels across
+    context: PanelContext = field(compare=False)
+    evaluator: Evaluator = field(compare=False)
+
+    @classmethod
+    def of(cls, context: PanelContext, evaluator: Evaluator, first: int, last: int, columns: int) -> "Stretch":
+        zero, recording = context.zero, context.source.recording
+        return cls(recording, context.events, zero, zero + first, zero + last, columns, context, evaluator)
+
+
+@dataclass(frozen=True, eq=False)
+class EventRates:
+    zero: int
+    rates: Rates
+    exact: bool
+    kept: np.ndarray | None = None  # the share of each bin that denoising keeps
+    scored: list[tuple[int, int]] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
 class Curves:
-    t: np.ndarray = field(default_factory=lambda: np.empty(0))  # the workspace's times
-    values: dict[str, np.ndarray] = field(default_factory=dict)
+    zero: int
+    t: np.ndarray
+    values: dict[str, np.ndarray]
     done: bool = True
 
 
-@dataclass(frozen=True)
-class Trace:
-    title: str
-    unit: str
-    read: Callable[[Any], dict[str, Any]]  # named values, from the task's result or, with no task, from the IMU's track
-    task: str = ""
-    overlay: str = ""  # while a panel shows this, it is the automatic choice
-    downwards: bool = False
+@dataclass(frozen=True, eq=False)
+class PulseRow:
+    zero: int
+    name: str
+    pulses: Pulses
+    edges: np.ndarray  # of bins; none if the pulses in view can be told apart
+    hz: np.ndarray  # the lowest rate of pulses in each bin
 
-    def sample(self, context: PanelContext, evaluator: Evaluator, first: int, last: int) -> Iterator[Curves]:
-        """Ever more of the curves; each step is short."""
-        start, end = context.zero + first, context.zero + last
-        if not self.task:
-            track = context.source.recording.imu
-            before, after = track.t.searchsorted([start, end])
-            shown = slice(max(before - 1, 0), after + 1, (after - before) // 3000 + 1)
-            yield Curves(track.t[shown] - context.zero, {name: each[shown] for name, each in self.read(track).items()})
+
+def event_rates(stretch: Stretch, scored: EventsSpec | None) -> Iterator[EventRates]:
+    """After the quick filters, with what the slow ones of `scored` keep."""
+    recording = stretch.evaluator.node(stretch.events).unjudged
+    stage = next(scoring_stages(stretch.evaluator.node(scored)), None) if scored else None
+    steps = _rates(stretch, recording)
+    found = next(steps)
+    if stage is not None:
+        # As a share of what the quick filters before it give, since those after it may leave out more.
+        given = found.rates if stage.unjudged is recording else _overview(stretch, stage.unjudged)
+        share = stage.denoiser.kept_counts(given.edges, stage.threshold) / np.maximum(given.counts.sum(0), 1)
+        found = replace(found, kept=share.clip(0, 1), scored=stage.denoiser.scored_ranges())
+    yield found
+    for each in steps:
+        yield replace(found, rates=each.rates, exact=True) if each.exact else found
+
+
+def region_rates(stretch: Stretch, region: Region) -> Iterator[EventRates]:
+    recording = stretch.evaluator.node(stretch.events).preview(stretch.start, stretch.end)
+    yield from _rates(stretch, within(recording, region))
+
+
+def recording_rates(ranges: dict[int, tuple[Recording, int, int]], bins: int) -> Iterator[dict[int, Rates]]:
+    yield {id: overview_rates(*each, bins) for id, each in ranges.items()}
+
+
+def imu_curves(stretch: Stretch, name: str) -> Iterator[Curves]:
+    imu = stretch.recording.imu
+    t, values = envelope(imu.t, getattr(imu, name), stretch.start, stretch.end, stretch.columns)
+    yield Curves(stretch.zero, t, dict(zip("xyz", values.T, strict=True)))
+
+
+def trigger_rows(stretch: Stretch) -> Iterator[list[PulseRow]]:
+    trains = trigger_pulses(stretch.recording.triggers)
+    yield [_row(stretch, f"channel {channel}", pulses) for channel, pulses in trains.items()]
+
+
+def frame_rows(stretch: Stretch) -> Iterator[list[PulseRow]]:
+    yield [_row(stretch, "", exposures(stretch.context.framed.frames))]
+
+
+def model_curves(stretch: Stretch, spec: Spec, read: Callable[[Any], dict[str, float]]) -> Iterator[Curves]:
+    """Results are remembered, so a zoom or a stream's next snapshot runs the model only at new times."""
+    recording, start, end = stretch.recording, stretch.start, stretch.end
+    whole = _GRID * _MOST_SAMPLES
+    step = MODEL_STEP if end - start < whole // 5 else _GRID * -(-(end - start) // whole)
+    times = np.arange(start - start % step, end + step, step)
+    times = times[(times > recording.start - step) & (times < recording.end + step * (not recording.live))]
+    remembered: dict[int, dict[str, float]] = recording.cache.get(("curves", spec, read), dict)
+    for t in [t for t in list(remembered) if t < recording.start - step]:  # a stream has dropped them
+        remembered.pop(t, None)
+    rows = {t: row for t in times.tolist() if (row := remembered.get(t)) is not None}
+    wanted = [t for t in times.tolist()[:: -1 if recording.live else 1] if t not in rows]
+    while True:
+        names = next(iter(rows.values()), {})
+        values = {name: np.array([rows.get(t, {}).get(name, np.nan) for t in times.tolist()]) for name in names}
+        if len(values) > MOST_CURVES:
+            values = dict(sorted(values.items(), key=lambda item: -np.nan_to_num(item[1]).max())[:MOST_CURVES])
+        yield Curves(stretch.zero, times, values, not wanted)
+        if not wanted:
             return
-        whole = _GRID * _MOST_SAMPLES
-        step = _GRID // 5 if end - start < whole // 5 else _GRID * -(-(end - start) // whole)
-        times, spec, rows = np.arange(start - start % step, end + step, step), context.model(self.task), list[dict]()
-        while len(rows) < len(times):
-            rows += [self.read(evaluator.evaluate(spec, int(t)).value) for t in times[len(rows) :][:_SAMPLES_A_STEP]]
-            values = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-            if len(values) > MOST_CURVES:
-                values = dict(sorted(values.items(), key=lambda item: -item[1].max())[:MOST_CURVES])
-            yield Curves(times[: len(rows)] - context.zero, values, len(rows) == len(times))
+        for t in wanted[:_SAMPLES_A_STEP]:
+            evaluation = stretch.evaluator.evaluate(spec, t)
+            rows[t] = read(evaluation.value)
+            if evaluation.status is Status.EXACT:
+                remembered[t] = rows[t]
+        del wanted[:_SAMPLES_A_STEP]
 
 
-def _joints(axis: int, result: Skeleton) -> dict[str, float]:
-    return {name: result.joints[JOINTS.index(name), axis] for name in _TRACKED}
+def _overview(stretch: Stretch, recording: Recording) -> Rates:
+    return overview_rates(recording, stretch.start, stretch.end, max(stretch.columns // 3, 10))
 
 
-TRACES = {
-    "acceleration": Trace("Acceleration", "g", lambda imu: dict(zip("xyz", imu.acceleration.T, strict=True))),
-    "rotation": Trace("Rotation", "°/s", lambda imu: dict(zip("xyz", imu.rotation.T, strict=True))),
-    "joints_y": Trace("Joint heights", "px", partial(_joints, 1), "pose", "skeleton", downwards=True),
-    "joints_x": Trace("Joints across", "px", partial(_joints, 0), "pose"),
-    "classes": Trace("Class odds", "", Classes.curves, "classify", "classes"),
-}
+def _rates(stretch: Stretch, recording: Recording) -> Iterator[EventRates]:
+    """An estimate at once where a filter drops events, and then the count."""
+    yield (found := EventRates(stretch.zero, _overview(stretch, recording), not recording.thinned))
+    first, last = recording.positions(stretch.start, stretch.end)
+    few = last - first <= (_MOST_COUNTED if recording.complete else _MOST_COUNTED_LIVE)
+    if recording.thinned and few and recording.is_exact(stretch.start, stretch.end):
+        for share, rates in counted_rates(recording, found.rates.edges):
+            yield EventRates(stretch.zero, rates, True) if share == 1 else found
 
 
-class CurveSampler(QObject):
-    changed = Signal()
-
-    def __init__(self, viewer: ViewerModel) -> None:
-        super().__init__(viewer)
-        self.viewer, self._worker = viewer, viewer.new_worker("curves")
-        self.trace: Trace | None = None
-        self.curves: Curves | ToreError = Curves()
-        self._choice, self._range = "none", (0, 1)
-        self._asked: object = None
-        for signal in (viewer.changed, viewer.selected, viewer.sources_changed):
-            signal.connect(self._follow)
-
-    def show(self, choice: str, first: int, last: int) -> None:
-        """`choice` is `auto`, `none` or one of `TRACES`."""
-        self._choice, self._range = choice, (first, last)
-        self._follow()
-
-    def _chosen(self, context: PanelContext) -> Trace | None:
-        if self._choice != "auto":
-            return TRACES.get(self._choice)
-        recording, panels = context.source.recording, context.workspace.panels
-        shown = (each for each in TRACES.values() if any(panel.values.get(each.overlay) for panel in panels))
-        usual = TRACES["rotation"] if len(recording.imu) else None
-        return usual if recording.live else next(shown, usual)
-
-    def _follow(self) -> None:
-        context = self.viewer.context() if self.viewer.sources else None
-        trace, asked = self._chosen(context) if context else None, None
-        if context and trace:
-            recording, spec = context.source.recording, trace.task and context.model(trace.task)
-            if not spec or recording.complete or recording.live:
-                asked = trace, spec, recording, context.zero, self._range
-        if trace is not self.trace:
-            self.trace, self.curves = trace, Curves(done=False)
-            self.changed.emit()
-        if asked != self._asked:
-            self._asked = asked
-            if context and trace and asked:
-                self._step(asked, trace.sample(context, self.viewer.evaluator, *self._range))
-
-    def _step(self, asked: object, steps: Iterator[Curves]) -> None:
-        def receive(found: Curves | ToreError) -> None:
-            if asked is self._asked:
-                self.curves = found
-                self.changed.emit()
-                if isinstance(found, Curves) and not found.done:
-                    self._step(asked, steps)
-
-        self._worker.submit("curves", partial(next, steps), receive)
+def _row(stretch: Stretch, name: str, pulses: Pulses) -> PulseRow:
+    if len(pulses.between(stretch.start, stretch.end)) * 4 <= stretch.columns:
+        return PulseRow(stretch.zero, name, pulses, np.empty(0), np.empty(0))
+    edges = Rates.empty(stretch.start, stretch.end, stretch.columns // 2).edges
+    return PulseRow(stretch.zero, name, pulses, edges, pulses.lowest_hz(edges))

@@ -105,6 +105,10 @@ class Player(QObject):
             marks["mark_out" if which == "mark_in" else "mark_in"] = None
         self.viewer.set(**marks)
 
+    def mark_range(self, one: int, other: int) -> None:
+        if one != other:
+            self.viewer.set(mark_in=min(one, other), mark_out=max(one, other))
+
     def toggle_bookmark(self) -> None:
         workspace = self.viewer.workspace
         others = [bookmark for bookmark in workspace.bookmarks if bookmark.time != workspace.time]

@@ -1,6 +1,7 @@
 """pyqtgraph plots in the window's manner."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,7 @@ class TimeAxis(pg.AxisItem):
     """Its values are microseconds; it writes as many digits as the zoom needs."""
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if max(map(abs, self.range)) < 1e6:
-            return [format_duration(value, 7) if value else "0" for value in values]
-        digits = min(max(6 - math.floor(math.log10(spacing) + 1e-9), 0), 6)
-        return [f"{value / 1e6:.{digits}f} s" for value in values]
+        return time_labels(values, spacing, max(map(abs, self.range)))
 
 
 class CountAxis(pg.AxisItem):
@@ -54,6 +52,13 @@ class Plot(pg.PlotWidget):
     def add(self, item: Any) -> Any:
         self.view.addItem(item, ignoreBounds=True)
         return item
+
+
+def time_labels(values: Iterable[float], spacing: float, furthest: float) -> list[str]:
+    if furthest < 1e6:
+        return [format_duration(value, 7) if value else "0" for value in values]
+    digits = min(max(6 - math.floor(math.log10(spacing) + 1e-9), 0), 6)
+    return [f"{value / 1e6:.{digits}f} s" for value in values]
 
 
 def faded(colour: str, alpha: int) -> QColor:

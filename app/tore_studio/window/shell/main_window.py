@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QWidget
 
 from tore_core.formats.registry import FORMATS
@@ -35,10 +35,8 @@ from tore_studio.window.shell.focus import Focus
 from tore_studio.window.shell.notices import Notices
 from tore_studio.window.shell.preferences import Preferences
 from tore_studio.window.sidebar.sidebar import Sidebar
-from tore_studio.window.timeline.clock_rows import ClockRows
 from tore_studio.window.timeline.live_bar import LiveBar
 from tore_studio.window.timeline.timeline import Timeline
-from tore_studio.window.timeline.traces import Traces
 from tore_studio.window.timeline.transport import Transport
 
 _USUAL_SIZE = QSize(1560, 980)
@@ -64,9 +62,9 @@ class MainWindow(QMainWindow):
         self.board = Board(viewer, self.renderer)
         self.notices = Notices(viewer, self.board)
         self.timeline = Timeline(viewer, self.player)
-        self.traces = Traces(viewer, assembly.curves, self.timeline)
-        self.clock_rows = ClockRows(viewer, self.timeline, self.notices.tell)
-        self.transport = Transport(viewer, self.player, self.traces.menu)
+        self.clock_rows = self.timeline.lanes["recordings"]
+        self.clock_rows.aligner.doubtful.connect(self.notices.tell)
+        self.transport = Transport(viewer, self.player, self.timeline.button)
         self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details, self._output_folder)
         self.panel_actions = PanelActions(self, viewer)
         self.sidebar.health_tab.add_panel.connect(partial(viewer.attempt, self.panel_actions.add))
@@ -82,7 +80,7 @@ class MainWindow(QMainWindow):
         self._halves.setStretchFactor(0, 1)
         self._halves.setSizes([2000, 290])
         below = with_properties(QFrame(), objectName="card")
-        strips = self.live_bar, self.transport, self.timeline, self.clock_rows, self.traces
+        strips = self.live_bar, self.transport, self.timeline
         below.setLayout(column(*strips, spacing=0, margins=(1, 1, 8, 3)))
         centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
         centre.setLayout(column(self._halves, 1, below, spacing=5, margins=(5, 2, 5, 5)))
@@ -97,7 +95,7 @@ class MainWindow(QMainWindow):
         self.opener.ambiguous.connect(partial(file_dialogs.ask_reading, self))
         self.opener.costly.connect(self._ask)
         for refresh in (
-            self.timeline.count_events,
+            self.timeline.rescored,
             self.sidebar.filters_tab.measure,
             self.sidebar.inspect_tab.rescored,
         ):
@@ -187,6 +185,9 @@ class MainWindow(QMainWindow):
             event.accept()
             return True
         return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.timeline.follow()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))

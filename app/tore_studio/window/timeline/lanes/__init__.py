@@ -1,0 +1,1 @@
+"""The kinds of lane. `table.py` lists them."""

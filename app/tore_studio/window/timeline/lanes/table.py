@@ -1,0 +1,18 @@
+"""The kinds of lane, from the top down."""
+
+from tore_studio.window.timeline.lanes import curves, pulses, rates, recordings
+from tore_studio.window.timeline.lanes.lane import Lane
+
+LANES: tuple[type[Lane], ...] = (
+    rates.EventRate,
+    rates.RegionRate,
+    pulses.FrameLane,
+    pulses.TriggerLane,
+    curves.Gyroscope,
+    curves.Acceleration,
+    curves.JointHeights,
+    curves.JointsAcross,
+    curves.ClassOdds,
+    curves.Speed,
+    recordings.Recordings,
+)
