@@ -1,3 +1,4 @@
+import secrets
 import signal
 from pathlib import Path
 
@@ -28,6 +29,12 @@ def shared():
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TORE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def private_labels(tmp_path_factory, monkeypatch):
+    """The folder is made only by a test that saves something there."""
+    monkeypatch.setenv("TORE_CONFIG_DIR", str(tmp_path_factory.getbasetemp() / "config" / secrets.token_hex(6)))
 
 
 @pytest.fixture

@@ -80,6 +80,10 @@ def case(name):
         case "Flow" | "Compensated":
             moving = scenes.scene((100, 40))
             return kind(moving, smoothness=3), kind(moving), lambda each: each.at(T)
+        case "Labels":
+            Path("mine").mkdir()
+            kind(recording, "mine").add_segment("wave", recording.start, T)
+            return kind(recording, "mine"), kind(recording), lambda each: [one.span for one in each.segments]
         case "Transform":
             return kind("tore", (40, 30), k=2), kind("tore"), lambda each: each(recording)
         case "Denoiser":

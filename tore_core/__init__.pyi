@@ -9,6 +9,7 @@ from .filters.pixel_lists import save_hot_pixels as save_hot_pixels
 from .filters.shares import kept_share as kept_share
 from .formats.calibration.files import read_calibrations as read_calibrations
 from .formats.calibration.nearby import find_calibration as find_calibration
+from .labels.labels import Labels as Labels
 from .live.stream import connect as connect
 from .pipeline.chains import filter as filter
 from .pipeline.chains import save_filters as save_filters

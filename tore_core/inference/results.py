@@ -115,6 +115,8 @@ class Points(Result):
 class Boxes(Result):
     boxes: np.ndarray  # N×4: left, top, width, height
     labels: Sequence[str] = ()
+    scores: np.ndarray | None = None  # N, from 0 to 1
+    identities: np.ndarray | None = None  # N: the same number for the same object at other times
 
     @property
     def array(self) -> np.ndarray:

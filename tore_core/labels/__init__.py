@@ -1,0 +1,1 @@
+"""What people mark in a recording: bookmarks, segments, boxes and joints."""

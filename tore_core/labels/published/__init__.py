@@ -1,0 +1,1 @@
+"""The labels that data sets come with. They are only ever read."""
