@@ -2,6 +2,7 @@
 
 import json
 
+import h5py
 import numpy as np
 import pytest
 
@@ -50,7 +51,12 @@ def test_history_keeps_the_volumes_of_the_range(source, tmp_path):
 
 @pytest.mark.parametrize(
     "name, flags, words",
-    [("b.mp4", [], "end the name in"), ("b.npz", ["--crop", "200,0,99,9"], "inside"), ("old.csv", [], "--force")],
+    [
+        ("b.mp4", [], "end the name in"),
+        ("b.npz", ["--layout", "dsec"], "end the name in .h5"),
+        ("b.npz", ["--crop", "200,0,99,9"], "inside"),
+        ("old.csv", [], "--force"),
+    ],
 )
 def test_convert_refuses_in_one_sentence_and_writes_nothing(source, tmp_path, capsys, name, flags, words):
     (tmp_path / "old.csv").write_text("mine")
@@ -58,6 +64,16 @@ def test_convert_refuses_in_one_sentence_and_writes_nothing(source, tmp_path, ca
     assert words in capsys.readouterr().err.splitlines()[-1]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.dat", "old.csv"]
     assert (tmp_path / "old.csv").read_text() == "mine"
+
+
+def test_a_folder_to_dsecs_layout_with_times_from_zero(source, tmp_path):
+    words = ["convert", source, "-o", str(tmp_path / "out"), "--layout", "dsec", "--zero", "--start", "1s", "-j", "1"]
+    (tmp_path / "out").mkdir()
+    assert main(words) == 0
+    t = RUN.t[RUN.t >= RUN.t[0] + 1_000_000]
+    with h5py.File(tmp_path / "out/a.h5") as file:
+        assert (file["t_offset"][()], file["events/t"][:].tolist()) == (0, (t - t[0]).tolist())
+    assert main([*words, "--to", "bag"]) == 1
 
 
 def test_cache_shows_and_clears(tmp_path, monkeypatch, capsys):

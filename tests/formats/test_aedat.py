@@ -163,7 +163,7 @@ def test_aedat30_has_y_at_the_bottom(tmp_path):
     assert_same(opened(tmp_path, data), tc.Events(run.t, run.x, 127 - run.y, run.p))
 
 
-@pytest.mark.parametrize("chip, words", [("CochleaAMS1c", "not a camera"), ("DVS1280x720SD", "cannot be read")])
+@pytest.mark.parametrize("chip, words", [("CochleaAMS1c", "not a camera"), ("PropheseeIMX636HD", "cannot be read")])
 def test_a_chip_with_other_addresses_is_refused(tmp_path, chip, words):
     with pytest.raises(tc.ToreError, match=words):
         opened(tmp_path, samples.aedat2(np.arange(3000) * 501, np.arange(3000), chip))

@@ -11,7 +11,10 @@ from tore_core.formats.writing import write
 from tore_core.recording.frames import Frames
 from tore_core.recording.source import Imu, Triggers
 
-EXTENSIONS = [".npz", ".h5", ".csv", ".aedat4", ".raw"]
+EXTENSIONS = [".npz", ".h5", ".csv", ".aedat4", ".raw", ".bag", ".mcap", ".txt", ".aedat"]
+LOST = dict.fromkeys((".csv", ".txt", ".aedat"), "frames triggers imu labels")
+LOST |= dict.fromkeys((".bag", ".mcap"), "triggers exposures labels")
+LOST |= {".raw": "frames imu labels", ".aedat4": "labels"}
 
 
 @pytest.fixture(autouse=True)
@@ -33,18 +36,23 @@ def full(start=40_000_000, step=30_000, shape=(), dtype="u1"):
 
 def assert_same_fields(found, expected):
     for name, values in vars(expected).items():
-        np.testing.assert_array_equal(list(getattr(found, name)), values, err_msg=name)
+        own = getattr(found, name)
+        np.testing.assert_array_equal(own if own is None else list(own), values, err_msg=name)
 
 
 @pytest.mark.parametrize("extension", EXTENSIONS)
-@pytest.mark.parametrize("start", [-9000, 40_000_000, 1_700_000_000_000_000])
+@pytest.mark.parametrize("start", [-90_000, 40_000_000, 1_700_000_000_000_000])
 def test_all_that_a_format_can_hold_reads_back_and_the_rest_is_named(tmp_path, extension, start):
     original = full(start)
     notes = " ".join(write(original, tmp_path / f"a{extension}"))
     back = tc.open(tmp_path / f"a{extension}")
+    lost = LOST.get(extension, "")
+    if "exposures" in lost:  # ROS, which has no negative times either
+        assert "exposures" in notes and ("later" in notes) == (start < 0)
+        original = full(start - min(original.start, 0))
+        original = replace(original, frames=replace(original.frames, exposure=None))
     assert_same(back, original.events())
-    assert (back.width, back.height) == (240, 180)
-    lost = {".csv": "frames triggers imu labels", ".raw": "frames imu labels", ".aedat4": "labels"}.get(extension, "")
+    assert (back.width, back.height) == (240, 180) and all("Wraps" in note for note in back.notes)
     for kind in ("frames", "triggers", "imu", "labels"):
         assert (kind in notes.lower()) == (kind in lost)
         if kind == "labels" and not lost:
@@ -103,7 +111,7 @@ def test_a_range_and_a_crop(tmp_path, extension):
     run = run[(run.t >= start) & (run.t < end) & (run.x >= 20) & (run.x < 120) & (run.y >= 30) & (run.y < 80)]
     assert_same(back, tc.Events(run.t, run.x - 20, run.y - 30, run.p))
     assert (back.width, back.height) == (100, 50)
-    if extension not in (".csv", ".raw"):
+    if "frames" not in LOST.get(extension, ""):
         np.testing.assert_array_equal(list(back.frames), [original.frames[1][30:80, 20:120]])
 
 
@@ -135,3 +143,28 @@ class InterruptedJob(Exception):
 @pytest.mark.parametrize("extension", EXTENSIONS)
 def test_an_empty_range_is_noted(tmp_path, extension):
     assert "holds none" in write(full(), tmp_path / f"a{extension}", end=5)[-1]
+    back = tc.open(tmp_path / f"a{extension}")
+    assert (len(back), back.width, back.height) == (0, 240, 180)
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_times_count_from_the_first_event_that_is_written(tmp_path, extension):
+    original = full(1_700_000_000_000_000)
+    run = original.events()
+    crop = int(run.x[11] < 120) * 120, 0, 120, 180  # without the event that follows the first frame
+    notes = write(original, tmp_path / f"a{extension}", start=run.t[10] + 1, crop=crop, zero=True)
+    back, run = tc.open(tmp_path / f"a{extension}"), run[11:]
+    run = run[run.x // 120 == crop[0] // 120]
+    assert_same(back, tc.Events(run.t - run.t[0], run.x % 120, run.y, run.p))
+    if "frames" not in LOST.get(extension, ""):
+        dropped = extension in (".aedat4", ".bag", ".mcap")
+        assert any("frames from before that, left out: 1" in note for note in notes) == dropped
+        assert back.frames.t.tolist() == back.imu.t.tolist() == (original.imu.t[int(dropped) :] - run.t[0]).tolist()
+
+
+@pytest.mark.parametrize("extension", [".bag", ".mcap", ".aedat"])
+def test_a_lone_early_event_keeps_its_time(tmp_path, extension):
+    run = samples.events(start=500_000_000)
+    run.t[0] = 0
+    write(samples.recording(run), tmp_path / f"a{extension}")
+    assert_same(tc.open(tmp_path / f"a{extension}"), run)

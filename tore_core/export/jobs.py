@@ -18,6 +18,7 @@ from tore_core.export import moments, provenance
 from tore_core.export.tensors import DTYPE, Progress, check_request, write_in_place
 from tore_core.export.video_plan import VideoSettings, plan_video
 from tore_core.formats import writing
+from tore_core.formats.writers import LAYOUT
 from tore_core.inference.runner import check_model_runs
 from tore_core.parameters import check_time
 from tore_core.pipeline.evaluator import Evaluator
@@ -125,10 +126,11 @@ class RecordingExport:
     start: int | None = None
     end: int | None = None
     history: int = 0
+    zero: bool = False  # times count from the first event that is written
+    layout: str = LAYOUT.default
 
     def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress | None = None) -> list[str]:
-        part: dict[str, Any] = {"start": self.start, "end": self.end, "history": self.history}
-        return writing.write(evaluator.node(self.spec), path, **part, force=force, progress=progress)
+        return writing.write(evaluator.node(self.spec), path, **_part(self), force=force, progress=progress)
 
 
 @dataclass(frozen=True)
@@ -140,11 +142,16 @@ class StreamsExport:
     start: int | None = None
     end: int | None = None
     history: int = 0
+    zero: bool = False
+    layout: str = LAYOUT.default
 
     def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress | None = None) -> list[str]:
-        part: dict[str, Any] = {"start": self.start, "end": self.end, "history": self.history}
         recordings = list(map(evaluator.node, self.specs))
-        return writing.write_several(recordings, path, self.offsets, **part, force=force, progress=progress)
+        return writing.write_several(recordings, path, self.offsets, **_part(self), force=force, progress=progress)
+
+
+def _part(export: RecordingExport | StreamsExport) -> dict[str, Any]:
+    return {name: getattr(export, name) for name in ("start", "end", "history", "zero", "layout")}
 
 
 @dataclass(frozen=True)

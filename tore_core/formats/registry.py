@@ -13,17 +13,12 @@ from tore_core.errors import ReadError
 
 @dataclass(frozen=True)
 class Format:
-    """`where` is its module in this package, which has `read(reading)` and gives the format its name.
-
-    `writes` are the extensions for which that module, or else the one named by `writer`, has `write(export, path)`.
-    """
+    """`where` is its module in this package, which has `read(reading)` and gives the format its name."""
 
     where: str
     title: str
     extensions: tuple[str, ...]
     magic: bytes | None = None  # a regular expression for the file's first bytes
-    writes: tuple[str, ...] = ()
-    writer: str = ""
 
     @property
     def name(self) -> str:
@@ -33,23 +28,12 @@ class Format:
     def module(self) -> ModuleType:
         return import_module(f"tore_core.formats.{self.where}")
 
-    @property
-    def writing_module(self) -> ModuleType:
-        return import_module(f"tore_core.formats.{self.writer or self.where}")
-
 
 _PERCENT_LINES = rb"(%[^\n]*\n)"
 
 # The first magic that matches wins, and then the first extension.
 FORMATS = (
-    Format(
-        "inivation.aedat4",
-        "AEDAT 4",
-        (".aedat4",),
-        rb"#!AER-DAT4",
-        writes=(".aedat4",),
-        writer="inivation.aedat4_writer",
-    ),
+    Format("inivation.aedat4", "AEDAT 4", (".aedat4",), rb"#!AER-DAT4"),
     Format("inivation.aedat3", "AEDAT 3", (".aedat3",), rb"#!AER-DAT3"),
     Format(
         "inivation.aedat2",
@@ -63,22 +47,15 @@ FORMATS = (
         (".dat",),
         rb"% Data file containing|" + _PERCENT_LINES + rb"+[\x00\x0c\x0e]\x08",
     ),
-    Format(
-        "prophesee.raw",
-        "Prophesee RAW",
-        (".raw",),
-        _PERCENT_LINES + rb"*% *(evt \d|format EVT)",
-        writes=(".raw",),
-        writer="prophesee.raw_writer",
-    ),
+    Format("prophesee.raw", "Prophesee RAW", (".raw",), _PERCENT_LINES + rb"*% *(evt \d|format EVT)"),
     Format("es", "Event Stream", (".es",), rb"Event Stream"),
     Format("tables.mat", "MATLAB", (".mat",), rb"MATLAB \d\.\d MAT-file"),
-    Format("tables.hdf5", "HDF5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF\r\n", writes=(".h5", ".hdf5")),
+    Format("tables.hdf5", "HDF5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF\r\n"),
     Format("ros.ros", "ROS bag", (".bag", ".db3", ".mcap", ".yaml"), rb"#ROSBAG V|SQLite format 3|\x89MCAP"),
-    Format("tables.npz", "NumPy archive", (".npz",), rb"(?s)PK\x03\x04.{26}[^\x00]{1,200}?\.npy", writes=(".npz",)),
+    Format("tables.npz", "NumPy archive", (".npz",), rb"(?s)PK\x03\x04.{26}[^\x00]{1,200}?\.npy"),
     Format("tables.npy", "NumPy array", (".npy",), rb"\x93NUMPY"),
     Format("nmnist", "N-MNIST and N-Caltech101", (".bin", ".bs2")),
-    Format("tables.text", "Text table", (".txt", ".csv", ".tsv"), writes=(".csv",)),
+    Format("tables.text", "Text table", (".txt", ".csv", ".tsv")),
     Format("packed", "ZIP or gzip", (".zip", ".gz", ".bz2", ".xz"), rb"PK\x03\x04|\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ"),
 )
 BY_NAME = {format.name: format for format in FORMATS}

@@ -18,6 +18,7 @@ from tore_core.recording.source import Imu, Triggers
 Rectangle = tuple[int, int, int, int]  # left, top, width, height
 Signal = TypeVar("Signal", Triggers, Imu)
 RUN_EVENTS = 1 << 20
+_SEARCH_EVENTS = 1 << 16
 
 
 class Export:
@@ -40,12 +41,32 @@ class Export:
         self._positions = recording.positions(start, end)
         self._progress = progress or (lambda fraction: None)
         self._done = 0.0
-        frames = recording.frames
-        self._frames = range(len(frames))[self._within(frames.t)]
-        self.frame_t = frames.t[self._within(frames.t)] + shift
-        self.exposure = None if frames.exposure is None else frames.exposure[self._within(frames.t)]
-        self.triggers, self.imu = self._part(recording.triggers), self._part(recording.imu)
+        self._select_extras()
         self.columns: dict[str, Any] = DTYPES | ({} if recording.stored_labels is None else {"label": np.uint8})
+
+    def _select_extras(self) -> None:
+        frames = self.recording.frames
+        self._frames = range(len(frames))[self._within(frames.t)]
+        self.frame_t = frames.t[self._within(frames.t)] + self._shift
+        self.exposure = None if frames.exposure is None else frames.exposure[self._within(frames.t)]
+        self.triggers, self.imu = self._part(self.recording.triggers), self._part(self.recording.imu)
+
+    def move(self, shift: int) -> None:
+        """Add this too to every time that is written."""
+        self._shift += shift
+        self._select_extras()
+
+    def drop_negative_times(self) -> None:
+        """Of frames, triggers and IMU samples, with a note."""
+        before, (start, end) = self._counts(), self._span
+        self._span = (-self._shift if start is None else max(start, -self._shift)), end
+        self._select_extras()
+        for kind, count in self._counts().items():
+            if lost := before[kind] - count:
+                self.notes.append(f"This format's clock starts at 0; {kind} from before that, left out: {lost:,}.")
+
+    def _counts(self) -> dict[str, int]:
+        return {"frames": len(self.frame_t), "triggers": len(self.triggers), "IMU samples": len(self.imu)}
 
     def _within(self, t: np.ndarray) -> slice:
         return slice(*(None if edge is None else int(t.searchsorted(edge)) for edge in self._span))
@@ -74,11 +95,23 @@ class Export:
         return columns if labels is None else columns | {"label": labels[run.positions]}
 
     def time_span(self) -> tuple[int, int]:
-        """No event to be written lies outside these two times."""
-        first, last = self._positions
-        if first >= last:
-            return 0, 0
-        return self.recording.time_at(first) + self._shift, self.recording.time_at(last - 1) + self._shift
+        """The times of the first and the last event to be written; zeros if there is none."""
+        return (self._ends[0] + self._shift, self._ends[1] + self._shift) if self._ends else (0, 0)
+
+    def has_events(self) -> bool:
+        return bool(self._ends)
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        (first, last), ends = self._positions, []
+        starts = range(first, last, _SEARCH_EVENTS)
+        for side, order in (0, starts), (-1, starts[::-1]):
+            for position in order:  # a filter may leave long stretches empty
+                if len(t := self.recording.run(position, min(position + _SEARCH_EVENTS, last)).events.t):
+                    ends.append(int(t[side]))
+                    break
+                self._progress(0)
+        return ends
 
     def count(self) -> int:
         return self._count
@@ -117,10 +150,12 @@ class Export:
         return {name: np.asarray(values) for name, values in arrays.items()}
 
     def cannot_hold(self, format: str, *kinds: str) -> None:
-        """Note those of `frames`, `triggers`, `IMU samples` and `labels` that there are and that are left out."""
-        counts = {"frames": len(self.frame_t), "triggers": len(self.triggers), "IMU samples": len(self.imu)}
+        """Note those of `frames`, `triggers`, `IMU samples`, `exposures` and `labels` that there are."""
+        counts = self._counts()
         for kind in kinds:
             if counts.get(kind):
                 self.notes.append(f"{format} cannot hold {kind}; left out: {counts[kind]:,}.")
+            elif kind == "exposures" and self.exposure is not None and self.exposure.any():
+                self.notes.append(f"{format} cannot hold the lengths of exposures, so they are left out.")
             elif kind == "labels" and "label" in self.columns:
                 self.notes.append(f"{format} cannot hold the events' labels, so they are left out.")

@@ -7,25 +7,11 @@ from functools import partial as bound
 from pathlib import Path
 
 from tore_core.atomic import atomic_output
-from tore_core.errors import ParameterError, WriteError
-from tore_core.formats.registry import FORMATS, Format
+from tore_core.errors import ParameterError
 from tore_core.formats.selection import Export, Rectangle
+from tore_core.formats.writers import LAYOUT, Writer, writer_for
 from tore_core.recording.recording import Recording
 from tore_core.recording.streams import camera_streams, named_as_cameras, stream_name
-
-WRITABLE = {extension: format for format in FORMATS for extension in format.writes}
-SEVERAL = (".aedat4", ".h5", ".hdf5", ".npz")  # those that hold several streams
-_LEAST_EVENT_BYTES = {".csv": len("0,0,0,0\n"), ".raw": 2}
-
-
-def format_for(path: Path, streams: int = 1) -> Format:
-    if path.suffix.lower() not in WRITABLE:
-        raise WriteError(f"A recording cannot be written as {path.name}: end the name in {', '.join(WRITABLE)}.")
-    if streams > 1 and path.suffix.lower() not in SEVERAL:
-        raise WriteError(
-            f"{path.name} can hold only one stream: end the name in .aedat4, .h5 or .npz, or write each by itself."
-        )
-    return WRITABLE[path.suffix.lower()]
 
 
 def write(
@@ -36,20 +22,22 @@ def write(
     end: int | None = None,
     crop: Rectangle | None = None,
     history: int = 0,
+    zero: bool = False,
+    layout: str = LAYOUT.default,
     force: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> list[str]:
     """Write `[start - history, end)`, whole or not at all. Returns notes on what the format cannot hold.
 
-    `crop` is (left, top, width, height). `progress` is given the fraction done, and may raise to cancel.
+    `crop` is (left, top, width, height). With `zero`, times count from the first event that is written.
+    `layout="dsec"` arranges an HDF5 file as DSEC's are. `progress` is given the fraction done, and may raise to cancel.
     """
     path = Path(path)
-    format = format_for(path)
+    writer = writer_for(path, layout=layout)
     export = Export(recording, _with_history(start, history), end, crop, progress)
     with atomic_output(path, force, [recording.source.path]) as partial:
-        if path.suffix.lower() != ".aedat4":  # which is compressed
-            export.check_room(partial, _LEAST_EVENT_BYTES.get(path.suffix.lower()))
-        format.writing_module.write(export, partial)
+        _prepare([export], writer, partial, zero)
+        writer.module.write(export, partial)
     return export.notes + ["No event is left to write, so the file holds none."] * (not export.written)
 
 
@@ -61,11 +49,14 @@ def write_several(
     start: int | None = None,
     end: int | None = None,
     history: int = 0,
+    zero: bool = False,
+    layout: str = LAYOUT.default,
     force: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> list[str]:
     """As the streams of one file, on the first's clock: a time there plus `offsets[i]` is that of recording `i`."""
-    format, start, done = format_for(path, len(recordings)), _with_history(start, history), [0.0] * len(recordings)
+    writer = writer_for(path, len(recordings), layout)
+    start, done = _with_history(start, history), [0.0] * len(recordings)
 
     def advance(index: int, fraction: float) -> None:
         done[index] = fraction
@@ -73,20 +64,31 @@ def write_several(
             progress(sum(done) / len(done))
 
     earliest = min(each.start - offset for each, offset in zip(recordings, offsets, strict=True))
-    delay = max(-(earliest if start is None else max(earliest, start)), 0) if any(offsets) else 0  # DV starts at 0
+    earliest = earliest if start is None else max(earliest, start)
+    delay = max(-earliest, 0) if any(offsets) and not zero else 0  # DV starts at 0
     exports = {}
     for index, (name, recording, offset) in enumerate(zip(_stream_names(recordings), recordings, offsets, strict=True)):
         first, last = (None if edge is None else edge + offset for edge in (start, end))
         exports[name] = Export(recording, first, last, None, bound(advance, index), delay - offset)
     with atomic_output(path, force, [each.source.path for each in recordings]) as partial:
-        for export in exports.values() if path.suffix.lower() != ".aedat4" else ():
-            export.check_room(partial)
-        format.writing_module.write_several(exports, partial)
+        _prepare(list(exports.values()), writer, partial, zero)
+        writer.module.write_several(exports, partial)
     notes = [f"All times are {delay:,} µs later than on the first recording's clock, so that none is negative."]
     notes *= bool(delay)
     for name, export in exports.items():
         notes += [f"{name}: {note}" for note in export.notes + ["No event is left to write."] * (not export.written)]
     return notes
+
+
+def _prepare(exports: list[Export], writer: Writer, path: Path, zero: bool) -> None:
+    """Streams keep one clock, so with `zero` it starts at the first event of any."""
+    firsts = [export.time_span()[0] for export in exports if export.has_events()] if zero else []
+    for export in exports:
+        if firsts:
+            export.move(-min(firsts))
+            if writer.clock_from_zero:
+                export.drop_negative_times()
+        export.check_room(path, writer.event_bytes)
 
 
 def _with_history(start: int | None, history: int) -> int | None:

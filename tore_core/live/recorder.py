@@ -11,7 +11,8 @@ from typing import BinaryIO
 from tore_core.atomic import check_output
 from tore_core.errors import ToreError, WriteError
 from tore_core.formats.inivation.aedat4_packets import PACKET_EVENTS, STREAMS, PacketFile, Stream
-from tore_core.formats.writing import format_for, write
+from tore_core.formats.writers import writer_for
+from tore_core.formats.writing import write
 from tore_core.live.backlog import Backlog
 from tore_core.live.feed import Feed
 from tore_core.live.recent_extras import Rows
@@ -33,7 +34,7 @@ class Recorder:
     """
 
     def __init__(self, feed: Feed, path: Path, force: bool, duration: int | None) -> None:
-        format_for(path)
+        writer_for(path)
         try:
             check_output(path, force)
         except OSError as error:

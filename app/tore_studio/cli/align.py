@@ -8,7 +8,7 @@ from tore_core.analysis.clocks.align import BY, align
 from tore_core.atomic import check_output
 from tore_core.errors import ParameterError, WriteError
 from tore_core.export.jobs import StreamsExport
-from tore_core.formats.writing import SEVERAL
+from tore_core.formats.writers import SEVERAL
 from tore_core.pipeline.specs import EventsSpec, SourceSpec
 from tore_core.recording.alignment import Alignment
 from tore_core.recording.notes import printable

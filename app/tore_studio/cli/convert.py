@@ -2,12 +2,13 @@
 
 import argparse
 import re
+from pathlib import Path
 
 from tore_core.atomic import check_output
 from tore_core.export.jobs import RecordingExport, StreamsExport
-from tore_core.formats.writing import WRITABLE, format_for
+from tore_core.formats.writers import LAYOUT, WRITABLE, writer_for
 from tore_core.pipeline.specs import EventsSpec, FilterSpec
-from tore_studio.cli.arguments.batching import RECORDING_KINDS, add_batch, run_each
+from tore_studio.cli.arguments.batching import RECORDING_KINDS, add_batch, is_batch, run_each
 from tore_studio.cli.arguments.inputs import add_input, events_spec, for_each_stream, new_evaluator
 from tore_studio.cli.arguments.options import add_output, add_range, run_export, time_argument, time_range
 
@@ -28,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TAU",
         help=f"also keep the τ before --start ({_DEFAULT_TAU} unless given), so that TORE values stay the same",
     )
+    parser.add_argument("--zero", action="store_true", help="count times from the first event that is written")
+    parser.add_argument("--layout", type=str.lower, choices=LAYOUT.choices, default=LAYOUT.default, help=LAYOUT.help)
     add_input(parser)
 
 
@@ -38,6 +41,9 @@ def _crop(text: str) -> dict[str, int]:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.layout != LAYOUT.default and is_batch(arguments):
+        arguments.to = arguments.to or "h5"
+        writer_for(Path(f"*.{arguments.to}"), layout=arguments.layout)
     return run_each(arguments, _describe, _write)
 
 
@@ -47,10 +53,10 @@ def _describe(arguments: argparse.Namespace) -> EventsSpec:
 
 
 def _write(spec: EventsSpec, arguments: argparse.Namespace) -> None:
-    format_for(arguments.output)  # both before a long read
+    writer_for(arguments.output, layout=arguments.layout)  # both before a long read
     check_output(arguments.output, arguments.force, [arguments.file])
     specs, evaluator = tuple(for_each_stream(spec)), new_evaluator(may_be_empty=True)
-    format_for(arguments.output, len(specs))
-    part = *time_range(arguments, evaluator.node(specs[0])), arguments.history
+    writer_for(arguments.output, len(specs), arguments.layout)
+    part = *time_range(arguments, evaluator.node(specs[0])), arguments.history, arguments.zero, arguments.layout
     export = StreamsExport(specs, (0,) * len(specs), *part) if len(specs) > 1 else RecordingExport(specs[0], *part)
     run_export(export, evaluator, arguments)

@@ -12,7 +12,7 @@ from tore_core.export.jobs import RecordingExport
 from tore_core.filters.denoise.denoiser import Denoiser
 from tore_core.filters.denoise.methods import METHOD, METHODS
 from tore_core.filters.denoise.metrics import roc_auc
-from tore_core.formats.writing import WRITABLE, format_for
+from tore_core.formats.writers import WRITABLE, writer_for
 from tore_core.pipeline.specs import EventsSpec
 from tore_studio.cli.arguments.batching import RECORDING_KINDS, add_batch, is_batch, run_each
 from tore_studio.cli.arguments.inputs import add_filtered_reading, add_method, denoising, events_spec, new_evaluator
@@ -81,7 +81,7 @@ def _write(spec: EventsSpec, arguments: argparse.Namespace) -> None:
 def _check_outputs(arguments: argparse.Namespace) -> None:
     """Before the long work."""
     if arguments.output:
-        format_for(arguments.output)
+        writer_for(arguments.output)
     if arguments.scores and arguments.scores.suffix.lower() != ".npy":
         raise WriteError(f"The scores cannot be written as {arguments.scores.name}: end the name in .npy.")
     for path in filter(None, (arguments.output, arguments.scores)):

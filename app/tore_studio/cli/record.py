@@ -9,7 +9,7 @@ from time import monotonic, sleep
 from tqdm import tqdm
 
 from tore_core.errors import ParameterError, WriteError
-from tore_core.formats.writing import WRITABLE
+from tore_core.formats.writers import WRITABLE
 from tore_core.live.sources.camera import list_cameras
 from tore_core.live.stream import Stream
 from tore_core.units import format_count

@@ -31,10 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tore_core.formats.writing import format_for, write
+    from tore_core.formats.writers import writer_for
+    from tore_core.formats.writing import write
 
     output, span = arguments.output, {"start": arguments.start, "end": arguments.end}
-    format_for(output)
+    writer_for(output)
     check_output(output, arguments.force, [arguments.video])
     settings = parameter_values(arguments, SENSOR_PARAMETERS) | {"seed": SEED.parse(arguments.seed)}
     size = arguments.size and find(OPTIONS, "size").parse(arguments.size)

@@ -14,6 +14,7 @@ from tore_core.export.jobs import RecordingExport, TensorExport, VideoExport
 from tore_core.export.moments import STEP
 from tore_core.export.tensors import DTYPE, dtype_name
 from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings
+from tore_core.formats.writers import LAYOUT
 from tore_core.parameters import Integer, Switch, check_time, find, resolve
 from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import FilterSpec, enabled
@@ -287,11 +288,20 @@ class Viewer:
         return self._export(export, path, force)
 
     def export_recording(
-        self, path: File, start: int | None = None, end: int | None = None, *, panel: int | str = 0, force: bool = False
+        self,
+        path: File,
+        start: int | None = None,
+        end: int | None = None,
+        *,
+        panel: int | str = 0,
+        zero: bool = False,
+        layout: str = LAYOUT.default,
+        force: bool = False,
     ) -> list[str]:
         """A panel's events, after its filters and denoising, in the format that the name gives. Returns any notes."""
         context = self._context(panel)
-        return self._export(RecordingExport(context.events, *_marked(context, start, end)), path, force)
+        export = RecordingExport(context.events, *_marked(context, start, end), zero=zero, layout=layout)
+        return self._export(export, path, force)
 
     @property
     def _model(self) -> ViewerModel:

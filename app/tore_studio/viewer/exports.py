@@ -14,6 +14,7 @@ from tore_core.export.tensors import DTYPE
 from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings, suited_rate, summary
 from tore_core.export.video_writers import VIDEO_FORMATS, check_video_output
 from tore_core.formats import writing
+from tore_core.formats.writers import WRITABLE, writer_for
 from tore_core.parameters import Choice, Duration, Integer, Parameter, Switch
 from tore_core.representations.tore import TAU
 from tore_core.units import format_bytes, format_duration
@@ -56,7 +57,7 @@ HISTORY = Switch("history", "With the τ before the range", False, "So that TORE
 CROP = Switch("crop", "Only the region", False, "Keep the events inside the dragged region.")
 EVERY = Switch("every", "All the open recordings", False, "As the streams of one file, on the first one's clock.")
 LAST = Duration("duration", "The last", 5_000_000, "How much of the stream's past to save.")
-_RECORDINGS = {suffix: format.title for suffix, format in writing.WRITABLE.items()}
+_RECORDINGS = {suffix: format.title for suffix, format in WRITABLE.items()}
 
 Values = dict[str, Any]
 Work = Callable[[Job], Any]  # on exact values; it may give notes
@@ -180,7 +181,7 @@ def recording(viewer: ViewerModel) -> Export:
     tau = max((panel.values.get("tau", 0) for panel in workspace.panels), default=0) or TAU.default
 
     def plan(values: Values, path: Path, force: bool) -> Work:
-        writing.format_for(path, len(workspace.inputs) if values.get("every") else 1)
+        writer_for(path, len(workspace.inputs) if values.get("every") else 1)
         if values.get("every"):
             if values.get("crop"):
                 raise ToreError("The region is one recording's: untick it, or export that recording alone.")
@@ -208,7 +209,7 @@ def last_seconds(stream: "Stream") -> Export:
     assert snapshot is not None
 
     def plan(values: Values, path: Path, force: bool) -> Work:
-        writing.format_for(path)
+        writer_for(path)
         start = snapshot.end - values["duration"]
         short = ["The stream in memory was shorter than that."] * (start < snapshot.start)
         return lambda job: writing.write(snapshot, path, start=start, force=force, progress=job.progress) + short

@@ -27,6 +27,7 @@ def _read_part(reading: Reading, file: BinaryIO) -> Iterator[float]:
     header = jaer.read_header(reading, file)
     if reading.in_later_part and not header.startswith(("#!AER-DAT1", "#!AER-DAT2")):
         raise reading.refusal("goes on in another format")
+    jaer.apply_own_lines(reading)
     start = file.tell()
     sample = file.read(3 << 16)
     sample = sample[: header_search.AEDAT.find(np.frombuffer(bytearray(sample), np.uint8))]

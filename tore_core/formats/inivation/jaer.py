@@ -15,6 +15,8 @@ _END = re.compile(rb"(?i)#End Of ASCII Header\r?\n")
 _SETTING = re.compile(r'key="([^"]*(?:IPot[\w.]*\.BitValue\w+|IPot\.\w+|Imu\w+Scale|imu\d_\w+))" value="([^"]*)"')
 _DAVIS_SIZES = ((240, 180), (346, 260), (640, 480), (1024, 512))
 _STRAY_SHARE = 0.02
+# Header lines of our own: the sensor, which lies at the chip's top left, and the µs that were taken off the times.
+OWN_SIZE, OWN_ORIGIN = "TORE Studio sensor size", "TORE Studio time offset"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Layout:
 DVS128 = Layout((1, 0x7F), (8, 0x7F), 0, 0, 0xFFFF8000)
 DVS128_PAIR = Layout((1, 0x7F), (8, 0x7F), 0, 0, 0xFFFF0000, camera=(15, 1))
 DVS640 = Layout((1, 0x3FF), (11, 0x3FF), 0, 1, 0xFFE00000)
+DVS1280 = Layout((1, 0x7FF), (12, 0x3FF), 0, 1, 0xFFC00000)
 DAVIS = Layout((12, 0x3FF), (22, 0x1FF), 11, 1, 0x80000400)
 DAVIS_RIG = Layout((12, 0x3FF), (22, 0x1FF), 11, 1, 0x80000400, camera=(0, 0xF))
 DVXPLORER = replace(DAVIS, mirrored=False)
@@ -60,6 +63,18 @@ def read_header(reading: Reading, file: BinaryIO) -> str:
     return text
 
 
+def apply_own_lines(reading: Reading) -> None:
+    """What the header of a file that we wrote says."""
+    if OWN_SIZE not in reading.details:
+        return
+    reading.state_size(map(int, reading.details[OWN_SIZE].split("x")))
+    reading.clock.trusted, origin = not reading.in_later_part, int(reading.details[OWN_ORIGIN])
+    if not reading.in_later_part:
+        reading.clock.start_at(origin)
+    elif origin != reading.clock.origin:
+        raise reading.refusal("goes on with another clock")
+
+
 def find_layout(reading: Reading, header: str, addresses: np.ndarray) -> tuple[Layout, Size]:
     """And the size, which the addresses are mirrored in: from the chip's name, or else from the first addresses."""
     chip = reading.details.get("AEChip", "").rpartition(".")[2]
@@ -69,7 +84,9 @@ def find_layout(reading: Reading, header: str, addresses: np.ndarray) -> tuple[L
     labelled = "noise events are labeled as addressed external input events" in header  # by v2e
     events = addresses[addresses & (V2E_LABELLED if labelled else DAVIS).other == 0]
     unused = np.count_nonzero(events & 0x3F0) / max(len(events), 1)  # the share with bits that a DAVIS leaves clear
-    if re.search(r"(?i)(dvs|tmpdiff)128(?!0)", chip) or (not size and np.mean(addresses < 1 << 16) > 0.9):
+    if chip == "DVS1280x720SD":
+        layout = DVS1280
+    elif re.search(r"(?i)(dvs|tmpdiff)128(?!0)", chip) or (not size and np.mean(addresses < 1 << 16) > 0.9):
         layout, size = DVS128_PAIR if "stereo" in chip.lower() else DVS128, (128, 128)
     elif chip == "DVS640" or (not size and np.mean(addresses < 1 << 21) > 0.9 and unused > _STRAY_SHARE):
         layout, size = DVS640, (640, 480)
@@ -80,13 +97,15 @@ def find_layout(reading: Reading, header: str, addresses: np.ndarray) -> tuple[L
     else:
         numbered = np.count_nonzero(events & 0xF) > len(events) / 20 and unused <= _STRAY_SHARE
         layout = DAVIS_RIG if numbered or "multi" in chip.lower() else DAVIS
-    if not re.search(r"(?i)davis|sbret|dvxplorer|scidvs|(dvs|tmpdiff)(128|640)(?!0)", chip):
+    if not re.search(r"(?i)davis|sbret|dvxplorer|scidvs|dvs1280x720sd|(dvs|tmpdiff)(128|640)(?!0)", chip):
         family = {DVS128: "DVS128", DVS640: "DVS640"}.get(layout, "DAVIS")
         reading.notes.add(f"The header names no known chip: its addresses were read as those of a {family}.")
     if labelled and layout == DVS640:
         reading.notes.loss(
             "At 640×480, v2e's mark for noise is a bit of x: the labels are lost, and noise is displaced."
         )
+    if size and OWN_SIZE in reading.details:
+        return layout, size
     if layout == DVS128 and re.fullmatch(r"cifar10_[a-z]+_\d+", reading.path.stem):
         reading.notes.add(
             "The file is named as a sample of CIFAR10-DVS, so x and y were exchanged, as in SpikingJelly."

@@ -9,7 +9,8 @@ import zstandard
 from tore_core.formats.reading import MAX_PACKET_BYTES, Reading
 from tore_core.recording.source import STANDARD_GRAVITY
 
-_EVENT = np.dtype([("x", "<u2"), ("y", "<u2"), ("seconds", "<u4"), ("nanoseconds", "<u4"), ("p", "u1")])
+OWN_FRAME = "tore_camera"  # how the frame_id begins in the bags that we write
+EVENT = np.dtype([("x", "<u2"), ("y", "<u2"), ("seconds", "<u4"), ("nanoseconds", "<u4"), ("p", "u1")])
 _PIXELS = {"mono8": ("u1", 1), "8uc1": ("u1", 1), "mono16": ("u2", 1), "16uc1": ("u2", 1), "8uc3": ("u1", 3)}
 _PIXELS |= {"rgb8": ("u1", 3), "bgr8": ("u1", 3), "rgba8": ("u1", 4), "bgra8": ("u1", 4)}
 _PIXELS |= {"rgb16": ("u2", 3), "bgr16": ("u2", 3)} | {
@@ -27,7 +28,7 @@ class Cursor:
             raise ValueError("not little-endian CDR")
         self.data, self.cdr, self.at = data, cdr, 4  # past CDR's encoding, or ROS 1's sequence number
         self.stamp = self.number("I") * 1_000_000 + self.number("I") // 1000
-        self.array()
+        self.frame = self.array()
 
     def number(self, code: str) -> Any:
         size = struct.calcsize(code)
@@ -53,7 +54,7 @@ def is_event_array(message: Cursor) -> bool:
         return False
     message.size()
     count = message.number("I")
-    length = 16 * count - 3 if message.cdr and count else _EVENT.itemsize * count
+    length = 16 * count - 3 if message.cdr and count else EVENT.itemsize * count
     return bool(0 <= len(message.data) - message.at - length <= 7 * message.cdr)
 
 
@@ -61,12 +62,12 @@ def add_event_array(reading: Reading, message: Cursor) -> None:
     """dvs_msgs/EventArray and its copies, after the size."""
     count = message.number("I")
     if not message.cdr or not count:
-        events = np.frombuffer(message.data, _EVENT, count, message.at)
+        events = np.frombuffer(message.data, EVENT, count, message.at)
         x, y = events["x"], events["y"]
     else:
         # Times are aligned to four bytes but x only to two, so from the second event on, x and y come two bytes early.
-        events = np.ndarray(count, _EVENT, message.data, message.at, (16,))
-        early = np.ndarray(count, _EVENT, message.data, message.at - 2, (16,))
+        events = np.ndarray(count, EVENT, message.data, message.at, (16,))
+        early = np.ndarray(count, EVENT, message.data, message.at - 2, (16,))
         x, y = early["x"].copy(), early["y"].copy()
         x[0], y[0] = events["x"][0], events["y"][0]
     reading.add(events["seconds"] * np.int64(1_000_000) + events["nanoseconds"] // 1000, x, y, events["p"] != 0)

@@ -81,6 +81,7 @@ def _begin(reading: Reading, bag: Bag, events: str, align: bool) -> int:
     with closing(bag.messages({events})) as messages:
         for _, data, _ in messages:
             message = Cursor(data, bag.cdr)
+            reading.clock.trusted = message.frame.tobytes().startswith(ros_messages.OWN_FRAME.encode())
             if all(size := message.size()):
                 reading.state_size(size)
             if not align or (time := ros_packets.sensor_time(message)) is None:

@@ -1,4 +1,4 @@
-"""Rows of numbers from and to text, without the GIL."""
+"""Rows of numbers from text, without the GIL."""
 
 from typing import Any
 
@@ -166,25 +166,3 @@ def _word(text: np.ndarray, start: int) -> tuple[float, int]:
         if letters == _WORDS[which]:
             return float(which & 1), index
     return 0.0, start
-
-
-@njit(nogil=True, cache=True)
-def format_rows(rows: np.ndarray) -> np.ndarray:
-    """Whole numbers as lines of CSV. The text is built from its end, the order in which digits come."""
-    text = np.empty(rows.size * 21, np.uint8)
-    index = len(text)
-    for row in range(len(rows) - 1, -1, -1):
-        for column in range(rows.shape[1] - 1, -1, -1):
-            index -= 1
-            text[index] = 10 if column == rows.shape[1] - 1 else _COMMA
-            rest = np.uint64(abs(rows[row, column]))
-            while True:
-                index -= 1
-                text[index] = np.uint64(_ZERO) + rest % np.uint64(10)
-                rest //= np.uint64(10)
-                if not rest:
-                    break
-            if rows[row, column] < 0:
-                index -= 1
-                text[index] = _MINUS
-    return text[index:]

@@ -23,6 +23,7 @@ class Table:
     """The first rows settle how to read the rest. If later ones prove that wrong, the file is read again.
 
     `unit` and `origin` are given where the format fixes them, and `usual_unit` where it only suggests one.
+    With `usually_from_zero`, only events just past the stated size show that pixels count from 1.
     `sizes` are what the file may be stating as the sensor's; the first that holds the events counts.
     """
 
@@ -34,6 +35,7 @@ class Table:
         origin: int | None = None,
         usual_unit: str = "",
         sizes: Sequence[Size] = (),
+        usually_from_zero: bool = False,
     ) -> None:
         self.reading = reading
         self.names = names
@@ -44,7 +46,7 @@ class Table:
         self._roles: dict[str, int] = {}
         self._scales: tuple[float, float] | None = None
         self._from_openmv = False
-        self._coverage, self._polarities = Coverage(), Polarities()
+        self._coverage, self._polarities = Coverage(usually_from_zero), Polarities()
         self._assumed: tuple[int, Coding] | None = reading.learnt.get("conventions")
         reading.is_table = True
 

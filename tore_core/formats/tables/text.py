@@ -4,15 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
-from pathlib import Path
 
 import numpy as np
 
 from tore_core.formats.reading import BLOCK_BYTES, Reading
-from tore_core.formats.selection import Export
-from tore_core.formats.tables import dataset_folder
+from tore_core.formats.tables import dataset_folder, e2vid
 from tore_core.formats.tables.conventions.columns import by_name, named_roles
-from tore_core.formats.tables.numbers import count_lines, format_rows, parse_rows
+from tore_core.formats.tables.numbers import count_lines, parse_rows
 from tore_core.formats.tables.table import Table
 from tore_core.formats.tables.text_header import Selection, header_names, stated_sides, stated_size, with_units
 from tore_core.threads import CORES, split
@@ -30,12 +28,19 @@ def read(reading: Reading) -> Iterator[float]:
         head = file.read(4 * MAX_LINE_BYTES)
         if b"\0" in head[:256]:
             raise reading.refusal("is not UTF-8 text: if it is a table, save it as UTF-8")
+        if e2vid_size := e2vid.stated_size(head):
+            reading.state_size(e2vid_size)
+            if head.count(b"\n") == 1:
+                return
         start, names, row, selection = _read_preamble(reading, head, 4)
         if not row:
             _table(reading, names, len(names), row)  # only for the size that our header states
             return
         parser = _Parser(reading, row, len(names), selection, line=head.count(b"\n", 0, start) + 1)
-        table = _table(reading, names, parser.width, row)
+        if e2vid_size:
+            table = Table(reading, list("txyp"), "s", usually_from_zero=True)
+        else:
+            table = _table(reading, names, parser.width, row)
         file.seek(start)
         while data := file.read(BLOCK_BYTES):
             end = max(data.rfind(b"\n"), data.rfind(b"\r", -MAX_LINE_BYTES)) + 1
@@ -176,11 +181,3 @@ class _Parser:
 
 def _ends_in_part_of_a_time(column: np.ndarray) -> bool:
     return bool(column[-1] <= column[-2] / 9 and column[-2] > 2 and (np.diff(column[-17:-1]) >= 0).all())
-
-
-def write(export: Export, path: Path) -> None:
-    export.cannot_hold("CSV", "frames", "triggers", "IMU samples", "labels")
-    with path.open("wb") as file:  # the size goes where faery puts it, so that the header stays one line
-        file.write(f"t,x@{export.width},y@{export.height},p\n".encode())
-        for run in export.runs():
-            file.write(format_rows(np.stack([run[name] for name in "txyp"], axis=1)).data)

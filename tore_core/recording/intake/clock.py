@@ -38,6 +38,11 @@ class Clock:
     def origin(self) -> int:
         return self._origin
 
+    @property
+    def _sure(self) -> str | None:
+        """The rule, if one is known. In a 32-bit file of our own, a step back can only be a wrap."""
+        return self.rule or ("wrap" if self.trusted and self.has_32_bits else None)
+
     def start_at(self, origin: int) -> None:
         """For a file whose times count from `origin`."""
         self._origin = self._offset = origin
@@ -60,7 +65,7 @@ class Clock:
             joined = Events.join([recent, events])
             steps = np.diff(joined.t[: len(recent) + ready])
             leaps = np.flatnonzero((steps < -LEAP) | (steps > 2**31 - _NEAR_WRAP)) + 1
-            for index in leaps[leaps >= len(recent)] if self.rule or len(leaps) <= _MOST_LEAPS else ():
+            for index in leaps[leaps >= len(recent)] if self._sure or len(leaps) <= _MOST_LEAPS else ():
                 before, after = int(joined.t[index - 1]), int(joined.t[index])
                 if shift := self._wrap(before, after) or self._restart(joined, index):
                     run.t[done : index - len(recent)] += self._offset
@@ -87,7 +92,7 @@ class Clock:
             return True
         if pause <= 0 or not after < before < 2**bits:
             return False
-        if self.rule == "wrap":
+        if self._sure == "wrap":
             return before - after > _RESTART
         # A clock that restarts goes back to near zero, and rows added to a table to near its first time.
         added = self.is_table and not self._laps and after > self._starts[0] - _NEAR_WRAP

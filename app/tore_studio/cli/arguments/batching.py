@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from tore_core.datasets.batch_plan import is_collection
 from tore_core.errors import ParameterError
-from tore_core.formats.writing import WRITABLE
+from tore_core.formats.writers import WRITABLE
 from tore_core.pipeline.specs import Spec
 from tore_core.recording.notes import printable
 from tore_core.recording.streams import names_several

@@ -15,7 +15,8 @@ _NEAR = 16  # pixels; an edge counts as reached only if events lie this near to 
 class Coverage:
     """How often each x and each y is used. Counts, unlike extremes, are not swayed by a stray row."""
 
-    def __init__(self) -> None:
+    def __init__(self, usually_from_zero: bool = False) -> None:
+        self._usually_from_zero = usually_from_zero
         self._rows = self._zeros = self._blank = 0
         self._used = np.zeros((2, MAX_SIDE + 2), np.int64)  # the last bin takes all that is on no sensor
 
@@ -52,7 +53,7 @@ class Coverage:
         if size and sizes:
             near = any(used[n] and used[max(n - _NEAR, 0) : n].any() for used, n in zip(self._used, size, strict=True))
             return int(near or xs[size[0]] + ys[size[1]] > most_strays(self._rows))
-        ends_short = size and xs[size[0] - 1] and ys[size[1] - 1]
+        ends_short = self._usually_from_zero or (size and xs[size[0] - 1] and ys[size[1] - 1])
         return int(all(ones) and self._rows >= _MANY_ROWS and not ends_short)  # both edges are reached, yet never a 0
 
     def _ends_at(self, width: int, height: int) -> bool:
