@@ -1,6 +1,8 @@
 from .analysis.activity import Activity as Activity
 from .analysis.clocks.align import align as align
 from .analysis.frequency import Frequency as Frequency
+from .analysis.tuning.ages import measure_ages as measure_ages
+from .datasets.suggesting import suggest as suggest
 from .errors import ToreError as ToreError
 from .export.tensors import write_tensors as write_tensors
 from .filters.base import Filter as Filter

@@ -51,3 +51,10 @@ def format_hz(hz: float) -> str:
 def format_bytes(count: int) -> str:
     """`412 B`, `2.88 MB`."""
     return format_count(count) + ("B" if count >= 1000 else " B")
+
+
+def format_share(share: float) -> str:
+    """`62%`, `3.1%`, `0.04%`: never 0% or 100% unless it is."""
+    if 0 < share < 1e-4 or 0.995 <= share < 1:
+        return "<0.01%" if share < 0.5 else ">99%"
+    return f"{share:.0%}" if share >= 0.1 else f"{100 * share:.{2 if share >= 0.01 else 1}g}%"

@@ -26,7 +26,7 @@ def test_linked_panels_move_together_and_others_do_not(app):
     app.keys("Ctrl+D", "Ctrl+D")
     app.click(app.window.sidebar.panel_tab.control("linked"), QPoint(6, 8))
     app.viewer.select(app.panel("tore", 1).id)
-    app.type(app.window.sidebar.volume.controls["k"], "2")
+    app.type(app.window.sidebar.volume.form.controls["k"], "2")
     assert [app.content("tore", index).tensor.shape[1] for index in range(3)] == [4, 2, 2]
     assert app.content("tore", 1).tensor is app.content("tore", 2).tensor  # worked out once
 
@@ -42,7 +42,7 @@ def test_a_sweep_and_a_difference(app, bar_file):
         "TORE · K = 4 · τ = 20 ms",
         "TORE · K = 4 · τ = 1 s",
     ]
-    app.type(app.window.sidebar.volume.controls["k"], "3")
+    app.type(app.window.sidebar.volume.form.controls["k"], "3")
     assert [(panel.values["k"], panel.values["tau"]) for panel in app.workspace.panels] == [(3, 20_000), (3, 10**6)]
     tab = app.window.sidebar.panel_tab
     app.choose(tab.control("compare"), str(app.panel("tore", 1).id))

@@ -25,7 +25,7 @@ def test_every_layer_shows_its_slots_age_in_the_colour_map(app):
 
 def test_typed_parameters_act_at_once_and_bad_ones_change_nothing(app):
     app.go(215_000)
-    fields = app.window.sidebar.volume.controls
+    fields = app.window.sidebar.volume.form.controls
     app.type(fields["tau"], "100 ms")
     app.type(fields["tau_prime"], "20ms")
     app.type(fields["k"], "2")
@@ -46,8 +46,8 @@ def test_typed_parameters_act_at_once_and_bad_ones_change_nothing(app):
 
 
 def test_a_dragged_slider_is_one_undo_step_and_stops_at_the_other(app):
-    slider = app.window.sidebar.volume.sliders["tau"]
-    app.type(app.window.sidebar.volume.controls["tau_prime"], "10ms")
+    slider = app.window.sidebar.volume.form.sliders["tau"]
+    app.type(app.window.sidebar.volume.form.controls["tau_prime"], "10ms")
     app.drag(slider, QPoint(slider.width() - 30, 5), QPoint(0, 5))
     assert app.panel("tore").values["tau"] == 10_001
     app.keys("Ctrl+Z")

@@ -1,4 +1,4 @@
-"""Spectra, maps and findings as CSV. Times are microseconds on the recording's clock."""
+"""Spectra, maps, ages and findings as CSV. Times are microseconds on the recording's clock."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +9,8 @@ import numpy as np
 
 from tore_core.analysis.health import Finding, Health
 from tore_core.analysis.spectra import Spectrogram
+from tore_core.analysis.tuning.ages import Ages
+from tore_core.analysis.tuning.suggestion import Suggestion
 from tore_core.atomic import atomic_output
 from tore_core.filters.flicker.spectrum import Spectrum
 
@@ -46,3 +48,22 @@ def map_rows(values: np.ndarray, name: str) -> Rows:
 def finding_rows(health: Health) -> Rows:
     yield [*(each.name for each in fields(Finding)), "cure"]
     yield from ((*astuple(finding), group.cure) for group in health.groups for finding in group.findings)
+
+
+def age_rows(ages: Ages) -> Rows:
+    """The bins that hold any cell."""
+    yield "layer", "age_from", "age_to", "cells"
+    for layer, index in np.argwhere(ages.counts).tolist():
+        yield layer + 1, *ages.edges[index : index + 2].tolist(), int(ages.counts[layer, index])
+
+
+def layer_rows(ages: Ages) -> Rows:
+    layers = ages.layers()
+    yield list(layers[0])
+    yield from (list(layer.values()) for layer in layers)
+
+
+def suggestion_rows(suggestion: Suggestion) -> Rows:
+    values = suggestion.tore | suggestion.iets | {"pace": suggestion.pace}
+    yield list(values)
+    yield list(values.values())

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 from tore_core.analysis.region import on_sensor
-from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
 from tore_core.export import measurements, moments, motion
 from tore_core.representations.motion.flow import Flow
@@ -34,10 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     values, inputs = options.parameter_values(arguments, Flow.parameters), [arguments.file, *events.all_files()]
     if arguments.at and (arguments.start, arguments.end) != (None, None):
         raise ParameterError("--at names its own times: leave out --start and --end.")
-    if output is not None:
-        if output.suffix.lower() != ".csv":
-            raise ParameterError("The output must be a .csv file: for arrays, use tore tensor -r flow.")
-        check_output(output, arguments.force, inputs)
+    options.check_csv_output(arguments, inputs, ": for arrays, use tore tensor -r flow")
     recording = new_evaluator().node(events)
     if arguments.at:
         times = [recording.start + offset for offset in arguments.at]

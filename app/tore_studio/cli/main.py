@@ -15,6 +15,8 @@ from tore_studio.cli.cancelling import CANCELLED, cancellable
 COMMANDS = {
     "info": "summarise a recording",
     "health": "judge a recording: flicker, hot pixels, noise, gaps, saturation and imbalance",
+    "suggest": "suggest K, τ and τ′, and IETS's τ⁻ and τ⁺, for recordings or a folder",
+    "ages": "show how full each layer of a TORE volume is, and how much τ and τ′ clip",
     "spectrum": "measure how fast the sensor, a region or a pixel flickers",
     "flow": "measure how fast the scene or a region moves",
     "convert": "write a recording in another format",

@@ -9,7 +9,6 @@ import numpy as np
 from tore_core.analysis.frequency import WINDOW, Frequency
 from tore_core.analysis.region import on_sensor
 from tore_core.analysis.spectra import spectrogram, spectrum
-from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
 from tore_core.export import measurements
 from tore_core.units import format_count
@@ -17,6 +16,7 @@ from tore_studio.cli.arguments.inputs import add_input, events_spec, new_evaluat
 from tore_studio.cli.arguments.options import (
     add_output,
     add_range,
+    check_csv_output,
     fraction_bar,
     parse_region,
     time_argument,
@@ -46,10 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     inputs = [arguments.file, *events.all_files()]
     if output is None and (arguments.spectrogram or arguments.map):
         raise ParameterError("A spectrogram or a map needs a file: add -o OUT.csv.")
-    if output is not None:
-        if output.suffix.lower() != ".csv":
-            raise ParameterError("The output must be a .csv file.")
-        check_output(output, arguments.force, inputs)
+    check_csv_output(arguments, inputs)
     recording = new_evaluator().node(events)
     start, end = time_range(arguments, recording)
     with fraction_bar() as progress:

@@ -23,11 +23,9 @@ def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
     height, width = -(-values.shape[1] // step), -(-values.shape[2] // step)
     levels = np.empty((len(values), height, width), np.uint8)
     gain = np.float32(255 / ((layers.high - layers.low) or 1))
-    split(
-        partial(_levels, values, step, np.float32(layers.empty), np.float32(layers.low), gain, levels),
-        height,
-        _parts(values),
-    )
+    empty, low = np.float32(layers.empty), np.float32(layers.low)
+    ground = np.float32(sorted((layers.low, layers.empty, layers.high))[1])  # a sparse block fades towards its colour
+    split(partial(_levels, values, step, empty, ground, low, gain, levels), height, _parts(values))
     pixels = np.empty((1 if layers.rgb else len(values), height, width), np.uint32)
     if layers.rgb:
         _pack(*levels.reshape(3, -1), pixels.reshape(-1))
@@ -55,6 +53,7 @@ def _levels(
     values: np.ndarray,
     step: int,
     empty: np.float32,
+    ground: np.float32,
     low: np.float32,
     gain: np.float32,
     levels: np.ndarray,
@@ -73,7 +72,7 @@ def _levels(
                 for row in range(y * step, (y + 1) * step):
                     line = values[image, min(row, height - 1)]
                     for x in range(width):
-                        sums[x] += line[x] - empty
+                        sums[x] += line[x] - ground if line[x] != empty else np.float32(0)
                         counts[x] += np.float32(line[x] != empty)
                 for x in range(width, len(sums)):
                     sums[x], counts[x] = sums[width - 1], counts[width - 1]
@@ -81,7 +80,7 @@ def _levels(
                 _add_columns(counts, step, weights)
                 # A full block gives its mean. A sparse one fades with the root of its cover, as light mixes to the eye.
                 for x in range(len(means)):
-                    means[x] = empty + means[x] / (np.sqrt(max(weights[x], np.float32(1))) * np.float32(step))
+                    means[x] = ground + means[x] / (np.sqrt(max(weights[x], np.float32(1))) * np.float32(step))
             out = levels[image, y]
             for x in range(len(out)):
                 level = (source[x] - low) * gain + np.float32(0.5)

@@ -1,5 +1,6 @@
 """Edits that need to know the kinds of panel. Each returns a new workspace or panel, or raises ParameterError."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -26,17 +27,23 @@ def new_panel(workspace: Workspace, name: str, values: dict[str, Any] | None = N
 
 
 def set_value(workspace: Workspace, id: int, name: str, value: Any) -> Workspace:
-    """A linked panel's parameter changes in every linked panel that has the same one."""
+    return set_values(workspace, id, {name: value})
+
+
+def set_values(workspace: Workspace, id: int, values: Mapping[str, Any]) -> Workspace:
+    """A linked panel's parameter changes in every linked panel that has the same one. They are checked together."""
     edited = workspace.panel(id)
     if edited is None:
         return workspace
-    parameter = find(kind_named(edited.kind).controls, name)
-    spreads = edited.shares(name) and parameter in kind_named(edited.kind).parameters
+    parameters = [find(kind_named(edited.kind).controls, name) for name in values]
+    shared = [each for each in parameters if edited.shares(each.name) and each in kind_named(edited.kind).parameters]
     for panel in workspace.panels:
         kind = kind_named(panel.kind)
-        if panel.id == id or (spreads and panel.shares(name) and parameter in kind.parameters):
-            fields = {"enlarged": None} if panel.values[name] != value and name in ("k", "bins") else {}
-            workspace = arrange.change(workspace, panel.id, values=kind.check(panel.values | {name: value}), **fields)
+        reached = (each for each in shared if panel.shares(each.name) and each in kind.parameters)
+        if own := {each.name: values[each.name] for each in (parameters if panel.id == id else reached)}:
+            regridded = any(panel.values[name] != own[name] for name in own.keys() & {"k", "bins"})
+            fields = {"enlarged": None} if regridded else {}
+            workspace = arrange.change(workspace, panel.id, values=kind.check(panel.values | own), **fields)
     return workspace
 
 

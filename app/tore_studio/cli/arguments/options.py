@@ -10,6 +10,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Parameter, find
 from tore_core.pipeline.evaluator import Evaluator
@@ -43,6 +44,14 @@ def check_offsets(offsets: list[int] | None, count: int) -> None:
 def add_output(parser: argparse.ArgumentParser, help: str, required: bool = True) -> None:
     parser.add_argument("-o", "--output", type=Path, required=required, metavar="OUT", help=help)
     parser.add_argument("--force", action="store_true", help="replace the output if it exists")
+
+
+def check_csv_output(arguments: argparse.Namespace, inputs: Iterable[Path | None], hint: str = "") -> None:
+    """If one was asked for."""
+    if arguments.output is not None:
+        if arguments.output.suffix.lower() != ".csv":
+            raise ParameterError(f"The output must be a .csv file{hint}.")
+        check_output(arguments.output, arguments.force, inputs)
 
 
 def add_range(parser: argparse.ArgumentParser) -> None:

@@ -66,6 +66,7 @@ class MainWindow(QMainWindow):
         self.clock_rows.aligner.doubtful.connect(self.notices.tell)
         self.transport = Transport(viewer, self.player, self.timeline.button)
         self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details, self._output_folder)
+        self.sidebar.volume.charting.setChecked(bool(preferences.value("ages", True, bool)))
         self.panel_actions = PanelActions(self, viewer)
         self.sidebar.health_tab.add_panel.connect(partial(viewer.attempt, self.panel_actions.add))
         self.exports = Exports(self, viewer, self.player, self.board, self._output_folder)
@@ -98,6 +99,7 @@ class MainWindow(QMainWindow):
             self.timeline.rescored,
             self.sidebar.filters_tab.measure,
             self.sidebar.inspect_tab.rescored,
+            self.sidebar.volume.sampler.rescored,
         ):
             assembly.preparer.scored.connect(refresh)
         viewer.sources_changed.connect(self._retitle)
@@ -210,6 +212,7 @@ class MainWindow(QMainWindow):
         if not self._scripted:
             self.preferences.setValue("geometry", self.saveGeometry())
             self.preferences.setValue("halves", self._halves.saveState())
+            self.preferences.setValue("ages", self.sidebar.volume.charting.isChecked())
             self.preferences.keep(viewer.workspace, viewer.set_aside)
         self.hide()
         self.assembly.close()

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from tore_core.parameters import Choice, Duration, Parameter, Switch
+from tore_core.representations.inceptive import TAU_MINUS
 from tore_core.representations.tore import TAU, TAU_PRIME, K
 from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Chain, Panel, Workspace
@@ -14,6 +15,7 @@ from tore_studio.panels.overlays import OVERLAYS
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.renderer import Renderer
+from tore_studio.viewer.tuning import suggest_for
 from tore_studio.window.controls.form import Form
 from tore_studio.window.controls.widgets import ElidedLabel, column, label, row, tip, tool
 
@@ -48,7 +50,10 @@ class PanelTab(QWidget):
         self.forms: list[Form] = []
         self._title = ElidedLabel("heading")
         self._body = column(spacing=10)
-        heading = row(self._title, 1, tool("Back to this panel's defaults", self._reset, "restore"))
+        self.suggester = tool("Set τ⁻ and τ⁺ from the intervals between events", self._suggest, text="Suggest")
+        self.suggester.setProperty("role", "link")
+        reset = tool("Back to this panel's defaults", self._reset, "restore")
+        heading = row(self._title, 1, self.suggester, reset, spacing=1)
         self.setLayout(
             column(heading, self._statistics, self._body, self._caption, 0, spacing=4, margins=(10, 6, 10, 6))
         )
@@ -107,6 +112,7 @@ class PanelTab(QWidget):
             self.forms[index : index + 1] = [form]
         self._title.setText(editing.title(workspace, panel) if panel else "No panel")
         self._title.setToolTip(tip(kind_named(panel.kind).help) if panel else "")
+        self.suggester.setVisible(bool(panel and TAU_MINUS in kind_named(panel.kind).parameters))
         if panel is None:
             return
         placing = {
@@ -128,6 +134,9 @@ class PanelTab(QWidget):
     def _place(self, name: str, value: Any) -> None:
         if (panel := self.viewer.selection) is not None:
             self.viewer.attempt(self.viewer.edit, lambda workspace: _placed(workspace, panel, name, value))
+
+    def _suggest(self) -> None:
+        suggest_for(self.viewer, self.viewer.selection, for_iets=True)
 
     def _reset(self) -> None:
         if (panel := self.viewer.selection) is None:
