@@ -38,7 +38,7 @@ def test_tensors(app, clean, tmp_path):
 
 def test_a_cropped_recording(app, clean, tmp_path):
     app.viewer.set_input(0, region=(15, 18, 25, 12))  # on the sensor, before the flip
-    saved = tc.open(run(app, exports.recording(app.viewer), tmp_path / "out.npz", crop=True)).events()
+    saved = tc.open(run(app, exports.recording(app.viewer, cut=True), tmp_path / "out.npz")).events()
     events = clean.events(ORIGIN + 130_000, ORIGIN + 230_000)
     inside = (events.x >= 15) & (events.y < 12)
     assert inside.any()

@@ -1,13 +1,17 @@
 import threading
 
 import av
+import h5py
 import numpy as np
 from PIL import Image
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import tore_core as tc
 from tests import oracles
 from tests.bar import ORIGIN
+from tests.formats.samples import assert_same
 from tests.window.driver import rgb
 from tore_studio.window.dialogs.previews import PreviewRow
 
@@ -110,6 +114,44 @@ def test_a_denoised_recording(app, tmp_path, bar_file):
     np.testing.assert_array_equal(
         tc.open(tmp_path / "clean.aedat4").events().t, tc.Denoiser(tc.open(bar_file)).apply().events().t
     )
+
+
+def test_cutting_starts_from_the_marks_and_the_region_and_takes_typed_ones(app, tmp_path, bar_file):
+    app.viewer.set(mark_in=100_000, mark_out=200_000)
+    app.viewer.set_input(0, region=(10, 5, 8, 6))
+    app.click(app.window.transport.cut)
+    dialog, fields = app.dialog, app.dialog.form.controls
+    assert dialog.summary.text() == "Writes 100 ms of 8×6 pixels at (10, 5)."
+    for name, text in ("end", "0.25"), ("left", "12"), ("width", "99"):
+        fields[name].selectAll()
+        QTest.keyClicks(fields[name], text)
+    app.export(tmp_path / "cut.bag", zero=True)
+    app.settle()
+    run, saved = tc.open(bar_file).events(ORIGIN + 100_000, ORIGIN + 250_000), tc.open(tmp_path / "cut.bag")
+    run = run[(run.x >= 12) & (run.y >= 5) & (run.y < 11)]
+    assert_same(saved, tc.Events(run.t - run.t[0], run.x - 12, run.y - 5, run.p))
+    assert (saved.width, saved.height, len(saved.frames)) == (28, 6, 1)
+
+
+def test_a_region_is_dragged_on_the_dialogs_picture_and_bad_ones_are_refused(app, tmp_path):
+    app.keys("Ctrl+Shift+X")
+    dialog, picture = app.dialog, app.dialog.picker.picture
+    before = app.pixels(picture)
+    app.drag(picture, QPoint(200, 130), QPoint(90, 45))  # 8.5 points to a pixel
+    assert [dialog.form.controls[name].text() for name in ("left", "top", "width", "height")] == ["10", "5", "14", "11"]
+    after = app.pixels(picture)
+    assert (after[50:120, 95:195] == before[50:120, 95:195]).all() and (after[200:] < before[200:]).all()
+    for values, words in ({"left": 40}, "outside"), ({"left": 0, "start": 9000, "end": 9000}, "after From"):
+        app.export(tmp_path / "cut.npz", **values)
+        assert words in dialog.problem.text()
+    app.click(dialog.picker.whole_range)
+    app.click(dialog.picker.whole_region)
+    assert dialog.summary.text().startswith("Writes all 420") and "all 40×30" in dialog.summary.text()
+    app.choose(dialog._kind, ".h5 dsec")
+    app.export(tmp_path / "cut.h5")
+    app.settle()
+    with h5py.File(tmp_path / "cut.h5") as file:
+        assert file["t_offset"][()] == ORIGIN and "cannot hold frames" in app.notice
 
 
 def test_a_figure_and_the_clipboard(app, tmp_path):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from tore_core.export.tensors import DTYPE
 from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings, suited_rate, summary
 from tore_core.export.video_writers import VIDEO_FORMATS, check_video_output
 from tore_core.formats import writing
-from tore_core.formats.writers import WRITABLE, writer_for
+from tore_core.formats.writers import LAYOUT, WRITERS, writer_for
 from tore_core.parameters import Choice, Duration, Integer, Parameter, Switch
 from tore_core.representations.tore import TAU
 from tore_core.units import format_bytes, format_duration
@@ -23,6 +24,7 @@ from tore_studio.document.workspace import Panel
 from tore_studio.panels import reconstruction
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.table import kind_named
+from tore_studio.viewer.cutting import RANGE, REGION, Cutting
 from tore_studio.viewer.figure import GROUND, MAX_SIDE, TIMESTAMP, Sheet
 from tore_studio.viewer.figure_files import (
     CLIPS,
@@ -54,10 +56,10 @@ WHEN = Choice(
     {"step": "At each step", "frames": "At each camera frame", "now": "Only now"},
 )
 HISTORY = Switch("history", "With the τ before the range", False, "So that TORE values within the range stay the same.")
-CROP = Switch("crop", "Only the region", False, "Keep the events inside the dragged region.")
+ZERO = Switch("zero", "Count times from zero", False, "The first event that is written gets the time 0.")
 EVERY = Switch("every", "All the open recordings", False, "As the streams of one file, on the first one's clock.")
 LAST = Duration("duration", "The last", 5_000_000, "How much of the stream's past to save.")
-_RECORDINGS = {suffix: format.title for suffix, format in WRITABLE.items()}
+_RECORDINGS = {f"{each.extensions[0]} {each.layout}".strip(): each.title for each in WRITERS}
 
 Values = dict[str, Any]
 Work = Callable[[Job], Any]  # on exact values; it may give notes
@@ -77,12 +79,14 @@ class Previews:
 class Export:
     what: str
     parameters: Sequence[Parameter]
-    kinds: Mapping[str, str]  # each extension's name
-    plan: Callable[[Values, Path, bool], Work]  # from the settings, the path and whether to replace it
+    kinds: Mapping[str, str]  # each extension's name; a layout may follow the extension, as in `.h5 dsec`
+    plan: Callable[[Values, Path, bool], Work]  # from the settings and `format`, the path and whether to replace it
     describe: Callable[[Values], str] = lambda _: ""
     values: Values = field(default_factory=dict)  # in place of the defaults
     check: Callable[..., None] = check_output
     previews: Previews | None = None
+    cutting: Cutting | None = None
+    title: str = ""  # of its dialog, unless that is "Export" and `what`
 
 
 def figure(viewer: ViewerModel, size: Size, what: str = "all") -> Export:
@@ -175,33 +179,44 @@ def tensors(viewer: ViewerModel) -> Export:
     return Export("tensors", parameters, {".npz": "NumPy archive", ".h5": "HDF5"}, plan, describe, values)
 
 
-def recording(viewer: ViewerModel) -> Export:
-    context = _context(viewer)
-    workspace, region = context.workspace, context.region
+def recording(viewer: ViewerModel, cut: bool = False) -> Export:
+    """The range starts as the marks'. The region starts as the whole picture or, to `cut`, as the dragged one."""
+    context, span = _context(viewer), viewer.span
+    workspace, seen = context.workspace, viewer.evaluator.node(context.before_denoising)
     tau = max((panel.values.get("tau", 0) for panel in workspace.panels), default=0) or TAU.default
+    marks = workspace.mark_in, workspace.mark_out
+    cutting = Cutting(seen.unjudged, context.zero, workspace.time, span, marks)
+
+    def export(values: Values) -> RecordingExport | StreamsExport:
+        (start, end), box = cutting.range(values), cutting.region(values)
+        several = values.get("every")
+        views = [_denoised(each, values) for each in (map(context.on, workspace.inputs) if several else [context])]
+        part = {"history": tau * values["history"], "zero": values["zero"], "layout": _layout(values)}
+        part |= {name: None if t is None else views[0].zero + t for name, t in (("start", start), ("end", end))}
+        if not several:
+            return RecordingExport(views[0].events.then(*[chains.crop_to(box)] if box else []), **part)
+        if box:
+            raise ToreError("A region is one recording's: choose Whole picture, or export that recording alone.")
+        offsets = tuple(view.zero - views[0].zero for view in views)
+        return StreamsExport(tuple(view.events for view in views), offsets, **part)
+
+    def describe(values: Values) -> str:
+        export(values)
+        return cutting.in_words(values)
 
     def plan(values: Values, path: Path, force: bool) -> Work:
-        writer_for(path, len(workspace.inputs) if values.get("every") else 1)
-        if values.get("every"):
-            if values.get("crop"):
-                raise ToreError("The region is one recording's: untick it, or export that recording alone.")
-            return _work(viewer, _streams(context, values, tau * values.get("history", 0)), path, force)
-        events = _denoised(context, values).events
-        if region and values.get("crop"):
-            events = events.then(chains.crop_to(region))
-        export = RecordingExport(events, **_range(context), history=tau * values.get("history", 0))
-        return _work(viewer, export, path, force)
+        writer_for(path, len(workspace.inputs) if values.get("every") else 1, _layout(values))
+        return _work(viewer, export(values), path, force)
 
-    parameters = [DENOISED] + [HISTORY] * (workspace.mark_in is not None) + [CROP] * (region is not None)
-    parameters += [EVERY] * (len(workspace.inputs) > 1)
-    values = {"denoised": chains.denoises(context.events.filters)}
-    return Export("recording", parameters, _RECORDINGS, plan, lambda _: f"{_range_words(viewer)}.", values)
+    parameters = *RANGE, *REGION, ZERO, HISTORY, DENOISED, *[EVERY] * (len(workspace.inputs) > 1)
+    values = cutting.range_values(viewer.marked) | cutting.region_values(context.region if cut else None)
+    values["denoised"] = chains.denoises(context.events.filters)
+    what, title = ("cut", "Cut out a range and a region") if cut else ("recording", "")
+    return Export(what, parameters, _RECORDINGS, plan, describe, values, cutting=cutting, title=title)
 
 
-def _streams(context: PanelContext, values: Values, history: int) -> StreamsExport:
-    views = [_denoised(context.on(input), values) for input in context.workspace.inputs]
-    offsets = tuple(view.zero - views[0].zero for view in views)
-    return StreamsExport(tuple(view.events for view in views), offsets, **_range(views[0]), history=history)
+def _layout(values: Values) -> str:
+    return values.get("format", "").partition(" ")[2] or LAYOUT.default
 
 
 def last_seconds(stream: "Stream") -> Export:
@@ -209,12 +224,13 @@ def last_seconds(stream: "Stream") -> Export:
     assert snapshot is not None
 
     def plan(values: Values, path: Path, force: bool) -> Work:
-        writer_for(path)
+        writer_for(path, layout=(layout := _layout(values)))
         start = snapshot.end - values["duration"]
         short = ["The stream in memory was shorter than that."] * (start < snapshot.start)
-        return lambda job: writing.write(snapshot, path, start=start, force=force, progress=job.progress) + short
+        write = partial(writing.write, snapshot, path, start=start, zero=values["zero"], layout=layout, force=force)
+        return lambda job: write(progress=job.progress) + short
 
-    return Export("the last seconds", (LAST,), _RECORDINGS, plan, lambda _: "Up to the moment you clicked.")
+    return Export("the last seconds", (LAST, ZERO), _RECORDINGS, plan, lambda _: "Up to the moment you clicked.")
 
 
 def _context(viewer: ViewerModel, panel: Panel | None = None) -> PanelContext:

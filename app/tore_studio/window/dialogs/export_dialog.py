@@ -10,8 +10,9 @@ from tore_studio.viewer.exports import Export
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Menu, Settings
-from tore_studio.window.controls.widgets import button, label, row, with_properties
+from tore_studio.window.controls.widgets import button, column, label, row, with_properties
 from tore_studio.window.dialogs.base import Dialog, choose_output
+from tore_studio.window.dialogs.cut_picker import CutPicker
 from tore_studio.window.dialogs.previews import PreviewRow
 
 
@@ -23,27 +24,33 @@ class ExportDialog(Dialog):
             label(role="muted", wrap=True),
             QCheckBox("Replace it"),
         )
-        kind = Menu({suffix: f"{name} ({suffix})" if suffix else name for suffix, name in kinds.items()})
-        names = (Path(f"{stem}{f'-{number}' * (number > 1)}{kind.value()}") for number in count(1))
+        kind = Menu({key: f"{name} ({_suffix(key)})" if key else name for key, name in kinds.items()})
+        names = (Path(f"{stem}{f'-{number}' * (number > 1)}{_suffix(kind.value())}") for number in count(1))
         path = with_properties(QLineEdit(str(next(name for name in names if not name.exists()))), accessibleName="File")
-        browse = button("Browse…", lambda: choose_output(self, f"Export {what}", self._path(), kinds, self._browsed))
-        body = form, summary, row(label("Format"), kind, 1), row(path, 1, browse), replace
+        title = export.title or f"Export {what}"
+        plain = {key: name for key, name in kinds.items() if key == _suffix(key)}
+        browse = button("Browse…", lambda: choose_output(self, title, self._path(), plain, self._browsed))
+        picker = CutPicker(export.cutting, form) if export.cutting else None
+        settings = row(picker, column(form, 0), 1, spacing=14) if picker else form
+        body = settings, summary, row(label("Format"), kind, 1), row(path, 1, browse), replace
         previews = [PreviewRow(viewer, export.previews, form)] if export.previews else []
-        super().__init__(parent, f"Export {what}", *previews, *body, verb="Export", act=self._start)
+        super().__init__(parent, title, *previews, *body, verb="Export", act=self._start)
         for each in previews:
             self.finished.connect(each.stop)
         self.setMinimumWidth(520)
         self.viewer, self.form, self.summary, self.path, self.replace = viewer, form, summary, path, replace
-        self._kind, self._export = kind, export
+        self.picker, self._kind, self._export = picker, kind, export
         form.edited.connect(self._summarise)
         kind.activated.connect(self._change_kind)
         path.textChanged.connect(self._renamed)
         replace.hide()
+        if picker:
+            form.controls["start"].setFocus()
         self._summarise()
 
     def _path(self) -> Path:
         path = Path(self.path.text().strip()).expanduser()
-        return path if path.suffix or not path.name else path.with_name(path.name + self._kind.value())
+        return path if path.suffix or not path.name else path.with_name(path.name + _suffix(self._kind.value()))
 
     def _browsed(self, path: Path) -> None:
         self.path.setText(str(path))
@@ -51,14 +58,14 @@ class ExportDialog(Dialog):
 
     def _change_kind(self) -> None:
         if self._path().name:
-            self.path.setText(str(self._path().with_suffix(self._kind.value())))
+            self.path.setText(str(self._path().with_suffix(_suffix(self._kind.value()))))
 
     def _renamed(self) -> None:
         self.replace.setChecked(False)
         self.replace.hide()
         self.problem.hide()
         suffix = Path(self.path.text().strip()).suffix.lower()
-        if suffix and suffix in self._export.kinds:
+        if suffix and suffix in self._export.kinds and suffix != _suffix(self._kind.value()):
             self._kind.show_value(suffix)
 
     def _summarise(self) -> None:
@@ -78,7 +85,12 @@ class ExportDialog(Dialog):
         except WriteError:
             self.replace.show()
             raise WriteError(f"{path.name} is already there: choose another name, or tick Replace it.") from None
-        job = Job(f"Exporting {path.name}", self._export.plan(dict(self.form.values), path, force), writes=True)
+        values = self.form.values | {"format": self._kind.value()}
+        job = Job(f"Exporting {path.name}", self._export.plan(values, path, force), writes=True)
         job.succeeded.connect(lambda notes: viewer.told.emit(" ".join([f"Saved {path}.", *(notes or ())])))
         job.cancelled.connect(lambda: viewer.told.emit(f"Cancelled: {path.name} was not written."))
         viewer.run(job)
+
+
+def _suffix(kind: str) -> str:
+    return kind.partition(" ")[0]

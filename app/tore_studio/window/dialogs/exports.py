@@ -45,6 +45,9 @@ class Exports:
     def recording(self) -> None:
         self._ask(exports.recording(self.viewer))
 
+    def cut(self) -> None:
+        self._ask(exports.recording(self.viewer, cut=True))
+
     def _ask(self, export: exports.Export) -> None:
         recording = self.viewer.source.recording
         name = path.stem if (path := recording.source.path) else "stream" if recording.live else "demo"

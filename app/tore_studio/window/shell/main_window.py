@@ -70,6 +70,7 @@ class MainWindow(QMainWindow):
         self.panel_actions = PanelActions(self, viewer)
         self.sidebar.health_tab.add_panel.connect(partial(viewer.attempt, self.panel_actions.add))
         self.exports = Exports(self, viewer, self.player, self.board, self._output_folder)
+        self.transport.cut.clicked.connect(lambda: viewer.attempt(self.exports.cut))
         self.live_bar = LiveBar(viewer, self.player, assembly.streams, preferences)
         self._panel_menu = menus.build(self)
         self._may_ask = True

@@ -262,6 +262,7 @@ def _export(window: Any) -> list[Entry]:
         None,
         ("&Tensors…", "", exports.tensors),
         ("&Recording…", "", exports.recording),
+        ("Cut &out a range and a region…", "Ctrl+Shift+X", exports.cut),
         None,
         ("Record the stream, or stop", "Ctrl+R", window.live_bar.toggle_recording),
         ("Save the stream's last seconds…", "", window.live_bar.save_last),

@@ -50,10 +50,12 @@ class Transport(QWidget):
             self.loop,
             spacing=0,
         )
+        self.cut = tool("Cut out a range and a region, to a new file (Ctrl+Shift+X)", icon="content-cut")
         marks = row(
             tool("Set the in mark (I)", partial(player.mark, "mark_in"), "ray-start"),
             tool("Set the out mark (O)", partial(player.mark, "mark_out"), "ray-end"),
             tool("Clear the marks (X)", lambda: viewer.set(mark_in=None, mark_out=None), "ray-start-end"),
+            self.cut,
             tool("Bookmark this time (B)", player.toggle_bookmark, "bookmark-outline"),
             spacing=0,
         )
