@@ -19,3 +19,7 @@ class WriteError(ToreError):
 
 class ModelError(ToreError):
     """A model or its card is missing, damaged or of the wrong shape."""
+
+
+class UnreadableModelError(ModelError):
+    """One of its files is missing or not whole, as it may be for a moment while it is written."""

@@ -33,7 +33,7 @@ def test_a_model_runs(path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2}, "expected a version up to 1, found 2"),
+        ({"version": 3}, "expected a version up to 2, found 3"),
         ({"task": "pose"}, "expected reconstruct, found pose"),
         ({"input_shape": None}, "for input_shape, found nothing"),
         ({"gain": "2"}, 'expected a number for gain, found "2"'),

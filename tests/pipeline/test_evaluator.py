@@ -1,5 +1,6 @@
 import os
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -127,3 +128,16 @@ def test_a_spec_comes_back_from_text(tmp_path):
     assert from_json(to_json(spec)) == spec != reconstruction(tmp_path / "b.onnx", CLEAN)
     with pytest.raises(tc.ToreError, match="not the description"):
         from_json('{"kind": "model"}')
+
+
+def test_a_node_that_is_built_again_tells_its_notes_again():
+    told = []
+
+    class Noting(RepresentationSpec, tag="noting", frozen=True):
+        def build(self, *parts):
+            return SimpleNamespace(notes=["A guess."])
+
+    evaluator, spec = Evaluator({SOURCE: speckle()}, noted=told.append), Noting(CLEAN, "tore")
+    first = evaluator.node(spec)
+    evaluator.nodes.clear(lambda key: key[0] == CLEAN)
+    assert evaluator.node(spec) is not first and told == ["A guess."] * 2

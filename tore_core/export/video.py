@@ -49,6 +49,7 @@ def export_video(
     notes += reconstruction.source.notes(times)
     # Whole frames side by side use the cores better than one frame's layers split among them.
     workers = max(1, min(CORES, _PIXELS_AT_ONCE // (recording.width * recording.height)))
+    workers = 1 if reconstruction.steps else workers  # steps follow one another
     own = reconstruction.with_threads(CORES // workers)
 
     def extras(t: int) -> Extras:

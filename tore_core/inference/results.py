@@ -11,6 +11,8 @@ from tore_core.inference.skeleton import JOINTS, Box
 @dataclass(frozen=True, eq=False)
 class Result:
     input: np.ndarray | None = field(default=None, kw_only=True)  # exactly what the network got, if one was run
+    t: int | None = field(default=None, kw_only=True)  # when it was run: that of the step, if it has steps
+    seconds: float | None = field(default=None, kw_only=True)  # that this one run took, with making its inputs
 
     @property
     def array(self) -> np.ndarray:

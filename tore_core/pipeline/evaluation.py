@@ -24,6 +24,12 @@ FILTERING = Caveat(Status.PARTIAL, "partial: still denoising")
 CUT_SHORT = Caveat(Status.PARTIAL, "history cut short")
 PROVISIONAL = Caveat(Status.PROVISIONAL, "provisional")
 RUNNING = Caveat(Status.LAGGING, "running the model")
+REWRITTEN = Caveat(Status.LAGGING, "waiting for the model's new file")
+
+
+def catching_up(done: float) -> Caveat:
+    """Of a recurrent model that has taken this share of the steps to its time."""
+    return Caveat(Status.PARTIAL, f"preview: catching up, {int(100 * done)}%")
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Evaluation:
     value: Any = field(default=None, compare=False)
     caveats: tuple[Caveat, ...] = field(default=(), compare=False)
     seconds: float = field(default=0.0, compare=False)  # that the value took
+    unfinished: bool = field(default=False, compare=False)  # asking again brings the exact value nearer
 
     @property
     def status(self) -> Status:

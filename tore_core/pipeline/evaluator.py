@@ -6,14 +6,26 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from tore_core.pipeline.evaluation import CUT_SHORT, FILTERING, LOADING, PROVISIONAL, RUNNING, Caveat, Evaluation
+from tore_core.errors import UnreadableModelError
+from tore_core.pipeline.evaluation import (
+    CUT_SHORT,
+    FILTERING,
+    LOADING,
+    PROVISIONAL,
+    REWRITTEN,
+    RUNNING,
+    Caveat,
+    Evaluation,
+    catching_up,
+)
 from tore_core.pipeline.latest import LatestResults
-from tore_core.pipeline.specs import EventsSpec, SourceSpec, Spec
+from tore_core.pipeline.specs import EventsSpec, ModelSpec, SourceSpec, Spec
 from tore_core.recording.cache import Cache
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 
 _MOST_NODES = 96  # more than a full workspace uses
+REWRITING_SECONDS = 3.0  # for so long, a model that cannot be read is taken to be half written
 
 
 def _open(spec: SourceSpec) -> Recording:
@@ -53,17 +65,18 @@ class Evaluator:
         Short histories come first, so a panel of recent events does not wait for one of several seconds.
         """
         nodes = [(self.node(spec), spec, t) for spec, t in needs]
-        for node, spec, t in sorted(nodes, key=lambda need: _reach(need[0]).back):
-            if any(self.node(events).prepare(t + offset, _reach(node).back) for events, offset in spec.reads()):
+        for node, spec, t in sorted(nodes, key=lambda need: need[1].reach(need[0]).back):
+            if any(self.node(events).prepare(t + offset, spec.reach(node).back) for events, offset in spec.reads()):
                 return True
-        return any(node.prepare() for node, _, _ in nodes if hasattr(node, "prepare"))
+        return any(spec.prepare(node) for node, spec, _ in nodes)
 
     def release(self) -> None:
         """Let go of the nodes of every recording but the `sources`, so that older snapshots can be freed."""
         wanted = set(self.sources.values())
         self.nodes.clear(lambda key: not wanted.issuperset(key[2:]))
 
-    def _node(self, spec: Spec, previews: Mapping[Spec, Recording]) -> Any:
+    def _node(self, spec: Spec, previews: Mapping[Spec, Recording], hurried: bool = False) -> Any:
+        """A `hurried` node's recurrent models give previews. It is another object, so nothing takes those as exact."""
         if isinstance(spec, EventsSpec) and not spec.filters:
             spec = spec.source
         if isinstance(spec, SourceSpec):
@@ -71,15 +84,18 @@ class Evaluator:
             return self.nodes.get((spec, False), partial(self.open, spec)) if known is None else known
         if spec in previews:
             return previews[spec]
-        parts = [self._node(part, previews) for part in spec.parts]
-        key = spec, bool(previews), *self._recordings(spec)
-        built_from, node = self.nodes.get(key, lambda: (parts, self._build(spec, parts)))
+        hurried = hurried and any(spec.models())
+        parts = [self._node(part, previews, hurried) for part in spec.parts]
+        key = spec, (bool(previews), hurried), *self._recordings(spec)
+        built_from, node = self.nodes.get(key, lambda: (parts, self._build(spec, parts, hurried)))
         if any(old is not new for old, new in zip(built_from, parts, strict=True)):
-            self.nodes.put(key, (parts, node := spec.build(*parts)))
+            self.nodes.put(key, (parts, node := self._build(spec, parts, hurried)))
         return node
 
-    def _build(self, spec: Spec, parts: list) -> Any:
+    def _build(self, spec: Spec, parts: list, hurried: bool) -> Any:
         node = spec.build(*parts)
+        if hurried and isinstance(spec, ModelSpec) and node.steps:
+            node.steps.previewing = True
         for note in getattr(node, "notes", ()):
             if self.noted and not any(note in getattr(part, "notes", ()) for part in parts):
                 self.noted(note)
@@ -90,11 +106,21 @@ class Evaluator:
 
     def _evaluate(self, spec: Spec, t: int) -> Evaluation:
         node = self.node(spec)
-        reach, reads = _reach(node), [(events, t + offset) for events, offset in spec.reads()]
+        reach, reads = spec.reach(node), [(events, t + offset) for events, offset in spec.reads()]
         used: dict[Spec, Recording] = {events: self.node(events) for events, _ in reads}
-        if self.latest is not None and any(recording.slow for recording in used.values()):
-            used = {events: used[events].preview(at - reach.back, at + reach.ahead) for events, at in reads}
-            node = self._node(spec, used)
+        stepped = [(self.node(model).steps, t + offset) for model, offset in spec.models()]
+        recurrent, behind = [(steps, at) for steps, at in stepped if steps and steps.recurrent], None
+        if self.latest is not None:
+            previews: dict[Spec, Recording] = {}
+            if any(recording.slow for recording in used.values()):
+                previews = {events: used[events].preview(at - reach.back, at + reach.ahead) for events, at in reads}
+            if recurrent and all(
+                previews[e].is_exact(at - reach.back, at + reach.ahead) for e, at in reads if previews
+            ):
+                previews = {}  # the states that are worth keeping belong to the recording itself
+                behind = next((steps.progress(at) for steps, at in recurrent if not steps.catch_up(at)), None)
+            if previews or behind is not None:
+                used, node = used | previews, self._node(spec, previews, bool(recurrent))
 
         def work() -> Evaluation:
             began = time.perf_counter()
@@ -102,8 +128,11 @@ class Evaluator:
             return Evaluation(node, t, value, seconds=time.perf_counter() - began)
 
         done = work() if self.values is None else self.values.get((spec, node, t), work)
-        caveats = (each for events, at in reads for each in self._caveats(events, used[events], reach, at))
-        return replace(done, caveats=tuple(dict.fromkeys(caveats)))
+        caveats = [each for events, at in reads for each in self._caveats(events, used[events], reach, at)]
+        if recurrent and all(steps.began_at_start(at) for steps, at in recurrent):  # their state holds what was dropped
+            caveats = [each for each in caveats if each != CUT_SHORT]
+        caveats += [] if behind is None else [catching_up(behind)]
+        return replace(done, caveats=tuple(dict.fromkeys(caveats)), unfinished=behind is not None)
 
     def _caveats(self, events: EventsSpec, recording: Recording, reach: Reach, t: int) -> Iterator[Caveat]:
         source = self.node(events.source)
@@ -123,12 +152,17 @@ class Evaluator:
         seen = [
             (events.source, each.width, each.height) for (events, _), each in zip(spec.reads(), filtered, strict=True)
         ]
-        kin = type(spec), getattr(getattr(spec, "model", spec), "task", getattr(spec, "name", None)), playhead, *seen
+        named = [(model.task, model.files.get("model")) for model, _ in spec.models()]
+        kin = type(spec), *named, getattr(spec, "name", None), playhead, *seen
         slot, inputs = (spec, playhead), (t, *self._recordings(spec))
         had, outcome = latest.outcome(slot, kin)
-        if had != inputs or (isinstance(outcome, Evaluation) and FILTERING in outcome.caveats):
+        found = outcome if isinstance(outcome, Evaluation) else None
+        if had != inputs or (found and (found.unfinished or FILTERING in found.caveats)):
             work = partial(replace(self, values=latest.values)._evaluate, spec, t)
-            latest.ask(slot, kin, inputs, [each.progress for each in filtered], work)
+            turn = latest.finished(slot) if found and found.unfinished else None
+            latest.ask(slot, kin, inputs, [turn, *(each.progress for each in filtered)], work)
+        if isinstance(outcome, UnreadableModelError) and (before := latest.stand_in(slot, kin, REWRITING_SECONDS)):
+            return replace(before, caveats=(*before.caveats, REWRITTEN))
         if isinstance(outcome, Exception):
             raise outcome.with_traceback(None)
         if outcome is None:
@@ -144,7 +178,3 @@ def earliest(recording: Recording, reach: Reach, t: int) -> int:
     from tore_core.representations.window import Window
 
     return Window.holding(recording, t, reach.events).start - reach.back
-
-
-def _reach(node: Any) -> Reach:
-    return getattr(node, "reach", Reach())

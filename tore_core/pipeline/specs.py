@@ -87,6 +87,19 @@ class Spec(Struct, frozen=True, eq=False, dict=True, omit_defaults=True, tag_fie
         """The value as copied code gives it."""
         return self.value(node, t)
 
+    def reach(self, node: Any) -> Reach:
+        """Which events its value at a time depends on."""
+        return Reach()
+
+    def prepare(self, node: Any) -> bool:
+        """A short step of the work that makes later values quick. True while more is left."""
+        return False
+
+    def models(self) -> Iterator[tuple["ModelSpec", int]]:
+        """The models that it runs, each with its offset in time and after those that it reads."""
+        for part, offset in zip(self.parts, self.offsets, strict=True):
+            yield from ((model, offset + more) for model, more in part.models())
+
     def reads(self) -> Iterator[tuple["EventsSpec", int]]:
         """The events that it is made from, each with its offset in time."""
         for part, offset in zip(self.parts, self.offsets, strict=True):
@@ -129,7 +142,17 @@ class EventsSpec(Spec, tag="events", frozen=True):
         return [path for each in self.filters for path in _files_of(each)]
 
 
-class OfEvents(Spec, frozen=True):
+class Derived(Spec, frozen=True):
+    """Its node has `reach` and `prepare()`."""
+
+    def reach(self, node: Any) -> Reach:
+        return node.reach
+
+    def prepare(self, node: Any) -> bool:
+        return node.prepare()
+
+
+class OfEvents(Derived, frozen=True):
     events: EventsSpec
 
     @property
@@ -142,6 +165,9 @@ class Reader(NamedTuple):
 
     part: Any
     reach: Reach
+
+    def prepare(self) -> bool:
+        return False
 
 
 class WindowSpec(OfEvents, tag="window", frozen=True):
@@ -199,7 +225,7 @@ class MapSpec(OfEvents, tag="map", frozen=True):
         return self.builder(parts[0], **self.values)
 
 
-class ModelSpec(Spec, tag="model", frozen=True):
+class ModelSpec(Derived, tag="model", frozen=True):
     """A task's result. `files` has its `model`, unless that is the shipped one."""
 
     slow: ClassVar[bool] = True
@@ -227,11 +253,15 @@ class ModelSpec(Spec, tag="model", frozen=True):
     def array(self, node: Any, t: int) -> Any:
         return node.result(t).array
 
+    def models(self) -> Iterator[tuple["ModelSpec", int]]:
+        yield from super().models()
+        yield self, 0
+
     def all_files(self) -> list[Path]:
         return super().all_files() + _with_companions(self.files)
 
 
-class OfModel(Spec, frozen=True):
+class OfModel(Derived, frozen=True):
     slow: ClassVar[bool] = True
     model: ModelSpec
 
@@ -293,6 +323,13 @@ class DifferenceSpec(Spec, tag="difference", frozen=True):
 
     def build(self, *parts: Any) -> tuple:
         return parts
+
+    def reach(self, node: tuple) -> Reach:
+        first, second = self.first.reach(node[0]), self.second.reach(node[1])
+        return Reach(max(first.back, second.back), max(first.ahead, second.ahead), max(first.events, second.events))
+
+    def prepare(self, node: tuple) -> bool:
+        return self.first.prepare(node[0]) or self.second.prepare(node[1])
 
     def value(self, node: tuple, t: int) -> Any:
         first, second = self.first.array(node[0], t), self.second.array(node[1], t + self.shift)

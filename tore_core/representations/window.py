@@ -88,6 +88,11 @@ class Windowed(Representation):
             return Window.holding(self.recording, t, self.values["count"])
         return Window.lasting(self.recording, t, self.values["window"])
 
+    def over(self, window: Window) -> np.ndarray:
+        """The value for other events than its parameters choose."""
+        self._add(window, out := np.zeros(self.shape, np.float32))
+        return out
+
     def _fill(self, t: int, out: np.ndarray) -> None:
         out.view(np.uint8).fill(0)  # as bytes it is one memset
         self._add(self.window(t), out)

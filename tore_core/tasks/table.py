@@ -11,7 +11,7 @@ class Task(NamedTuple):
     module: str
 
     def load(self) -> Any:
-        """A class with `result(t)`, `at(t)`, `reach`, `prepare()`, `model` and `card`."""
+        """A class with `result(t)`, `at(t)`, `reach`, `prepare()`, `steps`, `model` and `card`."""
         return getattr(import_module(f"tore_core.tasks.{self.module}"), self.class_name)
 
 

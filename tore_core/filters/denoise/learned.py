@@ -32,6 +32,7 @@ class Learned(Scorer):
     @classmethod
     def factory(cls, model: str | os.PathLike | None, values: dict[str, Any]) -> Callable[[Recording], Scorer]:
         network = Model(shipped(cls.weights) if model is None else model, "denoise", threads=1)
+        network.check_only_steps(allowed=False)  # it runs for each event
         card = network.card
         try:
             if card.representation != "patches":

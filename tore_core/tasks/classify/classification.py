@@ -10,7 +10,8 @@ from tore_core.errors import ModelError, ParameterError
 from tore_core.inference.answers import Answers
 from tore_core.inference.card import Card
 from tore_core.inference.results import Classes
-from tore_core.inference.runner import Model, check_model_runs, shipped
+from tore_core.inference.runner import Model, check_model_runs, load_model, shipped
+from tore_core.inference.running.network import Network
 from tore_core.parameters import check_time
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
@@ -22,9 +23,13 @@ _NO_EVENTS = "There are no events to classify in that range: choose another."
 
 
 def classifier(model: str | PathLike[str] | Model | None = None) -> Model:
-    loaded = model if isinstance(model, Model) else Model(shipped("digits") if model is None else model, "classify")
+    loaded = load_model(shipped("digits") if model is None else model, "classify")
     card = loaded.card
-    if len(card.input_shape) != 4 or len(set(card.labels)) != len(card.labels) or not card.labels:
+    if (
+        (len(card.input_shape) != 4 and card.version == 1)
+        or len(set(card.labels)) != len(card.labels)
+        or not card.labels
+    ):
         raise ModelError(
             f"The card of {loaded.path.name} cannot be used: expected an N×C×H×W input and distinct labels."
         )
@@ -69,7 +74,9 @@ class Classification:
             self._source = kind(recording, **kind.check(self.card.parameters))
         except ParameterError as error:
             raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
-        self.reach = self._source.reach + Reach(SPAN)
+        self._network = Network(recording, self.model, self._source, "stretch") if self.card.version > 1 else None
+        self.steps = self._network and self._network.steps
+        self.reach = (self._network or self._source).reach + Reach(0 if self.steps else SPAN)
         self._verdicts = Answers(recording, self.model.key)
         self._origin = recording.origin  # of the grid
 
@@ -77,12 +84,18 @@ class Classification:
         return type(self), (self.recording, self.model), {"_origin": self._origin}  # a copy forgets dropped events
 
     def at(self, t: int) -> dict[str, float]:
-        """Each label's probability: the mean of the verdicts in `(t − 225 ms, t]`. All are 0 if there are none."""
+        """Each label's probability: the mean of the verdicts in `(t − 225 ms, t]`. All are 0 if there are none.
+
+        A model with steps of its own gives the verdict of the latest.
+        """
         latest = self.latest(t)
+        if self.steps:
+            return self._mean([latest])
         return self._mean(range(latest, max(latest - SPAN, self._origin), -STEP) or [latest])
 
     def result(self, t: int) -> Classes:
-        return Classes(self.at(t), input=self.input_at(t))
+        run = self._network.run(t) if self._network and self.steps else None
+        return Classes(self.at(t), **run.facts if run else {"input": self.input_at(t)})
 
     def prepare(self) -> bool:
         return self._source.prepare()
@@ -91,32 +104,49 @@ class Classification:
         """The mean of all verdicts in a range, which by default is the whole recording. It must hold events."""
         first = self.recording.start if start is None else check_time(start)
         last = self.recording.end if end is None else min(check_time(end), self.recording.end)
-        mean = self._mean(verdict_times(self.recording, first, last))
+        times = self.steps.times(first, last) if self.steps else verdict_times(self.recording, first, last)
+        if not times:
+            raise ParameterError("The model takes no step in that range: choose a longer one.")
+        mean = self._mean(times)
         if not any(mean.values()):
             raise ParameterError(_NO_EVENTS)
         return mean
 
     def latest(self, t: int) -> int:
         """The time of the latest verdict that `at(t)` uses."""
+        if self.steps:
+            return self.steps.latest(t)
         elapsed = check_time(t) - self._origin
         return self._origin + (elapsed if elapsed < STEP else elapsed - elapsed % STEP)
 
     def input_at(self, t: int) -> np.ndarray:
         """Exactly what the network got for that verdict: 1×C×H×W."""
+        if self._network:
+            return self._network.input_at(self.latest(t))
         return model_input(self._source, self.latest(t), self.card)[None]
 
     def _mean(self, times: Sequence[int]) -> dict[str, float]:
         """Verdicts on nothing do not count."""
         total = np.zeros(len(self.labels))
         for t in times:
-            total += self._verdicts.get(t, self._verdict)
+            total += self._verdict(t) if self.steps else self._verdicts.get(t, self._verdict)
         return dict(zip(self.labels, (total / (total.sum() or 1)).tolist(), strict=True))
 
     def _verdict(self, t: int) -> np.ndarray:
-        tensor = model_input(self._source, t, self.card)
-        if tensor.min() == tensor.max():
-            return np.zeros(len(self.labels), np.float32)
-        verdict = self.model.run(tensor[None])[0]
+        if self._network:
+            run = self._network.run(t)
+            if run is None or not (self.card.state or np.ptp(run.input)):
+                return np.zeros(len(self.labels), np.float32)
+            verdict = run.outputs[0][0]
+        else:
+            tensor = model_input(self._source, t, self.card)
+            if tensor.min() == tensor.max():
+                return np.zeros(len(self.labels), np.float32)
+            verdict = self.model.run(tensor[None])[0]
+        if self.card.options.get("softmax"):
+            verdict = np.exp(verdict - verdict.max())
+            verdict /= verdict.sum()
         if not (len(verdict) == len(self.labels) and verdict.min() >= 0 and abs(verdict.sum() - 1) < 0.01):
-            raise ModelError(f"{self.model.path.name} gives no probability for each label: end it with a softmax.")
+            advice = 'end it with a softmax, or put "softmax": true among its card\'s options'
+            raise ModelError(f"{self.model.path.name} gives no probability for each label: {advice}.")
         return verdict

@@ -9,7 +9,7 @@ from numba import njit
 
 from tore_core.errors import ModelError
 from tore_core.inference.card import finder_path
-from tore_core.inference.runner import Model, shipped
+from tore_core.inference.runner import Model, State, shipped
 from tore_core.inference.skeleton import JOINTS, Box, box_around
 from tore_core.tasks.pose.crops import crop, resample
 
@@ -30,6 +30,11 @@ class Sighting:
     input: np.ndarray  # 2K×S×S, exactly as the network got it
     heat_maps: np.ndarray  # 13×M×M; a map's peak is its joint's confidence
     evidence: float  # that this is a person: a weighted sum of both networks' logits
+    state: State | None = None  # of a recurrent network, after this look
+
+    @property
+    def nbytes(self) -> int:
+        return self.input.nbytes + self.heat_maps.nbytes
 
 
 class Locator:
@@ -43,20 +48,21 @@ class Locator:
         self.finder.check_shape("output", (None, 4, None, None), self.finder.card.output_shape)
         if card.representation != "tore" or len(card.input_shape) != 4 or not card.input_shape[3]:
             raise ModelError(f"{placer.path.name} has the wrong input: expected a TORE crop of a fixed size.")
+        placer.check_only_steps()
         self._size = card.input_shape[3]
         self.plausible, self.sure = (card.options.get(name, 0) for name in ("plausible", "sure"))
         if not (isinstance(self.plausible, int | float) and isinstance(self.sure, int | float)):
             raise ModelError(f"The card of {placer.path.name} cannot be used: expected numbers for plausible and sure.")
 
-    def locate(self, layers: np.ndarray) -> Sighting | None:
-        """The best look at a 2K×H×W volume, or None if nothing is worth one."""
+    def locate(self, layers: np.ndarray, state: State | None = None) -> Sighting | None:
+        """The best look at a 2K×H×W volume, or None if nothing is worth one. Each starts from `state`."""
         best = None
         for logit, box in self.candidates(layers):
-            sighting = self.look(layers, box, logit)
+            sighting = self.look(layers, box, logit, state)
             if sighting.evidence > self.plausible:
                 fitting = box_around(sighting.joints[:, :2])
                 if np.abs(np.subtract(fitting, box)).max() > _MISFIT * box.side:
-                    second = self.look(layers, Box(*((np.add(fitting, fitting) + box) / 3).tolist()), logit)
+                    second = self.look(layers, Box(*((np.add(fitting, fitting) + box) / 3).tolist()), logit, state)
                     sighting = max(sighting, second, key=lambda each: each.joints[:, 2].sum())
             if best is None or _merit(sighting) > _merit(best):
                 best = sighting
@@ -78,13 +84,13 @@ class Locator:
             cells = cells[elsewhere & (cells[:, 0] > logit - _RIVAL)]
         return found
 
-    def look(self, layers: np.ndarray, box: Box, hint: float = 0.0) -> Sighting:
+    def look(self, layers: np.ndarray, box: Box, hint: float = 0.0, state: State | None = None) -> Sighting:
         tensor = crop(layers, box, self._size, self.card.offset, self.card.gain)
-        maps, *presence = self.placer.run_all(tensor[None])
+        (maps, *presence), state = self.placer.advance(tensor[None], state)
         heat, joints = _peaks(maps[0])
         verdict = float(presence[0].flat[0]) if presence else hint
         joints[:, :2] = joints[:, :2] * box.side + (box.left, box.top)
-        return Sighting(joints, box, tensor, heat, _FINDERS_SAY * hint + _PLACERS_SAY * verdict)
+        return Sighting(joints, box, tensor, heat, _FINDERS_SAY * hint + _PLACERS_SAY * verdict, state)
 
     def _cells(self, layers: np.ndarray, step: int) -> np.ndarray:
         """Rows of (logit, x, y, side) for the promising cells of the volume shrunk `step` times."""

@@ -1,6 +1,7 @@
 """One person's joints as a function of time."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import NamedTuple
@@ -11,6 +12,9 @@ from tore_core.errors import ModelError, ParameterError
 from tore_core.filters.denoise.hot_pixels import FACTOR, heat
 from tore_core.inference.answers import Answers
 from tore_core.inference.results import Skeleton
+from tore_core.inference.runner import State
+from tore_core.inference.running.grids import Moment
+from tore_core.inference.running.steps import Steps
 from tore_core.inference.skeleton import CONFIDENT, box_around, nobody
 from tore_core.parameters import check_time
 from tore_core.recording.reach import Reach
@@ -54,6 +58,8 @@ class Pose:
             raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
         self._masks = [_pixels(mask) for mask in masks]
         self.reach = self._tore.reach + Reach(WITNESS_STEP * WITNESS_STEPS + LOOK_BACK_STEP * LOOK_BACK_STEPS)
+        if self.steps:
+            self.reach += self.steps.reach
 
     def __reduce__(self) -> tuple:
         masks = [(x.start, y.start, x.stop - x.start, y.stop - y.start) for y, x in self._masks]
@@ -61,14 +67,15 @@ class Pose:
 
     def at(self, t: int) -> np.ndarray:
         """13×3: x, y and confidence. With nobody there, every x and y is NaN and every confidence is 0."""
-        t = check_time(t)
+        t = self._latest(t)
         return self._hold(t, self.seen(t))[0]
 
     def result(self, t: int) -> Skeleton:
         """`at`, with what the network got and gave."""
-        t = check_time(t)
+        t = self._latest(t)
         sighting = self._sighting(t)
-        self._glimpses.get(t, lambda _: _Glimpse.of(sighting))
+        if not self.steps:
+            self._glimpses.get(t, lambda _: _Glimpse.of(sighting))
         joints, held = self._hold(t, self.seen(t))
         size = self.recording.height, self.recording.width
         if sighting is None:
@@ -81,7 +88,7 @@ class Pose:
 
     def seen(self, t: int) -> np.ndarray:
         """`at` with no joint held. Weak evidence counts only where a person was surely seen a moment ago."""
-        t = check_time(t)
+        t = self._latest(t)
         now = self._glimpse(t)
         earlier = map(self._glimpse, _before(t, WITNESS_STEP, WITNESS_STEPS))
         believed = now.evidence > self.locator.sure or (
@@ -110,15 +117,38 @@ class Pose:
         return np.nonzero(heat(self.recording.unjudged) > FACTOR.default)
 
     @cached_property
+    def steps(self) -> Steps | None:
+        """Those on its card. With no crop worth a look, a recurrent network's state stays as it is."""
+        return Steps(self.recording, self.model, self._key, self._tore.reach, self._step) if self.card.stepped else None
+
+    @cached_property
+    def _key(self) -> tuple:
+        return self.model.key, repr(self._masks), np.array(self._hot).tobytes()
+
+    @cached_property
     def _glimpses(self) -> Answers:
-        return Answers(self.recording, (self.model.key, repr(self._masks), np.array(self._hot).tobytes()))
+        return Answers(self.recording, self._key)
+
+    def _latest(self, t: int) -> int:
+        return self.steps.latest(t) if self.steps else check_time(t)
+
+    def _step(self, moment: Moment, state: State) -> tuple[Sighting | None, State]:
+        sighting = self._look(moment.t, state)
+        return (replace(sighting, state=None), sighting.state or {}) if sighting else (None, state)
 
     def _sighting(self, t: int) -> Sighting | None:
+        if not self.steps:
+            return self._look(t)
+        return step.value if (step := self.steps.at(t)) else None
+
+    def _look(self, t: int, state: State | None = None) -> Sighting | None:
         first, last = self.recording.positions(t - self._tore.tau, t)
-        return self.locator.locate(self.volume(t)) if first < last else None
+        return self.locator.locate(self.volume(t), state) if first < last else None
 
     def _glimpse(self, t: int) -> _Glimpse:
-        return self._glimpses.get(t, lambda time: _Glimpse.of(self._sighting(time)))
+        if self.steps and self.steps.previewing:
+            return _Glimpse.of(self._sighting(t))
+        return self._glimpses.get(self._latest(t), lambda time: _Glimpse.of(self._sighting(time)))
 
     def _hold(self, t: int, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Doubtful joints take their latest confident place on a fixed grid, so seeking and playing agree."""

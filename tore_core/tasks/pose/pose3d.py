@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 from tore_core.errors import ParameterError
 from tore_core.inference.answers import MOST_ANSWERS
 from tore_core.inference.results import Skeleton
-from tore_core.inference.runner import Model, shipped
+from tore_core.inference.runner import Model, State, shipped
+from tore_core.inference.running.grids import Moment
+from tore_core.inference.running.steps import Steps
 from tore_core.inference.skeleton import HIPS, JOINTS, MIRRORED, midpoint, nobody
 from tore_core.parameters import Choice, check_time
 from tore_core.recording.alignment import default_alignment
@@ -67,10 +69,15 @@ class Pose3d:
         self.model = Model(shipped("lift") if model is None else model, "lift")
         self.model.check_input((1, CHANNELS, 2 * REACH + 1))
         self.model.check_shape("output", (None, None, len(JOINTS), 3), self.model.card.output_shape)
+        self.model.check_only_steps()
         self.card = self.model.card
         either_side = (REACH + 1) * GRID if self.method == "lifter" else 0
         self.reach = Reach(max(pose.reach.back for pose in self.poses) + either_side, either_side)
         self._lifted = Cache(most=MOST_ANSWERS)
+        self.steps: Steps | None = None
+        if self.card.stepped and self.method == "lifter":
+            self.steps = Steps(recordings[0], self.model, None, self.reach, self._step)
+            self.reach = self.steps.reach
 
     @property
     def relative(self) -> bool:
@@ -90,6 +97,8 @@ class Pose3d:
         t = check_time(t)
         if self.method == "triangulation":
             return self._triangulated(t)
+        if self.steps:
+            return step.value.copy() if (step := self.steps.at(t)) else nobody(4)
         frame, rest = divmod(t, GRID)
         before = self._lifted.get(frame, lambda: self._lift(frame))
         after = self._lifted.get(frame + 1, lambda: self._lift(frame + 1)) if rest else before
@@ -118,16 +127,20 @@ class Pose3d:
         )
 
     def _lift(self, frame: int) -> np.ndarray:
-        tracks = self.tracks(frame * GRID)
+        return self._step(Moment(frame * GRID), {})[0]
+
+    def _step(self, moment: Moment, state: State) -> tuple[np.ndarray, State]:
+        tracks = self.tracks(moment.t)
         tracks = self._rig.ideal(tracks) if self._rig else tracks
         used = tracks[:, _NEAR, :, 2].any((1, 2))
         if used.sum() < min(2, len(tracks)):
-            return nobody(4)
+            return nobody(4), state
         lifting = prepare(tracks[used], self._rig.matrices[used] if self._rig else None)
-        points = lifting.world(self.model.run(lifting.input[None])[0, 0])
+        outputs, state = self.model.advance(lifting.input[None], state)
+        points = lifting.world(outputs[0][0, 0])
         if self.relative:
             points -= midpoint(points, HIPS)
-        return np.column_stack([points, tracks[used, _NEAR, :, 2].mean((0, 1))]).astype(np.float32)
+        return np.column_stack([points, tracks[used, _NEAR, :, 2].mean((0, 1))]).astype(np.float32), state
 
     def _triangulated(self, t: int) -> np.ndarray:
         joints = np.array([pose.at(t + offset) for pose, offset in zip(self.poses, self.offsets, strict=True)])

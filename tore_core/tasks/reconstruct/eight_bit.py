@@ -17,7 +17,7 @@ RECENCY_LEVELS = 255
 
 
 class Twin(Model):
-    input_type = "uint8", np.uint8
+    input_types = ("uint8",)
 
 
 def twin_of(model: Model) -> Twin | None:

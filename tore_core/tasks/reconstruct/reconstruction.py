@@ -9,6 +9,8 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.inference.results import Image
+from tore_core.inference.runner import Model
+from tore_core.inference.running.network import Run
 from tore_core.parameters import check_time
 from tore_core.recording.frames import LUMA
 from tore_core.recording.reach import Reach
@@ -39,7 +41,7 @@ class Reconstruction(Representation):
     def __init__(
         self,
         recording: Recording,
-        model: str | PathLike[str] | None = None,
+        model: str | PathLike[str] | Model | None = None,
         *,
         using: str | None = None,
         threads: int = CORES,
@@ -62,6 +64,7 @@ class Reconstruction(Representation):
         self.eight_bit = getattr(self.source, "twin", None) is not None
         self.model: Any = getattr(self.source, "model", None)
         self.card = self.model and self.model.card
+        self.steps = self.source.network.steps if self.model else None
         self.fed_with: dict[str, Any] = getattr(self.source, "fed_with", {})
         self.outside_training: bool = getattr(self.source, "outside_training", False)
 
@@ -88,6 +91,8 @@ class Reconstruction(Representation):
 
     def result(self, t: int) -> Image:
         given = self.gather(t)
+        if isinstance(given, Run):
+            return Image(self.infer(given), **given.facts)
         return Image(self.infer(given), input=given if self.model else None)
 
     def input_at(self, t: int) -> Any:
@@ -95,7 +100,7 @@ class Reconstruction(Representation):
         return self.source.input_at(check_time(t))
 
     def gather(self, t: int) -> Any:
-        """What `at` gives `infer`. It is `input_at`, but for a network that runs in `eight_bit`, which gets bytes."""
+        """What `at` gives `infer`. It is `input_at`, bytes in `eight_bit`, or a stepped network's finished run."""
         return self.source.gather(check_time(t)) if self.model else self.input_at(t)
 
     def infer(self, given: Any) -> np.ndarray:
