@@ -4,6 +4,7 @@ from .analysis.frequency import Frequency as Frequency
 from .analysis.tuning.ages import measure_ages as measure_ages
 from .datasets.suggesting import suggest as suggest
 from .errors import ToreError as ToreError
+from .export.labels.job import export_labels as export_labels
 from .export.tensors import write_tensors as write_tensors
 from .filters.base import Filter as Filter
 from .filters.denoise.denoiser import Denoiser as Denoiser

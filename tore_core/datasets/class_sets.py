@@ -13,20 +13,32 @@ from typing import Any
 
 import numpy as np
 
-from tore_core.datasets.batch_plan import plan
+from tore_core.datasets.batch_plan import EXTENSIONS, plan
 from tore_core.datasets.folders import open_recording
 from tore_core.datasets.settling import shared_options
 from tore_core.datasets.subjects import subject_of
 from tore_core.errors import ParameterError, ReadError
-from tore_core.inference.label_tables import has_columns, read_lines, read_rows, whole_number
+from tore_core.inference.label_tables import read_lines
 from tore_core.inference.runner import Model
+from tore_core.labels.collection import Collection
+from tore_core.labels.labels import Labels
+from tore_core.labels.places import UNPACKED, Folders, folders_for
+from tore_core.labels.published.finding import is_recording
+from tore_core.labels.published.segment_tables import (
+    NAME_TABLES,
+    read_names,
+    read_table,
+    recording_stem,
+    table_unit,
+    times_of,
+)
+from tore_core.labels.storage import saved_for
 from tore_core.recording.recording import Recording
 from tore_core.tasks.classify.classification import Classification, verdict_times
 from tore_core.tasks.classify.scores import class_scores
 
 _SPLIT = re.compile(r"(?i)(?:.*[-_ ])?(train|test|val)(?:ing|id|idation)?(?:[-_ ]?set)?")
 _NOT_SAMPLES = re.compile(r"(?i)readme|licen[cs]e|annotation_\d+")
-_UNITS = ("usec", "ev")  # DVS128 Gesture cuts by time, and SL-Animals by event number
 
 
 @dataclass(frozen=True)
@@ -38,28 +50,25 @@ class Sample:
     by_number: bool = False  # the span counts events, not microseconds
     subject: str = ""  # the person, where the names say
     reading: Mapping[str, Any] = field(default_factory=dict, compare=False)  # the options that open its file
+    id: str = field(default="", compare=False)  # of its row in a table, as a label
 
     def times(self, recording: Recording) -> tuple[int, int]:
         if self.span is None:
             return recording.start, recording.end
-        start, end = self.span
-        if self.by_number and 0 <= start < (last := min(end, recording.stop)):
-            return recording.time_at(start), recording.time_at(last - 1) + 1
-        if self.by_number or end <= max(start, recording.start) or start >= recording.end:
+        if (times := times_of(self.span, self.by_number, recording)) is None:
+            start, end = self.span
             raise ReadError(f"The label {self.label} from {start} to {end} lies outside {self.path.name}.")
-        return start, min(end, recording.end)
+        return times
 
 
 @contextmanager
 def unpacked(data: Path) -> Iterator[Path]:
-    """A folder as it is, or the contents of a .zip in a temporary one."""
-    if data.is_dir():
+    """A folder or a recording as it is, or the contents of a .zip in a temporary folder."""
+    if data.is_dir() or (data.is_file() and data.suffix.lower() in EXTENSIONS - {".zip"}):
         yield data
         return
-    with tempfile.TemporaryDirectory(prefix="tore-") as folder:
+    with tempfile.TemporaryDirectory(prefix=UNPACKED) as folder:
         try:
-            if data.suffix.lower() == ".npz":
-                raise zipfile.BadZipFile("one recording, though it is a ZIP archive too")
             with zipfile.ZipFile(data) as archive:
                 archive.extractall(folder)
         except (OSError, RuntimeError, zipfile.BadZipFile) as error:
@@ -71,14 +80,28 @@ def recordings_in(folder: Path) -> list[Path]:
     return [Path(job.source) for job in plan([folder], Path(os.devnull), "")[0]]
 
 
-def find_samples(folder: Path, notes: list[str], **options: Any) -> list[Sample]:
-    """`options` are for reading. What they and the files leave open is settled over all splits together."""
+def labellable_in(folder: Path) -> list[Path]:
+    """Without the files of labels that have a recording's extension."""
+    return [file for file in recordings_in(folder) if not _NOT_SAMPLES.match(file.name) and is_recording(file)]
+
+
+def find_samples(folder: Path, notes: list[str], labels: Path | None = None, **options: Any) -> list[Sample]:
+    """`options` are for reading. What they and the files leave open is settled over all splits together.
+
+    `labels` is a folder of labels.
+    """
+    if not folder.is_dir():
+        return _from_recording(folder.absolute(), labels, notes, options)
     folder = folder.resolve()
     files = [file for file in recordings_in(folder) if not _NOT_SAMPLES.match(file.name)]
-    tables = {file: unit for file in files if (unit := _table_unit(file))}
+    tables = {file: unit for file in files if (unit := table_unit(file))}
     samples = list(_from_tables(files, tables, notes)) if tables else _from_folders(folder, files)
+    samples = _relabelled(folder, samples, files, folders_for(labels), notes)
     if not samples:
-        raise ReadError(f"{folder} has no labelled recordings: put those of each class in a folder named after it.")
+        raise ReadError(
+            f"{folder} has no labelled recordings: put those of each class in a folder named after it, or label "
+            "segments in the window."
+        )
     reading = shared_options((sample.path for sample in samples), notes, **options)
     return [
         replace(sample, subject=subject_of(sample.path.relative_to(folder)), reading=reading[sample.path])
@@ -157,14 +180,6 @@ def _shared(*paths: tuple[str, ...]) -> int:
     return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))))
 
 
-def _columns(unit: str) -> tuple[str, str, str]:
-    return "class", f"starttime_{unit}", f"endtime_{unit}"
-
-
-def _table_unit(file: Path) -> str | None:
-    return next((unit for unit in _UNITS if has_columns(file, _columns(unit))), None)
-
-
 def _from_tables(files: list[Path], tables: dict[Path, str], notes: list[str]) -> Iterator[Sample]:
     by_stem: dict[str, list[Path]] = {}
     for file in files:
@@ -176,21 +191,50 @@ def _from_tables(files: list[Path], tables: dict[Path, str], notes: list[str]) -
         for file in by_stem.get(f"trials_to_{split}", [])
         for line in read_lines(file)
     }
-    names = {
-        row["label"]: row["action"]
-        for file in by_stem.get("gesture_mapping", [])
-        for _, row in read_rows(file, ("action", "label"))
-    }
+    names = read_names(file for name in NAME_TABLES for file in by_stem.get(Path(name).stem.lower(), []))
     for table, unit in tables.items():
-        stem = table.stem.lower().removesuffix("_labels")
+        stem = recording_stem(table)
         if stem not in by_stem:
             notes.append(f"Left out: {table.name} has no recording of the same name.")
             continue
         recording = max(by_stem[stem], key=lambda file: _shared(file.parts, table.parts))
-        for line, row in read_rows(table, _columns(unit)):
-            label, start, end = (row[column] for column in _columns(unit))
-            try:
-                span = whole_number(start), whole_number(end)
-            except (ValueError, OverflowError) as error:
-                raise ReadError(f"Line {line} of {table.name} needs whole numbers for its start and end.") from error
-            yield Sample(recording, names.get(label, label), splits.get(stem, ""), span, unit == "ev")
+        for row in read_table(table, unit, names):
+            yield Sample(recording, row.name, splits.get(stem, ""), row.span, row.by_number, id=row.id)
+
+
+def _relabelled(
+    root: Path, samples: list[Sample], files: list[Path], folders: Folders, notes: list[str]
+) -> list[Sample]:
+    """With the user's own segments, which stand in for a folder's class and correct a table's rows."""
+    saved = {file: own for file in files if (own := saved_for(file, folders)).edited}
+    splits = {sample.path: sample.split for sample in samples}
+    own = [
+        Sample(file, segment.name, splits.get(file) or _split_of(file.relative_to(root)), segment.span)
+        for file, each in saved.items()
+        for segment in Collection(each.labels).segments.values()
+    ]
+    if nameless := sum(not sample.label for sample in own):
+        notes.append(f"Segments left out for having no class: {nameless:,}.")
+    own = [sample for sample in own if sample.label]
+    cut, classes = {sample.path for sample in own}, {sample.label for sample in own}
+    rows = [each for each in samples if each.id and not (each.path in saved and each.id in saved[each.path].edited)]
+    whole = [each for each in samples if not each.id and each.path not in cut]
+    if own and classes.isdisjoint(each.label for each in samples if not each.id):  # so the folders are not classes
+        whole = []
+        if left := len(set(files) - cut - {each.path for each in rows}) * (not rows):
+            notes.append(f"Recordings left out for having no labelled segment: {left:,}.")
+    return sorted(rows + whole + own, key=lambda sample: sample.path) if saved else samples
+
+
+def _split_of(path: Path) -> str:
+    return next((match[1].lower() for part in path.parts[-2::-1] if (match := _SPLIT.fullmatch(part))), "")
+
+
+def _from_recording(path: Path, labels: Path | None, notes: list[str], options: dict[str, Any]) -> list[Sample]:
+    found = Labels(open_recording(path, **options), labels)
+    notes += found.notes
+    if not (
+        samples := [Sample(path, each.name, span=each.span, reading=options) for each in found.segments if each.name]
+    ):
+        raise ReadError(f"{path.name} has no labelled segments: label some in the window, or choose a data set.")
+    return samples

@@ -8,8 +8,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from tore_core.filters.placement import Route
 from tore_core.inference.joint_files import JointTrack
 from tore_core.inference.skeleton import JOINTS, nobody
+from tore_core.labels.geometry import moved_joints
 from tore_core.labels.items import Bookmark, Item, Joints, Key, Label, Segment, Track, in_natural_order
 
 _Kind = TypeVar("_Kind", bound=Item)
@@ -56,6 +58,12 @@ class Collection:
         return np.unique(np.array([t for each in self.tracks.values() for t in each.keys], np.int64))
 
     @property
+    def summary(self) -> str:
+        counts = {"segment": self.segments, "box": self.tracks, "bookmark": self.bookmarks, "pose": self.poses}
+        endings = {name: "" if len(each) == 1 else "es" if name == "box" else "s" for name, each in counts.items()}
+        return ", ".join(f"{len(each):,} {name}{endings[name]}" for name, each in counts.items() if each) or "no labels"
+
+    @property
     def next_identity(self) -> int:
         return min(max((each.identity for each in self.tracks.values()), default=0) + 1, 2**32 - 1)
 
@@ -66,10 +74,9 @@ class Collection:
     def boxes(self, t: int) -> dict[str, Key]:
         return {id: key for id in self.tracks_near(t) if (key := self.tracks[id].at(t)) is not None}
 
-    def joints(self, under: JointTrack | None = None) -> JointTrack:
-        """The corrected poses, among those of a file of true joints."""
-        under = under if under is not None else JointTrack()
-        poses = {each.t: pose_array(each) for each in self.poses.values()}
+    def joints(self, route: Route, under: JointTrack) -> JointTrack:
+        """The corrected poses at the end of a route, among those of a file of true joints."""
+        poses = {each.t: moved_joints(route, pose_array(each)) for each in self.poses.values()}
         times = np.union1d(under.t, np.array(list(poses), np.int64))
         joints, theirs = np.empty((len(times), len(JOINTS), 3), np.float32), times.searchsorted(under.t)
         joints[theirs] = under.joints

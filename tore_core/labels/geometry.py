@@ -46,7 +46,7 @@ def mirrors(route: Route) -> bool:
 
 def moved_joints(route: Route, joints: np.ndarray) -> np.ndarray:
     """…×13×2 or wider. In a mirror image, a left hand is a right hand."""
-    if not route:
+    if not (route and len(joints)):
         return joints
     joints = joints[..., MIRRORED, :] if mirrors(route) else joints.copy()
     joints[..., :2] = route.points(joints[..., :2].reshape(-1, 2)).reshape(*joints.shape[:-1], 2)

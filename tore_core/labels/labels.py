@@ -67,8 +67,7 @@ class Labels:
         return len(self.all.items)
 
     def __repr__(self) -> str:
-        counts = ", ".join(f"{len(getattr(self.all, kind)):,} {kind}" for kind in ("bookmarks", "segments", "tracks"))
-        return f"<Labels of {self.recording.source.name!r}: {counts}, {len(self.all.poses):,} poses>"
+        return f"<Labels of {self.recording.source.name!r}: {self.all.summary}>"
 
     @property
     def bookmarks(self) -> list[Bookmark]:
@@ -105,9 +104,11 @@ class Labels:
 
     def joints(self) -> JointTrack:
         """The corrected poses, among any in the recording's `.joints.csv`."""
-        path = self.recording.source.path and joints_beside(self.recording.source.path)
-        track = self.all.joints(read_joints(path) if path else None)
-        return JointTrack(track.t, geometry.moved_joints(self.placement.from_sensor, track.joints), track.points)
+        source, sensor, steps = self.recording.source, self.placement.sensor, self.placement.steps
+        track = read_joints(path) if (path := source.path and joints_beside(source.path)) else JointTrack()
+        route = Placement(sensor, steps[: source.turns]).to(self.placement)  # that file's are of the recording as read
+        moved = JointTrack(track.t, geometry.moved_joints(route, track.joints), track.points)
+        return self.all.joints(self.placement.from_sensor, moved)
 
     # Each of these is saved before it returns. Those that add a label give its id.
 

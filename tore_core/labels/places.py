@@ -79,7 +79,7 @@ class Places:
     """Those of one stream of one recording."""
 
     name: str
-    path: Path | None  # None unless it lasts
+    location: Path | None
     sample: Callable[[], bytes]  # of its content
     folders: Folders
     stream: int = 0
@@ -90,7 +90,7 @@ class Places:
         """`path` is located, as a recording's `source.path` is."""
         path = Path(os.path.abspath(path))  # noqa: PTH100 - a link's labels lie beside the link
         member = path.as_posix().partition(f"/{UNPACKED}")[2].partition("/")[2]
-        return cls(path.name, None if member else path, partial(_of_file, path), folders, stream, member)
+        return cls(path.name, path, partial(_of_file, path), folders, stream, member)
 
     @classmethod
     def of(cls, recording: Recording, folders: Folders) -> "Places":
@@ -100,8 +100,13 @@ class Places:
         return cls(re.sub(r"\W+", "_", source.name)[:80], None, partial(bytes, _of_events(recording)), folders)
 
     @property
+    def path(self) -> Path | None:
+        """None unless it is a file of its own."""
+        return None if self.member else self.location
+
+    @property
     def beside(self) -> Path | None:
-        return self.path and self.path.with_name(self._stem + SUFFIX)
+        return self.location and self.location.with_name(self._stem + SUFFIX)
 
     def to_read(self) -> list[Path]:
         folders = filter(None, (self.folders.chosen, *self.folders.earlier, own_folder()))
@@ -110,7 +115,7 @@ class Places:
 
     def to_write(self) -> list[Path]:
         """The best first."""
-        first = self._file_in(Path(self.folders.chosen)) if self.folders.chosen else self.beside
+        first = self._file_in(Path(self.folders.chosen)) if self.folders.chosen else self.path and self.beside
         return [*filter(None, [first]), self._file_in(own_folder())]
 
     @property

@@ -11,8 +11,9 @@ import msgspec
 
 from tore_core.atomic import atomic_output, reporting_failure
 from tore_core.errors import ReadError, WriteError
+from tore_core.formats.registry import locate
 from tore_core.labels.items import Changes, Label, Time
-from tore_core.labels.places import Places
+from tore_core.labels.places import Folders, Places
 from tore_core.recording.notes import printable
 
 VERSION = 1
@@ -46,11 +47,18 @@ def read(places: Places) -> Saved:
     """The files of all its places as one, with the newest form of each label."""
     labels: Changes = {}
     edited: dict[str, int] = {}
-    for saved in filter(None, map(_read_file, places.to_read())):
+    for saved in filter(None, map(_read_file, filter(os.path.lexists, places.to_read()))):
         for id in saved.labels | saved.edited:
             if (when := saved.edited.get(id, 0)) >= edited.get(id, when):
                 labels[id], edited[id] = saved.labels.get(id), when
     return Saved(labels={id: each for id, each in labels.items() if each is not None}, edited=edited)
+
+
+def saved_for(recording: Path, folders: Folders) -> Saved:
+    """Those of a recording's first stream, without opening it."""
+    with suppress(ReadError):
+        recording = locate(recording) if recording.is_dir() else recording
+    return read(Places.of_file(recording, folders))
 
 
 def stamp(places: Places) -> tuple:

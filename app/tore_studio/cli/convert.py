@@ -7,10 +7,12 @@ from pathlib import Path
 from tore_core.atomic import check_output
 from tore_core.export.jobs import RecordingExport, StreamsExport
 from tore_core.formats.writers import LAYOUT, WRITABLE, writer_for
+from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.specs import EventsSpec, FilterSpec
 from tore_studio.cli.arguments.batching import RECORDING_KINDS, add_batch, is_batch, run_each
 from tore_studio.cli.arguments.inputs import add_input, events_spec, for_each_stream, new_evaluator
 from tore_studio.cli.arguments.options import add_output, add_range, run_export, time_argument, time_range
+from tore_studio.cli.arguments.segments import add_segments, run_segments
 
 _DEFAULT_TAU = "5s"
 
@@ -31,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--zero", action="store_true", help="count times from the first event that is written")
     parser.add_argument("--layout", type=str.lower, choices=LAYOUT.choices, default=LAYOUT.default, help=LAYOUT.help)
+    add_segments(parser)
     add_input(parser)
 
 
@@ -41,10 +44,10 @@ def _crop(text: str) -> dict[str, int]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.layout != LAYOUT.default and is_batch(arguments):
+    if arguments.layout != LAYOUT.default and (arguments.segments or is_batch(arguments)):
         arguments.to = arguments.to or "h5"
         writer_for(Path(f"*.{arguments.to}"), layout=arguments.layout)
-    return run_each(arguments, _describe, _write)
+    return (run_segments if arguments.segments else run_each)(arguments, _describe, _write)
 
 
 def _describe(arguments: argparse.Namespace) -> EventsSpec:
@@ -52,10 +55,10 @@ def _describe(arguments: argparse.Namespace) -> EventsSpec:
     return events.then(FilterSpec.of("crop", arguments.crop)) if arguments.crop else events
 
 
-def _write(spec: EventsSpec, arguments: argparse.Namespace) -> None:
+def _write(spec: EventsSpec, arguments: argparse.Namespace, evaluator: Evaluator | None = None) -> None:
     writer_for(arguments.output, layout=arguments.layout)  # both before a long read
     check_output(arguments.output, arguments.force, [arguments.file])
-    specs, evaluator = tuple(for_each_stream(spec)), new_evaluator(may_be_empty=True)
+    specs, evaluator = tuple(for_each_stream(spec)), evaluator or new_evaluator(may_be_empty=True)
     writer_for(arguments.output, len(specs), arguments.layout)
     part = *time_range(arguments, evaluator.node(specs[0])), arguments.history, arguments.zero, arguments.layout
     export = StreamsExport(specs, (0,) * len(specs), *part) if len(specs) > 1 else RecordingExport(specs[0], *part)

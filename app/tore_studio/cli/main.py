@@ -20,6 +20,7 @@ COMMANDS = {
     "spectrum": "measure how fast the sensor, a region or a pixel flickers",
     "flow": "measure how fast the scene or a region moves",
     "convert": "write a recording in another format",
+    "labels": "list a recording's labels, or export them as COCO, YOLO, _bbox.npy or CSV",
     "align": "measure the offsets between recordings' clocks",
     "tensor": "write a representation at chosen times",
     "render": "draw panels to a figure or a clip",

@@ -29,6 +29,11 @@ def add_input(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--denoise-model", type=Path, metavar="FILE", help="your own denoising network, an .onnx file")
 
 
+def add_labels_folder(parser: argparse._ActionsContainer) -> None:
+    help = "a folder of labels, if not the one chosen in the window"
+    parser.add_argument("--labels", type=Path, metavar="FOLDER", help=help)
+
+
 def add_method(parser: argparse._ActionsContainer, flag: str, help: str) -> None:
     names = ", ".join(METHOD.choices)
     parser.add_argument(flag, type=str.lower, choices=METHOD.choices, metavar="METHOD", help=f"{help}: {names}")

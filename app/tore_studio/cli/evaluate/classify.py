@@ -15,7 +15,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     model, notes = classifier(arguments.model), list[str]()
     with unpacked(arguments.data) as folder:
-        samples = find_samples(folder, notes, **data_set_options(arguments))
+        samples = find_samples(folder, notes, arguments.labels, **data_set_options(arguments))
         for split in ("test", "val"):
             chosen = [sample for sample in samples if sample.split == split]
             if 0 < len(chosen) < len(samples):

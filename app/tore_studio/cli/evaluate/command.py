@@ -7,7 +7,7 @@ from pathlib import Path
 from tore_core.errors import ModelError, ParameterError
 from tore_core.inference.runner import Model
 from tore_core.tasks import table
-from tore_studio.cli.arguments.inputs import add_filtered_reading
+from tore_studio.cli.arguments.inputs import add_filtered_reading, add_labels_folder
 
 # Each is a module here that needs no PyTorch. It has `run(arguments)`, which gets `data`, `json` and `model`
 # (a path, or None for the task's shipped model), and `add_arguments(parser)` if it has options of its own.
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for task in TASKS:
         if add := getattr(import_module(f"{__package__}.{task}"), "add_arguments", None):
             add(parser.add_argument_group(f"options for {task}"))
+    add_labels_folder(parser)
     add_filtered_reading(parser)
 
 

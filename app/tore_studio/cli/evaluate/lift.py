@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     if cameras:
         read_cameras(cameras)  # before a long read
     scenes: dict[str, list] = {}
-    for recording, truth in labelled_recordings(arguments.data, notes, **data_set_options(arguments)):
+    for recording, truth in labelled_recordings(arguments.data, notes, arguments.labels, **data_set_options(arguments)):
         name = name_within(arguments.data, recording)
         scenes.setdefault(name if cameras is None else name.rpartition("/")[0], []).append((recording, truth))
     print_notes(notes)

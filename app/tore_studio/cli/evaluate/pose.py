@@ -16,7 +16,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tore_core.tasks.pose.scores import score_pose
 
     notes: list[str] = []
-    labelled = labelled_recordings(arguments.data, notes, **data_set_options(arguments))
+    labelled = labelled_recordings(arguments.data, notes, arguments.labels, **data_set_options(arguments))
     print_notes(notes)
     rows = [
         {"file": name_within(arguments.data, each), **score_pose(Pose(each, arguments.model), truth)}

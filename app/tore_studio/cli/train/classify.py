@@ -1,10 +1,10 @@
-"""Train a classifier. DATA is a folder with a folder for each class, or a published data set, or a .zip of either."""
+"""Train a classifier. DATA is a folder for each class, recordings with labelled segments, a data set, or a .zip."""
 
 import argparse
 
 from tore_core.parameters import Integer
 from tore_core.recording.notes import printable
-from tore_studio.cli.arguments.inputs import add_filtered_reading, data_set_options
+from tore_studio.cli.arguments.inputs import add_filtered_reading, add_labels_folder, data_set_options
 from tore_studio.cli.arguments.options import add_parameters, fraction_bar, parameter_values, print_notes, progress_bar
 from tore_studio.cli.evaluate.classify import print_scores
 from tore_studio.cli.train.budget import add_budget, budget_options
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--flip", action="store_true", help="also learn from mirror images, if they keep their class")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     add_budget(parser)
+    add_labels_folder(parser)
     add_filtered_reading(parser)
 
 
@@ -40,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         network=arguments.network,
         side=None if arguments.input_size is None else _SIDE.parse(arguments.input_size),
         flip=arguments.flip,
-        reading=data_set_options(arguments),
+        reading=data_set_options(arguments) | {"labels": arguments.labels},
         **budget_options(arguments),
     )
     notes: list[str] = []

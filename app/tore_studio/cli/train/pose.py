@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tore_studio.cli.arguments.inputs import add_filtered_reading, data_set_options
+from tore_studio.cli.arguments.inputs import add_filtered_reading, add_labels_folder, data_set_options
 from tore_studio.cli.arguments.options import fraction_bar, print_notes
 from tore_studio.cli.evaluate.pose import print_rows
 from tore_studio.cli.train.budget import add_budget, budget_options
@@ -17,12 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument("--afresh", action="store_true", help="start from random weights")
     parser.add_argument("--resume", action="store_true", help="go on from the checkpoint of a run that was stopped")
     add_budget(parser)
+    add_labels_folder(parser)
     add_filtered_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     options = budget_options(arguments) | data_set_options(arguments)
-    options |= {name: getattr(arguments, name) for name in ("afresh", "resume", "force")}
+    options |= {name: getattr(arguments, name) for name in ("afresh", "resume", "force", "labels")}
 
     from tore_training.pose.recipe import train
 
