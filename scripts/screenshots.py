@@ -14,12 +14,14 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+from tore_core.formats.writing import write
 from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import DEMO
 from tore_core.recording.arrays import from_arrays
 from tore_core.recording.source import Source
 from tore_core.representations.table import BUILT_IN
 from tore_core.simulate.demo import demo
+from tore_core.simulate.rotation import rotation
 from tore_core.units import parse_time
 from tore_studio.panels import rigs
 from tore_studio.window.shell.application import configure
@@ -107,6 +109,10 @@ def figures() -> None:
     views = ["--view=tore:layer=0", "--view=cloud:window=100ms", "--view=reconstruction:skeleton=true"]
     clip = ["--start", "1s", "--end", "2.5s", "--speed", "0.5", "--fps", "12.5", "--label-size", "1.15"]
     render("demo.gif", *views, *clip, "--resolution", "880x270", "--background", "dark")
+    with tempfile.TemporaryDirectory() as folder:
+        turn, views = f"{folder}/turn.npz", ["--view=probability", "--view=probability:labels=on"]
+        write(rotation(noise_rate=2), turn)
+        render("probability.png", turn, *views, "--at", "740ms", "--resolution", "1100")
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 import tore_core as tc
 from tests import footage, rigs
+from tests.experiments.sets import turning
 from tests.formats import samples
 from tests.tasks import people
 from tore_core.formats.writing import write
@@ -53,6 +54,7 @@ def make_files(folder):
     for name in "00001", "00002", "N-MNIST/Train/5/00001", "more-gestures/0/a", "more-gestures/1/b":
         at(f"{name}.bin").write_bytes(digit)
 
+    write(turning(), at("turn.npz"))
     at("hot.txt").write_text("1,1\n")
     tc.save_filters(at("chain.json"), [("mask", {"file": at("hot.txt")}), "refractory"])
     np.save(at("rig.npy"), [people.camera(-0.7), people.camera(0.7)])

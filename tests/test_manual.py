@@ -1,8 +1,8 @@
 """Runs the manual's Python blocks and `tore` commands on small files, and follows its links.
 
-Some kinds cannot run here: the window's command (it never ends), training (minutes), live streams and cameras
-(endless, or on fixed ports) and Dask clusters. Those commands must still parse, and those blocks compile. Each kind has
-tests of its own. Lines that call other programs, such as pip, and inline code are not checked.
+Some kinds cannot run here: the window's command (it never ends), training and experiments (minutes), live streams and
+cameras (endless, or on fixed ports) and Dask clusters. Those commands must still parse, and those blocks compile. Each
+kind has tests of its own. Lines that call other programs, such as pip, and inline code are not checked.
 """
 
 import ast
@@ -93,7 +93,11 @@ def only_parse(words, monkeypatch):
 @pytest.mark.parametrize(("page", "line"), cases("sh"))
 def test_command(page, line, folder, monkeypatch):
     words = words_of(line)
-    if not words or words[0] not in COMMANDS.keys() - {"train", "serve", "record"} or "--scheduler" in words:
+    if (
+        not words
+        or words[0] not in COMMANDS.keys() - {"train", "experiment", "serve", "record"}
+        or "--scheduler" in words
+    ):
         only_parse(words, monkeypatch)
         return
     add_models(folder, page)

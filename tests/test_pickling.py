@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+from tests.experiments.sets import turning
 from tests.filters.flicker.scenes import lamp, mixed
 from tests.inference.small_models import layer_mean, speckle
 from tests.live.support import scene, snapshots
@@ -77,6 +78,8 @@ def case(name):
         case "Activity" | "Frequency":
             lit = mixed(lamp(100, 0.2))[0]
             return kind(lit, window=20_000), kind(lit), lambda each: each.at(lit.end)
+        case "EventProbability":
+            return kind(turning(), exposure=5_000), kind(turning()), lambda each: each.at(700_000)
         case "Flow" | "Compensated":
             moving = scenes.scene((100, 40))
             return kind(moving, smoothness=3), kind(moving), lambda each: each.at(T)

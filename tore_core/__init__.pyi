@@ -1,6 +1,7 @@
 from .analysis.activity import Activity as Activity
 from .analysis.clocks.align import align as align
 from .analysis.frequency import Frequency as Frequency
+from .analysis.probability.mask import EventProbability as EventProbability
 from .analysis.tuning.ages import measure_ages as measure_ages
 from .datasets.suggesting import suggest as suggest
 from .errors import ToreError as ToreError

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+from tests.experiments.sets import turning
 from tests.filters.flicker.scenes import lamp, mixed
 from tests.panels.shown import content, context_of
 from tests.tasks.people import NOW, camera, filmed
@@ -21,8 +22,9 @@ from tore_studio.panels.table import MAIN, others
 
 OF_PEOPLE = ("pose3d",)
 OF_EVENTS = ("cloud", "events")
+OF_THEIR_OWN = ("frequency", "probability")
 PANELS = [
-    *((name, {}, {}) for name in MAIN | others() if name not in (*OF_PEOPLE, *OF_EVENTS, "frequency")),
+    *((name, {}, {}) for name in MAIN | others() if name not in (*OF_PEOPLE, *OF_EVENTS, *OF_THEIR_OWN)),
     ("tore", {"k": 3, "tau": 70_000, "scale": "reference"}, {}),
     ("surface", {"events": "fsae", "fallback": False}, {"shift": -20_000}),
     ("voxel_grid", {"count": 300, "bins": 3}, {"before_denoising": True}),
@@ -73,6 +75,13 @@ def test_both_give_the_frequency_map(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(mixed(lamp(100, 0.3))[0], "lamp.npz")
     context = context_of(Workspace((Input("lamp.npz"),), time=200_000), "frequency", {"window": 150_000})
+    assert_both_give(context, content(context).tensor)
+
+
+def test_both_give_the_event_probability_mask(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(turning(), "turn.npz")
+    context = context_of(Workspace((Input("turn.npz"),), time=700_000), "probability", {"gradient": "upwind"})
     assert_both_give(context, content(context).tensor)
 
 

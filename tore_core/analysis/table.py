@@ -2,10 +2,11 @@
 
 from tore_core.analysis.activity import Activity
 from tore_core.analysis.frequency import Frequency
+from tore_core.analysis.probability.mask import EventProbability
 from tore_core.errors import ParameterError
 from tore_core.representations.base import Representation
 
-MAPS: dict[str, type[Representation]] = {each.name: each for each in (Frequency, Activity)}
+MAPS: dict[str, type[Representation]] = {each.name: each for each in (Frequency, Activity, EventProbability)}
 
 
 def find(name: str) -> type[Representation]:

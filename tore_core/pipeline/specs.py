@@ -224,6 +224,10 @@ class MapSpec(OfEvents, tag="map", frozen=True):
     def build(self, *parts: Any) -> Any:
         return self.builder(parts[0], **self.values)
 
+    def all_files(self) -> list[Path]:
+        lens = self.values.get("calibration")
+        return super().all_files() + _with_companions({"calibration": lens} if lens else {})
+
 
 class ModelSpec(Derived, tag="model", frozen=True):
     """A task's result. `files` has its `model`, unless that is the shipped one."""

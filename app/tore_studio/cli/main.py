@@ -33,12 +33,13 @@ COMMANDS = {
     "serve": "replay a recording as a live stream",
     "train": "train a model (needs the train extra)",
     "evaluate": "score a model on labelled data",
+    "experiment": "print a table of the TORE or the IETS paper, from its data set",
     "cache": "show or clear the cache of large recordings",
 }
 
 
 def module_of(command: str) -> str:
-    return f"tore_studio.cli.{command}" + ".command" * (command in ("train", "evaluate"))
+    return f"tore_studio.cli.{command}" + ".command" * (command in ("train", "evaluate", "experiment"))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

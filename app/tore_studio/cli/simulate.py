@@ -20,6 +20,9 @@ from tore_studio.cli.arguments.options import (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("video", type=Path, nargs="?", metavar="VIDEO", help="any video; without one, the demo scene")
+    parser.add_argument(
+        "--rotation", action="store_true", help="instead, a DAVIS that rotates, with its frames and gyroscope"
+    )
     add_output(parser, "the recording to write, in the format its extension names")
     add_range(parser)
     parser.add_argument("--size", metavar="WxH", help="the sensor's size; by default the video's")
@@ -39,7 +42,13 @@ def run(arguments: argparse.Namespace) -> None:
     check_output(output, arguments.force, [arguments.video])
     settings = parameter_values(arguments, SENSOR_PARAMETERS) | {"seed": SEED.parse(arguments.seed)}
     size = arguments.size and find(OPTIONS, "size").parse(arguments.size)
-    if arguments.video:
+    if arguments.rotation:
+        from tore_core.simulate.rotation import SIZE, rotation
+
+        if arguments.video:
+            raise ParameterError("--rotation has a scene of its own: leave out the video.")
+        recording = rotation(size or SIZE, **settings)
+    elif arguments.video:
         from tore_core.simulate.video import from_video
 
         with fraction_bar() as progress:

@@ -6,6 +6,7 @@ from tore_core.errors import ParameterError
 from tore_core.representations.table import REPRESENTATIONS
 from tore_studio.panels import cloud, events, graph, iets, maps, model_input, pose3d, reconstruction, tore
 from tore_studio.panels.kind import Kind
+from tore_studio.panels.motion import probability
 from tore_studio.panels.motion.kinds import COMPENSATED, FLOW
 from tore_studio.panels.representation import kind_for
 
@@ -24,6 +25,7 @@ MAIN = {
         COMPENSATED,
         maps.FREQUENCY,
         maps.ACTIVITY,
+        probability.KIND,
     )
 }
 

@@ -2,18 +2,46 @@
 
 import argparse
 import json
+from typing import Any
 
 from tore_core.filters.denoise.methods import METHOD
 from tore_core.recording.notes import printable
 from tore_studio.cli.arguments.inputs import add_method, data_set_options
+from tore_studio.cli.arguments.mask import add_labels, mask_values
 from tore_studio.cli.arguments.options import print_notes
+from tore_studio.cli.evaluate.pose import print_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_method(parser, "--method", "without --model, score this method")
+    add_labels(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    values = mask_values(arguments)
+    if arguments.labels == "mask":
+        _by_mask(arguments, values)
+    else:
+        _by_column(arguments)
+
+
+def _by_mask(arguments: argparse.Namespace, values: dict[str, Any]) -> None:
+    from tore_core.analysis.probability.rpmd import DROP_ALL, KEEP_ALL, score_denoisers
+    from tore_core.datasets.denoise_sets import masks_of, rotations_in
+    from tore_core.datasets.settling import name_within
+    from tore_core.filters.denoise.denoiser import Denoiser
+
+    rows, notes = [], list[str]()
+    for _, mask in masks_of(rotations_in(arguments.data), notes, values, **data_set_options(arguments)):
+        denoiser = Denoiser(mask.recording, arguments.method or METHOD.default, arguments.model)
+        scores = score_denoisers(mask, {"rpmd": denoiser})
+        name = name_within(arguments.data, mask.recording)
+        rows.append({"file": name, "rpmd": scores["rpmd"], "keep_all": scores[KEEP_ALL], "drop_all": scores[DROP_ALL]})
+    print_notes(map(printable, notes))
+    print_rows(rows, arguments.json)
+
+
+def _by_column(arguments: argparse.Namespace) -> None:
     from tore_core.datasets.denoise_sets import labelled_recordings
     from tore_core.datasets.settling import name_within
     from tore_core.filters.denoise.denoiser import Denoiser

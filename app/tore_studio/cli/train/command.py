@@ -18,9 +18,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rest", nargs=argparse.REMAINDER, metavar="DATA -o MODEL", help="see tore train TASK --help")
 
 
-def run(arguments: argparse.Namespace) -> int | None:
+def check_installed() -> None:
     if not (find_spec("torch") and find_spec("onnx")):
         raise ToreError('Training needs PyTorch and ONNX: add them with pip install "tore-studio[train]".')
+
+
+def run(arguments: argparse.Namespace) -> int | None:
+    check_installed()
     recipe = import_module(f"{__package__}.{arguments.task}")
     parser = argparse.ArgumentParser(prog=f"tore train {arguments.task}", description=recipe.__doc__)
     parser.add_argument("data", type=Path, metavar="DATA", help="the training data")

@@ -1,0 +1,1 @@
+"""`tore experiment`: one module for each of the papers' tables."""
