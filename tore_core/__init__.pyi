@@ -6,6 +6,8 @@ from .analysis.tuning.ages import measure_ages as measure_ages
 from .datasets.suggesting import suggest as suggest
 from .errors import ToreError as ToreError
 from .export.labels.job import export_labels as export_labels
+from .export.lanes import lane as lane
+from .export.moments import steps as steps
 from .export.tensors import write_tensors as write_tensors
 from .filters.base import Filter as Filter
 from .filters.denoise.denoiser import Denoiser as Denoiser

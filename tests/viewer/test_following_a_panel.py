@@ -7,12 +7,12 @@ import tore_core as tc
 from tests import oracles
 from tests.bar import ORIGIN
 from tests.tasks import people
+from tore_core.export.lanes import MODELLED
 from tore_core.inference.skeleton import JOINTS
 from tore_core.pipeline.specs import FilterSpec
 from tore_studio.viewer import exports
-from tore_studio.viewer.curves import Stretch, model_curves
 from tore_studio.viewer.job import Job
-from tore_studio.window.timeline.lanes.curves import JointHeights
+from tore_studio.viewer.timeline.curves import Stretch, model_curves
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_joint_traces(app):
     zero = recording.start + 30_000
     context = app.viewer.context()
     stretch = Stretch.of(context, app.viewer.evaluator, people.NOW - zero - 50_000, people.NOW - zero, 100)
-    *_, curves = model_curves(stretch, context.model("pose"), JointHeights.read)
+    *_, curves = model_curves(stretch, context.model("pose"), MODELLED["joints_y"][1])
     clean, raw = (
         [tc.Pose(each).at(int(t))[JOINTS.index("head"), 1] for t in curves.t]
         for each in (tc.Denoiser(recording, "ie").apply(), recording)

@@ -56,7 +56,18 @@ def start(qtbot, tmp_path, monkeypatch):
             dialog.reject()
         driver.window.close_without_asking()
     qtbot.wait(10)
-    names = ("frames", "denoised-frames", "models", "analysis", "preparer", "curves", "filters", "job", "capture")
+    names = (
+        "frames",
+        "denoised-frames",
+        "models",
+        "analysis",
+        "preparer",
+        "curves",
+        "steps",
+        "filters",
+        "job",
+        "capture",
+    )
     assert not {f"tore-{name}" for name in names} & {thread.name for thread in threading.enumerate()}
     assert not [error for driver in drivers for error in driver.errors]
 

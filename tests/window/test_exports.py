@@ -102,7 +102,7 @@ def test_a_refused_value_holds_the_export_back(app, tmp_path):
     app.type(app.dialog.form.controls["every"], "1 sek")
     app.dialog.confirm()
     app.settle()
-    assert "not a time" in app.dialog.problem.text()
+    assert "not a step" in app.dialog.problem.text()
     assert not (tmp_path / "out.npz").exists()
 
 

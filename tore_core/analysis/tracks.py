@@ -41,7 +41,7 @@ class Pulses:
         first = (t.searchsorted(edges[:-1], "right") - 1).clip(0, len(intervals) - 1)
         last = (t.searchsorted(edges[1:]) - 1).clip(0, len(intervals) - 1)
         longest = np.maximum(np.maximum.reduceat(intervals[: max(last[-1], first[-1]) + 1], first), intervals[last])
-        return np.where((edges[1:] > t[0]) & (edges[:-1] <= t[-1]), 1e6 / np.maximum(longest, 1), 0)
+        return np.where((edges[1:] > t[0]) & (edges[:-1] < t[-1]), 1e6 / np.maximum(longest, 1), 0)
 
 
 def trigger_pulses(triggers: Triggers) -> dict[int, Pulses]:

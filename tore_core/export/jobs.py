@@ -33,20 +33,20 @@ class TensorExport:
 
     spec: Spec
     at: tuple[int, ...] = ()
-    every: int = moments.STEP.default
+    every: moments.Step = moments.STEP.default
     frames: bool = False
     start: int | None = None
     end: int | None = None
     dtype: str = DTYPE.default
     compress: bool = False
 
-    def times(self, evaluator: Evaluator) -> np.ndarray:
+    def times(self, evaluator: Evaluator, progress: Progress | None = None) -> np.ndarray:
         if self.at:
             return np.fromiter(map(check_time, self.at), np.int64)
         recording = first_recording(evaluator, self.spec)
         if self.frames:
             return moments.frame_times(recording, self.start, self.end)
-        return moments.stepped_times(recording, self.every, self.start, self.end)
+        return moments.steps(recording, self.every, self.start, self.end, progress and (lambda _: progress(0)))
 
     def shape(self, evaluator: Evaluator) -> tuple[int, ...]:
         """Of one tensor. A model is run once to find it."""
@@ -63,7 +63,7 @@ class TensorExport:
 
     def write(self, evaluator: Evaluator, path: Path, progress: Progress | None = None) -> None:
         """`run`, for a path that is already a scratch file."""
-        times = self.times(evaluator)
+        times = self.times(evaluator, progress)
         arrays = self._arrays(evaluator, times)
         check_request(type(arrays), path.suffix, self.dtype)
         write_in_place(arrays, times, path, self.dtype, self.compress, progress, provenance.about(self.spec))
@@ -170,7 +170,7 @@ class JointsExport:
         check_output(path, force, inputs)
 
     def times(self, evaluator: Evaluator) -> range:
-        recording, step = first_recording(evaluator, self.spec), moments.STEP.check(self.every)
+        recording, step = first_recording(evaluator, self.spec), moments.TIME_STEP.check(self.every)
         last = recording.end if self.end is None else min(self.end - 1, recording.end)
         times = range(min(recording.start + step, last) if self.start is None else self.start, last + 1, step)
         check_model_runs(len(times), "poses", "a longer --every or a shorter range")

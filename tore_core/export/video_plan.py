@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tore_core.errors import ParameterError
+from tore_core.export import moments
 from tore_core.inference.runner import check_model_runs
 from tore_core.parameters import Choice, Number, Parameter, Switch, check_time
 from tore_core.recording.recording import Recording
@@ -17,25 +18,32 @@ from tore_core.units import format_duration
 AUTO = "auto"
 BASE_RATE = 30  # frames per second that a factor multiplies when there are no camera frames
 _RATE = re.compile(r"(\d{1,7}(?:\.\d{0,6})?|\.\d{1,6})(x|×|fps|hz|s)")
+_TOO_MANY = "frames", "a lower rate or a shorter range"
+_EVENTS = ("ev", "event", "events")
 _LEAST_FRAMES, _SUITED_LENGTH = 60, "5s"  # a recording without frames gets that length if 8x would give it fewer
 
 
 @dataclass(frozen=True)
 class Rate(Parameter):
-    """Text such as `8x`, `200fps` or the video's length, `5s`."""
+    """Text such as `8x`, `200fps`, `5000events` or the video's length, `5s`."""
 
     def check(self, value: Any) -> str:
         if (text := "".join(str(value).lower().split())) == AUTO:
             return text
+        if text.endswith(_EVENTS):
+            return f"{events_in(text).count}events"
         match = _RATE.fullmatch(text)
         if not match or not 0 < float(match[1]) <= 1e6:
-            wanted = "a factor such as 8x, a rate such as 200fps (up to a million), or a length such as 5s"
+            wanted = "a factor such as 8x, a rate such as 200fps (up to a million), a length such as 5s, or 5000events"
             raise self._refusal(wanted, repr(value))
         return match[1] + {"×": "x", "hz": "fps"}.get(match[2], match[2])
 
 
 RATE = Rate(
-    "rate", "Rate", "8x", "A multiple of the camera's frame rate (8x), a rate (200fps), or the video's length (5s)."
+    "rate",
+    "Rate",
+    "8x",
+    "A multiple of the camera's frame rate (8x), a rate (200fps), the video's length (5s), or a step (5000events).",
 )
 TIMING = Choice(
     "timing",
@@ -84,10 +92,14 @@ class VideoSettings:
 
 def plan_video(recording: Recording, settings: VideoSettings) -> tuple[np.ndarray, list[str]]:
     """The time of every frame, and what the user should know about them."""
-    frames, notes = recording.frames, []
+    frames, notes = recording.frames, list[str]()
     if settings.side_by_side and not len(frames):
         raise ParameterError("The recording has no camera frames to put side by side: export without them.")
     rate = suited_rate(recording, settings) if settings.rate == AUTO else settings.rate
+    if step := events_in(rate):
+        times = moments.steps(recording, step, *_span(recording, settings))
+        check_model_runs(len(times), *_TOO_MANY)
+        return times, notes
     number, relative = Fraction(rate.rstrip("xfps")), rate.endswith("x")
     if relative and len(frames):
         times = _between(frames.t, number, settings.start, settings.end)
@@ -114,6 +126,11 @@ def plan_video(recording: Recording, settings: VideoSettings) -> tuple[np.ndarra
     if outside > len(times) / 10:
         notes.append(f"{outside:,} of the {len(times):,} frames lie before the first event or after the last.")
     return times, notes
+
+
+def events_in(rate: str) -> Any:
+    """The `EventStep` of a rate such as `5000events`, or else None."""
+    return moments.STEP.parse(rate) if rate.endswith(_EVENTS) else None
 
 
 def suited_rate(recording: Recording, settings: VideoSettings) -> str:
@@ -163,5 +180,5 @@ def _between(t: np.ndarray, factor: Fraction, start: int | None, end: int | None
 
 
 def _count(first: int, last: float) -> np.ndarray:
-    check_model_runs(last - first, "frames", "a lower rate or a shorter range")
+    check_model_runs(last - first, *_TOO_MANY)
     return np.arange(first, int(last), dtype=np.int64)

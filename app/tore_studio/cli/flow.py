@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pixels", action="store_true", help="a row for each active pixel, in place of their mean")
     when, time = parser.add_mutually_exclusive_group(), options.time_argument
     when.add_argument("--at", type=time, nargs="+", action="extend", metavar="TIME", help="from the recording's start")
-    when.add_argument("--every", type=time, metavar="TIME", help="at the end of each whole step (default 50ms)")
+    options.add_step(when, "at the end of each whole step (default 50ms)")
     options.add_range(parser)
     options.add_parameters(parser)
     options.add_output(parser, "a .csv file; without one, the rows are printed", required=False)
@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         start, end = moments.span(recording, *options.time_range(arguments, recording))
         step = min(moments.STEP.default, end - start) if arguments.every is None else arguments.every
-        times = moments.stepped_times(recording, step, start, end).tolist()
+        times = moments.steps(recording, step, start, end).tolist()
     measure = motion.pixel_rows if arguments.pixels else motion.mean_rows
     flow, region = Flow(recording, **values), region and on_sensor(recording, region)
     if output is None:

@@ -19,6 +19,7 @@ COMMANDS = {
     "ages": "show how full each layer of a TORE volume is, and how much τ and τ′ clip",
     "spectrum": "measure how fast the sensor, a region or a pixel flickers",
     "flow": "measure how fast the scene or a region moves",
+    "lane": "write a lane of the timeline as CSV: the event rate, frames, triggers, the IMU or a model",
     "convert": "write a recording in another format",
     "labels": "list a recording's labels, or export them as COCO, YOLO, _bbox.npy or CSV",
     "align": "measure the offsets between recordings' clocks",

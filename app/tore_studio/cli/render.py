@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtGui import QGuiApplication
 
@@ -31,7 +32,17 @@ from tore_studio.panels.context import Sources
 from tore_studio.panels.presets import PRESETS
 from tore_studio.viewer import clocks, views
 from tore_studio.viewer.figure import GROUND, LABEL_SIZE, MAX_SIDE, POINTS_ACROSS, TIMESTAMP, Sheet
-from tore_studio.viewer.figure_files import CLIPS, FPS, ORBIT, SPEED, Clip, ClipExport, FigureExport, check_suffix
+from tore_studio.viewer.figure_files import (
+    CLIPS,
+    EVERY,
+    FPS,
+    ORBIT,
+    SPEED,
+    Clip,
+    ClipExport,
+    FigureExport,
+    check_suffix,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,13 +68,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     clip = parser.add_argument_group("clips")
     for each in (FPS, SPEED, ORBIT):
         clip.add_argument(f"--{each.name}", metavar="NUMBER", help=each.help)
+    clip.add_argument(
+        "--every", metavar="STEP", help="a frame for each step, in place of --speed, as in 2.5ms or 5000events"
+    )
     add_input(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     moving = check_suffix(arguments.output) in CLIPS
     check_output(arguments.output, arguments.force, map(Path, arguments.files))
-    if not moving and (arguments.start, arguments.end, arguments.orbit) != (None, None, None):
+    if not moving and (arguments.start, arguments.end, arguments.orbit, arguments.every) != (None,) * 4:
         raise ParameterError("A figure shows one time: give --at, or write a clip as .mp4 or .gif.")
     width, height = arguments.resolution or (POINTS_ACROSS * (1 if moving else 2), None)
     sheet = Sheet.of_pixels(width, height, arguments.label_size, arguments.background, arguments.timestamp)
@@ -112,7 +126,9 @@ def _opened(arguments: argparse.Namespace) -> tuple[Workspace, Sources]:
 
 
 def _clip(arguments: argparse.Namespace, workspace: Workspace, sources: Sources) -> Clip:
-    given = {each.name: each.parse(text) for each in (FPS, SPEED, ORBIT) if (text := getattr(arguments, each.name))}
+    given: dict[str, Any] = {
+        each.name: each.parse(text) for each in (FPS, SPEED, ORBIT, EVERY) if (text := getattr(arguments, each.name))
+    }
     if arguments.at is not None:
         if not given.get("orbit") or (arguments.start, arguments.end) != (None, None):
             raise ParameterError(

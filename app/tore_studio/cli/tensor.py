@@ -22,6 +22,7 @@ from tore_studio.cli.arguments.options import (
     add_output,
     add_parameters,
     add_range,
+    add_step,
     parameter_values,
     print_notes,
     print_table,
@@ -41,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     when.add_argument(
         "--at", type=time_argument, nargs="+", action="extend", metavar="TIME", help="from the recording's start"
     )
-    when.add_argument("--every", type=time_argument, metavar="TIME", help="at the end of each whole step")
+    add_step(when, "at the end of each whole step")
     when.add_argument("--frames", action="store_true", help="at the times of the camera's own frames")
     when.add_argument("--whole", action="store_true", help="once, at the end, with a window that takes in every event")
     add_range(parser)

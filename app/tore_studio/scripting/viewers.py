@@ -30,7 +30,18 @@ from tore_studio.scripting.figures import Figure
 from tore_studio.scripting.session import Session
 from tore_studio.viewer import views
 from tore_studio.viewer.figure import POINTS_ACROSS
-from tore_studio.viewer.figure_files import FPS, ORBIT, SPEED, Clip, ClipExport, check_suffix, input_files, png, rgba
+from tore_studio.viewer.figure_files import (
+    EVERY,
+    FPS,
+    ORBIT,
+    SPEED,
+    Clip,
+    ClipExport,
+    check_suffix,
+    input_files,
+    png,
+    rgba,
+)
 from tore_studio.viewer.model import ViewerModel
 
 _TENSOR_OPTIONS = STEP, Switch("frames", "frames", False, ""), Switch("compress", "compress", False, "")
@@ -91,6 +102,17 @@ class Viewer:
         if not (layout := arguments.layout_of(given)).views:
             raise ParameterError('Give at least one view, such as "tore".')
         self._session.edit(layout.applied)
+
+    @property
+    def lanes(self) -> list[str]:
+        """The names of the lanes that the timeline shows. Set it to others, or to None for the usual ones."""
+        self._session.loaded()
+        return [lane.name for lane in self._session.window.timeline.shown]
+
+    @lanes.setter
+    def lanes(self, names: str | Iterable[str] | None) -> None:
+        self._session.loaded()
+        self._session.window.timeline.show_only(None if names is None else arguments.listed(names))
 
     def use_preset(self, name: str) -> None:
         self._session.edit(views.Layout(preset=name).applied)
@@ -242,11 +264,11 @@ class Viewer:
         background: str = "white",
         timestamp: bool = False,
         force: bool = False,
-        **playing: float,
+        **playing: Any,
     ) -> None:
-        """The panels over a range, as MP4 or GIF. It takes `fps`, `speed` and `orbit` too."""
+        """The panels over a range, as MP4 or GIF. It takes `fps`, `speed` or `every`, and `orbit` too."""
         sheet, model = arguments.sheet_of(resolution, label_size, background, timestamp), self._session.loaded()
-        given = {name: find((FPS, SPEED, ORBIT), name).check(value) for name, value in playing.items()}
+        given = {name: find((FPS, SPEED, ORBIT, EVERY), name).check(value) for name, value in playing.items()}
         clip = Clip.over(*views.time_range(model.workspace, model.sources, start, end), **given)
         self._export(ClipExport(model.workspace, model.sources, sheet, clip=clip), path, force)
 

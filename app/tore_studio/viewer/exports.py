@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from tore_core.atomic import check_output
 from tore_core.errors import ToreError
 from tore_core.export.jobs import RecordingExport, StreamsExport, TensorExport, VideoExport
-from tore_core.export.moments import STEP
+from tore_core.export.moments import STEP, EventStep, likely_steps
 from tore_core.export.tensors import DTYPE
-from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings, suited_rate, summary
+from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings, events_in, suited_rate, summary
 from tore_core.export.video_writers import VIDEO_FORMATS, check_video_output
 from tore_core.formats import writing
 from tore_core.formats.writers import LAYOUT, WRITERS, writer_for
@@ -24,6 +24,7 @@ from tore_studio.document.workspace import Panel
 from tore_studio.panels import reconstruction
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.table import kind_named
+from tore_studio.viewer import figure_files
 from tore_studio.viewer.cutting import RANGE, REGION, Cutting
 from tore_studio.viewer.figure import GROUND, MAX_SIDE, TIMESTAMP, Sheet
 from tore_studio.viewer.figure_files import (
@@ -108,18 +109,20 @@ def picture(viewer: ViewerModel, size: Size, what: str) -> Work:
 
 def clip(viewer: ViewerModel, size: Size, speed: float) -> Export:
     def clip_of(values: Values) -> Clip:
-        return Clip(*viewer.marked, values["fps"], values["speed"], values["orbit"])
+        return Clip(*viewer.marked, values["fps"], values["speed"], values["orbit"], values["every"], context.panel.id)
 
     def describe(values: Values) -> str:
-        count = len(clip_of(values).times())
-        return f"{_range_words(viewer)}: {count:,} frames, lasting {count / values['fps']:.3g} s."
+        by_events = isinstance(values["every"], EventStep)
+        count = _likely(viewer, context, values["every"]) if by_events else len(clip_of(values).times())
+        frames = f"{_about(context) * by_events}{count:,} frames"
+        return f"{_range_words(viewer)}: {frames}, lasting {count / values['fps']:.3g} s."
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         check_suffix(path, CLIPS)
         return _work(viewer, ClipExport(*_drawing(viewer, size, values), clip=clip_of(values)), path, force)
 
-    _context(viewer)
-    parameters = WHAT, WIDTH, GROUND, SPEED, FPS, ORBIT, TIMESTAMP
+    context = _context(viewer)
+    parameters = WHAT, WIDTH, GROUND, SPEED, figure_files.EVERY, FPS, ORBIT, TIMESTAMP
     values = {"width": 1280, "speed": speed, "background": "dark", "timestamp": True}
     return Export("clip", parameters, {".mp4": "H.264 video", ".gif": "GIF"}, plan, describe, values)
 
@@ -135,6 +138,9 @@ def video(viewer: ViewerModel) -> Export:
 
     def describe(values: Values) -> str:
         planned = export(values | {"denoised": False})
+        if step := events_in(planned.settings.rate):
+            seen = _denoised(context, values)
+            return f"{_range_words(viewer)}:\n{_about(seen)}{_likely(viewer, seen, step):,} frames, one every {step}."
         times, notes = planned.plan(viewer.evaluator)
         return " ".join([f"{_range_words(viewer)}:\n{summary(times, planned.settings)}.", *notes])
 
@@ -152,7 +158,7 @@ def video(viewer: ViewerModel) -> Export:
     )
 
 
-def tensors(viewer: ViewerModel) -> Export:
+def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
     context = _context(viewer, viewer.panel_where(lambda each: kind_named(each.kind).representation))
     panel, kind = context.panel, kind_named(context.panel.kind)
     if kind.representation is None:
@@ -166,16 +172,19 @@ def tensors(viewer: ViewerModel) -> Export:
     def describe(values: Values) -> str:
         raw, evaluator = export(values, _denoised(context, {"denoised": False})), viewer.evaluator  # loads no model
         numbers = ", ".join(f"{each.label} = {each.format(panel.values[each.name])}" for each in kind.parameters)
-        shape, size = "×".join(map(str, raw.shape(evaluator))), format_bytes(raw.size(evaluator))
+        by_events = values["when"] == "step" and isinstance(values["every"], EventStep)
+        count = _likely(viewer, context, values["every"]) if by_events else len(raw.times(evaluator))
+        one = replace(raw, at=(context.t,))
+        shape, size = "×".join(map(str, one.shape(evaluator))), format_bytes(count * one.size(evaluator))
         filters = chains.in_words(context.workspace, panel)
         what = f"{kind.title}{filters and ', '}{filters}, with {numbers}"
-        return f"{what}.\n{_range_words(viewer)}: {len(raw.times(evaluator)):,} tensors of {shape}, {size}."
+        return f"{what}.\n{_range_words(viewer)}: {_about(context) * by_events}{count:,} tensors of {shape}, {size}."
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)
 
     parameters, (first, last) = (WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Type")), viewer.marked
-    values = {"every": min(STEP.default, 10 ** int(math.log10(max(last - first, 10) / 2)))}
+    values = {"every": step or min(STEP.default, 10 ** int(math.log10(max(last - first, 10) / 2)))}
     return Export("tensors", parameters, {".npz": "NumPy archive", ".h5": "HDF5"}, plan, describe, values)
 
 
@@ -239,6 +248,16 @@ def _context(viewer: ViewerModel, panel: Panel | None = None) -> PanelContext:
     if not all(source.recording.live or source.recording.complete for source in viewer.sources.values()):
         raise ToreError("The recording is still loading: export it once that has finished.")
     return viewer.context(panel)
+
+
+def _likely(viewer: ViewerModel, context: PanelContext, step: EventStep) -> int:
+    """How many steps lie between the marks. Counting them could hold up the window."""
+    recording = viewer.evaluator.node(context.denoising(False).events)
+    return likely_steps(recording, step, **_range(context))
+
+
+def _about(context: PanelContext) -> str:
+    return "up to about " if chains.is_slow(context.workspace, context.panel) else "about "
 
 
 def _denoised(context: PanelContext, values: Values) -> PanelContext:

@@ -14,6 +14,7 @@ from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
 
 from tore_core.atomic import atomic_output
 from tore_core.errors import ParameterError, WriteError
+from tore_core.export.moments import EventStep, Step, StepParameter, steps
 from tore_core.export.movie import add_h264, h264_frame, movie
 from tore_core.parameters import Number
 from tore_core.pipeline.evaluator import Evaluator
@@ -21,13 +22,14 @@ from tore_studio.document import arrange
 from tore_studio.document.workspace import Workspace
 from tore_studio.drawing.drawer import Drawer
 from tore_studio.panels.content import Scene
-from tore_studio.panels.context import Sources
+from tore_studio.panels.context import PanelContext, Sources
 from tore_studio.viewer.figure import Figure, Sheet
 
 STILLS, CLIPS = (".png", ".pdf"), (".mp4", ".gif")
 FPS = Number("fps", "Frames per second", 25.0, "How fast the clip plays.", 1, 240)
 SPEED = Number("speed", "Speed", 1.0, "Seconds of recording in each second of the clip.", 1e-6, 1000)
 ORBIT = Number("orbit", "Orbit (degrees)", 0.0, "How far the 3D views turn during the clip.", -3600, 3600)
+EVERY = StepParameter("every", "A frame every", None, "In place of a speed: a time such as 2.5 ms, or 5000 events.")
 MAX_FRAMES = 200_000
 _STILL_ORBIT_SECONDS = 6
 Progress = Callable[[float], object]
@@ -40,24 +42,44 @@ class Clip:
     fps: float = FPS.default
     speed: float = SPEED.default
     orbit: float = ORBIT.default
+    every: Step | None = None  # from one frame to the next, in place of the speed
+    counted: int | None = None  # the id of the panel whose events are counted; by default the first
 
     @classmethod
-    def over(cls, start: int, end: int, **given: float) -> "Clip":
+    def over(cls, start: int, end: int, **given: Any) -> "Clip":
         """Unless it is given a speed, a short range lasts two seconds."""
         if end <= start:
             raise ParameterError("The clip would be empty: its start must lie before its end and the recording's.")
-        return cls(start, end, **{"speed": min(1.0, (end - start) / 2e6)} | given)
+        if "speed" in given and "every" in given:
+            raise ParameterError("A clip has a speed or a step from one frame to the next: give only one.")
+        return cls(
+            start, end, given.pop("fps", FPS.default), given.pop("speed", min(1.0, (end - start) / 2e6)), **given
+        )
 
     def times(self) -> list[int]:
+        """Unless it goes by events."""
         if self.start == self.end:
             return [self.start] * round(_STILL_ORBIT_SECONDS * self.fps)
-        step = self.speed * 1e6 / self.fps
-        count = math.ceil((self.end - self.start) / step)
-        if count > MAX_FRAMES:
-            raise ParameterError(
-                f"That is {count:,} frames, and a clip holds {MAX_FRAMES:,}: raise the speed or shorten it."
-            )
+        step = self.every if isinstance(self.every, int) else self.speed * 1e6 / self.fps
+        count = self._allowed(math.ceil((self.end - self.start) / step))
         return [min(self.start + round((index + 1) * step), self.end) for index in range(count)]
+
+    def times_in(self, workspace: Workspace, sources: Sources, evaluator: Evaluator, progress: Progress) -> list[int]:
+        if not isinstance(self.every, EventStep) or self.start == self.end:
+            return self.times()
+        context = PanelContext(workspace, sources, workspace.panel(self.counted) or workspace.panels[0])
+        recording = replace(evaluator, sources={each.spec: each.recording for each in sources.values()}).node(
+            context.events
+        )
+        times = steps(recording, self.every, context.zero + self.start, context.zero + self.end, lambda _: progress(0))
+        self._allowed(len(times))
+        return (times - context.zero).tolist()
+
+    def _allowed(self, count: int) -> int:
+        if count > MAX_FRAMES:
+            cure = "raise the speed" if self.every is None else "choose a longer step"
+            raise ParameterError(f"That is {count:,} frames, and a clip holds {MAX_FRAMES:,}: {cure} or shorten it.")
+        return count
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +111,8 @@ class ClipExport(FigureExport):
 
     def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress = lambda _: None) -> None:
         with self._figure(evaluator, replace(self.workspace, time=self.clip.start)) as figure:
-            _write_clip(figure, self.clip, path, force, progress)
+            times = self.clip.times_in(self.workspace, self.sources, evaluator, progress)
+            _write_clip(figure, self.clip, times, path, force, progress)
 
 
 def check_suffix(path: Path, allowed: tuple[str, ...] = STILLS + CLIPS) -> str:
@@ -114,10 +137,10 @@ def rgba(image: QImage) -> np.ndarray:
     return np.array(converted.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
 
 
-def _write_clip(figure: Figure, clip: Clip, path: Path, force: bool, progress: Progress) -> None:
+def _write_clip(figure: Figure, clip: Clip, times: list[int], path: Path, force: bool, progress: Progress) -> None:
     import av
 
-    gif, times = check_suffix(path, CLIPS) == ".gif", clip.times()
+    gif = check_suffix(path, CLIPS) == ".gif"
     if figure.sheet.background == "transparent":
         raise ParameterError("A clip cannot be transparent: choose a white or dark background.")
     width, height = figure.pixels

@@ -8,10 +8,12 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tore_core.analysis.overview import busiest_moment
 from tore_core.errors import ToreError
+from tore_core.export.moments import STEP, EventStep, Step
 from tore_studio.document.workspace import Bookmark
 from tore_studio.viewer.model import ViewerModel
-from tore_studio.viewer.playback import SPEEDS, Playback
 from tore_studio.viewer.renderer import Renderer
+from tore_studio.viewer.timeline.event_stepper import EventStepper
+from tore_studio.viewer.timeline.playback import PACES, SPEEDS, Playback
 
 _FRAME_SECONDS = 1 / 60
 _SHORTEST_PLAY = 2_000_000  # µs that a whole recording takes to play at the speed it opens with
@@ -25,6 +27,8 @@ class Player(QObject):
         self.viewer, self.renderer = viewer, renderer
         self.playback = Playback()
         self.step_length = 1_000
+        self.step_events: EventStep | None = None  # it steps and plays by these, in place of time
+        self._stepper = EventStepper(viewer, self._stepped)
         self._ticked = 0.0
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -38,6 +42,7 @@ class Player(QObject):
         if direction and now == (last if direction > 0 else first):
             self.viewer.seek(first if direction > 0 else last)
         self._ticked = time.perf_counter()
+        self._stepper.cancel()
         self.set(direction=direction, live=False)
         self._tick()
 
@@ -53,6 +58,7 @@ class Player(QObject):
 
     def go_live(self) -> None:
         if any(source.stream for source in self.viewer.sources.values()):
+            self._stepper.cancel()
             self.set(direction=0, live=True)
             self._follow()
 
@@ -65,8 +71,24 @@ class Player(QObject):
         self.go(self.viewer.span[1])
         self.go_live()
 
+    @property
+    def step_size(self) -> Step:
+        return self.step_events or self.step_length
+
+    def set_step(self, step: Step | str) -> None:
+        if isinstance(step := STEP.check(step), EventStep):
+            self.step_events = step
+        else:
+            self.step_events, self.step_length = None, step
+        self.changed.emit()
+
     def step(self, steps: int) -> None:
-        self.go(self.viewer.workspace.time + steps * self.step_length)
+        if self.step_events is None:
+            self.go(self.viewer.workspace.time + steps * self.step_length)
+            return
+        if self.playback.direction or self.playback.live:
+            self.play(0)
+        self._stepper.step(steps * self.step_events.count)
 
     def step_frame(self, direction: int) -> None:
         """To the camera's next or previous frame."""
@@ -85,11 +107,15 @@ class Player(QObject):
             viewer.analysis.submit("busiest", lambda: busiest_moment(recording) - zero, self.go)
 
     def change_speed(self, notches: int) -> None:
-        self.set(speed=SPEEDS[min(max(SPEEDS.index(self.playback.speed) + notches, 0), len(SPEEDS) - 1)])
+        name = "pace" if self.step_events else "speed"
+        choices: tuple[float, ...] = PACES if self.step_events else SPEEDS
+        place = choices.index(getattr(self.playback, name)) + notches
+        self.set(**{name: choices[min(max(place, 0), len(choices) - 1)]})
 
     def suit(self, length: int) -> None:
         """Pause, at a speed at which a recording of this length can be followed."""
         fitting = [speed for speed in SPEEDS if speed <= min(1, length / _SHORTEST_PLAY)]
+        self._stepper.cancel()
         self.step_length = 1_000 if length > 100_000 else 100
         self.set(direction=0, live=False, speed=max(fitting, default=SPEEDS[0]))
 
@@ -127,14 +153,34 @@ class Player(QObject):
         self.viewer.seek(newest if self.playback.live else self.viewer.workspace.time)
 
     def _tick(self) -> None:
-        if not self.playback.direction or not self.renderer.ready:
+        if not self.playback.direction or not self.renderer.ready or self._stepper.busy:
             return
-        elapsed = time.perf_counter() - self._ticked
-        if elapsed < _FRAME_SECONDS - 0.001:
-            self._timer.start(round((_FRAME_SECONDS - elapsed) * 1000))
+        elapsed, due = (
+            time.perf_counter() - self._ticked,
+            1 / self.playback.pace if self.step_events else _FRAME_SECONDS,
+        )
+        if elapsed < due - 0.001:
+            self._timer.start(round((due - elapsed) * 1000))
             return
         self._ticked += elapsed
-        self.viewer.seek(self.playback.advance(self.viewer.workspace.time, elapsed, *self.viewer.marked))
+        if self.step_events:  # no step is skipped, however slow the panels are
+            self._stepper.step(self.playback.direction * self.step_events.count)
+        else:
+            self._play_to(self.playback.advance(self.viewer.workspace.time, elapsed, *self.viewer.marked))
+
+    def _stepped(self, found: int | ToreError | None) -> None:
+        if found is None:
+            self._tick()
+        elif isinstance(found, ToreError):
+            self.play(0)
+            self.viewer.refused.emit(str(found))
+        elif self.playback.direction:
+            self._play_to(self.playback.step_to(self.viewer.workspace.time, found, *self.viewer.marked))
+        else:
+            self.viewer.seek(found)
+
+    def _play_to(self, time: int) -> None:
+        self.viewer.seek(time)
         self.renderer.request_now()  # before the last frame is painted, so that the two overlap
         if not self.playback.direction:
             self.changed.emit()

@@ -4,7 +4,7 @@ import argparse
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
+from tore_core.export.moments import STEP, Step
 from tore_core.parameters import Choice, Parameter, find
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.settings_text import split_pairs
@@ -25,6 +26,19 @@ def time_argument(text: str) -> int:
         return parse_time(text)
     except ParameterError as error:
         raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def step_argument(text: str) -> Step:
+    with suppress(ParameterError):  # a time's range is checked where it is used
+        return parse_time(text)
+    try:
+        return STEP.parse(text)
+    except ParameterError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def add_step(parser: argparse._ActionsContainer, help: str) -> None:
+    parser.add_argument("--every", type=step_argument, metavar="STEP", help=f"{help}, as in 2.5ms or 5000events")
 
 
 def times_argument(text: str) -> list[int]:

@@ -54,6 +54,12 @@ class Plot(pg.PlotWidget):
         return item
 
 
+def round_up(least: float) -> int:
+    """To 1, 2, 5, 10, 20 and so on."""
+    power = 10 ** math.floor(math.log10(max(least, 1)))
+    return next(power * each for each in (1, 2, 5, 10) if power * each >= least)
+
+
 def time_labels(values: Iterable[float], spacing: float, furthest: float) -> list[str]:
     if furthest < 1e6:
         return [format_duration(value, 7) if value else "0" for value in values]

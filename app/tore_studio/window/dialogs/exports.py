@@ -40,7 +40,7 @@ class Exports:
         self._ask(exports.video(self.viewer))
 
     def tensors(self) -> None:
-        self._ask(exports.tensors(self.viewer))
+        self._ask(exports.tensors(self.viewer, self.player.step_events))
 
     def recording(self) -> None:
         self._ask(exports.recording(self.viewer))

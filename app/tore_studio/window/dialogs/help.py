@@ -16,6 +16,7 @@ _MOUSE = {
     "Scroll": "Zoom, also on the timeline",
     "Drag": "Pan when zoomed in; orbit in 3D",
     "Shift+drag": "Choose a region",
+    "Shift+drag on the timeline": "Set both marks",
     "Ctrl+drag": "Mask an area from the pose model",
     "Click": "Inspect a pixel",
     "Double-click": "Enlarge a layer or a panel",

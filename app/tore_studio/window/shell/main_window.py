@@ -24,7 +24,7 @@ from tore_studio.viewer.opening import losses
 from tore_studio.window.board.board import Board
 from tore_studio.window.board.panel_actions import PanelActions
 from tore_studio.window.controls import style
-from tore_studio.window.controls.widgets import column, tint_icons, with_properties
+from tore_studio.window.controls.widgets import column, tint_icons, tool, with_properties
 from tore_studio.window.dialogs import files as file_dialogs
 from tore_studio.window.dialogs import help, unsaved
 from tore_studio.window.dialogs.attach import ask_frames
@@ -64,7 +64,8 @@ class MainWindow(QMainWindow):
         self.timeline = Timeline(viewer, self.player)
         self.clock_rows = self.timeline.lanes["recordings"]
         self.clock_rows.aligner.doubtful.connect(self.notices.tell)
-        self.transport = Transport(viewer, self.player, self.timeline.button)
+        region = tool("Choose a region of the sensor, by dragging across an image", self.choose_region, text="Region")
+        self.transport = Transport(viewer, self.player, region, self.timeline.button)
         self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details, self._output_folder)
         self.sidebar.volume.charting.setChecked(bool(preferences.value("ages", True, bool)))
         self.panel_actions = PanelActions(self, viewer)
@@ -131,6 +132,12 @@ class MainWindow(QMainWindow):
 
     def attach_frames(self) -> None:
         ask_frames(self, self.viewer, self._folder)
+
+    def choose_region(self) -> None:
+        self.sidebar.show_tab(self.sidebar.inspect_tab)
+        self.viewer.told.emit(
+            "Drag across any image to choose a region, with Shift if it is zoomed in. Its rate then gets a lane."
+        )
 
     def close_recording(self) -> None:
         if self.viewer.sources:

@@ -167,6 +167,7 @@ def _view(window: Any) -> list[Entry]:
         ("&Filters", "F", filters),
         ("&Denoise, or stop denoising", "D", sidebar.filters_tab.editor.toggle_denoising),
         ("Recording &health", "H", health),
+        ("Choose a re&gion", "", window.choose_region),
         ("&Ruler", "U", partial(toggle_ruler, viewer)),
         ("Dismiss, restore or let go", "Esc", window.escape),
         None,

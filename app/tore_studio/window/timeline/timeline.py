@@ -1,6 +1,6 @@
 """The stack of lanes over one time axis, and the menus that choose them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
+from tore_core.errors import ParameterError
 from tore_studio.document.workspace import LANE_HEIGHTS, LaneChoice
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
@@ -55,10 +56,20 @@ class Timeline(QWidget):
         choice = replace(self._choice(self.lanes[name]), **fields)
         self.viewer.set(gesture, lanes=self.viewer.workspace.lanes | {name: choice})
 
+    def show_only(self, names: Sequence[str] | None) -> None:
+        """None for the usual ones."""
+        for name in names or ():
+            if not isinstance(name, str) or name not in self.lanes:
+                raise ParameterError(f"There is no lane {name!r}: choose from {', '.join(self.lanes)}.")
+            if not self.lanes[name].available(self.viewer.context()):
+                raise ParameterError(f"There is nothing to show in the lane {name}.")
+        choices = {name: replace(self._choice(lane), shown=name in (names or ())) for name, lane in self.lanes.items()}
+        self.viewer.set(lanes={} if names is None else choices)
+
     def rescored(self) -> None:
         """A slow filter has judged more events."""
         for lane in self.shown:
-            lane.refresh(True, again=lane.name in ("rate", "region"))
+            lane.refresh(True, again=lane.follows_scores)
 
     def follow(self) -> None:
         heights = {lane: self._choice(lane).height or lane.usual_height() for lane in self.shown}
@@ -90,7 +101,7 @@ class Timeline(QWidget):
             action.setEnabled(available)
             action.setToolTip(lane.help + " There is none to show now." * (not available))
         self.menu.addSeparator()
-        self.menu.addAction("The usual lanes for this recording", lambda: self.viewer.set(lanes={}))
+        self.menu.addAction("The usual lanes for this recording", partial(self.show_only, None))
 
     def _show_menu(self, lane: Lane, point: QPoint) -> None:
         viewer, menu = self.viewer, QMenu(lane)

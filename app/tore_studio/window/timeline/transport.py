@@ -2,15 +2,26 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tore_core.errors import ParameterError
+from tore_core.export.moments import STEP, EventStep
 from tore_core.units import format_clock, format_duration, parse_time
 from tore_studio.viewer.model import ViewerModel
-from tore_studio.viewer.playback import SPEEDS
 from tore_studio.viewer.player import Player
+from tore_studio.viewer.timeline.playback import PACES, SPEEDS
 from tore_studio.window.controls.form import Menu
 from tore_studio.window.controls.widgets import label, row, set_icon, tip, tool, with_properties
+
+_SPEEDS = {speed: f"{speed:g}×" for speed in SPEEDS}
+_PACES: dict[float, str] = {pace: f"{pace} step{'s' * (pace > 1)}/s" for pace in PACES}
+_STEPS = (*(10**power for power in range(7)), *(EventStep(10**power) for power in (0, 2, 3, 4, 5)))
+_STEP_HELP = (
+    "How far the arrow keys move. Type any time or number of events, such as 2.5 ms or 5000 events. With events, "
+    "playing goes a step at a time too."
+)
+_MARKS = "The marks bound playback and exports. Shift+drag on the timeline sets both."
 
 
 class Transport(QWidget):
@@ -27,18 +38,24 @@ class Transport(QWidget):
             button("Previous camera frame (,)", partial(player.step_frame, -1), "step-backward"),
             button("Next camera frame (.)", partial(player.step_frame, 1), "step-forward"),
         )
-        self.speed = Menu({speed: f"{speed:g}×" for speed in SPEEDS})
+        self.speed, self._speeds = Menu(_SPEEDS), _SPEEDS
         self.speed.setToolTip("Speed: [ and ]")
-        self.speed.activated.connect(lambda _: player.set(speed=self.speed.value()))
-        self.step = Menu({10**power: format_duration(10**power) for power in range(7)})
-        self.step.setToolTip("How far the arrow keys move")
+        self.speed.activated.connect(self._choose_speed)
+        self.step = Menu({each: STEP.format(each) for each in _STEPS})
+        self._step_field = with_properties(QLineEdit(), accessibleName="Step")
+        self.step.setLineEdit(self._step_field)
+        self.step.setCompleter(None)  # type: ignore[arg-type]
+        self.step.setInsertPolicy(Menu.InsertPolicy.NoInsert)
+        self.step.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.step.setToolTip(tip(_STEP_HELP))
         self.step.activated.connect(self._choose_step)
+        self._step_field.editingFinished.connect(self._choose_step)
         self.time = with_properties(QLineEdit(), objectName="clock", accessibleName="Time")
         self.time.setToolTip(tip("Time since the start. Type one, such as 1.25 s or 300ms (Ctrl+G)."))
         self.time.returnPressed.connect(self._typed)
         self.time.setFixedWidth(126)
-        for menu in (self.speed, self.step):
-            menu.setFixedWidth(84)
+        self.speed.setFixedWidth(100)
+        self.step.setFixedWidth(126)
         self._length = label(role="muted")
         moves = row(
             self._frames[0],
@@ -51,10 +68,11 @@ class Transport(QWidget):
             spacing=0,
         )
         self.cut = tool("Cut out a range and a region, to a new file (Ctrl+Shift+X)", icon="content-cut")
+        self._clear = tool("Clear the marks (X)", lambda: viewer.set(mark_in=None, mark_out=None), text="Clear marks")
         marks = row(
-            tool("Set the in mark (I)", partial(player.mark, "mark_in"), "ray-start"),
-            tool("Set the out mark (O)", partial(player.mark, "mark_out"), "ray-end"),
-            tool("Clear the marks (X)", lambda: viewer.set(mark_in=None, mark_out=None), "ray-start-end"),
+            tool(f"Set the in mark at the playhead (I). {_MARKS}", partial(player.mark, "mark_in"), text="Mark in"),
+            tool(f"Set the out mark at the playhead (O). {_MARKS}", partial(player.mark, "mark_out"), text="Mark out"),
+            self._clear,
             self.cut,
             tool("Bookmark this time (B)", player.toggle_bookmark, "bookmark-outline"),
             spacing=0,
@@ -78,8 +96,13 @@ class Transport(QWidget):
         set_icon(self.play, "pause" if playback.direction or playback.live else "play", viewer.theme)
         self.reverse.setChecked(playback.direction < 0)
         self.loop.setChecked(playback.loop)
-        self.speed.show_value(playback.speed)
-        self.step.show_value(self.player.step_length)
+        if (speeds := _PACES if self.player.step_events else _SPEEDS) is not self._speeds:
+            self._speeds = speeds
+            self.speed.offer(speeds)
+        self.speed.show_value(playback.pace if self.player.step_events else playback.speed)
+        if not self._step_field.isModified():
+            self.step.show_value(self.player.step_size)
+            self.step.setEditText(STEP.format(self.player.step_size))
         self._show_length()
         self._allow_frames()
         self._show_time()
@@ -89,6 +112,7 @@ class Transport(QWidget):
             each.setEnabled(bool(self.viewer.sources) and self.viewer.context().has_frames)
 
     def _show_length(self) -> None:
+        self._clear.setEnabled((self.viewer.workspace.mark_in, self.viewer.workspace.mark_out) != (None, None))
         known = self.viewer.sources and not self.player.playback.live
         self._length.setText(f"of {format_duration(self.viewer.span[1], 4)}" if known else "")
 
@@ -96,8 +120,14 @@ class Transport(QWidget):
         if not (self.time.hasFocus() and (self.time.isModified() or self.time.hasSelectedText())):
             self.time.setText(format_clock(self.viewer.workspace.time))
 
+    def _choose_speed(self) -> None:
+        self.player.set(**{"pace" if self.player.step_events else "speed": self.speed.value()})
+
     def _choose_step(self) -> None:
-        self.player.step_length = self.step.value()
+        self._step_field.setModified(False)
+        self.viewer.attempt(self.player.set_step, self.step.currentText())
+        self._follow()
+        self.step.clearFocus()
 
     def _typed(self) -> None:
         try:

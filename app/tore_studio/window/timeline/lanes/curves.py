@@ -1,5 +1,7 @@
 """The lanes of curves: the IMU's samples, and what models find."""
 
+import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 
@@ -7,21 +9,21 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
-from tore_core.inference.results import Result, Skeleton
-from tore_core.inference.skeleton import JOINTS
+from tore_core.export.lanes import MODELLED, Read
+from tore_core.export.measurements import Rows
+from tore_core.inference import results
 from tore_core.pipeline.specs import Spec
 from tore_core.representations.motion.flow import Flow
 from tore_core.units import format_duration
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.motion.specs import FlowSpec
-from tore_studio.viewer import curves
-from tore_studio.viewer.curves import Curves, Stretch
-from tore_studio.viewer.sampler import Steps
+from tore_studio.viewer.job import Job
+from tore_studio.viewer.timeline import curves
+from tore_studio.viewer.timeline.curves import Curves, Stretch
+from tore_studio.viewer.timeline.sampler import Steps
 from tore_studio.window.controls.plots import faded
 from tore_studio.window.timeline.lanes import strokes
 from tore_studio.window.timeline.lanes.lane import LABEL_WIDTH, Lane, Words
-
-_TRACKED = ("head", "handL", "handR", "footL", "footR")
 
 
 class _CurveLane(Lane):
@@ -32,13 +34,14 @@ class _CurveLane(Lane):
     def label_lines(self) -> list[Words]:
         if (limits := self._limits()) is None:
             return []
-        low, high = (_number(each, 2) for each in limits)
+        decimals = min(max(1 - math.floor(math.log10(max(*map(abs, limits), 1e-9))), 0), 4)
+        low, high = (f"{round(each, decimals) + 0:g}".replace("-", "−") for each in limits)
         return [[(self.viewer.theme.muted, f"{low} to {high} {self.unit}")]]
 
     def draw(self, painter: QPainter) -> None:
         found, limits, theme = self.found, self._limits(), self.viewer.theme
         if found is None or limits is None:
-            self.note(painter, "Nothing here." if found and found.done else "Working it out…")
+            self.note(painter, "Nothing is found here." if found and found.done else "Working it out…")
             return
         (low, high), plot = limits, self.plot.adjusted(0, 3, 0, -3)
 
@@ -60,11 +63,14 @@ class _CurveLane(Lane):
         after = min(int(samples.t.searchsorted(round(t))), len(samples.t) - 1)
         index = after - bool(after and t - samples.t[after - 1] <= samples.t[after] - t)
         words = [
-            (colour, f"{name} {_number(values[index], 3)}")
+            (colour, f"{name}: {_number(values[index])}")
             for colour, (name, values) in zip(strokes.inks(theme), samples.values.items(), strict=False)
             if np.isfinite(values[index])
         ]
-        return words and [*words, (theme.muted, f"{self.unit} at {format_duration(samples.t[index] - samples.zero)}")]
+        return words and [
+            *words,
+            (theme.muted, f"{self.unit} at {format_duration(samples.t[index] - samples.zero)}".strip()),
+        ]
 
     def samples(self) -> Curves | None:
         """Those that the pointer reads."""
@@ -85,6 +91,9 @@ class _ImuLane(_CurveLane):
     def measure(self, stretch: Stretch) -> "partial[Steps]":
         return partial(curves.imu_curves, stretch, self.column)
 
+    def rows(self, stretch: Stretch) -> Callable[[Job], Rows]:
+        return partial(curves.lane_rows, stretch, self.name)
+
     def samples(self) -> Curves:
         imu = self.viewer.source.recording.imu
         return Curves(self.viewer.context().zero, imu.t, dict(zip("xyz", getattr(imu, self.column).T, strict=True)))
@@ -104,18 +113,13 @@ class Acceleration(_ImuLane):
 
 
 class ModelLane(_CurveLane):
-    """The `curves()` of a task's result, unless `read` or `spec` says otherwise."""
+    """One of the engine's `MODELLED` lanes, unless `source` says otherwise."""
 
-    task: ClassVar[str] = ""
     overlay: ClassVar[str] = ""  # it is usual while a panel has this switched on
 
-    @staticmethod
-    def read(result: Any) -> dict[str, float]:
-        assert isinstance(result, Result)
-        return result.curves()
-
-    def spec(self, context: PanelContext) -> Spec:
-        return context.model(self.task)
+    def source(self, context: PanelContext) -> tuple[Spec, Read]:
+        task, read = MODELLED[self.name]
+        return context.model(task), read
 
     def usual(self, context: PanelContext) -> bool:
         shown = any(panel.values.get(self.overlay) for panel in context.workspace.panels)
@@ -127,41 +131,36 @@ class ModelLane(_CurveLane):
     def measure(self, stretch: Stretch) -> "partial[Steps] | None":
         if not (stretch.recording.complete or stretch.recording.live):
             return None
-        return partial(curves.model_curves, stretch, self.spec(stretch.context), self.read)
+        return partial(curves.model_curves, stretch, *self.source(stretch.context))
+
+    def rows(self, stretch: Stretch) -> Callable[[Job], Rows]:
+        return partial(curves.model_rows, stretch, *self.source(stretch.context), self.player.step_events)
 
 
 class JointHeights(ModelLane):
     name, title, help = "joints_y", "Joint heights", "The y of the head, hands and feet that the pose model finds."
-    task, overlay, unit, downwards = "pose", "skeleton", "px", True
-
-    @staticmethod
-    def read(result: Skeleton) -> dict[str, float]:
-        return {name: float(result.joints[JOINTS.index(name), 1]) for name in _TRACKED}
+    overlay, unit, downwards = "skeleton", "px", True
 
 
 class JointsAcross(ModelLane):
     name, title, help = "joints_x", "Joints across", "The x of the head, hands and feet that the pose model finds."
-    task, unit = "pose", "px"
-
-    @staticmethod
-    def read(result: Skeleton) -> dict[str, float]:
-        return {name: float(result.joints[JOINTS.index(name), 0]) for name in _TRACKED}
+    unit = "px"
 
 
 class ClassOdds(ModelLane):
     name, title, help = "classes", "Classes", "The probabilities of the six likeliest classes."
-    task, overlay = "classify", "classes"
+    overlay = "classes"
 
 
 class Speed(ModelLane):
     name, title, help = "speed", "Speed", "The mean speed of the optical flow, where something moves."
     unit = "px/s"
 
-    def spec(self, context: PanelContext) -> Spec:
-        return FlowSpec.of(context, Flow)
+    def source(self, context: PanelContext) -> tuple[Spec, Read]:
+        return FlowSpec.of(context, Flow), results.Flow.curves
 
 
-def _number(value: float, digits: int) -> str:
+def _number(value: float) -> str:
     """With all its whole digits, and no exponent."""
-    text = f"{value:.0f}" if abs(value) >= 10 ** (digits - 1) else f"{round(float(value), digits + 1) + 0:.{digits}g}"
+    text = f"{value:.0f}" if abs(value) >= 100 else f"{round(float(value), 4) + 0:.3g}"
     return text.replace("-", "−")

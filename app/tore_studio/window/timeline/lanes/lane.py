@@ -13,10 +13,10 @@ from tore_core.errors import ToreError
 from tore_core.export.measurements import Rows
 from tore_studio.drawing.paint import font
 from tore_studio.panels.context import PanelContext
-from tore_studio.viewer.curves import Stretch
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.player import Player
-from tore_studio.viewer.sampler import Sampler, Steps
+from tore_studio.viewer.timeline.curves import Stretch
+from tore_studio.viewer.timeline.sampler import Sampler, Steps
 from tore_studio.viewer.worker import LatestWorker
 from tore_studio.window.controls.plots import faded
 from tore_studio.window.controls.widgets import tip
@@ -51,6 +51,7 @@ class Lane(QWidget):
     title: ClassVar[str] = ""
     help: ClassVar[str] = ""
     resizable: ClassVar[bool] = True
+    follows_scores: ClassVar[bool] = False  # it measures again as a slow filter gets on
 
     menu_wanted = Signal(QPoint)  # in the lane's own pixels
     resized = Signal(int)

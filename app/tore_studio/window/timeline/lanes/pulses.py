@@ -1,25 +1,29 @@
 """The lanes of pulses: triggers by channel, and frames with their exposures."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
+from tore_core.export.measurements import Rows
 from tore_core.units import format_duration, format_hz
 from tore_studio.panels.context import PanelContext
-from tore_studio.viewer import curves
-from tore_studio.viewer.curves import PulseRow, Stretch
-from tore_studio.viewer.sampler import Steps
-from tore_studio.window.controls.plots import faded
+from tore_studio.viewer.job import Job
+from tore_studio.viewer.timeline import curves
+from tore_studio.viewer.timeline.curves import Stretch, Train
+from tore_studio.viewer.timeline.sampler import Steps
+from tore_studio.window.controls.plots import faded, round_up
 from tore_studio.window.timeline.lanes import strokes
 from tore_studio.window.timeline.lanes.lane import LABEL_WIDTH, LINE, Lane, Words
 
+_TICK_SPACING = 6  # pixels, at least
 _DENSE = "Where they are too close to tell apart, the line is their rate, and it dips at a missing one."
 
 
 class _PulseLane(Lane):
-    found: list[PulseRow] | None
+    found: list[Train] | None
     ink, noun = 0, ""
 
     def draw(self, painter: QPainter) -> None:
@@ -27,10 +31,7 @@ class _PulseLane(Lane):
         for row, area in self._rows():
             top, base = area.top() + 2, area.bottom() - 2
             if len(row.edges):
-                edges, y = self.x_of(row.edges - row.zero), base - (base - top) * row.hz / max(row.hz.max(), 1e-9)
-                strokes.bars(painter, edges[:-1], edges[1:], base, y, faded(colour, 40))
-                strokes.steps(painter, edges, y, colour)
-                self._write_rate(painter, row, area)
+                self._draw_crowd(painter, row, top, base, colour)
             else:
                 shown = row.pulses.between(*(row.zero + each for each in self.range.visible))
                 left, right = self.x_of(shown.start - row.zero), self.x_of(shown.end - row.zero)
@@ -54,20 +55,27 @@ class _PulseLane(Lane):
                 words += [(strokes.inks(theme)[self.ink], name), (theme.text, ", ".join(facts))]
         return words
 
+    def rows(self, stretch: Stretch) -> Callable[[Job], Rows]:
+        return partial(curves.lane_rows, stretch, self.name)
+
     def length_words(self, length: int) -> str:
         return f"{format_duration(length)} long"
 
-    def _rows(self) -> list[tuple[PulseRow, QRectF]]:
+    def _rows(self) -> list[tuple[Train, QRectF]]:
         plot, rows = self.plot, self.found or []
         height = plot.height() / max(len(rows), 1)
         return [(row, QRectF(plot.left(), round(1 + n * height), plot.width(), height)) for n, row in enumerate(rows)]
 
-    def _write_rate(self, painter: QPainter, row: PulseRow, area: QRectF) -> None:
-        first, last = row.pulses.t.searchsorted([row.edges[0], row.edges[-1] + 1])
-        hz = 1e6 / max(float(np.median(np.diff(row.pulses.t[first:last][:10_000]))), 1) if last - first > 1 else 0
-        text = f"{last - first:,} {self.noun}s at {format_hz(hz)}: zoom in to see each"
-        corner = QPointF(LABEL_WIDTH + 6, area.bottom() - LINE - 1)
-        self.write(painter, corner, [(self.viewer.theme.muted, text)])
+    def _draw_crowd(self, painter: QPainter, row: Train, top: float, base: float, colour: str) -> None:
+        """Their rate as a line, over a tick for every so many."""
+        first, last = row.pulses.t.searchsorted([row.edges[0], row.edges[-1] + 1]).tolist()
+        t, nth = row.pulses.t[first:last], round_up((last - first) * _TICK_SPACING / self.plot.width())
+        x, y = self.x_of(t[-first % nth :: nth] - row.zero), base - (base - top) * row.hz / max(row.hz.max(), 1e-9)
+        strokes.bars(painter, x, x, base, (base + top) // 2, faded(colour, 170))
+        strokes.steps(painter, self.x_of(row.edges - row.zero), y + 0.5, colour)
+        hz = 1e6 / max(float(np.median(np.diff(t[:10_000]))), 1)
+        text = f"{len(t):,} {self.noun}s at {format_hz(hz)}, with a tick for every {nth:,}"
+        self.write(painter, QPointF(LABEL_WIDTH + 3, base - LINE + 2), [(self.viewer.theme.muted, text)])
 
 
 class FrameLane(_PulseLane):
@@ -81,7 +89,7 @@ class FrameLane(_PulseLane):
         return 16
 
     def measure(self, stretch: Stretch) -> "partial[Steps]":
-        return partial(curves.frame_rows, stretch)
+        return partial(curves.frame_trains, stretch)
 
     def length_words(self, length: int) -> str:
         return f"exposed for {format_duration(length)}"
@@ -100,7 +108,7 @@ class TriggerLane(_PulseLane):
         return 2 + 18 * min(max(len(channels), len(self.found or ())), 4)
 
     def measure(self, stretch: Stretch) -> "partial[Steps]":
-        return partial(curves.trigger_rows, stretch)
+        return partial(curves.trigger_trains, stretch)
 
     def draw_label(self, painter: QPainter) -> None:
         rows = self._rows()

@@ -1,17 +1,21 @@
 """The lanes of events per second: of the whole sensor, and of the region."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
+from tore_core.analysis.region import Region
+from tore_core.export.measurements import Rows
 from tore_core.representations.tore import TAU
 from tore_core.units import format_count, format_duration
 from tore_studio.panels.context import PanelContext
-from tore_studio.viewer import curves
-from tore_studio.viewer.curves import EventRates, Stretch
-from tore_studio.viewer.sampler import Steps
+from tore_studio.viewer.job import Job
+from tore_studio.viewer.timeline import curves
+from tore_studio.viewer.timeline.curves import EventRates, Stretch
+from tore_studio.viewer.timeline.sampler import Steps
 from tore_studio.window.controls.plots import faded
 from tore_studio.window.timeline.lanes import strokes
 from tore_studio.window.timeline.lanes.lane import Lane, Words
@@ -22,6 +26,7 @@ _UNDERLINE = 3  # pixels
 
 class _RateLane(Lane):
     found: EventRates | None
+    follows_scores = True
 
     def label_lines(self) -> list[Words]:
         if self.found is None:
@@ -57,6 +62,9 @@ class _RateLane(Lane):
             words.append((theme.text, f"denoising keeps {found.kept[bin]:.0%}"))
         return words
 
+    def _rows(self, stretch: Stretch, region: Region | None) -> Callable[[Job], Rows]:
+        return partial(curves.lane_rows, stretch, "rate", every=self.player.step_size, region=region)
+
     def _is_scored(self, time: float) -> bool:
         return self.found is not None and any(a <= time + self.found.zero < b for a, b in self.found.scored)
 
@@ -70,6 +78,9 @@ class EventRate(_RateLane):
     def measure(self, stretch: Stretch) -> "partial[Steps]":
         scoring = self.viewer.scoring()
         return partial(curves.event_rates, stretch, scoring.scored if scoring else None)
+
+    def rows(self, stretch: Stretch) -> Callable[[Job], Rows]:
+        return self._rows(stretch, None)
 
     def depends_on(self) -> object:
         return self._filling(), self.viewer.workspace.bookmarks
@@ -123,6 +134,9 @@ class RegionRate(_RateLane):
     def measure(self, stretch: Stretch) -> "partial[Steps] | None":
         region = stretch.context.region
         return None if region is None else partial(curves.region_rates, stretch, region)
+
+    def rows(self, stretch: Stretch) -> Callable[[Job], Rows] | None:
+        return stretch.context.region and self._rows(stretch, stretch.context.region)
 
     def depends_on(self) -> object:
         return self.viewer.input.region, self.viewer.context().region

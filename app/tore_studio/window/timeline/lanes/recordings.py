@@ -8,15 +8,16 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu
 
-from tore_core.analysis.rates import Rates
+from tore_core.export.measurements import Rows
 from tore_core.recording.streams import full_name
 from tore_core.units import format_count
 from tore_studio.document.workspace import Input
 from tore_studio.panels.context import PanelContext
-from tore_studio.viewer import curves
 from tore_studio.viewer.clocks import Aligner, alignment_of
-from tore_studio.viewer.curves import Stretch
-from tore_studio.viewer.sampler import Steps
+from tore_studio.viewer.job import Job
+from tore_studio.viewer.timeline import curves
+from tore_studio.viewer.timeline.curves import EventRates, Stretch
+from tore_studio.viewer.timeline.sampler import Steps
 from tore_studio.window.controls.plots import faded
 from tore_studio.window.timeline.lanes import strokes
 from tore_studio.window.timeline.lanes.lane import DRAG_START, LABEL_WIDTH, LINE, Drag, Lane, Words
@@ -28,8 +29,8 @@ Command = tuple[str, str, Callable[[], object]]  # words, keys and what it does
 
 class Recordings(Lane):
     name, title = "recordings", "Recordings"
-    help = "Each open recording's events per second before its filters, its triggers, and how its clock is aligned."
-    found: dict[int, Rates] | None  # on each recording's own clock, so that they move with a drag
+    help = "Each open recording's events per second before denoising, its triggers, and how its clock is aligned."
+    found: dict[int, EventRates] | None  # on each recording's own clock, so that they move with a drag
 
     @cached_property
     def aligner(self) -> Aligner:
@@ -72,10 +73,10 @@ class Recordings(Lane):
         return 28 * len(self._inputs) + 1
 
     def measure(self, stretch: Stretch) -> "partial[Steps]":
-        sources, (first, last) = self.viewer.sources, self.range.visible
-        zeros = {each.id: sources[each.id].zero(each) for each in self._inputs}
-        ranges = {id: (sources[id].recording, zero + first, zero + last) for id, zero in zeros.items()}
-        return partial(curves.recording_rates, ranges, stretch.columns // 3)
+        return partial(curves.recording_rates, stretch.of_each_recording())
+
+    def rows(self, stretch: Stretch) -> Callable[[Job], Rows]:
+        return partial(curves.recording_rows, stretch.of_each_recording(), self.player.step_size)
 
     def depends_on(self) -> object:
         return self._inputs, self.viewer.input.id
@@ -101,10 +102,14 @@ class Recordings(Lane):
     def values_at(self, time: float) -> Words:
         viewer, words = self.viewer, list[tuple[str, str]]()
         for input in self._inputs:
-            if (rates := (self.found or {}).get(input.id)) is not None:
+            if (found := (self.found or {}).get(input.id)) is not None:
+                rates = found.rates
                 bin = rates.edges.searchsorted(time + viewer.sources[input.id].zero(input), "right") - 1
                 rate = format_count(rates.per_second[:, bin].sum() if 0 <= bin < len(rates.edges) - 1 else 0)
-                words += [(viewer.theme.muted, viewer.workspace.name_of(input)), (viewer.theme.text, f"{rate}/s")]
+                words += [
+                    (viewer.theme.muted, viewer.workspace.name_of(input)),
+                    (viewer.theme.text, f"{'≈ ' * (not found.exact)}{rate}/s"),
+                ]
         return words
 
     def help_at(self, point: QPointF) -> str:
@@ -148,8 +153,8 @@ class Recordings(Lane):
         source, theme, bar = self.viewer.sources[input.id], self.viewer.theme, self.bar(input)
         zero, (first, last) = source.zero(input), self.range.visible
         painter.fillRect(bar.intersected(self.plot), faded(theme.muted, 45))
-        if (rates := (self.found or {}).get(input.id)) is not None:
-            edges, rate = self.x_of(rates.edges - zero), rates.per_second.sum(0)
+        if (found := (self.found or {}).get(input.id)) is not None:
+            edges, rate = self.x_of(found.rates.edges - zero), found.rates.per_second.sum(0)
             y = bar.bottom() - bar.height() * rate / max(rate.max(), 1)
             strokes.bars(painter, edges[:-1], edges[1:], bar.bottom(), y, faded(theme.muted, 190))
         pulses = source.recording.triggers.between(zero + first, zero + last).t

@@ -1,6 +1,7 @@
-"""What the timeline's lanes show, as plain arrays. Each function is a generator for a `Sampler`."""
+"""What the timeline's lanes show, as plain arrays. The generators are for a `Sampler`, and the `Rows` for CSV files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,15 +11,20 @@ from tore_core.analysis.overview import overview_rates
 from tore_core.analysis.rates import Rates
 from tore_core.analysis.region import Region
 from tore_core.analysis.tracks import Pulses, counted_rates, envelope, exposures, trigger_pulses, within
+from tore_core.errors import ToreError
+from tore_core.export import lanes, moments
+from tore_core.export.measurements import Rows
+from tore_core.export.moments import Step
 from tore_core.pipeline.evaluation import Status
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.specs import EventsSpec, Spec
 from tore_core.recording.recording import Recording
+from tore_studio.document.workspace import Panel
 from tore_studio.panels.colouring import scoring_stages
 from tore_studio.panels.context import PanelContext
+from tore_studio.viewer.job import Job
 
 MOST_CURVES = 6
-MODEL_STEP = 40_000  # µs
 _GRID = 200_000  # µs: a multiple of the shipped models' own grids, so their remembered results serve
 _MOST_SAMPLES = 200
 _SAMPLES_A_STEP = 4
@@ -43,6 +49,15 @@ class Stretch:
         zero, recording = context.zero, context.source.recording
         return cls(recording, context.events, zero, zero + first, zero + last, columns, context, evaluator)
 
+    def of_each_recording(self) -> dict[int, "Stretch"]:
+        """By the input's id, before denoising."""
+        context, times = self.context, (self.start - self.zero, self.end - self.zero)
+        panels = (Panel(0, "events", input=each.id, before_denoising=True) for each in context.workspace.inputs)
+        return {
+            each.input: Stretch.of(replace(context, panel=each), self.evaluator, *times, self.columns)
+            for each in panels
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class EventRates:
@@ -62,7 +77,7 @@ class Curves:
 
 
 @dataclass(frozen=True, eq=False)
-class PulseRow:
+class Train:
     zero: int
     name: str
     pulses: Pulses
@@ -91,8 +106,15 @@ def region_rates(stretch: Stretch, region: Region) -> Iterator[EventRates]:
     yield from _rates(stretch, within(recording, region))
 
 
-def recording_rates(ranges: dict[int, tuple[Recording, int, int]], bins: int) -> Iterator[dict[int, Rates]]:
-    yield {id: overview_rates(*each, bins) for id, each in ranges.items()}
+def recording_rates(stretches: dict[int, Stretch]) -> Iterator[dict[int, EventRates]]:
+    steps, found = {id: event_rates(each, None) for id, each in stretches.items()}, {}
+    for id, each in steps.items():
+        with suppress(ToreError):  # its panels say what is wrong with its filters
+            found[id] = next(each)
+    yield found
+    for id, each in steps.items():
+        for better in each:
+            yield (found := found if better is found[id] else found | {id: better})
 
 
 def imu_curves(stretch: Stretch, name: str) -> Iterator[Curves]:
@@ -101,20 +123,23 @@ def imu_curves(stretch: Stretch, name: str) -> Iterator[Curves]:
     yield Curves(stretch.zero, t, dict(zip("xyz", values.T, strict=True)))
 
 
-def trigger_rows(stretch: Stretch) -> Iterator[list[PulseRow]]:
-    trains = trigger_pulses(stretch.recording.triggers)
-    yield [_row(stretch, f"channel {channel}", pulses) for channel, pulses in trains.items()]
+def trigger_trains(stretch: Stretch) -> Iterator[list[Train]]:
+    triggers, cache = stretch.recording.triggers, stretch.recording.cache
+    known, trains = cache.peek("trigger pulses", (None, {}))
+    if known is not triggers:
+        cache.put("trigger pulses", (triggers, trains := trigger_pulses(triggers)))
+    yield [_train(stretch, f"channel {channel}", pulses) for channel, pulses in trains.items()]
 
 
-def frame_rows(stretch: Stretch) -> Iterator[list[PulseRow]]:
-    yield [_row(stretch, "", exposures(stretch.context.framed.frames))]
+def frame_trains(stretch: Stretch) -> Iterator[list[Train]]:
+    yield [_train(stretch, "", exposures(stretch.context.framed.frames))]
 
 
-def model_curves(stretch: Stretch, spec: Spec, read: Callable[[Any], dict[str, float]]) -> Iterator[Curves]:
+def model_curves(stretch: Stretch, spec: Spec, read: lanes.Read) -> Iterator[Curves]:
     """Results are remembered, so a zoom or a stream's next snapshot runs the model only at new times."""
     recording, start, end = stretch.recording, stretch.start, stretch.end
     whole = _GRID * _MOST_SAMPLES
-    step = MODEL_STEP if end - start < whole // 5 else _GRID * -(-(end - start) // whole)
+    step = _fine_step(stretch) if end - start < whole // 5 else _GRID * -(-(end - start) // whole)
     times = np.arange(start - start % step, end + step, step)
     times = times[(times > recording.start - step) & (times < recording.end + step * (not recording.live))]
     remembered: dict[int, dict[str, float]] = recording.cache.get(("curves", spec, read), dict)
@@ -138,6 +163,39 @@ def model_curves(stretch: Stretch, spec: Spec, read: Callable[[Any], dict[str, f
         del wanted[:_SAMPLES_A_STEP]
 
 
+def lane_rows(stretch: Stretch, name: str, job: Job, **options: Any) -> Rows:
+    """Exact, for a CSV file. At an end that is not marked it takes the samples beyond the events too."""
+    recording, workspace = stretch.evaluator.node(stretch.events), stretch.context.workspace
+    start, end = (None if mark is None else stretch.zero + mark for mark in (workspace.mark_in, workspace.mark_out))
+    return lanes.column_rows(lanes.lane(recording, name, start, end, **options, progress=job.progress))
+
+
+def model_rows(stretch: Stretch, spec: Spec, read: lanes.Read, step: Step | None, job: Job) -> Rows:
+    evaluator = stretch.evaluator
+    times = moments.steps(
+        evaluator.node(stretch.events), step or _fine_step(stretch), stretch.start, stretch.end, job.progress
+    )
+    return lanes.column_rows(
+        lanes.result_columns(lambda t: evaluator.evaluate(spec, t).value, read, times, job.progress)
+    )
+
+
+def recording_rows(stretches: dict[int, Stretch], step: Step, job: Job) -> Rows:
+    """The steps and the clock are the first recording's."""
+    first = next(iter(stretches.values()))
+    edges = moments.step_edges(first.evaluator.node(first.events), step, first.start, first.end, job.progress)
+    columns = {"start": edges[:-1], "end": edges[1:]}
+    for number, each in enumerate(stretches.values(), 1):
+        counted = lanes.rate_columns(each.evaluator.node(each.events), edges - first.zero + each.zero, job.progress)
+        columns |= {f"{name}_{number}": counted[name] for name in ("on", "off")}
+    return lanes.column_rows(columns)
+
+
+def _fine_step(stretch: Stretch) -> int:
+    """A model's usual step, or a shorter one that gives a short stretch several samples."""
+    return next((each for each in (lanes.MODEL_STEP, 10_000, 5_000) if 8 * each <= stretch.end - stretch.start), 1_000)
+
+
 def _overview(stretch: Stretch, recording: Recording) -> Rates:
     return overview_rates(recording, stretch.start, stretch.end, max(stretch.columns // 3, 10))
 
@@ -152,8 +210,8 @@ def _rates(stretch: Stretch, recording: Recording) -> Iterator[EventRates]:
             yield EventRates(stretch.zero, rates, True) if share == 1 else found
 
 
-def _row(stretch: Stretch, name: str, pulses: Pulses) -> PulseRow:
+def _train(stretch: Stretch, name: str, pulses: Pulses) -> Train:
     if len(pulses.between(stretch.start, stretch.end)) * 4 <= stretch.columns:
-        return PulseRow(stretch.zero, name, pulses, np.empty(0), np.empty(0))
+        return Train(stretch.zero, name, pulses, np.empty(0), np.empty(0))
     edges = Rates.empty(stretch.start, stretch.end, stretch.columns // 2).edges
-    return PulseRow(stretch.zero, name, pulses, edges, pulses.lowest_hz(edges))
+    return Train(stretch.zero, name, pulses, edges, pulses.lowest_hz(edges))
