@@ -14,7 +14,7 @@ from tests.filters.flicker.scenes import lamp, mixed
 from tests.inference.small_models import layer_mean, speckle
 from tests.live.support import scene, snapshots
 from tests.representations.motion import scenes
-from tests.tasks import people
+from tests.tasks import custom_models, people
 from tore_core.inference.card import read_card
 from tore_core.inference.runner import shipped
 from tore_core.parameters import Choice, Switch
@@ -87,6 +87,9 @@ def case(name):
             Path("mine").mkdir()
             kind(recording, "mine").add_segment("wave", recording.start, T)
             return kind(recording, "mine"), kind(recording), lambda each: [one.span for one in each.segments]
+        case "DenseMap" | "ModelFlow" | "Detection" | "Segmentation" | "Keypoints":
+            model, option = custom_models.OF_EACH[kind.task](Path("mine.onnx"))
+            return kind(recording, model, **option), kind(recording, model), lambda each: each.at(T)
         case "Transform":
             return kind("tore", (40, 30), k=2), kind("tore"), lambda each: each(recording)
         case "Denoiser":

@@ -53,6 +53,11 @@ from .representations.voxels import Est as Est
 from .representations.voxels import VoxelGrid as VoxelGrid
 from .representations.window import Windowed as Windowed
 from .tasks.classify.classification import Classification as Classification
+from .tasks.custom.detection import Detection as Detection
+from .tasks.custom.flow import ModelFlow as ModelFlow
+from .tasks.custom.keypoints import Keypoints as Keypoints
+from .tasks.custom.maps import DenseMap as DenseMap
+from .tasks.custom.masks import Segmentation as Segmentation
 from .tasks.pose.pose2d import Pose as Pose
 from .tasks.pose.pose3d import Pose3d as Pose3d
 from .tasks.reconstruct.reconstruction import Reconstruction as Reconstruction

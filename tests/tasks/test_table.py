@@ -10,7 +10,7 @@ import tore_core as tc
 from tests.live.support import scene
 from tore_core.inference.card import model_files, read_card
 from tore_core.inference.runner import shipped
-from tore_core.tasks.table import TASKS
+from tore_core.tasks.table import SHIPPED_TASKS, TASKS
 
 
 def copied(task, folder):
@@ -19,7 +19,7 @@ def copied(task, folder):
     return folder / f"{TASKS[task].weights}.onnx"
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", SHIPPED_TASKS)
 def test_a_result_holds_what_at_gives(task, tmp_path):
     kind = TASKS[task].load()
     assert kind is getattr(tc, TASKS[task].class_name)

@@ -93,7 +93,10 @@ class _Arrays(Representation):
         return self._first[1].shape
 
     def _fill(self, t: int, out: np.ndarray) -> None:
-        out[...] = self._first[1] if t == self._first[0] else self._array(t)
+        array = self._first[1] if t == self._first[0] else self._array(t)
+        if array.shape != out.shape:
+            raise ParameterError("These results differ in size from time to time: write them as CSV, with tore run.")
+        out[...] = array
 
     def _array(self, t: int) -> np.ndarray:
         if not isinstance(array := self._spec.array(self._node, t), np.ndarray):

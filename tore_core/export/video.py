@@ -52,6 +52,9 @@ def export_video(
     workers = 1 if reconstruction.steps else workers  # steps follow one another
     own = reconstruction.with_threads(CORES // workers)
 
+    if own.steps:
+        own.steps.run_to(int(times[0]), progress)
+
     def extras(t: int) -> Extras:
         seen = pose.result(t) if pose and settings.skeleton else None
         return Extras(

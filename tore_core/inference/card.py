@@ -11,6 +11,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from tore_core.atomic import atomic_output
 from tore_core.digests import file_digest
 from tore_core.errors import ModelError, UnreadableModelError
 
@@ -96,7 +97,7 @@ class Card(Input):
     step_origin: int = _since_2(0, _TIME)
     resize: str = _since_2("", _one_of(*RESIZES))  # to the size in `input_shape`; by default as the task does
     interpolation: str = _since_2("bilinear", _one_of("bilinear", "nearest"))
-    padding: str = _since_2("mirror", _one_of(*PADDINGS))
+    padding: str = _since_2("", _one_of(*PADDINGS))  # by default mirror for reconstruction, and otherwise zero
     pad_sides: str = _since_2("both", _one_of(*PAD_SIDES))
     channels_last: bool = _since_2(False)
 
@@ -135,6 +136,11 @@ def _stored(part: Input) -> dict[str, Any]:
 
 def card_path(model: Path) -> Path:
     return model.with_suffix(".json")
+
+
+def save_card(card: Card, model: Path, force: bool = False) -> None:
+    with atomic_output(card_path(model), force) as partial:
+        partial.write_text(card.text(), encoding="utf-8")
 
 
 def finder_path(model: Path) -> Path:

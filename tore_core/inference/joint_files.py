@@ -1,7 +1,7 @@
 """Joints over time as CSV: what `tore pose` writes, and what true joints are read from."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -18,7 +18,6 @@ from tore_core.recording.track import Track
 COLUMNS = ("t_us", "joint", "x", "y", "confidence")
 COLUMNS_3D = ("X", "Y", "Z")
 _REQUIRED = COLUMNS[:4]
-_INDEX = {key: index for index, name in enumerate(JOINTS) for key in (name.lower(), str(index))}
 _ENDINGS = (".joints.csv", "_joints.csv")
 
 
@@ -59,13 +58,15 @@ def is_joint_file(path: Path) -> bool:
     return has_columns(path, _REQUIRED)
 
 
-def read_joints(path: str | PathLike[str]) -> JointTrack:
+def read_joints(path: str | PathLike[str], names: Sequence[str] = JOINTS) -> JointTrack:
+    """`names` are those of another skeleton's joints."""
     path = Path(path)
+    places = {str(index): index for index in range(len(names))} | {_plain(name): n for n, name in enumerate(names)}
     frames: dict[int, np.ndarray] = {}
     for line, row in read_rows(path, _REQUIRED):
-        joint = _INDEX.get(row["joint"].lower().replace("_", "").replace(" ", ""))
+        joint = places.get(_plain(row["joint"]))
         if joint is None:
-            raise ReadError(f"Line {line} of {path.name} names no joint: expected one of {', '.join(JOINTS)}.")
+            raise ReadError(f"Line {line} of {path.name} names no joint: expected one of {', '.join(names)}.")
         try:
             t = whole_number(row["t_us"])
             cells = (
@@ -80,16 +81,20 @@ def read_joints(path: str | PathLike[str]) -> JointTrack:
         except (ValueError, OverflowError) as error:
             raise ReadError(f"Line {line} of {path.name} has something else where a number belongs.") from error
         if t not in frames:
-            frames[t] = np.full((len(JOINTS), len(values)), np.nan)
+            frames[t] = np.full((len(names), len(values)), np.nan)
         if not np.isnan(frames[t][joint]).all():
             raise ReadError(f"Line {line} of {path.name} repeats a joint at one time: keep one person in each file.")
         frames[t][joint] = values
     times = sorted(frames)
-    table = np.array([frames[t] for t in times]).reshape(-1, len(JOINTS), 6)
+    table = np.array([frames[t] for t in times]).reshape(-1, len(names), 6)
     table = np.where(np.abs(table) < 1e9, table, np.nan).astype(np.float32)
     joints, points = table[..., :3], table[..., 3:]
     joints[np.isnan(joints).any(2) | (joints[..., 2] <= 0)] = np.nan, np.nan, 0
     return JointTrack(np.array(times, np.int64), joints, None if np.isnan(points).all() else points)
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace(" ", "")
 
 
 def write_joints(path: Path, frames: Iterable[tuple[int, np.ndarray, np.ndarray | None]], with_3d: bool = False) -> int:

@@ -37,6 +37,53 @@ class Image(Result):
 
 
 @dataclass(frozen=True, eq=False)
+class Map(Result):
+    values: np.ndarray  # H×W; NaN where there is none
+    unit: str = ""
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.values
+
+    def curves(self) -> dict[str, float]:
+        known = self.values[np.isfinite(self.values)]
+        return {"mean": float(known.mean()) if len(known) else float("nan")}
+
+
+@dataclass(frozen=True, eq=False)
+class Mask(Result):
+    classes: np.ndarray  # H×W: each pixel's place among the names, or -1
+    names: Sequence[str]
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.classes
+
+    def curves(self) -> dict[str, float]:
+        """Each class's share of the pixels."""
+        counts = np.bincount(self.classes.ravel() + 1, minlength=len(self.names) + 1)[1:]
+        return dict(zip(self.names, (counts / self.classes.size).tolist(), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks(Result):
+    """The joints of any skeleton."""
+
+    joints: np.ndarray  # J×3: x, y and confidence; NaN, NaN and 0 for one that is not found
+    names: Sequence[str]
+    bones: Sequence[tuple[int, int]]
+    heat: np.ndarray  # H×W: the largest of the heat maps
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.joints
+
+    def curves(self) -> dict[str, float]:
+        """Each joint's confidence."""
+        return dict(zip(self.names, self.joints[:, 2].tolist(), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
 class Flow(Result):
     values: np.ndarray  # 2×H×W: x then y, in pixels a second
     active: tuple[np.ndarray, np.ndarray]  # the x and y of the pixels where something is seen to move

@@ -53,6 +53,10 @@ class Evaluator:
         """The object that a Python user would build: a recording, a representation or a model. It is exact."""
         return self._node(spec, {})
 
+    def hurried(self, spec: Spec) -> Any:
+        """The same, but a recurrent model in it gives a preview where its state is far behind."""
+        return self._node(spec, {}, hurried=True)
+
     def evaluate(self, spec: Spec, t: int, playhead: Hashable = None) -> Evaluation:
         """A caller that follows one spec at several times at once names each `playhead`."""
         if self.latest is None or not spec.slow:
@@ -125,7 +129,8 @@ class Evaluator:
         def work() -> Evaluation:
             began = time.perf_counter()
             value = spec.value(node, t)
-            return Evaluation(node, t, value, seconds=time.perf_counter() - began)
+            seconds = [time.perf_counter() - began, *(steps.seconds for steps, _ in recurrent)]  # theirs came earlier
+            return Evaluation(node, t, value, seconds=max(seconds))
 
         done = work() if self.values is None else self.values.get((spec, node, t), work)
         caveats = [each for events, at in reads for each in self._caveats(events, used[events], reach, at)]

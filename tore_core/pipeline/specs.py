@@ -249,6 +249,8 @@ class ModelSpec(Derived, tag="model", frozen=True):
     def build(self, *parts: Any) -> Any:
         if self.task not in TASKS or not parts:
             raise ParameterError(f"There is no task {self.task!r} on those inputs: choose from {', '.join(TASKS)}.")
+        if not (TASKS[self.task].weights or "model" in self.files):
+            raise ParameterError(f"No model for {self.task} comes with the program: give one of your own.")
         return TASKS[self.task].load()(parts[0] if len(parts) == 1 else parts, **self.values, **self.files)
 
     def value(self, node: Any, t: int) -> Any:

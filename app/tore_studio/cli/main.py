@@ -29,6 +29,8 @@ COMMANDS = {
     "denoise": "score events as signal or noise, and keep the signal",
     "pose": "write a person's joints over time, in 2D or 3D",
     "classify": "say what each recording shows",
+    "run": "write any model's results over time: images, maps, flow, boxes, masks, joints or classes",
+    "card": "suggest a card for an ONNX model that has none",
     "simulate": "make events from a video, or the demo scene",
     "record": "save a live stream",
     "serve": "replay a recording as a live stream",

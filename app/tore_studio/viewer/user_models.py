@@ -50,7 +50,11 @@ def use_shipped(viewer: ViewerModel) -> None:
 def in_use(workspace: Workspace) -> dict[str, Path]:
     """Each task's model, by the task's title."""
     models = editing.models_of(workspace)
-    return {title: Path(models.get(task) or shipped(weights)) for task, (title, weights) in _USES.items()}
+    return {
+        title: Path(models.get(task) or shipped(weights))
+        for task, (title, weights) in _USES.items()
+        if weights or task in models
+    }
 
 
 def use_cameras(viewer: ViewerModel, path: Path, channels: Sequence[int] = ()) -> None:

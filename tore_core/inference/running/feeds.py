@@ -87,7 +87,7 @@ class Feed:
     def at(self, moment: Moment) -> np.ndarray:
         given, source = self._given, self.source
         if given.since_last_step and isinstance(source, Windowed):
-            values = source.over(self._window(moment))
+            values = source.over(self.window(moment))
         else:
             values = source.at(moment.t + given.shift)
         layers = values.reshape(-1, *values.shape[-2:])
@@ -98,8 +98,11 @@ class Feed:
         layers = self.sizing.apply(layers)
         return (layers.transpose(1, 2, 0) if self._channels_last else layers).reshape(self.shape)
 
-    def _window(self, moment: Moment) -> Window:
+    def window(self, moment: Moment) -> Window:
+        """The events that a `Windowed` source is given."""
         recording, shift = self.source.recording, self._given.shift
+        if not self._given.since_last_step and isinstance(self.source, Windowed):
+            return self.source.window(moment.t + shift)
         if moment.positions is None or shift:
             return Window.lasting(recording, moment.t + shift, max(moment.t - moment.since, 1))
         start = Window(recording, *moment.positions, 0, moment.since, 1).tightened().start

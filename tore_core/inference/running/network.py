@@ -54,6 +54,7 @@ class Network:
             raise model.unusable(error) from error
         self._main = self._feeds[model.input.name]
         self.source, self.sizing, self.input_shape = self._main.source, self._main.sizing, self._main.shape
+        self.window = self._main.window
         model.check_input(self.input_shape)
         for name in card.inputs.keys() - self._constants.keys():
             model.check_shape(f"input {name}", ports[name].shape or self._feeds[name].shape, self._feeds[name].shape)

@@ -1,5 +1,7 @@
 """How images are resized and padded for a network, and the way back."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image
 
@@ -34,7 +36,8 @@ class Sizing:
         if self.resized != self.size:
             layers = _resampled(layers, self.resized, self._card.interpolation)
         if self.padded != self.resized:
-            layers = np.pad(layers, [(0, 0), *self.padding], PADDINGS[self._card.padding])  # type: ignore[call-overload]
+            mode: Any = PADDINGS[self._card.padding or ("mirror" if self._card.task == "reconstruct" else "zero")]
+            layers = np.pad(layers, [(0, 0), *self.padding], mode)
         return layers
 
     def undo(self, layers: np.ndarray, interpolation: str = "bilinear") -> np.ndarray:

@@ -76,6 +76,17 @@ class Steps:
         deadline = time.perf_counter() + (_SHORT_TURN_SECONDS if moved and far else _TURN_SECONDS)
         return self._run_to(index, deadline).index == index
 
+    def run_to(self, t: int, waiting: Callable[[float], object] | None) -> None:
+        """All that work. `waiting(0)` is called between the turns, and may raise to cancel."""
+        while not self.catch_up(t):
+            if waiting:
+                waiting(0.0)
+
+    @property
+    def seconds(self) -> float:
+        """That the last step took."""
+        return self._kept().seconds
+
     def progress(self, t: int) -> float:
         """The share of the steps up to `t` that need not be run again."""
         return (self._start(index)[0] - 1) / index if (index := self._index(t)) else 1.0

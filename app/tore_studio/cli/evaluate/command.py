@@ -11,7 +11,7 @@ from tore_studio.cli.arguments.inputs import add_filtered_reading, add_labels_fo
 
 # Each is a module here that needs no PyTorch. It has `run(arguments)`, which gets `data`, `json` and `model`
 # (a path, or None for the task's shipped model), and `add_arguments(parser)` if it has options of its own.
-TASKS = (*table.TASKS, "denoise")
+TASKS = (*table.SHIPPED_TASKS, "denoise")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +33,8 @@ def run(arguments: argparse.Namespace) -> int | None:
     task = "reconstruct" if arguments.using else task
     if task is None:
         raise ParameterError(f"Name a model with --model FILE, or a shipped one with --task ({', '.join(TASKS)}).")
+    if task in table.TASKS.keys() - TASKS:
+        return import_module(f"{__package__}.custom").run(arguments)
     if task not in TASKS:
         raise ModelError(f"{arguments.model.name} cannot be scored: expected one of {', '.join(TASKS)}, found {task}.")
     return import_module(f"{__package__}.{task}").run(arguments)
