@@ -36,7 +36,7 @@ class ResultsExport:
     """In the range: at the camera's `frames`, `every` so often, or else at the model's own steps or every 50 ms."""
 
     spec: ModelSpec
-    every: int | None = None
+    every: moments.Step | None = None
     frames: bool = False
     start: int | None = None
     end: int | None = None
@@ -53,7 +53,7 @@ class ResultsExport:
             return moments.frame_times(recording, self.start, self.end).tolist()
         if steps is None or self.every is not None:
             step = min(moments.STEP.default, max(end - start, 1)) if self.every is None else self.every
-            return moments.stepped_times(recording, step, start, end).tolist()
+            return moments.steps(recording, step, start, end).tolist()
         if not (times := steps.times(start, end)):
             raise ParameterError("The model takes no step in that range: choose a longer one.")
         return times

@@ -7,6 +7,7 @@ from pathlib import Path
 from tore_core.atomic import check_output
 from tore_core.errors import ModelError
 from tore_core.export.jobs import first_recording
+from tore_core.export.moments import STEP
 from tore_core.export.results import ResultsExport
 from tore_core.export.tensors import DTYPE
 from tore_core.inference.runner import Model
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_output(parser, ".npz or .h5 for arrays; .csv for boxes, joints and classes")
     when = parser.add_mutually_exclusive_group()
     when.add_argument(
-        "--every", type=options.time_argument, metavar="TIME", help="by default at the model's steps, or every 50ms"
+        "--every", metavar="STEP", help="as in 10ms or 5000events; by default the model's own steps, or else 50ms"
     )
     when.add_argument("--frames", action="store_true", help="at the camera's frames")
     options.add_range(parser)
@@ -40,7 +41,9 @@ def run(arguments: argparse.Namespace) -> None:
         raise ModelError(f"{arguments.model.name} is a model for {task}: {advice}.")
     values = options.parameter_values(arguments, getattr(TASKS[task].load(), "parameters", ()))
     spec = model_spec(task, arguments.model, events_spec(arguments.file, arguments), **values)
-    export = ResultsExport(spec, arguments.every, arguments.frames, dtype=arguments.dtype)
+    export = ResultsExport(
+        spec, arguments.every and STEP.parse(arguments.every), arguments.frames, dtype=arguments.dtype
+    )
     export.check(arguments.output)
     check_output(arguments.output, arguments.force, [arguments.file, *spec.all_files()])
     evaluator = new_evaluator()
