@@ -30,21 +30,38 @@ class Transfer(nn.Module):
 
     def __init__(self, name: str, channels: int, groups: int, classes: int) -> None:
         super().__init__()
-        if not find_spec("timm"):
-            raise ModelError('Transfer learning needs timm: add it with pip install "tore-studio[transfer]".')
+        library, load = ("torchvision", _googlenet) if name.lower() == "googlenet" else ("timm", _from_timm)
+        if not find_spec(library):
+            raise ModelError(f'Transfer learning needs {library}: add it with pip install "tore-studio[transfer]".')
         try:
-            import timm
-
-            self.backbone = timm.create_model(name, pretrained=True, num_classes=0, in_chans=channels // groups)
+            self.backbone, width = load(name, channels // groups)
         except Exception as error:  # timm, torchvision and the model hub each raise their own
             reason = " ".join(str(error).split())[:200].rstrip(".")
-            raise ModelError(f"timm could not load {name} ({reason}): choose another --network.") from error
+            raise ModelError(f"{library} could not load {name} ({reason}): choose another --network.") from error
         self.groups = groups
-        width = getattr(self.backbone, "head_hidden_size", None) or self.backbone.num_features
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(groups * width, classes))
         nn.init.zeros_(self.head[1].weight)
 
     def forward(self, layers: Tensor) -> Tensor:
         images = (layers - 0.25) / 0.25  # about the spread of a normalised photograph
         features = torch.cat([self.backbone(image) for image in images.chunk(self.groups, 1)], 1)
-        return 10 * self.head(features)  # so that the new layer learns faster than the trained ones
+        return 10 * self.head(features)  # so that the new layer learns ten times as fast as the trained ones
+
+
+def _from_timm(name: str, channels: int) -> tuple[nn.Module, int]:
+    """With the number of its features."""
+    import timm
+
+    backbone = timm.create_model(name, pretrained=True, num_classes=0, in_chans=channels)
+    return backbone, getattr(backbone, "head_hidden_size", None) or backbone.num_features
+
+
+def _googlenet(name: str, channels: int) -> tuple[nn.Module, int]:
+    from torchvision.models import googlenet
+
+    backbone = googlenet(weights="IMAGENET1K_V1", progress=False)
+    width, backbone.fc, first = backbone.fc.in_features, nn.Identity(), backbone.conv1.conv
+    if channels != 3:  # the colours' filters take turns. Its own transform, which needs three, about halves an image
+        backbone.transform_input, first.in_channels = False, channels
+        first.weight = nn.Parameter(first.weight.detach()[:, torch.arange(channels) % 3] * (3 / channels / 2))
+    return backbone, width

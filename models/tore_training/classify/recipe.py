@@ -22,13 +22,15 @@ from tore_training.descent import DEVICE, Budget, Descent, Report, fast_precisio
 from tore_training.exporting import check_model_output, export_model
 
 _DEFAULTS = {"tore": {"k": 3, "tau": 500_000, "tau_prime": 5_000}, "iets": {}}
+_DEFAULTS |= {name: {"window": 100_000} for name in ("fsae", "hats")}  # as IETS has
+_HATS_GAIN = 0.25  # few of its values pass 4
 
 
 @dataclass(frozen=True)
 class Settings:
     representation: str = "tore"
     parameters: dict[str, Any] = field(default_factory=dict)
-    network: str = "small"  # or a name that timm knows
+    network: str = "small"  # googlenet, or a name that timm knows
     side: int | None = None  # of the input; by default 224 for timm, and otherwise the sensor's up to 64
     flip: bool = False
     steps: int | None = None
@@ -55,12 +57,8 @@ def train(
         if len(labels) < 2:
             raise ReadError(f"{data} has only the class {labels[0]!r}: put each class in a folder of its own.")
         training, testing, how = split(samples, settings.seed)
-        card = replace(_card(settings, training, labels), name=output.stem)
-        channels = card.input_shape[1] or 0
-        transfer, groups = settings.network != "small", 2 if settings.representation == "tore" else 1
-        network = (
-            Transfer(settings.network, channels, groups, len(labels)) if transfer else small(channels, len(labels))
-        )
+        card = replace(card_for(settings, training, labels), name=output.stem)
+        network, transfer = network_for(settings, card), settings.network != "small"
         views, classes = collect(training, card, notes, advance)
         steps = _fit(network, views, classes, settings, transfer, report)
         card = replace(
@@ -73,7 +71,7 @@ def train(
             return score_classifier(classifier(path), testing, notes) if testing else {}
 
         example = torch.from_numpy(views[:1] / np.float32(255))
-        export_model(nn.Sequential(network, nn.Softmax(1)), example, card, output, force, score=score)
+        export_model(deployed(network), example, card, output, force, score=score)
     notes.append(how)
     return read_card(output).scores
 
@@ -109,12 +107,14 @@ def split(samples: list[Sample], seed: int) -> tuple[list[Sample], list[Sample],
     return samples, [], "No recording could be held out, so there are no scores."
 
 
-def _card(settings: Settings, samples: list[Sample], labels: tuple[str, ...]) -> Card:
+def card_for(settings: Settings, samples: list[Sample], labels: tuple[str, ...]) -> Card:
     values = find(settings.representation).check(_DEFAULTS[settings.representation] | settings.parameters)
     side, channels, offset, gain = settings.side, 3, 0.0, 1.0
     if settings.representation == "tore":
         scale = log_scale(values["tau"], values["tau_prime"], values["scale"])
         channels, offset, gain = 2 * values["k"], scale.high, 1 / (scale.low - scale.high)
+    elif settings.representation != "iets":
+        channels, gain = 2, _HATS_GAIN if settings.representation == "hats" else 1.0
     if side is None and settings.network == "small":
         sensors = (max(recording.width, recording.height) for recording, _ in opened(samples, []))
         side = int(np.clip(next(sensors, 64), 16, 64))
@@ -128,7 +128,20 @@ def _card(settings: Settings, samples: list[Sample], labels: tuple[str, ...]) ->
         output_shape=(None, len(labels)),
         output="Each label's probability, for the whole sensor stretched to the input's size.",
         labels=labels,
+        options={"mosaic": True} if settings.representation == "hats" else {},
     )
+
+
+def network_for(settings: Settings, card: Card) -> nn.Module:
+    channels, classes = card.input_shape[1] or 0, len(card.labels)
+    if settings.network == "small":
+        return small(channels, classes)
+    return Transfer(settings.network, channels, 2 if settings.representation == "tore" else 1, classes)
+
+
+def deployed(network: nn.Module) -> nn.Module:
+    """It limits its input to the range that the examples were stored in."""
+    return nn.Sequential(nn.Hardtanh(0, 1), network, nn.Softmax(1))
 
 
 def _fit(

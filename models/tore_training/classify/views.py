@@ -12,7 +12,8 @@ from tore_core.datasets.class_sets import Sample, opened
 from tore_core.errors import ReadError
 from tore_core.inference.card import Card
 from tore_core.representations.table import find
-from tore_core.tasks.classify.classification import model_input, verdict_times
+from tore_core.tasks.classify.classification import verdict_times
+from tore_core.tasks.classify.inputs import model_input
 
 _BYTES = 4 << 30  # a large data set gets fewer views of each sample
 _MOST_VIEWS = 24

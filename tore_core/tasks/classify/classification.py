@@ -4,19 +4,17 @@ from collections.abc import Sequence
 from os import PathLike
 
 import numpy as np
-from PIL import Image
 
 from tore_core.errors import ModelError, ParameterError
 from tore_core.inference.answers import Answers
-from tore_core.inference.card import Card
 from tore_core.inference.results import Classes
 from tore_core.inference.runner import Model, check_model_runs, load_model, shipped
 from tore_core.inference.running.network import Network
 from tore_core.parameters import check_time
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
-from tore_core.representations.base import Representation
 from tore_core.representations.table import find
+from tore_core.tasks.classify.inputs import model_input
 
 STEP, SPAN = 25_000, 225_000  # the paper's: a verdict every 25 ms, averaged over 225 ms
 _NO_EVENTS = "There are no events to classify in that range: choose another."
@@ -35,16 +33,6 @@ def classifier(model: str | PathLike[str] | Model | None = None) -> Model:
         )
     loaded.check_shape("output", (None, len(card.labels)), card.output_shape)
     return loaded
-
-
-def model_input(source: Representation, t: int, card: Card) -> np.ndarray:
-    """The representation, normalised and stretched to the card's size: C×H×W."""
-    values = source.at(t)
-    layers = (values.reshape(-1, *values.shape[-2:]) - np.float32(card.offset)) * np.float32(card.gain)
-    size = card.input_shape[3] or layers.shape[2], card.input_shape[2] or layers.shape[1]
-    if size[::-1] == layers.shape[1:]:
-        return layers
-    return np.array([Image.fromarray(layer).resize(size, Image.Resampling.BILINEAR) for layer in layers])
 
 
 def verdict_times(recording: Recording, start: int, end: int) -> Sequence[int]:
@@ -100,6 +88,10 @@ class Classification:
     def prepare(self) -> bool:
         return self._source.prepare()
 
+    def verdict(self, t: int) -> np.ndarray:
+        """The network's own probabilities at exactly `t`, with no averaging. All are 0 if its input is blank."""
+        return np.array(list(self._mean([check_time(t)]).values()))
+
     def overall(self, start: int | None = None, end: int | None = None) -> dict[str, float]:
         """The mean of all verdicts in a range, which by default is the whole recording. It must hold events."""
         first = self.recording.start if start is None else check_time(start)
@@ -107,7 +99,7 @@ class Classification:
         times = self.steps.times(first, last) if self.steps else verdict_times(self.recording, first, last)
         if not times:
             raise ParameterError("The model takes no step in that range: choose a longer one.")
-        mean = self._mean(times)
+        mean = self._mean([last] if self.card.options.get("crop") else times)  # such a model learnt whole samples
         if not any(mean.values()):
             raise ParameterError(_NO_EVENTS)
         return mean

@@ -20,7 +20,8 @@ from tore_core.parameters import check_time
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.tore import Tore
-from tore_core.tasks.pose.locator import Locator, Sighting
+from tore_core.tasks.pose.locator import Sighting
+from tore_core.tasks.pose.whole_sensor import locator_for
 
 GRID = 40_000  # µs between the evaluations that trails and 3D pose share
 LOOK_BACK_STEP, LOOK_BACK_STEPS = 2 * GRID, 4
@@ -50,7 +51,7 @@ class Pose:
         self, recording: Recording, model: str | PathLike[str] | None = None, masks: Iterable[Rectangle] = ()
     ) -> None:
         self.recording = recording
-        self.locator = Locator(model)
+        self.locator = locator_for(model)
         self.model, self.card = self.locator.placer, self.locator.card
         try:
             self._tore = Tore(recording, **Tore.check(self.card.parameters))

@@ -13,7 +13,7 @@ from tore_core.recording.notes import printable
 from tore_studio.cli.arguments.options import print_notes
 from tore_studio.cli.train.budget import add_budget
 
-EXPERIMENTS = ("denoising",)
+EXPERIMENTS = ("denoising", "reconstruction", "classification", "iets", "pose2d", "pose3d")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

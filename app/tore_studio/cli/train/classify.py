@@ -9,26 +9,30 @@ from tore_studio.cli.arguments.options import add_parameters, fraction_bar, para
 from tore_studio.cli.evaluate.classify import print_scores
 from tore_studio.cli.train.budget import add_budget, budget_options
 
-_SIDE = Integer(
-    "side", "--input-size", None, "the input's side: 224 for timm, otherwise the sensor's up to 64", 16, 1024
-)
+_SIDE = Integer("side", "--input-size", None, "the input's side: 224, or for small the sensor's up to 64", 16, 1024)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-r", "--representation", type=str.lower, choices=("tore", "iets"), default="tore")
-    add_parameters(parser)
     parser.add_argument(
-        "--network",
-        default="small",
-        metavar="NAME",
-        help="small (the default), or one from timm, as in resnet18.a1_in1k",
+        "-r", "--representation", type=str.lower, choices=("tore", "iets", "fsae", "hats"), default="tore"
     )
-    parser.add_argument("--input-size", metavar="PIXELS", help=_SIDE.help)
+    add_parameters(parser)
+    add_network(parser, "small")
     parser.add_argument("--flip", action="store_true", help="also learn from mirror images, if they keep their class")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     add_budget(parser)
     add_labels_folder(parser)
     add_filtered_reading(parser)
+
+
+def add_network(parser: argparse.ArgumentParser, default: str) -> None:
+    help = f"small, googlenet, or one from timm, as in resnet18.a1_in1k (default {default})"
+    parser.add_argument("--network", default=default, metavar="NAME", help=help)
+    parser.add_argument("--input-size", metavar="PIXELS", help=_SIDE.help)
+
+
+def input_side(arguments: argparse.Namespace) -> int | None:
+    return None if arguments.input_size is None else _SIDE.parse(arguments.input_size)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -39,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
         representation=arguments.representation,
         parameters=parameter_values(arguments, find(arguments.representation).parameters),
         network=arguments.network,
-        side=None if arguments.input_size is None else _SIDE.parse(arguments.input_size),
+        side=input_side(arguments),
         flip=arguments.flip,
         reading=data_set_options(arguments) | {"labels": arguments.labels},
         **budget_options(arguments),

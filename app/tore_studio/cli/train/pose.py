@@ -1,8 +1,10 @@
 """Train a 2D pose model. DATA holds recordings with NAME.joints.csv beside them, or mocap.npz and photos/."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
+from tore_core.errors import ParameterError
 from tore_studio.cli.arguments.inputs import add_filtered_reading, add_labels_folder, data_set_options
 from tore_studio.cli.arguments.options import fraction_bar, print_notes
 from tore_studio.cli.evaluate.pose import print_rows
@@ -16,12 +18,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     start.add_argument("--afresh", action="store_true", help="start from random weights")
     parser.add_argument("--resume", action="store_true", help="go on from the checkpoint of a run that was stopped")
+    parser.add_argument(
+        "--network",
+        choices=("shipped", "paper"),
+        default="shipped",
+        help="the paper's sees the whole sensor at K = 5, and learns afresh from recordings or from DHP19",
+    )
+    add_channels(parser)
     add_budget(parser)
     add_labels_folder(parser)
     add_filtered_reading(parser)
 
 
+def add_channels(parser: argparse.ArgumentParser) -> None:
+    help = "which of DHP19's cameras, from 0 (default 2 3, as in the paper)"
+    parser.add_argument("--channels", type=int, nargs="+", choices=range(4), default=[2, 3], metavar="N", help=help)
+
+
 def run(arguments: argparse.Namespace) -> None:
+    from tore_core.datasets.dhp19 import is_dhp19
+
+    if arguments.network == "paper":
+        _train_paper(arguments, is_dhp19(arguments.data))
+        return
+    if is_dhp19(arguments.data):
+        raise ParameterError("DHP19 trains the paper's network: add --network paper.")
     options = budget_options(arguments) | data_set_options(arguments)
     options |= {name: getattr(arguments, name) for name in ("afresh", "resume", "force", "labels")}
 
@@ -33,3 +54,21 @@ def run(arguments: argparse.Namespace) -> None:
     print_notes(notes)
     if scores:
         print_rows([{"held out": name, **row} for name, row in scores.items()])
+
+
+def _train_paper(arguments: argparse.Namespace, dhp19: bool) -> None:
+    if arguments.model or arguments.resume:
+        raise ParameterError("The paper's network learns afresh: leave out --model and --resume.")
+    budget, reading, notes = budget_options(arguments), data_set_options(arguments), list[str]()
+    if dhp19 and reading:
+        raise ParameterError("DHP19's matrices describe it as it is published: leave out filters and reading options.")
+
+    from tore_training.pose import paper
+
+    if dhp19:
+        labelled = paper.from_dhp19(arguments.data, arguments.channels, notes)
+    else:
+        labelled = paper.from_files(arguments.data, notes, **reading)
+    with fraction_bar() as report:
+        paper.train(labelled, arguments.output, replace(paper.PLAN, **budget), arguments.force, report)
+    print_notes(notes)
