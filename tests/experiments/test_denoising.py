@@ -155,8 +155,8 @@ def test_training_on_the_mask_lowers_rpmd_on_another_scene(tmp_path, capsys):
     seen, unseen, model = (str(tmp_path / name) for name in ("seen.npz", "unseen.npz", "mine.onnx"))
     write(replace(turning(1), labels=None), seen)
     write(turning(), unseen)
-    assert main(["train", "denoise", seen, "-o", model, "--labels", "mask", "--steps", "30"]) == 0
-    assert main(["evaluate", unseen, "--model", model, "--labels", "mask", "--json"]) == 0
+    assert main(["train", "denoise", seen, "-o", model, "--probability-mask", "--steps", "30"]) == 0
+    assert main(["evaluate", unseen, "--model", model, "--probability-mask", "--json"]) == 0
     (row,) = json.loads(capsys.readouterr().out)
     assert row["rpmd"] < 0.7 * min(row["keep_all"], row["drop_all"])
     assert main(["experiment", "denoising", str(tmp_path)]) == 1 and "benches" in capsys.readouterr().err

@@ -25,7 +25,7 @@ def split(data: Path) -> tuple[list[Path], list[Path]]:
     if not (testing := [file for file in files if scene_to_test(file)]):
         raise ReadError(
             f"{data} has no recording of DVSNOISE20's scenes {', '.join(TEST_SCENES)}: "
-            "for others, use tore evaluate --labels mask."
+            "for others, use tore evaluate --probability-mask."
         )
     return [file for file in files if file not in testing], testing
 

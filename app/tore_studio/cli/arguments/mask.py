@@ -14,13 +14,9 @@ def add_mask(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--gradient", choices=("downwind", "upwind"), help="the side of a pixel's gradient")
 
 
-def add_labels(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--labels",
-        choices=("column", "mask"),
-        default="column",
-        help="the files' own (the default), or the event probability mask's, for a DAVIS that only rotates",
-    )
+def add_optional_mask(parser: argparse._ActionsContainer) -> None:
+    help = "label the events with the event probability mask, for a DAVIS that only rotates"
+    parser.add_argument("--probability-mask", action="store_true", help=help)
     add_mask(parser)
 
 
@@ -28,7 +24,7 @@ def mask_values(arguments: argparse.Namespace) -> dict[str, Any]:
     """Those that were given."""
     options = {"calibration": "calibration", "exposure": "frame_exposure", "gradient": "gradient"}
     given = {name: value for name, option in options.items() if (value := getattr(arguments, option))}
-    if given and getattr(arguments, "labels", "mask") != "mask":
+    if given and not getattr(arguments, "probability_mask", True):
         flag = options[next(iter(given))].replace("_", "-")
-        raise ParameterError(f"--{flag} is for the event probability mask: add --labels mask.")
+        raise ParameterError(f"--{flag} is for the event probability mask: add --probability-mask.")
     return given

@@ -7,19 +7,19 @@ from typing import Any
 from tore_core.filters.denoise.methods import METHOD
 from tore_core.recording.notes import printable
 from tore_studio.cli.arguments.inputs import add_method, data_set_options
-from tore_studio.cli.arguments.mask import add_labels, mask_values
+from tore_studio.cli.arguments.mask import add_optional_mask, mask_values
 from tore_studio.cli.arguments.options import print_notes
 from tore_studio.cli.evaluate.pose import print_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_method(parser, "--method", "without --model, score this method")
-    add_labels(parser)
+    add_optional_mask(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     values = mask_values(arguments)
-    if arguments.labels == "mask":
+    if arguments.probability_mask:
         _by_mask(arguments, values)
     else:
         _by_column(arguments)

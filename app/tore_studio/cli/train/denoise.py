@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tore_core.parameters import Integer
 from tore_core.simulate.settings import SEED
-from tore_studio.cli.arguments.mask import add_labels, mask_values
+from tore_studio.cli.arguments.mask import add_optional_mask, mask_values
 from tore_studio.cli.arguments.options import fraction_bar, print_notes
 
 _OPTIONS = (
@@ -17,7 +17,7 @@ _OPTIONS = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--method", choices=("fast", "cnn"), default="fast", help="which network (default fast)")
-    add_labels(parser)
+    add_optional_mask(parser)
     for option in _OPTIONS:
         parser.add_argument(f"--{option.name}", metavar="N", help=option.help)
 
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     recipe = replace(RECIPES[arguments.method], **given)
     with fraction_bar() as progress:
-        if arguments.labels == "mask":
+        if arguments.probability_mask:
             files = rotations_in(arguments.data)
             notes = train_on_masks(files, arguments.output, recipe, values, arguments.force, progress)
         else:
