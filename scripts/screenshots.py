@@ -11,6 +11,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
@@ -68,6 +70,7 @@ def windows() -> None:
     settle(window)
     window.grab().save(str(IMAGES / "filters.png"))
     clocks(window)
+    browser(window)
     window.close_without_asking()
 
 
@@ -89,6 +92,36 @@ def clocks(window: MainWindow) -> None:
     window.viewer.seek(parse_time(MOMENT))
     settle(window)
     window.grab().save(str(IMAGES / "clocks.png"))
+
+
+def simulated_digit(digit: int, random: np.random.Generator) -> dict[str, np.ndarray]:
+    """A printed digit that moves round a triangle, as N-MNIST's do."""
+    picture, font = Image.new("L", (272, 272)), ImageFont.load_default(random.uniform(190, 230))
+    ImageDraw.Draw(picture).text((136, 120), str(digit), 255, font, "mm", stroke_width=int(random.integers(1, 6)))
+    angle, times, rows = random.uniform(-20, 20), np.arange(0, 300_000, 2000), []
+    path = (np.interp(times, [0, 1e5, 2e5, 3e5], corners) for corners in ([-16, 0, 16, -16], [0, 32, 0, 0]))
+    seen = [np.asarray(picture.rotate(angle, translate=shift).reduce(8)) // 43 for shift in zip(*path, strict=True)]
+    for t, change in zip(times, np.diff(np.array(seen, int), axis=0), strict=False):
+        rows += [(t + random.integers(2000), x, y, change[y, x] > 0) for y, x in np.argwhere(change)]
+    return dict(zip("txyp", np.array(sorted(rows)).T, strict=True))
+
+
+def browser(window: MainWindow) -> None:
+    random = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as name:
+        for number in range(60):
+            events = simulated_digit(number % 10, random)
+            kept = slice(None, len(events["t"]) // 3 if number == 20 else None)
+            path = Path(name, "Simulated digits", "Test" if number < 20 else "Train", str(number % 10), f"{number:03}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.savez(path, **{key: each[kept] for key, each in events.items()}, width=34, height=34, tore_version=1)
+        window.opener.open([str(Path(name, "Simulated digits"))])
+        settle(window)
+        window.apply_preset("overview")
+        window.browser.predict(True)
+        window.browser.step(6)
+        settle(window)
+        window.grab().save(str(IMAGES / "browser.png"))
 
 
 def figures() -> None:

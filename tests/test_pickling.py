@@ -61,6 +61,10 @@ def case(name):
                 speckle(20),
                 lambda each: (each.events().columns, each.width, each.frames[-1:], each.frames.t),
             )
+        case "Catalogue":
+            Path("set").mkdir()
+            np.savez("set/a.npz", **dict(zip("txyp", recording.events().columns, strict=True)))
+            return kind("set", filters="polarity:keep=on"), kind("set"), lambda each: each[0].events
         case "Events":
             return recording.events(50), recording.events(), lambda each: each.columns
         case "Alignment":

@@ -3,6 +3,7 @@ from .analysis.clocks.align import align as align
 from .analysis.frequency import Frequency as Frequency
 from .analysis.probability.mask import EventProbability as EventProbability
 from .analysis.tuning.ages import measure_ages as measure_ages
+from .datasets.catalogue.catalogue import Catalogue as Catalogue
 from .datasets.suggesting import suggest as suggest
 from .errors import ToreError as ToreError
 from .export.labels.job import export_labels as export_labels

@@ -67,6 +67,8 @@ def start(qtbot, tmp_path, monkeypatch):
         "filters",
         "job",
         "capture",
+        "survey",
+        "thumbnails",
     )
     assert not {f"tore-{name}" for name in names} & {thread.name for thread in threading.enumerate()}
     assert not [error for driver in drivers for error in driver.errors]

@@ -41,7 +41,7 @@ def plan(inputs: Iterable[Path], folder: Path, suffix: str) -> tuple[list[Job], 
         elif folder.exists() and folder.samefile(given):
             raise WriteError(f"{folder} is the input: choose another folder for the output.")
         else:
-            sources |= dict.fromkeys(_walk(path, {os.path.realpath(path), os.path.realpath(folder)}, others))
+            sources |= dict.fromkeys(walk(path, {os.path.realpath(path), os.path.realpath(folder)}, others))
             roots.append(path)
     if not sources:
         raise ReadError(f"There are no recordings in {' or '.join(roots)}: choose another folder.")
@@ -49,7 +49,7 @@ def plan(inputs: Iterable[Path], folder: Path, suffix: str) -> tuple[list[Job], 
         common = len(os.path.join(os.path.commonpath(roots), ""))
     except ValueError:
         raise ReadError("The inputs are on different drives: run one batch for each.") from None
-    names = _names([source[common:] for source in sources], suffix)
+    names = output_names([source[common:] for source in sources], suffix)
     jobs = [Job(source, names[source[common:]]) for source in sources]
     kinds = ", ".join(extension or "none" for extension, _ in others.most_common(5))
     return jobs, [f"Files passed over for their extension ({kinds}): {others.total():,}."] if others else []
@@ -60,7 +60,7 @@ def folded(name: str) -> str:
     return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
 
 
-def _names(inputs: list[str], suffix: str) -> dict[str, str]:
+def output_names(inputs: list[str], suffix: str) -> dict[str, str]:
     """Each input's own output. Those that would share one keep their extension, and if that is not enough a number."""
     names = {name: _stem(name) + suffix for name in inputs}
     folders = set()  # no output can have the name of one
@@ -88,7 +88,7 @@ def _stem(name: str) -> str:
     return stem if extension.lower() in EXTENSIONS else name
 
 
-def _walk(folder: str, barred: set[str], others: Counter[str]) -> Iterator[str]:
+def walk(folder: str, barred: set[str], others: Counter[str]) -> Iterator[str]:
     """`barred` holds the output folder, and those above this one, which a link may lead back to."""
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
@@ -104,4 +104,4 @@ def _walk(folder: str, barred: set[str], others: Counter[str]) -> Iterator[str]:
             else:
                 others[extension] += 1
         elif (real := os.path.realpath(entry.path)) not in barred:
-            yield from _walk(entry.path, barred | {real}, others) if is_collection(Path(entry.path)) else [entry.path]
+            yield from walk(entry.path, barred | {real}, others) if is_collection(Path(entry.path)) else [entry.path]

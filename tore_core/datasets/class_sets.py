@@ -38,7 +38,8 @@ from tore_core.tasks.classify.classification import Classification, verdict_time
 from tore_core.tasks.classify.scores import class_scores
 
 _SPLIT = re.compile(r"(?i)(?:.*[-_ ])?(train|test|val)(?:ing|id|idation)?(?:[-_ ]?set)?")
-_NOT_SAMPLES = re.compile(r"(?i)readme|licen[cs]e|annotation_\d+")
+_DIGITS = re.compile(r"\d+")
+NOT_SAMPLES = re.compile(r"(?i)readme|licen[cs]e|annotation_\d+")
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def recordings_in(folder: Path) -> list[Path]:
 
 def labellable_in(folder: Path) -> list[Path]:
     """Without the files of labels that have a recording's extension."""
-    return [file for file in recordings_in(folder) if not _NOT_SAMPLES.match(file.name) and is_recording(file)]
+    return [file for file in recordings_in(folder) if not NOT_SAMPLES.match(file.name) and is_recording(file)]
 
 
 def find_samples(folder: Path, notes: list[str], labels: Path | None = None, **options: Any) -> list[Sample]:
@@ -93,9 +94,9 @@ def find_samples(folder: Path, notes: list[str], labels: Path | None = None, **o
     if not folder.is_dir():
         return _from_recording(folder.absolute(), labels, notes, options)
     folder = folder.resolve()
-    files = [file for file in recordings_in(folder) if not _NOT_SAMPLES.match(file.name)]
+    files = [file for file in recordings_in(folder) if not NOT_SAMPLES.match(file.name)]
     tables = {file: unit for file in files if (unit := table_unit(file))}
-    samples = list(_from_tables(files, tables, notes)) if tables else _from_folders(folder, files)
+    samples = list(from_tables(files, tables, notes)) if tables else _from_folders(folder, files)
     samples = _relabelled(folder, samples, files, folders_for(labels), notes)
     if not samples:
         raise ReadError(
@@ -111,9 +112,16 @@ def find_samples(folder: Path, notes: list[str], labels: Path | None = None, **o
 
 def class_names(samples: Iterable[Sample]) -> tuple[str, ...]:
     """In natural order, so 2 comes before 10."""
-    return tuple(
-        sorted({each.label for each in samples}, key=lambda name: re.sub(r"\d+", lambda m: m[0].zfill(12), name))
-    )
+    return tuple(sorted({each.label for each in samples}, key=natural))
+
+
+def split_named(name: str) -> str:
+    """The split that a folder of this name holds, or nothing."""
+    return match[1].lower() if (match := _SPLIT.fullmatch(name)) else ""
+
+
+def natural(name: str) -> str:
+    return _DIGITS.sub(lambda match: match[0].zfill(12), name)
 
 
 def opened(samples: Iterable[Sample], notes: list[str]) -> Iterator[tuple[Recording, list[Sample]]]:
@@ -163,16 +171,26 @@ def _from_folders(root: Path, files: list[Path]) -> list[Sample]:
     folders = {file: file.relative_to(root).parts[:-1] for file in files if file != root}
     for file in files:  # N-CARS as text: a folder for each sample, with its label in a file
         if (file / "is_car.txt").is_file():
-            folders[file] += ("cars" if "1" in "".join(read_lines(file / "is_car.txt")) else "background",)
-    folders = {file: parts for file, parts in folders.items() if parts}
+            folders[file] += (car_class(file / "is_car.txt"),)
+    found = folder_classes(folders.values())
+    return [Sample(file, *found[parts]) for file, parts in folders.items() if parts]
+
+
+def car_class(file: Path) -> str:
+    return "cars" if "1" in "".join(read_lines(file)) else "background"
+
+
+def folder_classes(places: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], tuple[str, str]]:
+    """The class and the split of each folder that holds samples, from the names that lead to it."""
+    folders = {parts: parts for parts in places if parts}
     splits_last = all(len(parts) > 1 and _SPLIT.fullmatch(parts[-1]) for parts in folders.values())
     splits = {}
-    for file, parts in folders.items():  # otherwise a last folder called "train" is a class
+    for parts in folders:  # otherwise a last folder called "train" is a class
         matches = [_SPLIT.fullmatch(part) for part in (parts if splits_last else parts[:-1])] + [None]
-        splits[file] = next((match[1].lower() for match in reversed(matches) if match), "")
-        folders[file] = tuple(part for part, match in zip(parts, matches, strict=False) if not match) or parts[-1:]
+        splits[parts] = next((match[1].lower() for match in reversed(matches) if match), "")
+        folders[parts] = tuple(part for part, match in zip(parts, matches, strict=False) if not match) or parts[-1:]
     wrappers = _shared(*(parts[:-1] for parts in folders.values()))
-    return [Sample(file, parts[wrappers], splits[file]) for file, parts in folders.items()]
+    return {place: (parts[wrappers], splits[place]) for place, parts in folders.items()}
 
 
 def _shared(*paths: tuple[str, ...]) -> int:
@@ -180,7 +198,7 @@ def _shared(*paths: tuple[str, ...]) -> int:
     return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))))
 
 
-def _from_tables(files: list[Path], tables: dict[Path, str], notes: list[str]) -> Iterator[Sample]:
+def from_tables(files: list[Path], tables: dict[Path, str], notes: list[str]) -> Iterator[Sample]:
     by_stem: dict[str, list[Path]] = {}
     for file in files:
         if file not in tables:

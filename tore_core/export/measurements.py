@@ -1,9 +1,10 @@
-"""Spectra, maps, ages and findings as CSV. Times are microseconds on the recording's clock."""
+"""Spectra, maps, ages, findings and catalogues as CSV. Times are microseconds on the recording's clock."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,10 @@ from tore_core.analysis.tuning.ages import Ages
 from tore_core.analysis.tuning.suggestion import Suggestion
 from tore_core.atomic import atomic_output
 from tore_core.filters.flicker.spectrum import Spectrum
+from tore_core.recording.notes import printable
+
+if TYPE_CHECKING:
+    from tore_core.datasets.catalogue.catalogue import Sample
 
 Rows = Iterator[Sequence[object]]  # the first is the header
 
@@ -43,6 +48,22 @@ def map_rows(values: np.ndarray, name: str) -> Rows:
     yield "x", "y", name
     y, x = np.nonzero(values > 0)
     yield from zip(x.tolist(), y.tolist(), values[y, x].tolist(), strict=True)
+
+
+def sample_rows(samples: Iterable["Sample"]) -> Rows:
+    names = "file", "class", "split", "format", "width", "height", "events", "start_us", "duration_us", "rate"
+    yield *names, "problems", "details", "health", "notes"
+    for each in samples:
+        numbers = each.width, each.height, each.events, each.start, each.duration, each.rate
+        details = " ".join(dict.fromkeys(each.problems.values()))
+        words = "; ".join(each.problems), details, each.health, " ".join(each.notes)
+        named = map(as_text, (each.name, each.label, each.split, each.format))
+        yield *named, *(numbers if each.width else [None] * len(numbers)), *map(as_text, words)
+
+
+def as_text(text: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula."""
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
 
 
 def finding_rows(health: Health) -> Rows:

@@ -7,15 +7,17 @@ import traceback
 import warnings
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tore_core.errors import ParameterError, ReadError, ToreError
 from tore_core.formats.cache import entries as cache
 from tore_core.formats.cache import store
+from tore_core.formats.members import member_at, on_disk
 from tore_core.formats.options import AmbiguousError, check_options
 from tore_core.formats.reading import Reading, Reread
-from tore_core.formats.registry import Format, files_read, identify, locate
+from tore_core.formats.registry import LEADING_FILES, Format, files_read, identify, locate
 from tore_core.recording.events import Events
 from tore_core.recording.notes import ReadWarning, printable
 from tore_core.recording.recording import Recording
@@ -75,8 +77,7 @@ def open_small(path: Path, **options: Any) -> Recording:
 def skim(path: Path, **options: Any) -> None:
     """Read only for what `guesses.collecting` gathers: keep nothing, and stop once nothing is left to guess."""
     learnt: dict[str, Any] = {}
-    with _explained(path):
-        path = locate(path)
+    with _located(path) as path:
         format = identify(path, (options := check_options(options))["format"])
         while True:
             reading = Reading(path, options, learnt)
@@ -98,8 +99,7 @@ def skim(path: Path, **options: Any) -> None:
 
 def describe(path: Path, **options: Any) -> Source:
     """The file's format and its streams. It is read only as far as their list."""
-    with _explained(path):
-        path = locate(path)
+    with _located(path) as path:
         format = identify(path, (options := check_options(options | {"stream": None}))["format"])
         reading = Reading(path, options, {}, events_only=True)
         try:
@@ -114,6 +114,8 @@ def describe(path: Path, **options: Any) -> Source:
 def stamp(path: Path, options: Mapping[str, Any]) -> str:
     """Changes whenever one of the files does that the recording is read from."""
     with _explained(path):
+        if key := _member_key(path, {}):
+            return key
         path = locate(path)
         return _key(path, identify(path, check_options(options)["format"]), {})
 
@@ -122,6 +124,11 @@ def _key(path: Path, format: Format, options: dict[str, Any]) -> str:
     stats = [(file.name, file.stat()) for file in files_read(path, format)]
     others = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for name, stat in stats]
     return cache.key(path, options | {"other files": others})
+
+
+def _member_key(path: Path, options: dict[str, Any]) -> str | None:
+    member = member_at(path)
+    return member and cache.key(member[0].path, options | {"member": member[1]})
 
 
 def _decoding(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -139,8 +146,7 @@ def _as_path(path: Any) -> Path:
 
 def _read_only_events(path: Path, options: dict[str, Any], events_only: bool = True) -> tuple[Reading, Format]:
     learnt: dict[str, Any] = {}
-    with _explained(path):
-        path = locate(path)
+    with _located(path) as path:
         format = identify(path, options["format"])
         while True:
             reading = Reading(path, options, learnt, events_only)
@@ -154,9 +160,21 @@ def _read_only_events(path: Path, options: dict[str, Any], events_only: bool = T
 
 def _load(path: Path, options: dict[str, Any], snapshots: bool) -> Generator[tuple[Recording, float], None, None]:
     with _explained(path):
-        path = locate(path)
+        key = _member_key(path, options)
+    with closing(_decode(path, options, snapshots, key)) as steps:
+        for recording, fraction in steps:
+            if key:  # it was read from a copy, which is gone
+                leading = (name := Path(recording.source.path or "").name) in LEADING_FILES and name != path.name
+                recording.source = replace(recording.source, path=path / name if leading else path)
+            yield recording, fraction
+
+
+def _decode(
+    path: Path, options: dict[str, Any], snapshots: bool, key: str | None
+) -> Generator[tuple[Recording, float], None, None]:
+    with _located(path) as path:
         format = identify(path, options["format"])
-        key = _key(path, format, options)
+        key = key or _key(path, format, options)
         recording = store.reopen(path, key)
         learnt: dict[str, Any] = {}
         while recording is None:
@@ -252,6 +270,15 @@ def _is_not_the_files_fault(error: Exception) -> bool:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+@contextmanager
+def _located(path: Path) -> Iterator[Path]:
+    try:
+        with on_disk(path) as real:
+            yield locate(real)
     except OSError as error:
         raise _unreadable(path, error) from error
 

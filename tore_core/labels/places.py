@@ -18,6 +18,7 @@ import platformdirs
 
 from tore_core.atomic import atomic_output, reporting_failure
 from tore_core.errors import ReadError, WriteError
+from tore_core.formats.members import member_at, on_disk
 from tore_core.labels.geometry import unfiltered
 from tore_core.recording.recording import Recording
 
@@ -90,6 +91,8 @@ class Places:
         """`path` is located, as a recording's `source.path` is."""
         path = Path(os.path.abspath(path))  # noqa: PTH100 - a link's labels lie beside the link
         member = path.as_posix().partition(f"/{UNPACKED}")[2].partition("/")[2]
+        if not member and (found := member_at(path)):
+            member = found[1]
         return cls(path.name, path, partial(_of_file, path), folders, stream, member)
 
     @classmethod
@@ -161,12 +164,15 @@ def _short(data: bytes) -> str:
 
 def _of_file(path: Path) -> bytes:
     try:
+        if member_at(path):
+            with on_disk(path) as copy:
+                return _of_file(copy)
         if path.is_dir():
             files = sorted(each for each in path.iterdir() if each.is_file() and not each.name.startswith("."))
             return _of_file(files[0]) if files else b""
         with path.open("rb") as file:
             return b"%d" % path.stat().st_size + file.read(_SAMPLED_BYTES)
-    except OSError:  # it has gone since it was opened, and its place alone will do
+    except (OSError, ReadError):  # it has gone since it was opened, and its place alone will do
         return b""
 
 

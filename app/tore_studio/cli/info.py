@@ -1,4 +1,4 @@
-"""`tore info`: what a recording holds."""
+"""`tore info`: what a recording holds, or each one of a data set."""
 
 import argparse
 import json
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tore_core.errors import ParameterError
 from tore_core.filters.shares import Share
 from tore_core.formats.calibration.choice import title
 from tore_core.formats.calibration.nearby import find_calibration
@@ -15,17 +16,26 @@ from tore_core.pipeline.settings_text import command_line
 from tore_core.recording.notes import printable
 from tore_core.recording.recording import Recording
 from tore_core.units import format_count, format_duration
-from tore_studio.cli.arguments.inputs import add_input, events_spec, new_evaluator
+from tore_studio.cli.arguments.inputs import add_input, events_spec, names_data_set, new_evaluator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("file", type=Path, metavar="FILE", help="a recording, or a folder or .zip of them")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, or for a data set a list of them")
+    parser.add_argument("--csv", type=Path, metavar="OUT", help="save a data set's table")
+    parser.add_argument("--force", action="store_true", help="replace that file if it exists")
     parser.add_argument("--details", action="store_true", help="also list the biases and other facts of the header")
     add_input(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if names_data_set(arguments.file):
+        from tore_studio.cli.arguments.catalogues import report
+
+        report(arguments, summary, health=False)
+        return
+    if arguments.csv:
+        raise ParameterError("--csv is for a data set: give a folder, or use --json for one recording.")
     evaluator = new_evaluator(may_be_empty=True, with_notes=False)  # the notes come below
     facts = summary(evaluator.node(events := events_spec(arguments.file, arguments)))
     if events.filters:  # the summary has run them all, so every share is known
@@ -40,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(printable(f"{label:9} {text}"))
 
 
-def summary(recording: Recording) -> dict[str, Any]:
+def summary(recording: Recording, _: object = None) -> dict[str, Any]:
     source = recording.source
     return {
         "file": source.name,

@@ -13,8 +13,8 @@ from tore_studio.cli.cancelling import CANCELLED, cancellable
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`, imported only when asked for.
 COMMANDS = {
-    "info": "summarise a recording",
-    "health": "judge a recording: flicker, hot pixels, noise, gaps, saturation and imbalance",
+    "info": "summarise a recording, or list a data set",
+    "health": "judge recordings: flicker, hot pixels, noise, gaps, saturation and imbalance",
     "suggest": "suggest K, τ and τ′, and IETS's τ⁻ and τ⁺, for recordings or a folder",
     "ages": "show how full each layer of a TORE volume is, and how much τ and τ′ clip",
     "spectrum": "measure how fast the sensor, a region or a pixel flickers",
@@ -57,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         name = "window"
         parser = argparse.ArgumentParser(
             prog="tore",
-            description="Open a recording in the window; with no file, the simulated demo.",
+            description="Open a recording or a data set in the window; with no file, the simulated demo.",
             epilog="commands (tore COMMAND --help):\n" + "\n".join(f"  {n:13}{text}" for n, text in COMMANDS.items()),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )

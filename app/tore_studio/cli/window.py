@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="*", metavar="FILE", help="up to four recordings, a stream's URL, or a .tore workspace"
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="up to four recordings, a data set's folder or .zip, a stream's URL, or a .tore workspace",
     )
     parser.add_argument("--model", type=Path, action="append", default=[], metavar="FILE", help="your own .onnx model")
     add_cameras(parser)

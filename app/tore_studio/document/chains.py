@@ -79,6 +79,11 @@ def moved_to(panel: Panel, input: Input) -> Panel:
     return replace(panel, input=input.id, filters=without_denoising(input.filters) + own if own else None)
 
 
+def for_any_recording(chain: Chain) -> Chain:
+    """Without the frames that are attached to this one."""
+    return tuple(each for each in chain if each.name != FramesFilter.name)
+
+
 def denoising(chain: Chain) -> Chain:
     return tuple(each for each in chain if each.name in METHODS)
 

@@ -88,6 +88,7 @@ class Export:
     previews: Previews | None = None
     cutting: Cutting | None = None
     title: str = ""  # of its dialog, unless that is "Export" and `what`
+    cancelled: str = ""  # what to say then, if something is left
 
 
 def figure(viewer: ViewerModel, size: Size, what: str = "all") -> Export:

@@ -1,5 +1,6 @@
 """One recording with a file for each column, as EVIMO2 has it: `events_t.npy`, `events_xy.npy` and `events_p.npy`."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -23,7 +24,8 @@ def files(path: Path) -> list[Path]:
     if not (is_folder or _may_be_column(path)):
         return []
     folder = path if is_folder else path.parent
-    candidates = sorted(file for file in folder.iterdir() if _may_be_column(file) and file.name[0] != ".")
+    tables = (name for name in os.listdir(folder) if name.lower().endswith(_SUFFIXES) and _COLUMN.search(name))  # noqa: PTH208
+    candidates = sorted(folder / name for name in tables if name[0] != "." and _may_be_column(Path(name)))
     by_column = {name: file for file in candidates for name in unpaired(file.stem) or [file.stem]}
     names = tuple(by_column)
     groups = [sorted({by_column[names[at]] for at in roles.values()}) for roles in role_groups(names).values()]

@@ -1,5 +1,6 @@
 """One recording as numbered NumPy files, each taking up where the last ended, as TimeLens and vid2e write them."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +27,7 @@ _STEPS_IN_A_GAP = 20
 def files(folder: Path) -> list[Path]:
     """In order, if the folder's recordings differ in nothing but a number. Otherwise none."""
     numbered, forms = [], set()
-    for name in (file.name for file in folder.iterdir()):
+    for name in os.listdir(folder):  # noqa: PTH208 - a Path for each of 100,000 names is slow
         if name.startswith("."):
             continue
         if match := _NUMBERED.fullmatch(name):

@@ -1,6 +1,6 @@
 """What a recording shows, as a function of time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 
 import numpy as np
@@ -92,14 +92,17 @@ class Classification:
         """The network's own probabilities at exactly `t`, with no averaging. All are 0 if its input is blank."""
         return np.array(list(self._mean([check_time(t)]).values()))
 
-    def overall(self, start: int | None = None, end: int | None = None) -> dict[str, float]:
+    def overall(
+        self, start: int | None = None, end: int | None = None, progress: Callable[[float], object] = float
+    ) -> dict[str, float]:
         """The mean of all verdicts in a range, which by default is the whole recording. It must hold events."""
         first = self.recording.start if start is None else check_time(start)
         last = self.recording.end if end is None else min(check_time(end), self.recording.end)
         times = self.steps.times(first, last) if self.steps else verdict_times(self.recording, first, last)
         if not times:
             raise ParameterError("The model takes no step in that range: choose a longer one.")
-        mean = self._mean([last] if self.card.options.get("crop") else times)  # such a model learnt whole samples
+        whole = self.card.options.get("crop")  # such a model learnt whole samples
+        mean = self._mean([last] if whole else times, progress)
         if not any(mean.values()):
             raise ParameterError(_NO_EVENTS)
         return mean
@@ -117,10 +120,11 @@ class Classification:
             return self._network.input_at(self.latest(t))
         return model_input(self._source, self.latest(t), self.card)[None]
 
-    def _mean(self, times: Sequence[int]) -> dict[str, float]:
+    def _mean(self, times: Sequence[int], progress: Callable[[float], object] = float) -> dict[str, float]:
         """Verdicts on nothing do not count."""
         total = np.zeros(len(self.labels))
-        for t in times:
+        for done, t in enumerate(times):
+            progress(done / len(times))
             total += self._verdict(t) if self.steps else self._verdicts.get(t, self._verdict)
         return dict(zip(self.labels, (total / (total.sum() or 1)).tolist(), strict=True))
 

@@ -124,6 +124,14 @@ def events_spec(file: Path | str, arguments: argparse.Namespace) -> EventsSpec:
     return EventsSpec(SourceSpec(str(file), reading_options(arguments)), filters_of(arguments))
 
 
+def names_data_set(path: Path) -> bool:
+    if not (path.suffix.lower() == ".zip" or path.is_dir()):
+        return False  # with nothing imported
+    from tore_core.datasets.catalogue.listing import is_data_set
+
+    return is_data_set(path)
+
+
 def for_each_stream(*specs: EventsSpec) -> list[EventsSpec]:
     """`--stream` may be a list, or `all`."""
     return [

@@ -10,6 +10,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from tore_core.analysis.overview import opening_moment
+from tore_core.datasets.catalogue.listing import is_data_set
 from tore_core.errors import ToreError
 from tore_core.formats.options import AmbiguousError
 from tore_core.pipeline.specs import DEMO, SourceSpec
@@ -21,7 +22,7 @@ from tore_studio.panels import editing, rigs
 from tore_studio.panels.context import OpenInput, Sources
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
-from tore_studio.viewer.opening import losses
+from tore_studio.viewer.opening import losses, samples
 from tore_studio.viewer.opening.loading import Loading, aligned
 from tore_studio.viewer.player import Player
 
@@ -38,6 +39,9 @@ class _Opening:
     given: tuple[OpenInput, ...] = ()  # recordings that need no reading
     options: dict[int, dict[str, Any]] = field(default_factory=dict)  # answers to questions, by input
     added: Sequence[Input] = ()  # `change` takes them after the workspace
+    keeps: bool = False  # it is a data set's next sample, so the filters and masks stay after all
+    shown: Callable[[], object] | None = None  # for a data set's sample: called once it is open
+    failed: Callable[[], object] = lambda: None
 
     def made(self, workspace: Workspace) -> Workspace:
         workspace = self.change(workspace, *self.added)
@@ -65,20 +69,44 @@ class Opener(QObject):
     def __init__(self, viewer: ViewerModel, player: Player) -> None:
         super().__init__(viewer)
         self.viewer, self.player = viewer, player
+        self.browse: Callable[[Path, dict[str, Any]], object] | None = None  # what opens a data set, if anything does
         self._job: Job | None = None
         self._before: tuple[Sources, Workspace] | None = None  # while an unfinished one is on show
         self._shown = Workspace()  # as that was first shown
         self._wanted = 0  # the time that it asked for
         self._unaligned: list[int] = []  # its inputs whose clocks can be judged only once they are read
 
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
     def open(self, locations: Sequence[Location], options: dict[str, Any] | None = None) -> None:
-        """A workspace file, or recordings to put side by side."""
+        """A workspace file, a data set, or recordings to put side by side."""
         if len(locations) == 1 and isinstance(locations[0], str) and locations[0].lower().endswith(storage.SUFFIX):
             self.open_workspace(Path(locations[0]))
+            return
+        if self.browse and len(locations) == 1 and isinstance(locations[0], str) and is_data_set(Path(locations[0])):
+            self.browse(Path(locations[0]), options or {})
             return
         inputs, given = zip(*(input_for(location, options or {}) for location in locations), strict=True)
         change = partial(rigs.replacing_inputs, self.viewer.set_aside)
         self._load(_Opening(change, True, given=sum(given, ()), added=inputs))
+
+    def open_sample(
+        self,
+        location: str,
+        options: dict[str, Any],
+        keeps: bool,
+        shown: Callable[[], object],
+        failed: Callable[[], object],
+    ) -> None:
+        """One of a data set's. If it `keeps`, it only takes the place of the one before."""
+        viewer, sample = self.viewer, Input(location, options)
+        change = partial(samples.in_place_of_all if keeps else rigs.replacing_inputs, viewer.set_aside)
+        opening = _Opening(change, True, added=[sample], keeps=keeps, shown=shown, failed=failed)
+        if keeps and len(viewer.workspace.inputs) > 1 and not viewer.workspace.is_rig:
+            opening = replace(opening, change=partial(samples.in_place_of_first, sample), added=())
+        self._load(opening)
 
     def open_beside(self, location: Location, options: dict[str, Any] | None = None) -> None:
         if not self.viewer.sources:
@@ -106,9 +134,10 @@ class Opener(QObject):
             self._give_up(self._job)
         viewer, target = self.viewer, opening.made(self.viewer.workspace)
         kept = {} if opening.replaces else {id: source for id, source in viewer.sources.items() if id != stale}
-        at_hand = [*(() if opening.finds_moment else viewer.sources.values()), *opening.given]
+        at_hand = [*(() if opening.finds_moment and not opening.keeps else viewer.sources.values()), *opening.given]
         loading = Loading(target.inputs, kept, at_hand, len(opening.added))
-        work = losses.unsaved_work(viewer.workspace, viewer.saved) if opening.replaces else []
+        saved = replace(target, bookmarks=viewer.saved.bookmarks) if opening.keeps else viewer.saved
+        work = losses.unsaved_work(viewer.workspace, saved) if opening.replaces else []
         lost = losses.ended_recordings(each for each in viewer.sources.values() if not loading.keeps(each)) + work
         again = partial(self._load, stale=stale, agreed=True)
         if lost and not agreed:
@@ -129,6 +158,9 @@ class Opener(QObject):
         if beginning := self._before is None:
             self._before, workspace = (viewer.sources, workspace), opening.made(workspace)
             self._unaligned = [input.id for input in workspace.inputs if input.start is None]
+            last = next(iter(viewer.sources.values())).recording if opening.keeps else first
+            if (last.width, last.height) != (first.width, first.height):
+                workspace = samples.without_places(workspace)
             if opening.finds_moment:
                 workspace = replace(workspace, time=opening_moment(first) - first.origin)
             if opening.replaces:
@@ -159,7 +191,9 @@ class Opener(QObject):
             viewer.set_aside = rigs.set_aside(viewer.set_aside, before[1], viewer.workspace) if before else None
             viewer.history, viewer.saved_as = UndoHistory(), None if opening.automatic else opening.file
             viewer.saved = self._shown if viewer.saved_as else Workspace()
-            if viewer.saved_as or not (opening.file or first.spec.location.startswith((DEMO, ARRAYS))):
+            if opening.shown:
+                opening.shown()
+            elif viewer.saved_as or not (opening.file or first.spec.location.startswith((DEMO, ARRAYS))):
                 self.opened.emit(str(opening.file.absolute()) if opening.file else first.spec.location)
 
     def _fail(self, job: Job, error: ToreError, opening: _Opening, id: int, again: Callable[[_Opening], None]) -> None:
@@ -172,6 +206,7 @@ class Opener(QObject):
                 self.ambiguous.emit(error, retry)
             else:
                 self.failed.emit(error)
+                opening.failed()
 
     def _release(self, sources: Iterable[OpenInput]) -> None:
         """Close the streams that are no longer on show, which finishes any recording of them."""

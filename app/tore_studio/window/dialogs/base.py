@@ -77,6 +77,12 @@ def choose_file(
     dialog.open()
 
 
+def choose_folder(parent: QWidget, title: str, folder: Path, then: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, title, folder, then)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.open()
+
+
 def _file_dialog(parent: QWidget, title: str, folder: Path, then: Callable[[Path], object]) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(folder))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -88,7 +88,8 @@ class ExportDialog(Dialog):
         values = self.form.values | {"format": self._kind.value()}
         job = Job(f"Exporting {path.name}", self._export.plan(values, path, force), writes=True)
         job.succeeded.connect(lambda notes: viewer.told.emit(" ".join([f"Saved {path}.", *(notes or ())])))
-        job.cancelled.connect(lambda: viewer.told.emit(f"Cancelled: {path.name} was not written."))
+        cancelled = self._export.cancelled or f"Cancelled: {path.name} was not written."
+        job.cancelled.connect(lambda: viewer.told.emit(cancelled))
         viewer.run(job)
 
 

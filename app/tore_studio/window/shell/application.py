@@ -49,12 +49,17 @@ def launch(locations: Sequence[str], options: dict[str, Any], then: Callable[[Vi
     sys.excepthook = lambda _, error, __: viewer.failed.emit(error)
     window.closed.connect(lambda: setattr(sys, "excepthook", sys.__excepthook__))
     start(window, locations, options)
-    for job in viewer.jobs:
-        job.ended.connect(lambda: viewer.attempt(then, viewer))
+    _after_jobs(viewer, then)
     window.show()
     for number in ending_signals():  # the collector's timer gives Python the chance to handle them
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close_without_asking))
     return application.exec()
+
+
+def _after_jobs(viewer: ViewerModel, then: Callable[[ViewerModel], object]) -> None:
+    """Listing a data set leads on to opening a sample."""
+    for job in viewer.jobs[:1]:
+        job.ended.connect(lambda: _after_jobs(viewer, then) if viewer.jobs else viewer.attempt(then, viewer))
 
 
 def start(window: MainWindow, locations: Sequence[str], options: dict[str, Any]) -> None:

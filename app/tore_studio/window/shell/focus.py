@@ -4,8 +4,9 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
-_KEY = Qt.Key
+_KEY, _CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 _NAVIGATION = {_KEY.Key_Left, _KEY.Key_Right, _KEY.Key_Home, _KEY.Key_End, _KEY.Key_PageUp, _KEY.Key_PageDown}
+_NAVIGATION |= {_KEY.Key_Up, _KEY.Key_Down}
 
 
 class Focus(QObject):
@@ -30,6 +31,8 @@ class Focus(QObject):
         self._tabbing = event.key() in (_KEY.Key_Tab, _KEY.Key_Backtab)
         focused = self.home.window().focusWidget()
         keys = {_KEY.Key_Space} if isinstance(focused, QAbstractButton) else getattr(focused, "keys", _NAVIGATION)
+        if event.key() in (_KEY.Key_PageUp, _KEY.Key_PageDown) and event.modifiers() & _CONTROL:
+            return False  # the next sample
         return not self.at_home and event.key() in keys
 
     def _changed(self, _: QWidget | None, new: QWidget | None) -> None:

@@ -19,16 +19,18 @@ from tore_studio.drawing.theme import THEMES
 from tore_studio.panels import presets
 from tore_studio.viewer import user_models
 from tore_studio.viewer.assembly import Assembly
+from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.viewer.lenses import LensOffers
 from tore_studio.viewer.opening import losses
 from tore_studio.window.board.board import Board
 from tore_studio.window.board.panel_actions import PanelActions
+from tore_studio.window.browser.beside import Beside
 from tore_studio.window.controls import style
 from tore_studio.window.controls.widgets import column, tint_icons, tool, with_properties
 from tore_studio.window.dialogs import files as file_dialogs
 from tore_studio.window.dialogs import help, unsaved
 from tore_studio.window.dialogs.attach import ask_frames
-from tore_studio.window.dialogs.base import choose_file, choose_output
+from tore_studio.window.dialogs.base import choose_file, choose_folder, choose_output
 from tore_studio.window.dialogs.exports import Exports
 from tore_studio.window.shell import menus
 from tore_studio.window.shell.focus import Focus
@@ -73,11 +75,14 @@ class MainWindow(QMainWindow):
         self.exports = Exports(self, viewer, self.player, self.board, self._output_folder)
         self.transport.cut.clicked.connect(lambda: viewer.attempt(self.exports.cut))
         self.live_bar = LiveBar(viewer, self.player, assembly.streams, preferences)
+        self._halves = QSplitter(childrenCollapsible=False, handleWidth=5)
+        self.browser = Browser(viewer, self.opener, self.player, self.renderer)
+        self.browser.moved.connect(self.notices.dismiss)
+        self.beside = Beside(self.browser, self._halves, self._output_folder)
         self._panel_menu = menus.build(self)
         self._may_ask = True
         self._failed_places: set[tuple] = set()
 
-        self._halves = QSplitter(childrenCollapsible=False, handleWidth=5)
         self._halves.addWidget(self.board)
         self._halves.addWidget(self.sidebar)
         self._halves.setStretchFactor(0, 1)
@@ -86,7 +91,7 @@ class MainWindow(QMainWindow):
         strips = self.live_bar, self.transport, self.timeline
         below.setLayout(column(*strips, spacing=0, margins=(1, 1, 8, 3)))
         centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
-        centre.setLayout(column(self._halves, 1, below, spacing=5, margins=(5, 2, 5, 5)))
+        centre.setLayout(column(self.beside, 1, below, spacing=5, margins=(5, 2, 5, 5)))
         self.setCentralWidget(centre)
         self._focus = Focus(centre)
 
@@ -129,6 +134,11 @@ class MainWindow(QMainWindow):
     def choose_recording(self, then: Callable[[Path], object]) -> None:
         each = {format.title: format.extensions for format in FORMATS} | {"Workspaces": (storage.SUFFIX,)}
         self.choose("Open", {"Recordings and workspaces": sum(each.values(), ())} | each, then)
+
+    def open_folder(self) -> None:
+        choose_folder(
+            self, "Open folder", self._folder(), lambda path: self.viewer.attempt(self.opener.open, [str(path)])
+        )
 
     def attach_frames(self) -> None:
         ask_frames(self, self.viewer, self._folder)
@@ -253,7 +263,10 @@ class MainWindow(QMainWindow):
         return next((source.recording.source.path for source in self.viewer.sources.values()), None)
 
     def _folder(self) -> Path:
-        path = self._first_path()
+        """Beside a data set, so that nothing comes to be written into it."""
+        path, catalogue = self._first_path(), self.browser.catalogue
+        if catalogue is not None and (path is None or path.is_relative_to(catalogue.root)):
+            path = catalogue.root
         return path.parent if path else self.preferences.folder()
 
     def _output_folder(self) -> Path:

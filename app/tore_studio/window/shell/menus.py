@@ -51,6 +51,7 @@ def build(window: Any) -> QMenu:
         ],
         "&View": _view(window),
         "&Time": _time(window),
+        "&Samples": _samples(window),
         "&Panels": [
             add,
             _menu(
@@ -124,6 +125,7 @@ def _file(window: Any) -> list[Entry]:
     recent.aboutToShow.connect(list_recent)
     return [
         ("&Open…", "Ctrl+O", partial(window.choose_recording, lambda path: opener.open([str(path)]))),
+        ("Open &folder…", "Ctrl+Alt+O", window.open_folder),
         recent,
         ("Open &beside…", "Ctrl+Shift+O", partial(window.choose_recording, lambda path: opener.open_beside(str(path)))),
         ("&Attach frames…", "Ctrl+Shift+A", window.attach_frames),
@@ -210,6 +212,22 @@ def _time(window: Any) -> list[Entry]:
     ]
 
 
+def _samples(window: Any) -> list[Entry]:
+    browser, beside = window.browser, window.beside
+    return [
+        ("&Next sample", "Down|Ctrl+PgDown", partial(browser.step, 1)),
+        ("&Previous sample", "Up|Ctrl+PgUp", partial(browser.step, -1)),
+        ("&Search the samples", "Ctrl+F", beside.search),
+        None,
+        ("&Table or thumbnails", "F7", beside.toggle_view),
+        ("Show or hide the browser", "F8", beside.toggle),
+        ("&Classify every sample, or stop", "", lambda: browser.predict(not browser.predicting)),
+        ("Save the &list…", "", beside.save_table),
+        None,
+        ("Close the data set", "", browser.close),
+    ]
+
+
 def _panel(window: Any) -> list[Entry]:
     actions = window.panel_actions
     return [
@@ -262,6 +280,7 @@ def _export(window: Any) -> list[Entry]:
         ("Copy all panels as a &picture", "", partial(exports.copy_figure, "all")),
         None,
         ("&Tensors…", "", exports.tensors),
+        ("Tensors of the &data set…", "", window.beside.export_tensors),
         ("&Recording…", "", exports.recording),
         ("Cut &out a range and a region…", "Ctrl+Shift+X", exports.cut),
         None,

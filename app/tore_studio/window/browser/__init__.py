@@ -1,0 +1,1 @@
+"""The widgets that show a data set beside the panels."""
