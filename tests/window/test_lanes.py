@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 import tore_core as tc
 from tests.bar import ORIGIN
+from tests.live.support import free_port, scene, serving
 from tore_core.export.moments import EventStep
 from tore_core.pipeline.specs import FilterSpec
 from tore_studio.window.timeline.lanes import strokes
@@ -68,8 +69,9 @@ def right_click(lane, time):
 
 
 def test_lanes_suit_the_file_read_its_values_and_are_saved(start, rig_file, bar_file, tmp_path):
-    app = start(rig_file)
-    app.only("events")
+    app = start()
+    app.viewer.set(panels=())
+    app.open(rig_file)
     timeline, lanes = app.window.timeline, app.window.timeline.lanes
     assert shown(app) == ["rate", "frames", "triggers", "gyroscope"] and timeline.height() < 768 / 4
     assert values(app, "gyroscope", 1_230_100) == "x: 123 y: −123 z: 0 °/s at 1.23 s"
@@ -101,8 +103,10 @@ def test_lanes_suit_the_file_read_its_values_and_are_saved(start, rig_file, bar_
 
 
 def test_a_regions_rate_is_counted_after_the_filters_and_saved(start, rig_file, tmp_path, monkeypatch):
-    app = start(rig_file)
-    app.only("events")
+    monkeypatch.setattr("tore_studio.viewer.timeline.curves._COUNTED_AT_ONCE", 1000)
+    app = start()
+    app.viewer.set(panels=())
+    app.open(rig_file)
     app.viewer.set_input(0, filters=ON_ONLY, region=(2, 3, 4, 2))
     app.settle()
     lane, events = app.window.timeline.lanes["region"], tc.open(rig_file).events()
@@ -184,3 +188,23 @@ def test_stepping_playing_and_exporting_by_filtered_events(app, bar_file, tmp_pa
     app.settle()
     with Image.open(tmp_path / "out.gif") as clip:
         assert clip.n_frames == len(t) // 800
+
+
+def test_lanes_and_steps_of_events_on_a_stream(start):
+    app, url = start(), f"dv://127.0.0.1:{free_port()}?frames={free_port()}"
+    app.viewer.set(panels=())
+    with serving(scene(5_000, frames=2), url, loop=True):
+        app.window.opener.open([url])
+        app.until(lambda: app.viewer.sources and app.viewer.span[1] > 300_000 and not app.viewer.jobs)
+        app.viewer.set_input(0, filters=ON_ONLY, region=(0, 0, 9, 9))
+        lanes, player = app.window.timeline.lanes, app.window.player
+        app.until(lambda: lanes["region"].found and lanes["region"].found.exact and lanes["frames"].found)
+        rates, recording = lanes["region"].found.rates, app.viewer.source.recording
+        events = recording.events(*rates.edges[[0, -1]])
+        assert rates.counts.sum() == np.count_nonzero((events.p == 1) & (events.x < 9) & (events.y < 9)) > 0
+        player.set_step("100 events")
+        player.go(100_000)
+        player.step(2)
+        app.until(lambda: app.workspace.time != 100_000)
+        t = events.t[events.p == 1] - recording.origin
+        assert app.workspace.time == t[t >= 100_000][199] + 1

@@ -28,7 +28,7 @@ MOST_CURVES = 6
 _GRID = 200_000  # µs: a multiple of the shipped models' own grids, so their remembered results serve
 _MOST_SAMPLES = 200
 _SAMPLES_A_STEP = 4
-_MOST_COUNTED, _MOST_COUNTED_LIVE = 1 << 27, 1 << 21  # events in view; more are left as an estimate
+_COUNTED_AT_ONCE, _MOST_COUNTED = 1 << 21, 1 << 27  # events in view; more are left as an estimate
 
 
 @dataclass(frozen=True)
@@ -201,13 +201,18 @@ def _overview(stretch: Stretch, recording: Recording) -> Rates:
 
 
 def _rates(stretch: Stretch, recording: Recording) -> Iterator[EventRates]:
-    """An estimate at once where a filter drops events, and then the count."""
-    yield (found := EventRates(stretch.zero, _overview(stretch, recording), not recording.thinned))
+    """Where a filter drops some of many events, an estimate comes before the count."""
+    found = EventRates(stretch.zero, _overview(stretch, recording), not recording.thinned)
     first, last = recording.positions(stretch.start, stretch.end)
-    few = last - first <= (_MOST_COUNTED if recording.complete else _MOST_COUNTED_LIVE)
-    if recording.thinned and few and recording.is_exact(stretch.start, stretch.end):
-        for share, rates in counted_rates(recording, found.rates.edges):
-            yield EventRates(stretch.zero, rates, True) if share == 1 else found
+    most = _MOST_COUNTED if recording.complete else _COUNTED_AT_ONCE
+    if found.exact or last - first > most or not recording.is_exact(stretch.start, stretch.end):
+        yield found
+        return
+    for share, rates in counted_rates(recording, found.rates.edges):
+        if share == 1:
+            yield EventRates(stretch.zero, rates, True)
+        elif last - first > _COUNTED_AT_ONCE:
+            yield found
 
 
 def _train(stretch: Stretch, name: str, pulses: Pulses) -> Train:
