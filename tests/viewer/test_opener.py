@@ -7,6 +7,7 @@ import pytest
 import tore_core as tc
 from tests import oracles
 from tests.bar import ORIGIN, write_bar
+from tore_studio.document.workspace import Bookmark
 from tore_studio.viewer.opening import loading
 
 
@@ -32,7 +33,7 @@ def test_closing_the_first_recording_moves_no_mark_or_bookmark(app, tmp_path):
     later = rewrite(write_bar(tmp_path / "later.npz"), t=lambda t: t + 70_000, frame_t=lambda t: t + 70_000)
     app.opener.open_beside(str(later))
     app.settle()
-    app.player.toggle_bookmark()
+    app.viewer.set(bookmarks=(Bookmark(app.viewer.workspace.time),))
     app.player.mark("mark_in")
     app.opener.close_input(0)
     app.settle()
@@ -45,7 +46,7 @@ def test_closing_the_first_recording_moves_no_mark_or_bookmark(app, tmp_path):
 
 def test_undo_brings_back_nothing_of_the_file_before(app, tmp_path):
     app.viewer.set_input(0, masks=((1, 2, 3, 4),))
-    app.player.toggle_bookmark()
+    app.viewer.set(bookmarks=(Bookmark(5),))
     app.viewer.set_value(1, "k", 2)
     app.open(write_bar(tmp_path / "other.npz"))
     assert app.viewer.source.recording.source.name == "other.npz"

@@ -50,6 +50,7 @@ def pick(app, path):
 
 
 def press(app, tab, key, modifier=Qt.KeyboardModifier.NoModifier):
+    tab.list.setFocus()
     QTest.keyClick(tab.list, key, modifier)
     app.settle()
 

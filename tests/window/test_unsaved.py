@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog
 
 from tore_core.pipeline.specs import DEMO
 from tore_studio.document import storage
+from tore_studio.document.workspace import Bookmark
 
 
 def asks(app):
@@ -15,7 +16,7 @@ def test_every_way_of_leaving_asks_about_bookmarks_and_masks(app, bar_file, tmp_
     other = shutil.copy(bar_file, tmp_path / "other.npz")
     storage.save(app.workspace, tmp_path / "plain.tore")
     app.window.preferences.store(app.workspace, app.window.preferences.last_file)
-    app.keys("B", "Right", "B")
+    app.viewer.set(bookmarks=(Bookmark(5), Bookmark(9)))  # as a stream's are, and those of an older workspace
     app.viewer.set_input(0, masks=((1, 2, 3, 4),))
     before = app.workspace
     ways = [lambda each=each: app.open(each) for each in (other, tmp_path / "plain.tore", DEMO, "dv://127.0.0.1:1")]
@@ -36,7 +37,7 @@ def test_every_way_of_leaving_asks_about_bookmarks_and_masks(app, bar_file, tmp_
 @pytest.mark.parametrize("folder", [".", "missing"])
 def test_saving_first_goes_on_only_if_it_worked(app, bar_file, tmp_path, folder):
     other, path = shutil.copy(bar_file, tmp_path / "other.npz"), tmp_path / folder / "work.tore"
-    app.keys("B")
+    app.viewer.set(bookmarks=(Bookmark(5),))
     before = app.workspace
     app.open(other)
     app.answer("Save workspace…")

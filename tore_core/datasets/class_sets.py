@@ -224,7 +224,7 @@ def _relabelled(
     root: Path, samples: list[Sample], files: list[Path], folders: Folders, notes: list[str]
 ) -> list[Sample]:
     """With the user's own segments, which stand in for a folder's class and correct a table's rows."""
-    saved = {file: own for file in files if (own := saved_for(file, folders)).edited}
+    saved = {file: kept for file in files if (kept := saved_for(file, folders)).edited}
     splits = {sample.path: sample.split for sample in samples}
     own = [
         Sample(file, segment.name, splits.get(file) or _split_of(file.relative_to(root)), segment.span)

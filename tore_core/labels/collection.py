@@ -1,7 +1,7 @@
 """All of a recording's labels at one moment, to be asked by kind and by time."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -59,7 +59,7 @@ class Collection:
 
     @property
     def summary(self) -> str:
-        counts = {"segment": self.segments, "box": self.tracks, "bookmark": self.bookmarks, "pose": self.poses}
+        counts: dict[str, Sized] = {"segment": self.segments, "box": self.tracks, "bookmark": self.bookmarks, "pose": self.poses}
         endings = {name: "" if len(each) == 1 else "es" if name == "box" else "s" for name, each in counts.items()}
         return ", ".join(f"{len(each):,} {name}{endings[name]}" for name, each in counts.items() if each) or "no labels"
 

@@ -87,6 +87,12 @@ class Labels:
         """Those at which some box has a key."""
         return self.all.key_times.copy()
 
+    @property
+    def is_beside(self) -> bool:
+        """Whether `path` lies beside the recording, and not in a folder of labels."""
+        source = self.recording.source.path
+        return source is not None and self.path.parent == Path(os.path.abspath(source)).parent  # noqa: PTH100
+
     def boxes(self, t: int) -> Boxes:
         """Those that are there at `t`. After a filter that moves pixels they are cut off at the picture's edges."""
         keys, route = self.all.boxes(check_time(t)), self.placement.from_sensor

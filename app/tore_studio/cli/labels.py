@@ -20,10 +20,10 @@ from tore_studio.cli.arguments.options import (
     add_output,
     add_parameters,
     add_range,
+    add_step,
     fraction_bar,
     parameter_values,
     print_notes,
-    time_argument,
     time_range,
 )
 
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_parameters(parser)
     when = parser.add_argument_group("when", "By default, at the boxes' keys.").add_mutually_exclusive_group()
-    when.add_argument("--every", type=time_argument, metavar="TIME", help="at the end of each whole step")
+    add_step(when, "at the end of each whole step")
     when.add_argument("--frames", action="store_true", help="at the times of the camera's own frames")
     add_range(parser)
     parser.add_argument("--classes", default="", metavar="NAME,…", help="the classes that get the first numbers")

@@ -61,6 +61,9 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
             _wipe(painter, lens, picture.against[number], picture.step * layers.against.pixel_size, marks.wipe)
         if picture.overlay is not None:
             _overlay(painter, lens, picture.overlay)
+            for x, y, words, colour in picture.overlay.tags if number == 0 else ():
+                if place.contains(corner := lens.to_screen(x, y)) or lens.zoom.factor == 1:
+                    pen.chip(painter, corner - QPointF(1, painter.fontMetrics().height() + 8), words, place, colour)
         if layers.on_sensor:
             _marks(painter, lens, placed)
         painter.restore()

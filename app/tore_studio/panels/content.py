@@ -132,9 +132,11 @@ class Overlay:
     strokes: Sequence[Stroke] = ()
     images: Sequence[tuple[np.ndarray, tuple[float, float, float, float]]] = ()  # RGBA, and the box that it fills
     texts: Sequence[tuple[float, float, str, str]] = ()  # x, y, words and colour
+    tags: Sequence[tuple[float, float, str, str]] = ()  # the same, above that place and on the first image only
     words: Sequence[str] = ()
     legend: Sequence[tuple[str, str]] = ()
     readers: Sequence[Callable[[int, int], str]] = ()  # each adds words about the pixel under the pointer
+    poses: Sequence[np.ndarray] = ()  # 13×3 for each skeleton that is drawn, so that its joints can be corrected
 
     def __add__(self, other: "Overlay") -> "Overlay":
         return Overlay(*([*mine, *getattr(other, name)] for name, mine in vars(self).items()))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 from tore_core.errors import ToreError
@@ -16,6 +17,7 @@ from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
 from tore_studio.document import chains
 from tore_studio.document.workspace import Box, Chain, Input, Panel, Workspace
+from tore_studio.panels.labels.opened import OpenLabels
 
 if TYPE_CHECKING:
     from tore_core.live.stream import Stream
@@ -37,6 +39,10 @@ class OpenInput:
     recording: Recording
     stream: "Stream | None" = None  # where a recording that grows comes from
     annotations: Mapping[str, Annotation] = field(default_factory=dict)
+
+    @cached_property
+    def labels(self) -> OpenLabels:
+        return OpenLabels(self.recording)
 
     def zero(self, input: Input) -> int:
         """The workspace's time 0 on the recording's own clock."""

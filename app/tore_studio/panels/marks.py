@@ -24,7 +24,7 @@ def _(result: Skeleton, name: str, colour: str, size: tuple[int, int]) -> Overla
         return Overlay(words=["nobody seen"])
     confidence = result.joints[:, 2]
     words = [f"confidence {confidence.mean():.2f}"]
-    return Overlay(skeleton(result.joints[:, :2], confidence), words=words, legend=SIDES_LEGEND)
+    return Overlay(skeleton(result.joints[:, :2], confidence), words=words, legend=SIDES_LEGEND, poses=[result.joints])
 
 
 @marks.register

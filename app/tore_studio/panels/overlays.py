@@ -52,7 +52,7 @@ def _flow(context: PanelContext) -> Iterator[Layer]:
 
 def _true_joints(joints: np.ndarray) -> Overlay:
     strokes = [Stroke(joints[list(bone), :2], _COLOURS[0], 1.0, dot=1.5) for bone in BONES]
-    return Overlay(strokes, legend=[(_COLOURS[0], "from the file")])
+    return Overlay(strokes, legend=[(_COLOURS[0], "from the file")], poses=[joints] * bool(joints[:, 2].any()))
 
 
 def _trails(tracks: np.ndarray) -> Overlay:
@@ -82,6 +82,7 @@ OVERLAYS: dict[Switch, Callable[[PanelContext], Any]] = {
     ),
     Switch("classes", "Class", False, "The likeliest class, averaged over the last 225 ms."): _classes,
     Switch("flow", "Flow", False, "Arrows for the optical flow, and the speed under the pointer."): _flow,
+    Switch("labels", "Labels", True, "Your own labels, and those that the data set comes with."): lambda _: (),
 }
 
 
@@ -112,4 +113,6 @@ def _moved(overlay: Overlay, route: Route | None) -> Overlay:
     strokes = [replace(each, points=route.points(each.points)) for each in overlay.strokes]
     places = route.points(np.reshape([each[:2] for each in overlay.texts], (-1, 2)))
     texts = [(x, y, words, colour) for (x, y), (_, _, words, colour) in zip(places, overlay.texts, strict=True)]
+    poses = [np.column_stack([route.points(each[:, :2]), each[:, 2]]) for each in overlay.poses]
+    overlay = replace(overlay, poses=poses)
     return replace(overlay, strokes=strokes, texts=texts, images=(), legend=() if overlay.images else overlay.legend)

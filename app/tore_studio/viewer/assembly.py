@@ -1,9 +1,10 @@
 """A whole viewer, with no widgets: it opens, plays, follows streams and works out every panel's picture."""
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from tore_studio.document.workspace import Workspace
 from tore_studio.panels import presets
+from tore_studio.viewer.labelling.editor import refresh_labels
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.opening.opener import Opener
 from tore_studio.viewer.player import Player
@@ -23,6 +24,9 @@ class Assembly(QObject):
         self.opener = Opener(viewer, self.player)
         self.preparer = Preparer(viewer, self.renderer)
         self.streams = Streams(viewer, self.player, self.renderer)
+        self._labels = QTimer(self, interval=1500)  # another window may be labelling the same recording
+        self._labels.timeout.connect(lambda: refresh_labels(viewer))
+        self._labels.start()
         self.closed = False
 
     @property
@@ -33,6 +37,7 @@ class Assembly(QObject):
     def close(self) -> None:
         if not self.closed:
             self.closed = True
+            self._labels.stop()
             self.player.play(0)
             self.streams.close()
             self.renderer.close()

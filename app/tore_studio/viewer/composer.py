@@ -26,6 +26,7 @@ from tore_studio.panels import editing, overlays
 from tore_studio.panels.comparison import compare
 from tore_studio.panels.content import Content, Layers, Message, Overlay, Scene
 from tore_studio.panels.context import PanelContext, Sources
+from tore_studio.panels.labels import marks as label_marks
 from tore_studio.panels.table import kind_named
 
 
@@ -157,6 +158,7 @@ class Composer:
                 if (value := self._evaluate(context, layer.spec).value) is not None:
                     drawn.append(layer.draw(value))
             drawn += overlays.annotations(context, size)
+            drawn += filter(None, [context.values["labels"] and label_marks.overlay(context)])
         except Exception as error:
             if self._exact:
                 raise

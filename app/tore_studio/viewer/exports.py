@@ -96,7 +96,7 @@ def figure(viewer: ViewerModel, size: Size, what: str = "all") -> Export:
         check_suffix(path, STILLS)
         return _work(viewer, FigureExport(*_drawing(viewer, size, values)), path, force)
 
-    _context(viewer)
+    ready_context(viewer)
     kinds = {".png": "PNG image", ".pdf": "PDF"}
     return Export("figure", (WHAT, WIDTH, GROUND, TIMESTAMP), kinds, plan, values={"what": what})
 
@@ -116,24 +116,24 @@ def clip(viewer: ViewerModel, size: Size, speed: float) -> Export:
         by_events = isinstance(values["every"], EventStep)
         count = _likely(viewer, context, values["every"]) if by_events else len(clip_of(values).times())
         frames = f"{_about(context) * by_events}{count:,} frames"
-        return f"{_range_words(viewer)}: {frames}, lasting {count / values['fps']:.3g} s."
+        return f"{range_words(viewer)}: {frames}, lasting {count / values['fps']:.3g} s."
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         check_suffix(path, CLIPS)
         return _work(viewer, ClipExport(*_drawing(viewer, size, values), clip=clip_of(values)), path, force)
 
-    context = _context(viewer)
+    context = ready_context(viewer)
     parameters = WHAT, WIDTH, GROUND, SPEED, figure_files.EVERY, FPS, ORBIT, TIMESTAMP
     values = {"width": 1280, "speed": speed, "background": "dark", "timestamp": True}
     return Export("clip", parameters, {".mp4": "H.264 video", ".gif": "GIF"}, plan, describe, values)
 
 
 def video(viewer: ViewerModel) -> Export:
-    context = _context(viewer, viewer.panel_where(lambda each: each.kind == "reconstruction"))
+    context = ready_context(viewer, viewer.panel_where(lambda each: each.kind == "reconstruction"))
     recording, source = context.source.recording, reconstruction.sources(context)
 
     def export(values: Values) -> VideoExport:
-        settings = VideoSettings(**{each.name: values[each.name] for each in VIDEO_PARAMETERS}, **_range(context))
+        settings = VideoSettings(**{each.name: values[each.name] for each in VIDEO_PARAMETERS}, **marked_range(context))
         seen = _denoised(context, values)
         return VideoExport(reconstruction.model(seen, values["using"]), settings, seen.model("pose"))
 
@@ -141,9 +141,9 @@ def video(viewer: ViewerModel) -> Export:
         planned = export(values | {"denoised": False})
         if step := events_in(planned.settings.rate):
             seen = _denoised(context, values)
-            return f"{_range_words(viewer)}:\n{_about(seen)}{_likely(viewer, seen, step):,} frames, one every {step}."
+            return f"{range_words(viewer)}:\n{_about(seen)}{_likely(viewer, seen, step):,} frames, one every {step}."
         times, notes = planned.plan(viewer.evaluator)
-        return " ".join([f"{_range_words(viewer)}:\n{summary(times, planned.settings)}.", *notes])
+        return " ".join([f"{range_words(viewer)}:\n{summary(times, planned.settings)}.", *notes])
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)
@@ -151,7 +151,7 @@ def video(viewer: ViewerModel) -> Export:
     evaluator, (first, last) = viewer.evaluator, (context.zero + time for time in viewer.marked)
     t = context.t if first < context.t < last else (first + last) // 2
     previews = Previews(source, ("denoised",), lambda values: evaluator.node(export(values).spec).at(t))
-    rate = suited_rate(recording, VideoSettings(**_range(context)))
+    rate = suited_rate(recording, VideoSettings(**marked_range(context)))
     parameters = source, *VIDEO_PARAMETERS, DENOISED
     values = {"denoised": chains.denoises(context.events.filters), "rate": rate, "upscale": AUTO}
     return Export(
@@ -160,7 +160,7 @@ def video(viewer: ViewerModel) -> Export:
 
 
 def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
-    context = _context(viewer, viewer.panel_where(lambda each: kind_named(each.kind).representation))
+    context = ready_context(viewer, viewer.panel_where(lambda each: kind_named(each.kind).representation))
     panel, kind = context.panel, kind_named(context.panel.kind)
     if kind.representation is None:
         raise ToreError("No panel shows a representation: add one, such as TORE, to export its tensors.")
@@ -168,7 +168,7 @@ def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
 
     def export(values: Values, of: PanelContext = context) -> TensorExport:
         at, frames = (of.t,) if values["when"] == "now" else (), values["when"] == "frames"
-        return TensorExport(kind.array_spec(of), at, values["every"], frames, **_range(of), dtype=values["dtype"])
+        return TensorExport(kind.array_spec(of), at, values["every"], frames, **marked_range(of), dtype=values["dtype"])
 
     def describe(values: Values) -> str:
         raw, evaluator = export(values, _denoised(context, {"denoised": False})), viewer.evaluator  # loads no model
@@ -179,7 +179,7 @@ def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
         shape, size = "×".join(map(str, one.shape(evaluator))), format_bytes(count * one.size(evaluator))
         filters = chains.in_words(context.workspace, panel)
         what = f"{kind.title}{filters and ', '}{filters}, with {numbers}"
-        return f"{what}.\n{_range_words(viewer)}: {_about(context) * by_events}{count:,} tensors of {shape}, {size}."
+        return f"{what}.\n{range_words(viewer)}: {_about(context) * by_events}{count:,} tensors of {shape}, {size}."
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)
@@ -191,7 +191,7 @@ def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
 
 def recording(viewer: ViewerModel, cut: bool = False) -> Export:
     """The range starts as the marks'. The region starts as the whole picture or, to `cut`, as the dragged one."""
-    context, span = _context(viewer), viewer.span
+    context, span = ready_context(viewer), viewer.span
     workspace, seen = context.workspace, viewer.evaluator.node(context.before_denoising)
     tau = max((panel.values.get("tau", 0) for panel in workspace.panels), default=0) or TAU.default
     marks = workspace.mark_in, workspace.mark_out
@@ -243,7 +243,7 @@ def last_seconds(stream: "Stream") -> Export:
     return Export("the last seconds", (LAST, ZERO), _RECORDINGS, plan, lambda _: "Up to the moment you clicked.")
 
 
-def _context(viewer: ViewerModel, panel: Panel | None = None) -> PanelContext:
+def ready_context(viewer: ViewerModel, panel: Panel | None = None) -> PanelContext:
     if not viewer.sources or not viewer.workspace.panels:
         raise ToreError("There is nothing to export: open a recording and add a panel first.")
     if not all(source.recording.live or source.recording.complete for source in viewer.sources.values()):
@@ -254,7 +254,7 @@ def _context(viewer: ViewerModel, panel: Panel | None = None) -> PanelContext:
 def _likely(viewer: ViewerModel, context: PanelContext, step: EventStep) -> int:
     """How many steps lie between the marks. Counting them could hold up the window."""
     recording = viewer.evaluator.node(context.denoising(False).events)
-    return likely_steps(recording, step, **_range(context))
+    return likely_steps(recording, step, **marked_range(context))
 
 
 def _about(context: PanelContext) -> str:
@@ -277,12 +277,12 @@ def _drawing(viewer: ViewerModel, size: Size, values: Values) -> tuple[Any, Any,
     return viewer.workspace, viewer.sources, sheet, only
 
 
-def _range(context: PanelContext) -> dict[str, Any]:
+def marked_range(context: PanelContext) -> dict[str, Any]:
     marks = {"start": context.workspace.mark_in, "end": context.workspace.mark_out}
     return {name: None if mark is None else context.zero + mark for name, mark in marks.items()}
 
 
-def _range_words(viewer: ViewerModel) -> str:
+def range_words(viewer: ViewerModel) -> str:
     if viewer.workspace.mark_in is None and viewer.workspace.mark_out is None:
         return "The whole recording (the in and out marks choose a part)"
     return "From {} to {}".format(*(format_duration(time, 6) for time in viewer.marked))

@@ -19,6 +19,7 @@ from tore_studio.panels import editing
 from tore_studio.panels.context import OpenInput, PanelContext, Sources
 from tore_studio.panels.motion.ruler import Ruler
 from tore_studio.viewer.job import Job
+from tore_studio.viewer.labelling.state import Labelling
 from tore_studio.viewer.sketch import Sketch
 from tore_studio.viewer.worker import LatestWorker
 
@@ -38,6 +39,9 @@ class ViewerModel(QObject):
     themed = Signal()
     inspecting = Signal()  # a pixel or a region was picked
     sketching = Signal()  # drawing for a filter began or ended, or the ruler changed
+    labelled = Signal()  # the labelling tool or selection; the labels themselves count as `changed`
+    picked = Signal()  # a label was clicked
+    naming = Signal()  # the selected label waits for its class
     refused = Signal(str)  # one sentence about bad input
     told = Signal(str)
     failed = Signal(object)  # an exception that is no fault of the input
@@ -58,6 +62,7 @@ class ViewerModel(QObject):
         self.hover: tuple[int, int] | None = None  # on the sensor
         self.sketch: Sketch | None = None
         self.ruler: Ruler | None = None
+        self.labelling = Labelling()
         self._workers: list[LatestWorker] = []
         self.analysis = self.new_worker("analysis")  # for what is shown beside the panels
         self.jobs: list[Job] = []

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from tore_core.analysis.overview import busiest_moment
 from tore_core.errors import ToreError
 from tore_core.export.moments import STEP, EventStep, Step
-from tore_studio.document.workspace import Bookmark
+from tore_studio.viewer.labelling.editor import LabelEditor
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.renderer import Renderer
 from tore_studio.viewer.timeline.event_stepper import EventStepper
@@ -98,7 +98,10 @@ class Player(QObject):
                 self._to_neighbour(direction, (viewer.context().framed.frames.t - viewer.context().zero).tolist())
 
     def step_bookmark(self, direction: int) -> None:
-        self._to_neighbour(direction, [bookmark.time for bookmark in self.viewer.workspace.bookmarks])
+        self._to_neighbour(direction, LabelEditor(self.viewer).bookmark_times())
+
+    def step_key(self, direction: int) -> None:
+        self._to_neighbour(direction, LabelEditor(self.viewer).key_times())
 
     def go_to_busiest(self) -> None:
         viewer = self.viewer
@@ -136,10 +139,7 @@ class Player(QObject):
             self.viewer.set(mark_in=min(one, other), mark_out=max(one, other))
 
     def toggle_bookmark(self) -> None:
-        workspace = self.viewer.workspace
-        others = [bookmark for bookmark in workspace.bookmarks if bookmark.time != workspace.time]
-        added = [Bookmark(workspace.time)] if len(others) == len(workspace.bookmarks) else []
-        self.viewer.set(bookmarks=tuple(sorted(others + added, key=lambda bookmark: bookmark.time)))
+        self.viewer.attempt(LabelEditor(self.viewer).toggle_bookmark)
 
     def _to_neighbour(self, direction: int, times: list[int]) -> None:
         now = self.viewer.workspace.time

@@ -62,7 +62,7 @@ class LabelsExport:
     representation: str = "tore"
     values: dict[str, Any] = field(default_factory=dict)
     at: tuple[int, ...] = ()
-    every: int | None = None
+    every: moments.Step | str | None = None
     frames: bool = False
     classes: tuple[str, ...] = ()  # the first numbers
 
@@ -91,10 +91,10 @@ class LabelsExport:
         if self.frames:
             return moments.frame_times(recording, start, end)
         if self.every is not None:
-            return moments.stepped_times(recording, self.every, start, end)
+            return moments.steps(recording, self.every, start, end)
         times = entry.labels.times
         if self.pictures != "nothing":  # which would show no events
-            times = times[(recording.start <= times) & (times <= recording.end + moments.STEP.default)]
+            times = times[(recording.start <= times) & (times <= recording.end + moments.TIME_STEP.default)]
         return times[slice(*(None if edge is None else times.searchsorted(edge) for edge in (start, end)))]
 
     def run(
@@ -187,7 +187,7 @@ def export_labels(
     beside: str | None = None,
     representation: str = "tore",
     at: Iterable[int] = (),
-    every: int | None = None,
+    every: moments.Step | str | None = None,
     frames: bool = False,
     start: int | None = None,
     end: int | None = None,

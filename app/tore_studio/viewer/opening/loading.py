@@ -66,6 +66,9 @@ class Loading:
                 self.input = behind.asked
                 behind.source, behind.fraction = next(behind.steps)
                 job.progress(sum(each.fraction for each in self._readings) / len(self._readings))
+        for each in self._readings:  # a data set's may be many, so they are read on this thread
+            if (problem := each.source.labels.problem) and each.source.recording.complete:
+                self.notes.append(problem)
         return self._sources()
 
     def _sources(self) -> Sources:

@@ -16,6 +16,7 @@ from tore_studio.drawing.tiling import Lens, zoom_from
 from tore_studio.panels.content import Layers, Message, Scene
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.sketch import Sketch
+from tore_studio.window.board.labelling import LabelMouse
 from tore_studio.window.board.ruling import Ruling
 
 _DEGREES_PER_POINT = 0.4
@@ -38,7 +39,7 @@ class Canvas(QWidget):
         self._clicked: tuple[int, int] | None = None
         self._click = QTimer(self, singleShot=True, interval=min(QApplication.doubleClickInterval(), 300))
         self._click.timeout.connect(self._inspect)
-        self._ruling = Ruling(self)
+        self._ruling, self._labels = Ruling(self), LabelMouse(self)
         viewer.sketching.connect(self.update)
 
     def show_picture(self, picture: Picture | None) -> None:
@@ -62,9 +63,10 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), viewer.theme.panel)
             paint(painter, QRectF(self.rect()), picture, marks, viewer.theme)
+            self._labels.paint(painter)
             if (
                 self._pointer is not None
-                and not (self._drag or viewer.ruler)
+                and not (self._drag or viewer.ruler or viewer.labelling.active)
                 and (words := self.reading(self._pointer))
             ):
                 pen.chip(painter, self._pointer + QPointF(14, 14), words, QRectF(self.rect()).adjusted(2, 2, -2, -2))
@@ -102,6 +104,7 @@ class Canvas(QWidget):
             lens = self._under(point)[1]
             self.viewer.point_at(self._to_sensor(lens).pixel(lens.pixel(point)) if lens else None)
             shape = Qt.CursorShape.SplitHCursor if lens and self._on_wipe(lens, point) else Qt.CursorShape.ArrowCursor
+            shape = self._labels.cursor_at(point) or shape
             self.setCursor(Qt.CursorShape.CrossCursor if lens and (self._sketch() or self.viewer.ruler) else shape)
         self.update()
 

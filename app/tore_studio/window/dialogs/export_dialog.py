@@ -24,7 +24,7 @@ class ExportDialog(Dialog):
             label(role="muted", wrap=True),
             QCheckBox("Replace it"),
         )
-        kind = Menu({key: f"{name} ({_suffix(key)})" if key else name for key, name in kinds.items()})
+        kind = Menu({key: f"{name} ({_suffix(key)})" if _suffix(key) else name for key, name in kinds.items()})
         names = (Path(f"{stem}{f'-{number}' * (number > 1)}{_suffix(kind.value())}") for number in count(1))
         path = with_properties(QLineEdit(str(next(name for name in names if not name.exists()))), accessibleName="File")
         title = export.title or f"Export {what}"

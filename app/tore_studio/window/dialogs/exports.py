@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from tore_studio.viewer import exports
 from tore_studio.viewer.job import Job
+from tore_studio.viewer.labelling import exports as label_exports
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
 from tore_studio.window.board.board import Board
@@ -47,6 +48,12 @@ class Exports:
 
     def cut(self) -> None:
         self._ask(exports.recording(self.viewer, cut=True))
+
+    def boxes(self) -> None:
+        self._ask(label_exports.boxes(self.viewer))
+
+    def labels(self) -> None:
+        self._ask(label_exports.table(self.viewer))
 
     def _ask(self, export: exports.Export) -> None:
         recording = self.viewer.source.recording

@@ -52,7 +52,9 @@ def show_shortcuts(window: QMainWindow) -> None:
 
 def _keyed(menu: Any) -> Iterator[tuple[str, str]]:
     for action in menu.actions():
-        if action.menu() is not None:
+        if action.menu() is not None and (keys := action.menu().property("keys")):  # one line stands for them all
+            yield keys, action.text().replace("&", "")
+        elif action.menu() is not None:
             yield from _keyed(action.menu())
         elif action.shortcuts():
             yield action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), action.text().replace("&", "")

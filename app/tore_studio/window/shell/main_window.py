@@ -185,6 +185,8 @@ class MainWindow(QMainWindow):
             self.viewer.measure(None)
         elif not self._focus.at_home:
             self._focus.home.setFocus()
+        elif self.viewer.labelling.active and self.sidebar.labels_tab.editor.let_go():
+            pass
         elif self.notices.showing:
             self.notices.dismiss()
         elif workspace.maximised:

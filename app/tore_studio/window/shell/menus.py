@@ -19,10 +19,11 @@ from tore_studio.panels import presets, rigs
 from tore_studio.viewer import user_models
 from tore_studio.viewer.job import Job
 from tore_studio.window.board.ruling import toggle_ruler
-from tore_studio.window.controls.widgets import menu_text, row, tool
+from tore_studio.window.controls.widgets import menu_text, row, tool, with_properties
 from tore_studio.window.dialogs import help
 from tore_studio.window.dialogs import models as model_dialogs
 from tore_studio.window.dialogs.connect import ask_stream
+from tore_studio.window.shell.label_commands import LabelCommands
 
 Entry = tuple[str, str, Callable[[], object]] | QMenu | None  # words, keys and what it does; a submenu; a separator
 
@@ -63,6 +64,7 @@ def build(window: Any) -> QMenu:
             ("Select the next", "Ctrl+Tab", partial(actions.select_next, 1)),
             None,
         ],
+        "&Labels": _labels(window),
         "&Models": _models(window),
         "E&xport": _export(window),
         "&Help": [
@@ -246,6 +248,20 @@ def _panel(window: Any) -> list[Entry]:
     ]
 
 
+def _labels(window: Any) -> list[Entry]:
+    commands = LabelCommands(window)
+    window.sidebar.labels_tab.files.setMenu(files := _menu(window, "&Files", *commands.files()))
+    keyed = [
+        with_properties(_menu(window, title, *entries), keys=keys)
+        for title, entries, keys in (
+            ("Give it a class", commands.classes(), "1 to 9"),
+            ("&Move it", commands.nudges(False), "Ctrl+arrows"),
+            ("&Resize it", commands.nudges(True), "Ctrl+Shift+arrows"),
+        )
+    ]
+    return [*commands.making(), None, *commands.selecting(), None, *commands.editing(), *keyed, None, files]
+
+
 def _models(window: Any) -> list[Entry]:
     viewer = window.viewer
 
@@ -283,6 +299,8 @@ def _export(window: Any) -> list[Entry]:
         ("Tensors of the &data set…", "", window.beside.export_tensors),
         ("&Recording…", "", exports.recording),
         ("Cut &out a range and a region…", "Ctrl+Shift+X", exports.cut),
+        ("&Boxes for training…", "", exports.boxes),
+        ("&Labels as CSV…", "", exports.labels),
         None,
         ("Record the stream, or stop", "Ctrl+R", window.live_bar.toggle_recording),
         ("Save the stream's last seconds…", "", window.live_bar.save_last),

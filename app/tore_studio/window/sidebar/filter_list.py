@@ -64,7 +64,7 @@ class FilterList(QFrame):
     switched = Signal(int, bool)
     removed = Signal(int)
     reordered = Signal(int, int)
-    keys = ()  # it takes none from the window, so time can be stepped while it has the focus
+    keys = (_KEY.Key_Up, _KEY.Key_Down, _KEY.Key_Delete, _KEY.Key_Backspace)  # time can still be stepped meanwhile
 
     def __init__(self) -> None:
         super().__init__()

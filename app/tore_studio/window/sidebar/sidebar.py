@@ -15,6 +15,7 @@ from tore_studio.window.controls.widgets import ElidedLabel, column, restyle, ro
 from tore_studio.window.sidebar.filters_tab import FiltersTab
 from tore_studio.window.sidebar.health_tab import HealthTab
 from tore_studio.window.sidebar.inspect_tab import InspectTab
+from tore_studio.window.sidebar.labels_tab import LabelsTab
 from tore_studio.window.sidebar.panel_tab import PanelTab
 from tore_studio.window.sidebar.volume.controls import VolumeControls
 
@@ -36,11 +37,18 @@ class Sidebar(QFrame):
         self.volume = VolumeControls(viewer, player)
         self.panel_tab, self.filters_tab = PanelTab(viewer, renderer), FiltersTab(viewer, folder)
         self.inspect_tab, self.health_tab = InspectTab(viewer, player, renderer), HealthTab(viewer, player)
+        self.labels_tab = LabelsTab(viewer, player)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
         self.tabs.tabBar().setExpanding(True)
-        self._pages: list[QWidget] = [self.panel_tab, self.filters_tab, self.inspect_tab, self.health_tab]
-        for page, title in zip(self._pages, ("Panel", "Filters", "Inspect", "Health"), strict=True):
+        self._pages: list[QWidget] = [
+            self.panel_tab,
+            self.filters_tab,
+            self.inspect_tab,
+            self.health_tab,
+            self.labels_tab,
+        ]
+        for page, title in zip(self._pages, ("Panel", "Filters", "Inspect", "Health", "Labels"), strict=True):
             area = with_properties(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
             area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             area.setWidget(page)
@@ -51,6 +59,9 @@ class Sidebar(QFrame):
         for signal in (viewer.sources_changed, viewer.selected, viewer.changed):
             signal.connect(self._describe)
         viewer.inspecting.connect(lambda: self.show_tab(self.inspect_tab))
+        for signal in (viewer.picked, viewer.naming):
+            signal.connect(lambda: self.show_tab(self.labels_tab))
+        viewer.naming.connect(self.labels_tab.ask_name)
         self._describe()
 
     def show_tab(self, page: QWidget) -> None:

@@ -39,7 +39,7 @@ class Timeline(QWidget):
         self.button = tool("Choose what the timeline shows", text="Lanes")
         self.button.setMenu(self.menu)
         self.button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        for signal in (viewer.changed, viewer.selected, viewer.sources_changed, self.range.changed):
+        for signal in (viewer.changed, viewer.selected, viewer.sources_changed, viewer.labelled, self.range.changed):
             signal.connect(self.follow)
         self.follow()
 
