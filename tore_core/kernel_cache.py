@@ -1,4 +1,4 @@
-"""Makes Numba's cache optional for this project's kernels.
+"""Makes Numba's cache optional for this project's kernels, and quick to load from.
 
 Numba raises if it finds no folder to write in, if a write fails, or if a cached file is damaged. Here the kernel is
 just compiled. There is no fallback on a shared temporary folder, as loading from the cache runs what is in it.
@@ -9,6 +9,8 @@ from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
+
+from tore_core.collector import collector_paused
 
 _PACKAGES = ("tore_core", "tore_studio", "tore_training")
 
@@ -31,7 +33,8 @@ class _NumbaWatcher:
             execute = spec.loader.exec_module
 
             def execute_and_adapt(module: ModuleType) -> None:
-                execute(module)
+                with collector_paused():
+                    execute(module)
                 if module.__name__ == name:  # a loader may serve other modules too
                     _adapt_numba()
 
@@ -42,11 +45,17 @@ class _NumbaWatcher:
 def _adapt_numba() -> None:
     from numba.core.caching import FunctionCache
     from numba.core.dispatcher import Dispatcher
+    from numba.core.runtime import rtsys
 
     class OptionalCache(FunctionCache):
         def load_overload(self, signature: Any, context: Any) -> Any:
+            """Numba's own first imports all that compiling needs, SciPy too, which takes longer than Numba's import.
+
+            Compiled code needs only the runtime, unless it hashes text or is `parallel`, and no kernel here does.
+            """
             try:
-                return super().load_overload(signature, context)
+                rtsys.initialize(context)
+                return self._load_overload(signature, context)
             except Exception:  # unpickling a damaged file raises all kinds
                 with suppress(OSError):
                     self.flush()

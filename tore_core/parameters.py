@@ -56,7 +56,8 @@ class Number(Parameter):
         return f"{value:.12g}"
 
     def _in_range(self, value: Any) -> bool:
-        return isinstance(value, Real) and not isinstance(value, bool) and self.low <= float(value) <= self.high
+        number = type(value) is int or (isinstance(value, Real) and not isinstance(value, bool))  # the first is quicker
+        return number and self.low <= float(value) <= self.high
 
 
 @dataclass(frozen=True)

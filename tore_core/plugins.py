@@ -3,12 +3,39 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from importlib import import_module
 from typing import Any, TypeVar
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Parameter
 
 Entry = TypeVar("Entry")
+
+
+class LazyTable(Mapping[str, Entry]):
+    """Makes each entry when it is first asked for, so that a command imports only those that it uses."""
+
+    def __init__(self, makers: Mapping[str, Callable[[], Entry]]) -> None:
+        self._makers = makers
+        self._made: dict[str, Entry] = {}
+
+    def __getitem__(self, name: str) -> Entry:
+        return self._made[name] if name in self._made else self._made.setdefault(name, self._makers[name]())
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._makers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+
+def imported(package: str, where: str) -> Any:
+    """What `module.Name` stands for in a package."""
+    module, _, name = where.rpartition(".")
+    return getattr(import_module(f"{package}.{module}"), name)
 
 
 class PluginTable(Mapping[str, Entry]):
@@ -26,6 +53,8 @@ class PluginTable(Mapping[str, Entry]):
         return self._loaded[1]
 
     def find(self, name: str) -> Entry:
+        if isinstance(name, str) and name in self.built_in:
+            return self.built_in[name]
         key = str(name).strip().lower().replace("-", "_")
         if key not in self:
             refusal = f"There is no {self.noun} {name!r}: choose from {', '.join(self)}."

@@ -22,6 +22,10 @@ _ZIP64 = 45  # the version needed to read it
 _SEE_ZIP64 = 0xFFFFFFFF
 _DATE = 1 << 5 | 1  # 1 January 1980
 _LAST_BLOCK = b"\x03\x00"  # an empty one, which ends a deflate stream
+# Around the facts that both have, the member's name and its ZIP64 sizes.
+_HEADER = b"PK\3\4%b" + struct.pack("<H", 20) + b"%b" + struct.pack("<HH", 1, 16) + b"%b"
+_LISTING = b"PK\1\2" + struct.pack("<H", _ZIP64) + b"%b" + struct.pack("<4HII", 28, 0, 0, 0, 0, _SEE_ZIP64)
+_LISTING += b"%b" + struct.pack("<HH", 1, 24) + b"%b"
 
 
 class NpzWriter:
@@ -29,64 +33,77 @@ class NpzWriter:
         self._file = path.open("wb", buffering=1 << 16)
         self._compress = compress
         self._directory: list[bytes] = []
+        self._end = 0  # of the members so far; asking the file would take a system call
 
     def put(self, name: str, array: np.ndarray) -> None:
         """A whole array."""
-        stored, checksum, size = self._pack(_header(array.shape, array.dtype) + array.tobytes())
-        ending = _LAST_BLOCK * self._compress
-        self._file.write(self._enter(name, self._file.tell(), checksum, size, len(stored) + len(ending)))
-        self._file.writelines((stored, ending))
+        self._add(*_member(name, array, self._compress))
 
     def put_text(self, name: str, text: str) -> None:
-        self.put(name, np.array(text))
+        self._add(*_text_member(name, text, self._compress))
 
     def pack(self, block: np.ndarray) -> Packed:
         """Make some rows of the array being streamed ready to append. Any thread may call it."""
-        return self._pack(block.reshape(-1).view(np.uint8).data)
+        return _pack(block.reshape(-1).view(np.uint8).data, self._compress)
 
     @contextmanager
     def stream(self, name: str, shape: tuple[int, ...], dtype: np.dtype) -> Iterator[Callable[[Packed], None]]:
         """Yields a function that appends what `pack` made."""
-        file, checksum, size = self._file, 0, 0
+        file, checksum, size, stored = self._file, 0, 0, 0
 
         def append(packed: Packed) -> None:
-            nonlocal checksum, size
-            file.write(packed[0])
+            nonlocal checksum, size, stored
+            stored += file.write(packed[0])
             checksum, size = zlib_ng.crc32_combine(checksum, *packed[1:]), size + packed[2]
 
-        offset = file.tell()
-        body = offset + file.write(self._enter(name, offset, 0, 0, 0))
-        append(self._pack(_header(shape, dtype)))
+        file.write(_entry(name, 0, 0, 0, self._compress)[0])
+        append(_pack(_header(shape, dtype), self._compress))
         yield append
-        file.write(_LAST_BLOCK * self._compress)
-        end = file.tell()
-        self._directory.pop()
-        file.seek(offset)
-        file.write(self._enter(name, offset, checksum, size, end - body))
-        file.seek(end)
+        stored += file.write(_LAST_BLOCK * self._compress)
+        file.seek(self._end)
+        self._add(*_entry(name, checksum, size, stored, self._compress))
+        self._end = file.seek(self._end + stored)
 
     def close(self) -> None:
         with self._file as file:
-            start, count = file.tell(), len(self._directory)
+            start, count = self._end, len(self._directory)
             size = file.write(b"".join(self._directory))
             file.write(struct.pack("<4sQHHIIQQQQ", b"PK\6\6", 44, _ZIP64, _ZIP64, 0, 0, count, count, size, start))
             file.write(struct.pack("<4sIQI", b"PK\6\7", 0, start + size, 1))
             file.write(struct.pack("<4sHHHHIIH", b"PK\5\6", 0, 0, count, count, size, min(start, _SEE_ZIP64), 0))
 
-    def _pack(self, raw: bytes | memoryview) -> Packed:
-        stored = raw
-        if self._compress:
-            deflate = zlib_ng.compressobj(LEVEL, wbits=-15)
-            stored = deflate.compress(raw) + deflate.flush(zlib_ng.Z_SYNC_FLUSH)  # ends on a byte, so blocks join
-        return stored, zlib_ng.crc32(raw), len(raw)
+    def _add(self, contents: bytes, listing: bytes) -> None:
+        self._directory.append(listing + self._end.to_bytes(8, "little"))
+        self._end += self._file.write(contents)
 
-    def _enter(self, name: str, offset: int, checksum: int, size: int, stored: int) -> bytes:
-        """List a member in the directory, and return the header that goes before its contents."""
-        member = f"{name}.npy".encode()
-        facts = _ZIP64, 0, 8 * self._compress, 0, _DATE, checksum, _SEE_ZIP64, _SEE_ZIP64, len(member)
-        listing = struct.pack("<4sH5H3IH4HII", b"PK\1\2", _ZIP64, *facts, 28, 0, 0, 0, 0, _SEE_ZIP64)
-        self._directory.append(listing + member + struct.pack("<HHQQQ", 1, 24, size, stored, offset))
-        return struct.pack("<4s5H3IHH", b"PK\3\4", *facts, 20) + member + struct.pack("<HHQQ", 1, 16, size, stored)
+
+def _pack(raw: bytes | memoryview, compress: bool) -> Packed:
+    stored = raw
+    if compress:
+        deflate = zlib_ng.compressobj(LEVEL, wbits=-15)
+        stored = deflate.compress(raw) + deflate.flush(zlib_ng.Z_SYNC_FLUSH)  # ends on a byte, so blocks join
+    return stored, zlib_ng.crc32(raw), len(raw)
+
+
+def _member(name: str, array: np.ndarray, compress: bool) -> tuple[bytes, bytes]:
+    """As `_entry`, with the contents behind their header."""
+    stored, checksum, size = _pack(_header(array.shape, array.dtype) + array.tobytes(), compress)
+    ending = _LAST_BLOCK * compress
+    header, listing = _entry(name, checksum, size, len(stored) + len(ending), compress)
+    return b"".join((header, stored, ending)), listing
+
+
+@lru_cache(maxsize=16)  # a batch writes some texts again and again
+def _text_member(name: str, text: str, compress: bool) -> tuple[bytes, bytes]:
+    return _member(name, np.array(text), compress)
+
+
+def _entry(name: str, checksum: int, size: int, stored: int, compress: bool) -> tuple[bytes, bytes]:
+    """The header that goes before a member's contents, and its listing in the directory up to its offset."""
+    member = f"{name}.npy".encode()
+    facts = struct.pack("<5H3IH", _ZIP64, 0, 8 * compress, 0, _DATE, checksum, _SEE_ZIP64, _SEE_ZIP64, len(member))
+    sizes = struct.pack("<QQ", size, stored)
+    return _HEADER % (facts, member, sizes), _LISTING % (facts, member, sizes)
 
 
 @lru_cache(maxsize=256)

@@ -32,6 +32,7 @@ DTYPE = Choice(
 
 Progress = Callable[[float], object]
 
+_about_text = json.JSONEncoder(default=str).encode
 _BLOCK_BYTES = 1 << 21
 _WAITING_BYTES = 1 << 28  # of tensors that are computed and not yet written
 
@@ -95,7 +96,7 @@ def write_in_place(
         writer.put("t", times)
         writer.put_text("representation", representation.name)
         writer.put_text("parameters", json.dumps(representation.values))
-        writer.put_text("about", json.dumps(about, default=str))
+        writer.put_text("about", _about_text(about))
         if representation.dense:
             _write_dense(writer, representation, times, np.dtype(dtype), progress)
         else:

@@ -1,41 +1,37 @@
-"""The table of filters. Naming one imports no kernel."""
+"""The table of filters. Naming one imports only its own module, and no kernel."""
 
-from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from tore_core.errors import ParameterError
-from tore_core.filters.attach.filter import FramesFilter
 from tore_core.filters.base import Filter
-from tore_core.filters.crop import CropFilter
-from tore_core.filters.custom import CustomFiltered, accept
-from tore_core.filters.denoise.filter import DenoiseFilter
 from tore_core.filters.denoise.methods import METHODS
-from tore_core.filters.downsample import DownsampleFilter
-from tore_core.filters.flicker.filter import FlickerFilter
-from tore_core.filters.flip import FlipFilter
-from tore_core.filters.mask import MaskFilter
-from tore_core.filters.polarity import PolarityFilter
-from tore_core.filters.rotate import RotateFilter
-from tore_core.filters.undistort import UndistortFilter
-from tore_core.plugins import PluginTable, reason
+from tore_core.plugins import LazyTable, PluginTable, imported, reason
 from tore_core.recording.recording import Recording, check_recording
 
-BUILT_IN: Mapping[str, Filter] = {
-    each.name: each
-    for each in (
-        CropFilter(),
-        FlipFilter(),
-        RotateFilter(),
-        UndistortFilter(),
-        DownsampleFilter(),
-        MaskFilter(),
-        PolarityFilter(),
-        FramesFilter(),
-        FlickerFilter(),
-        *map(DenoiseFilter, METHODS),
-    )
+_CLASSES = {
+    "crop": "crop.CropFilter",
+    "flip": "flip.FlipFilter",
+    "rotate": "rotate.RotateFilter",
+    "undistort": "undistort.UndistortFilter",
+    "downsample": "downsample.DownsampleFilter",
+    "mask": "mask.MaskFilter",
+    "polarity": "polarity.PolarityFilter",
+    "frames": "attach.filter.FramesFilter",
+    "flicker": "flicker.filter.FlickerFilter",
 }
-FILTERS = PluginTable("filter", BUILT_IN, accept)
+
+
+def _call(where: str, *arguments: Any) -> Any:
+    return imported("tore_core.filters", where)(*arguments)
+
+
+BUILT_IN: LazyTable[Filter] = LazyTable(
+    {name: partial(_call, where) for name, where in _CLASSES.items()}
+    | {name: partial(_call, "denoise.filter.DenoiseFilter", name) for name in METHODS}
+)
+_accept = partial(_call, "custom.accept")
+FILTERS = PluginTable("filter", BUILT_IN, _accept)
 find = FILTERS.find
 
 
@@ -45,11 +41,11 @@ def apply_filter(recording: Recording, name: str | type[Filter], **values: Any) 
     recording, values = check_recording(recording, "A filter"), kind.check(values)
     if kind is BUILT_IN.get(kind.name):
         return kind.apply(recording, values)
-    return CustomFiltered(recording, type(kind), values)
+    return _call("custom.CustomFiltered", recording, type(kind), values)
 
 
 def _own(kind: type) -> Filter:
     try:
-        return accept(kind)
+        return _accept(kind)
     except (TypeError, ValueError) as error:
         raise ParameterError(f"{kind.__name__} cannot be used as a filter: {reason(error)}.") from error

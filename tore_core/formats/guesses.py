@@ -30,6 +30,7 @@ class Guess(NamedTuple):
     doubts: str = ""  # the units between which the file could not decide, with spaces between
 
 
+NOTHING = Guess()
 _collected: ContextVar[list[Guess] | None] = ContextVar("guesses", default=None)
 
 

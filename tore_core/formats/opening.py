@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 from tore_core.errors import ParameterError, ReadError, ToreError
@@ -61,7 +62,11 @@ def read_events(path: str | os.PathLike, **options: Any) -> tuple[Events, Size]:
 
 def is_small(path: Path) -> bool:
     """Whether looking in the cache takes longer than reading. A bag's `.yaml` is small, but stands for its folder."""
-    return path.is_file() and path.stat().st_size <= SMALL_BYTES and path.suffix.lower() != ".yaml"
+    try:
+        status = path.stat()
+    except OSError:
+        return False
+    return S_ISREG(status.st_mode) and status.st_size <= SMALL_BYTES and path.suffix.lower() != ".yaml"
 
 
 def open_small(path: Path, **options: Any) -> Recording:

@@ -17,6 +17,7 @@ from tore_core.recording.sensors import Size, check_size
 MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1, "ns": 1e-3}
 POLARITY_RULES = {"positive": "ON is above 0", "odd": "ON is an odd value", "high": "ON is 128 or more"}
 TABLE_OPTIONS = ("time_unit", "columns", "origin", "polarity", "pixel_steps")
+_WHOLE = (int, Integral)  # the first is quicker to test for
 _LENGTH = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)?([mun]?s)")
 
 
@@ -50,7 +51,7 @@ class SensorSize(Parameter):
             return check_size(int(match[1]), int(match[2]))
         if isinstance(value, np.ndarray):
             value = value.tolist()
-        if isinstance(value, tuple | list) and len(value) == 2 and all(isinstance(side, Integral) for side in value):
+        if isinstance(value, (tuple, list)) and len(value) == 2 and all(map(isinstance, value, (_WHOLE, _WHOLE))):
             return check_size(*value)
         raise self._refusal("a width and a height, as in 346x260", repr(value))
 

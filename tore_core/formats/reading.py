@@ -56,7 +56,7 @@ class Reading(Intake):
         self.stream = 0
         self.expected = 0  # how many events there are, where the file says so
         self.size_told_by: str | None = None
-        self.guess = guesses.Guess()  # what a table has guessed, for its data set
+        self.guess = guesses.NOTHING  # what a table has guessed, for its data set
         self.extras = Extras(self.notes, learnt.get("white", 0))
 
     @property
@@ -82,7 +82,7 @@ class Reading(Intake):
         return self._is_crop(reach) or super()._fits(reach)
 
     def reserve(self, count: int) -> Events:
-        if not self.capacity:  # so that the first run need not be copied
+        if self.expected and not self.capacity:  # so that the first run need not be copied
             self.grow(min(self.expected, _FIRST_ROOM))
         return super().reserve(count)
 
@@ -141,8 +141,8 @@ class Reading(Intake):
         else:
             family = ("table" if self.is_table else format) * (self.size_told_by == "where its events lie")
         layout = self.guess.layout and f"{format} {self.guess.layout}"
-        guess = self.guess._replace(width=width, height=height, right=right, bottom=bottom)
-        return guess._replace(family=family, cut_out=self._is_crop((right, bottom)), layout=layout, rows=self.total)
+        whole = family, width, height, right, bottom, self._is_crop((right, bottom)), layout, self.total
+        return guesses.Guess._make(whole + self.guess[len(whole) :])  # the rest is a table's
 
     def still_guessing(self) -> bool:
         """Whether the rest of the file can change what `report_guesses` would say."""

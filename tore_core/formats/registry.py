@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
@@ -73,7 +74,6 @@ _IMPOSTORS = {
     rb"\x80[\x04\x05]\x95....\x00{4}": "a Python pickle, which is never loaded as it can run code: save it as .npz",
 }
 _TEXT = re.compile(rb"[^\x00-\x08\x0e-\x19]*")
-_compiled = cache(re.compile)  # quicker than the look-up in `re`, which shows on a data set of small files
 LEADING_FILES = ("events.txt", "metadata.yaml", "events.h5")
 _FRAME_LISTS = ("timestamps.txt", "timestamp.txt", "images.txt")  # a time in seconds begins each line
 
@@ -109,24 +109,30 @@ def frame_lists(path: Path) -> list[Path]:
     return [folder / name for name in _FRAME_LISTS if os.access(f"{folder}/{name}", os.R_OK)]
 
 
+@cache
+def _magics() -> list[tuple[Callable, Format | str]]:
+    """The formats', and then those of files that are no recordings."""
+    magics = [*((format.magic, format) for format in FORMATS if format.magic), *_IMPOSTORS.items()]
+    return [(re.compile(magic).match, found) for magic, found in magics]
+
+
 def identify(path: Path, name: str | None = None) -> Format:
     if (suffix := path.suffix.lower()) in (".npy", ".txt", ".csv") or path.is_dir():
         if _COLUMN_FILES.module.files(path):
             return _COLUMN_FILES
         if path.is_dir():
             return _PIECES
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         head = file.read(16384)
     if not head:
         raise ReadError(f"{path.name} is empty: copy or download it again.")
     if name:
         return BY_NAME[name]
-    for format in FORMATS:
-        if format.magic and _compiled(format.magic).match(head):
-            return format
-    for magic, what in _IMPOSTORS.items():
-        if _compiled(magic).match(head):
-            raise ReadError(f"{path.name} is {what}.")
+    for matches, found in _magics():
+        if matches(head):
+            if isinstance(found, str):
+                raise ReadError(f"{path.name} is {found}.")
+            return found
     if suffix != ".yaml" and _TEXT.fullmatch(head) and re.search(rb"(?m)^[^%#\n]*\d[ \t,;|]", head):
         return BY_NAME["text"]
     for format in FORMATS:

@@ -176,6 +176,23 @@ class Evaluator:
         return outcome if had == inputs or newer_snapshot else replace(outcome, caveats=(*outcome.caveats, RUNNING))
 
 
+class OneUse(Evaluator):
+    """Only `node`, on one open recording. It knows specs by identity, as for a small file their keys cost much."""
+
+    _built: dict[int, tuple[Spec, Any]]
+    _recording: Recording
+
+    def __init__(self, recording: Recording) -> None:
+        vars(self).update(_recording=recording, _built={})
+
+    def node(self, spec: Spec) -> Any:
+        if isinstance(spec, SourceSpec):
+            return self._recording
+        if id(spec) not in self._built:
+            self._built[id(spec)] = spec, spec.build(*map(self.node, spec.parts))
+        return self._built[id(spec)][1]
+
+
 def earliest(recording: Recording, reach: Reach, t: int) -> int:
     """The time of the first event that a value at `t` depends on."""
     if not reach.events:

@@ -14,12 +14,10 @@ from msgspec import Struct
 from tore_core.digests import fingerprint
 from tore_core.errors import ParameterError
 from tore_core.filters import table as filters
-from tore_core.filters.attach.filter import FramesFilter
-from tore_core.formats.footage.companions import companions
-from tore_core.inference.card import model_files
 from tore_core.parameters import File
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
+from tore_core.representations import table as representations
 from tore_core.tasks.table import TASKS
 
 DEMO = "demo:"  # the location of the simulated demo
@@ -203,9 +201,7 @@ class RepresentationSpec(OfEvents, tag="representation", frozen=True):
     values: dict[str, Any] = {}
 
     def build(self, *parts: Any) -> Any:
-        from tore_core.representations.table import find  # loads the kernels
-
-        return find(self.name)(parts[0], **self.values)
+        return representations.find(self.name)(parts[0], **self.values)
 
 
 class MapSpec(OfEvents, tag="map", frozen=True):
@@ -359,6 +355,11 @@ def from_json(text: str) -> Spec:
 
 
 def _files_of(spec: FilterSpec) -> list[Path]:
+    if not spec.files:
+        return []
+    from tore_core.filters.attach.filter import FramesFilter
+    from tore_core.formats.footage.companions import companions
+
     attached = spec.files.get("file") if spec.name == FramesFilter.name else None
     return _with_companions(spec.files) + (companions(Path(attached)) if attached else [])
 
@@ -369,6 +370,8 @@ def _with_companions(files: Mapping[str, str]) -> list[Path]:
 
 def _companions(key: str, path: Path) -> list[Path]:
     if key not in ("calibration", "cameras"):
+        from tore_core.inference.card import model_files
+
         return model_files(path) if key == "model" else [path]
     from tore_core.formats.calibration.files import calibration_files, pair_files
 

@@ -35,7 +35,7 @@ class Events:
         """Views that cannot be written. Kernels get only these, so that each is compiled once."""
         views = [np.asarray(column).view() for column in self.columns]
         for view in views:
-            view.flags.writeable = False
+            view.setflags(False)
         return Events(*views)
 
     def __len__(self) -> int:
@@ -46,6 +46,9 @@ class Events:
 
     def contiguous(self) -> "Events":
         return Events(*map(contiguous, self.columns))
+
+
+NO_EVENTS = Events.empty()
 
 
 class Deferred(Events):

@@ -19,6 +19,7 @@ CHUNK_EVENTS = 1 << 22
 MAX_SIDE = 8192
 MAX_PIXELS = 4096 * 4096
 _COUNTED_BLOCK = 4096
+_NO_FRAMES, _NO_TRIGGERS, _NO_IMU = Frames(), Triggers(), Imu()
 
 
 @dataclass(eq=False, repr=False)
@@ -35,11 +36,11 @@ class Recording:
     stored: Events
     width: int
     height: int
-    frames: Frames = field(default_factory=Frames)
+    frames: Frames = _NO_FRAMES
     notes: list[str] = field(default_factory=list)
     source: Source = field(default_factory=Source)
-    triggers: Triggers = field(default_factory=Triggers)
-    imu: Imu = field(default_factory=Imu)
+    triggers: Triggers = _NO_TRIGGERS
+    imu: Imu = _NO_IMU
     labels: np.ndarray | None = None  # for each event: 1 for signal, 0 for noise
     complete: bool = True  # False while more events are to come
     cache: Cache = field(default_factory=Cache)

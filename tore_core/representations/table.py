@@ -1,45 +1,33 @@
 """Every representation, by the name that `tore tensor -r` takes."""
 
+from functools import partial
 from typing import Any
 
-from tore_core.plugins import PluginTable, check_declared
+from tore_core.plugins import LazyTable, PluginTable, check_declared, imported
 from tore_core.representations.base import Representation
-from tore_core.representations.counts import EventCount, EventFrame
-from tore_core.representations.distance import DistanceSurface
-from tore_core.representations.graph import Graph
-from tore_core.representations.hats import Hats
-from tore_core.representations.iets import Iets
-from tore_core.representations.lif import Lif
-from tore_core.representations.motion.compensated import Compensated
-from tore_core.representations.motion.flow import Flow
-from tore_core.representations.surfaces import AveragedSurface, Fsae, Sae
-from tore_core.representations.time_surface import TimeSurface
-from tore_core.representations.tore import Tore
-from tore_core.representations.tore_ahead import ToreAhead
-from tore_core.representations.voxels import Est, VoxelGrid
 
-BUILT_IN: dict[str, type[Representation]] = {
-    each.name: each
-    for each in (
-        Tore,
-        Iets,
-        EventFrame,
-        EventCount,
-        Sae,
-        TimeSurface,
-        AveragedSurface,
-        Fsae,
-        Hats,
-        DistanceSurface,
-        VoxelGrid,
-        Est,
-        Graph,
-        Lif,
-        ToreAhead,
-        Flow,
-        Compensated,
-    )
+_CLASSES = {
+    "tore": "tore.Tore",
+    "iets": "iets.Iets",
+    "event_frame": "counts.EventFrame",
+    "event_count": "counts.EventCount",
+    "sae": "surfaces.Sae",
+    "time_surface": "time_surface.TimeSurface",
+    "averaged_surface": "surfaces.AveragedSurface",
+    "fsae": "surfaces.Fsae",
+    "hats": "hats.Hats",
+    "distance_surface": "distance.DistanceSurface",
+    "voxel_grid": "voxels.VoxelGrid",
+    "est": "voxels.Est",
+    "graph": "graph.Graph",
+    "lif": "lif.Lif",
+    "tore_ahead": "tore_ahead.ToreAhead",
+    "flow": "motion.flow.Flow",
+    "compensated": "motion.compensated.Compensated",
 }
+BUILT_IN: LazyTable[type[Representation]] = LazyTable(
+    {name: partial(imported, "tore_core.representations", where) for name, where in _CLASSES.items()}
+)
 
 
 def _accept(kind: Any) -> type[Representation]:

@@ -21,10 +21,10 @@ from tore_studio.cli.arguments.options import (
     add_parameters,
     add_range,
     parameter_values,
-    progress_bar,
     run_export,
     time_range,
 )
+from tore_studio.cli.arguments.progress import ProgressBar
 
 _BLOCKS_AT_ONCE = 16  # enough for every core, and few enough for the progress bar to move
 
@@ -91,7 +91,7 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
 def _score(denoiser: Denoiser, first: int, last: int, count: int, threshold: float, path: Path | None) -> int:
     """Score the `count` events at positions `[first, last)`, into `path` if there is one. Returns how many stay."""
     kept, step = 0, min(_BLOCKS_AT_ONCE * denoiser.block, 1 << 21)
-    with ExitStack() as stack, progress_bar(count, "events") as bar:
+    with ExitStack() as stack, ProgressBar(count, "events") as bar:
         if file := path and stack.enter_context(path.open("wb")):
             header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": (count,)}
             np.lib.format.write_array_header_1_0(file, header)

@@ -1,6 +1,8 @@
 """Picks the subcommand and turns bad input into one sentence."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -8,6 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from tore_core.atomic import NO_ROOM
+from tore_core.collector import collector_paused
 from tore_core.errors import ToreError
 from tore_studio.cli.cancelling import CANCELLED, cancellable
 
@@ -63,7 +66,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     try:
         with cancellable():
-            command = import_module(module_of(name))
+            with collector_paused():
+                command = import_module(module_of(name))
+            if argv is None and name != "window":  # the process is ours, and collections would only slow it
+                gc.freeze()
+                atexit.register(gc.freeze)
             command.add_arguments(parser)
             return command.run(parser.parse_args(words)) or 0
     except ToreError as error:

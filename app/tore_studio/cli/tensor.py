@@ -9,7 +9,7 @@ from tore_core.export.jobs import TensorExport
 from tore_core.export.moments import STEP, span
 from tore_core.export.tensors import DTYPE, check_request
 from tore_core.formats.opening import is_small
-from tore_core.pipeline.evaluator import Evaluator
+from tore_core.pipeline.evaluator import Evaluator, OneUse
 from tore_core.pipeline.opening import open_small
 from tore_core.pipeline.specs import RepresentationSpec, SourceSpec, Spec, from_json
 from tore_core.representations.base import Representation
@@ -123,7 +123,7 @@ def _evaluator(source: SourceSpec, arguments: argparse.Namespace) -> Evaluator:
         return new_evaluator(may_be_empty=True)
     recording = open_small(arguments.file, **source.options)
     print_notes(recording.notes)
-    return Evaluator({source: recording})
+    return OneUse(recording)
 
 
 class _List(argparse.Action):

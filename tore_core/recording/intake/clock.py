@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tore_core.recording.events import Events
+from tore_core.recording.events import NO_EVENTS, Events
 from tore_core.recording.notes import Notes
 
 LEAP = 100_000  # µs; a smaller step back is only disorder
@@ -29,7 +29,7 @@ class Clock:
         self.trusted = False  # our own files have no stray times, as long as they are still in order
         self.has_32_bits = False
         self._origin = self._offset = 0
-        self._recent = Events.empty()  # the last few events, on the file's clock
+        self._recent = NO_EVENTS  # the last few events, on the file's clock
         self._laps: list[tuple[int, int, int]] = []  # per change: the times before and after it, and the new offset
         self._starts: list[int] = []  # the first time, and the first after each restart
         self._ends: list[int] = []  # the last time before each restart
@@ -60,7 +60,7 @@ class Clock:
         run, recent, done = events[:ready], self._recent, 0
         self._starts = self._starts or [int(run.t[0])]
         last = Events.join([recent, run]) if ready < _WITNESSES else run
-        self._recent = Events(*(column[-_WITNESSES:].copy() for column in last.columns))
+        self._recent = Events(*[column[-_WITNESSES:].copy() for column in last.columns])
         if leaps_back and self.rule not in ("sort", "stored"):
             joined = Events.join([recent, events])
             steps = np.diff(joined.t[: len(recent) + ready])

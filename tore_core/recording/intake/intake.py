@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tore_core.recording.events import DTYPES, Events
+from tore_core.recording.events import DTYPES, NO_EVENTS, Events
 from tore_core.recording.intake.clock import Clock
 from tore_core.recording.intake.extent import Extent
 from tore_core.recording.intake.orientation import Orientation
@@ -40,7 +40,7 @@ class Intake:
         self._doubted: list[Columns] = []  # each event's columns, then its own time and whether that is out of line
         self._in_order = True  # every time so far is known to be
         self._behind = 0  # events that were out of order
-        self._columns: Columns = list(Events.empty().columns)
+        self._columns: Columns = list(NO_EVENTS.columns)
         self._settled = self._checked = self._count = 0
         self._earliest, self._latest = MAX_TIME, -MAX_TIME  # the latest is of the settled events
 
@@ -71,13 +71,14 @@ class Intake:
         if capacity > self.capacity:
             for index, old in enumerate(self._columns):
                 self._columns[index] = np.empty(capacity, old.dtype)
-                self._columns[index][: self._count] = old[: self._count]
+                if self._count:
+                    self._columns[index][: self._count] = old[: self._count]
 
     def reserve(self, count: int) -> Events:
         """Room for `count` more events."""
         if self._count + count > self.capacity:
             self.grow(max(self._count + count, self.capacity * 2))
-        return Events(*(column[self._count : self._count + count] for column in self._columns[:4]))
+        return self._run(self._count, self._count + count)
 
     def commit(self, count: int, in_order: bool = False) -> None:
         """A decoder that has seen these times to be `in_order` saves a pass over them."""
@@ -120,11 +121,11 @@ class Intake:
 
     def _check(self, ahead: int) -> bool:
         """Check all but the last `ahead` events. Returns whether they are known to be in order."""
-        events = self._unchecked_run()
+        events = self._run(self._checked, self._count)
         in_order, leaps_back = self.clock.order(events.t, self._in_order)
         if self._drop_unusable(events, in_order):
             return self._check(ahead) if self.unchecked > ahead else True
-        run = events[: len(events) - ahead]
+        run = events[: len(events) - ahead] if ahead else events
         trusted = (self.clock.trusted and not leaps_back) or self.clock.rule == "stored"
         doubted = None if trusted else self._screen.hide(events.t, len(run), self.total, leaps_back)
         self.clock.mend(events, len(run), leaps_back)
@@ -138,7 +139,7 @@ class Intake:
 
     def _drop_unusable(self, run: Events, in_order: bool) -> bool:
         """Those off the sensor or with no usable time. Returns whether there were any."""
-        reach = int(run.x.max()) + 1, int(run.y.max()) + 1
+        reach = int(np.maximum.reduce(run.x)) + 1, int(np.maximum.reduce(run.y)) + 1
         guessing = not self.size and max(reach) <= MAX_SIDE and not self._fits(reach)
         if guessing:
             self._extent.widen(run.x, run.y, reach, self.total)
@@ -161,8 +162,9 @@ class Intake:
         width, height = self.sensor
         return reach[0] <= width and reach[1] <= height
 
-    def _unchecked_run(self) -> Events:
-        return Events(*(column[self._checked : self._count] for column in self._columns[:4]))
+    def _run(self, first: int, last: int) -> Events:
+        t, x, y, p = self._columns[:4]
+        return Events(t[first:last], x[first:last], y[first:last], p[first:last])
 
     def _set_aside(self, doubted: Doubted, count: int) -> int:
         """Take them from the next `count` events, and return where the others end."""

@@ -27,7 +27,7 @@ class Doubted:
 
 class Screen:
     def __init__(self) -> None:
-        self._before = np.empty(0, np.int64)
+        self._before = _NONE
 
     def hide(self, t: np.ndarray, ready: int, total: int, leaps_back: bool) -> Doubted | None:
         """Give each doubtful time in `t[:ready]` its neighbour's. The rest of `t` is what follows in the file."""
@@ -41,7 +41,8 @@ class Screen:
             where, own = np.r_[far, lone], np.r_[own, t[lone]]
             self._stand_in(t, np.sort(where))
             doubted = Doubted(where, own - t[where], np.arange(len(where)) < len(far))
-        self._before = np.concatenate([self._before, t[max(0, ready - CONTEXT) : ready]])[-CONTEXT:]
+        latest = t[max(0, ready - CONTEXT) : ready]
+        self._before = latest.copy() if ready >= CONTEXT else np.concatenate([self._before, latest])[-CONTEXT:]
         return doubted
 
     def _out_of_line(self, t: np.ndarray, ready: int, total: int) -> np.ndarray:

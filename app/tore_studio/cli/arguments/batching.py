@@ -11,8 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from tore_core.datasets.batch_plan import is_collection
 from tore_core.errors import ParameterError
 from tore_core.formats.writers import WRITABLE
@@ -20,7 +18,8 @@ from tore_core.pipeline.specs import Spec
 from tore_core.recording.notes import printable
 from tore_core.recording.streams import names_several
 from tore_studio.cli.arguments.inputs import reading_options
-from tore_studio.cli.arguments.options import print_notes, progress_bar
+from tore_studio.cli.arguments.options import print_notes
+from tore_studio.cli.arguments.progress import ProgressBar
 
 Describe = Callable[[argparse.Namespace], Spec]
 Write = Callable[[Any, argparse.Namespace], object]
@@ -92,9 +91,8 @@ def _report(batch: Any, arguments: argparse.Namespace) -> int:
 
     last = {}
     print_notes(map(printable, batch.notes))
-    tqdm.monitor_interval = 0  # its thread would keep the workers from being forked
     outcomes = batch.run(arguments.jobs, arguments.scheduler, arguments.force)
-    with progress_bar(len(batch.jobs), "file") as bar, closing(outcomes):
+    with ProgressBar(len(batch.jobs), "file") as bar, closing(outcomes):
         for outcome in outcomes:
             bar.update(outcome.job not in last)
             last[outcome.job] = outcome
@@ -119,8 +117,8 @@ def _quietly(
     describe: Describe, write: Write, options: dict[str, Any], source: Path, output: Path, **settled: Any
 ) -> list[str]:
     """In a worker: write one output, and hand back the notes that it would have printed."""
-    text, arguments = io.StringIO(), argparse.Namespace(file=source, output=output, force=False, in_batch=True)
-    vars(arguments).update(options | settled)
+    text, arguments = io.StringIO(), argparse.Namespace()
+    arguments.__dict__ = dict(options, file=source, output=output, force=False, in_batch=True, **settled)
     with _one_at_a_time, redirect_stdout(text), redirect_stderr(text):
         write(describe(arguments), arguments)
     return [line.removeprefix("Note: ") for line in text.getvalue().split("\n") if line.startswith("Note: ")]

@@ -102,12 +102,13 @@ def _parse(option: Parameter, text: str) -> Any:
 
 def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Those that were given, as keywords for `tore_core.open`."""
-    return {one.name: value for one in OPTIONS if (value := getattr(arguments, one.name, None)) is not None}
+    given = vars(arguments)
+    return {one.name: given[one.name] for one in OPTIONS if given.get(one.name) is not None}
 
 
 def filters_of(arguments: argparse.Namespace) -> tuple[FilterSpec, ...]:
     """Each `--filter`, and then `--denoise`."""
-    method, threshold, model = (getattr(arguments, f"denoise{end}", None) for end in ("", "_threshold", "_model"))
+    method, threshold, model = map(vars(arguments).get, ("denoise", "denoise_threshold", "denoise_model"))
     if method or model:
         return *arguments.filter, denoising(method, threshold, model)
     if threshold is not None:

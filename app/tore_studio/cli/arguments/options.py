@@ -8,8 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
 from tore_core.export.moments import STEP, Step
@@ -19,6 +17,7 @@ from tore_core.pipeline.settings_text import split_pairs
 from tore_core.plugins import PluginTable
 from tore_core.recording.recording import Recording
 from tore_core.units import format_duration, parse_time
+from tore_studio.cli.arguments.progress import ProgressBar
 
 
 def time_argument(text: str) -> int:
@@ -126,20 +125,14 @@ def print_table(table: PluginTable) -> None:
     print_notes(table.notes)
 
 
-def progress_bar(total: float, unit: str) -> tqdm:
-    """Shown on a terminal, once the job has taken half a second."""
-    return tqdm(total=total, unit=unit, unit_scale=total > 10_000, delay=0.5, leave=False, disable=None)
-
-
 @contextmanager
 def fraction_bar() -> Iterator[Callable[..., None]]:
     """Yields `progress(fraction, losses=None)`; training passes its losses by name, to be shown beside the bar."""
-    with progress_bar(100, "%") as bar:
+    with ProgressBar(100, "%") as bar:
 
         def progress(fraction: float, losses: Mapping[str, float] | None = None) -> None:
-            if losses:
-                bar.set_postfix_str(", ".join(f"{name} {loss:.3f}" for name, loss in losses.items()), refresh=False)
-            bar.update(round(100 * fraction) - bar.n)
+            remark = ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items()) if losses else ""
+            bar.update(round(100 * fraction) - bar.n, remark)
 
         yield progress
 

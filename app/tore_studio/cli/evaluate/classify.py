@@ -6,7 +6,8 @@ from typing import Any
 
 from tore_core.recording.notes import printable
 from tore_studio.cli.arguments.inputs import data_set_options
-from tore_studio.cli.arguments.options import print_notes, progress_bar
+from tore_studio.cli.arguments.options import print_notes
+from tore_studio.cli.arguments.progress import ProgressBar
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -21,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
             if 0 < len(chosen) < len(samples):
                 notes.append(f"Only the data set's {split} split is scored.")
             samples = chosen or samples
-        with progress_bar(len(samples), "sample") as bar:
+        with ProgressBar(len(samples), "sample") as bar:
             scores = score_classifier(model, samples, notes, bar.update)
     print_notes(map(printable, notes))
     print_scores(scores, arguments.json)

@@ -5,7 +5,8 @@ import argparse
 from tore_core.parameters import Integer
 from tore_core.recording.notes import printable
 from tore_studio.cli.arguments.inputs import add_filtered_reading, add_labels_folder, data_set_options
-from tore_studio.cli.arguments.options import add_parameters, fraction_bar, parameter_values, print_notes, progress_bar
+from tore_studio.cli.arguments.options import add_parameters, fraction_bar, parameter_values, print_notes
+from tore_studio.cli.arguments.progress import ProgressBar
 from tore_studio.cli.evaluate.classify import print_scores
 from tore_studio.cli.train.budget import add_budget, budget_options
 
@@ -49,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
         **budget_options(arguments),
     )
     notes: list[str] = []
-    with fraction_bar() as report, progress_bar(0, " samples read") as bar:
+    with fraction_bar() as report, ProgressBar(0, " samples read") as bar:
         scores = train(arguments.data, arguments.output, settings, arguments.force, notes, report, bar.update)
     print_notes(map(printable, notes))
     if scores or arguments.json:
