@@ -53,6 +53,23 @@ def test_mirrors_the_tree_goes_past_a_bad_file_and_resumes(capsys):
     assert sorted(file.name for file in Path("out").iterdir()) == [".tore-batch.jsonl", "a", "b"]
 
 
+def test_files_that_go_through_a_worker_together_keep_their_own_outputs_notes_and_errors(capsys):
+    for seed in range(60):
+        save(Path(f"many/{seed:02}.npz"), scattered(200, seed=seed))
+    Path("many/30.npz").write_bytes(b"")  # fails as it is read
+    short = scattered(200, seed=31)
+    save(Path("many/31.npz"), replace(short, stored=short.stored[:1]))  # fails only as it is written
+    with Path("many/32.npz").open("ab") as file:
+        file.write(b"more")
+    assert tensor(JOB.replace("in", "many", 1)) == 1
+    *notes, summary, empty, brief = capsys.readouterr().err.splitlines()
+    assert summary.startswith("58 written") and "30.npz is empty" in empty and "31.npz: There is only" in brief
+    assert [note for note in notes if "joined" in note and "(1 of the files)" in note]
+    for seed in (29, 32, 33, 59):
+        assert tensor(f"many/{seed}.npz -r voxel_grid --every 100ms -o one.npz --force") == 0
+        assert outputs()[f"{seed}.npz"] == Path("one.npz").read_bytes()
+
+
 def test_other_outputs_are_neither_trusted_nor_replaced_unasked(capsys):
     assert tensor(JOB) == 0
     before = outputs()

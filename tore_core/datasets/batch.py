@@ -10,8 +10,9 @@ import os
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from stat import S_ISDIR
 from typing import Any, NamedTuple
 
 from tore_core.atomic import publish
@@ -23,11 +24,15 @@ from tore_core.datasets.settling import Options, settle, survey
 from tore_core.errors import ToreError, WriteError
 from tore_core.formats.guesses import Guess, collecting
 from tore_core.frame_folder import publish_frames
-from tore_core.scratch import scratch_folder
+from tore_core.scratch import PREFIX, scratch_folder
 
-# Writes a source's output to a path, with any settled reading options as keywords. It may return notes.
-Work = Callable[..., Sequence[str] | None]
+Notes = Sequence[str] | None
+# Writes a source's output to a path, with any settled reading options as keywords. It may return notes. For a small
+# file it may only read, and return what does the rest: doing each half for several files in a row is quicker.
+Work = Callable[..., Notes | Callable[[], Notes]]
+_Begun = tuple[str, Notes | Callable[[], Notes], Guess | None]  # the output, what the work returned, and its guess
 
+_ABREAST = 16
 _GROUP_FILES = 128
 _GROUP_BYTES = 1 << 22
 _HOPELESS_DEATHS = 8  # beyond the groups that one death takes with it
@@ -110,8 +115,8 @@ class Batch:
             try:
                 status = os.stat(job.source)
                 self._inputs.add((status.st_dev, status.st_ino))
-                size = status.st_size if os.path.splitext(job.source)[1] else _GROUP_BYTES
-                key = digest((self._recipe, job.source, input_stamp(job.source, lists, self._folder)))
+                size = _GROUP_BYTES if S_ISDIR(status.st_mode) else status.st_size
+                key = digest((self._recipe, job.source, input_stamp(job.source, lists, self._folder, status)))
                 tasks.append(_Task(job, key, size, {}))
             except OSError as error:
                 yield Outcome(job, f"Could not read it: {error.strerror or error}.")
@@ -153,8 +158,12 @@ class Batch:
 
     def _sort_out(self, tasks: list[_Task], due: list[_Task]) -> Iterator[Outcome]:
         """The outcomes of the jobs that are not to be run. The rest go into `due`."""
+        # With nothing in the folder, there is no need to look for each output. Naming one still checks.
+        fresh = all(name.startswith(PREFIX) for name in os.listdir(self._folder))
         for task in tasks:
-            present = self._present(task)
+            if fresh or not (present := self._present(task)):
+                due.append(task)
+                continue
             origins = {name: self._journal.origin(name, each) for name, each in present.items()}
             # This very job's output gives way when the data set is settled otherwise.
             others = [(name, origin) for name, origin in origins.items() if not (origin or "").startswith(task.key)]
@@ -163,7 +172,7 @@ class Batch:
             elif len(present) == len(self._endings) and set(origins.values()) == {task.origin}:
                 yield Outcome(task.job, skipped=True)
             else:
-                due.append(task._replace(replaces=list(present.values())) if present else task)
+                due.append(task._replace(replaces=list(present.values())))
 
     def _present(self, task: _Task) -> dict[str, str]:
         """The stamps of whatever has the names of its outputs."""
@@ -261,16 +270,34 @@ def _make(
     except OSError as error:
         where = os.path.dirname(scratch)
         raise WriteError(f"A worker cannot write to {where} ({error.strerror}): choose a folder it shares.") from error
-    results = []
-    for index, (source, options) in enumerate(sources):
-        path = os.path.join(folder, f"{index}{suffix}")
+    parents = cache(Path)  # joining a name to one is quicker than parsing a whole path
+
+    def begin(index: int) -> _Begun | _Made:
+        (source, options), name = sources[index], f"{index}{suffix}"
+        (parent, file), path = os.path.split(source), folder + os.sep + name
+        guesses.clear()
         try:
-            with collecting() as guesses:
-                notes = work(Path(source), Path(path), **options)
-            stamps = [stamp(path + ending) for ending in endings]
-            results.append(_Made(path, stamps, notes or (), guess=guesses[-1] if guesses else None))
+            rest = work(parents(parent) / file, parents(folder) / name, **options)
         except Exception as error:  # whatever is wrong with one file, the others go on
-            results.append(_Made(error=str(error) if isinstance(error, ToreError) else f"It failed with {error!r}."))
-            if os.path.isfile(path):
-                os.unlink(path)
+            return _failed(path, error)
+        return path, rest, guesses[-1] if guesses else None
+
+    def finish(path: str, rest: Notes | Callable[[], Notes], guess: Guess | None) -> _Made:
+        try:
+            notes = rest() if callable(rest) else rest
+            return _Made(path, [stamp(path + ending) for ending in endings], notes or (), None, guess)
+        except Exception as error:
+            return _failed(path, error)
+
+    results = []
+    with collecting() as guesses:
+        for first in range(0, len(sources), _ABREAST):
+            begun = list(map(begin, range(first, min(first + _ABREAST, len(sources)))))
+            results += [each if isinstance(each, _Made) else finish(*each) for each in begun]
     return results
+
+
+def _failed(path: str, error: Exception) -> _Made:
+    if os.path.isfile(path):
+        os.unlink(path)
+    return _Made(error=str(error) if isinstance(error, ToreError) else f"It failed with {error!r}.")

@@ -20,9 +20,9 @@ _GUESS = "guess 1"
 _LED_TO = re.compile(r"imu\.txt|images|.*\.(db3|mcap)")
 
 
-def stamp(path: str | os.PathLike) -> str:
+def stamp(path: str | os.PathLike, status: os.stat_result | None = None) -> str:
     """Changes whenever a file, or any file directly in a folder, is written. Renaming it leaves it the same."""
-    status = os.stat(path)
+    status = status or os.stat(path)
     if not S_ISDIR(status.st_mode):
         return f"{status.st_size}:{status.st_mtime_ns}"
     return digest(
@@ -30,13 +30,16 @@ def stamp(path: str | os.PathLike) -> str:
     )
 
 
-def input_stamp(path: str, lists: dict[str, list[str]] | None = None, output: str = "") -> str:
+def input_stamp(
+    path: str, lists: dict[str, list[str]] | None = None, output: str = "", status: os.stat_result | None = None
+) -> str:
     """As `stamp`, with the other files that reading it may use, which do not include the `output` folder.
 
-    `lists` remembers each folder's lists of frames.
+    `lists` remembers each folder's lists of frames, and `status` is the path's own if it is known.
     """
     folder, name = os.path.split(path)
-    if os.path.isdir(path):
+    status = status or os.stat(path)
+    if S_ISDIR(status.st_mode):
         below = [each for each, _, _ in os.walk(path) if not (output and Path(each).is_relative_to(output))]
         return " ".join(sorted(map(stamp, below))) or stamp(path)
     lists = {} if lists is None else lists
@@ -49,7 +52,7 @@ def input_stamp(path: str, lists: dict[str, list[str]] | None = None, output: st
         others = [f"{path[:-4]}.bias"]
     elif name.lower().endswith((".npy", ".txt", ".csv")):
         others = column_files.files(Path(path))
-    return " ".join([stamp(path), *lists[folder], *_stamps(others)])
+    return " ".join([stamp(path, status), *lists[folder], *_stamps(others)])
 
 
 def _stamps(paths: Iterable[str | Path]) -> list[str]:

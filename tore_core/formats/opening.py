@@ -69,9 +69,9 @@ def is_small(path: Path) -> bool:
     return S_ISREG(status.st_mode) and status.st_size <= SMALL_BYTES and path.suffix.lower() != ".yaml"
 
 
-def open_small(path: Path, **options: Any) -> Recording:
-    """As `open`, but never cached, and without frames, triggers or IMU samples."""
-    reading, format = _read_only_events(path, _decoding(options), events_only=False)  # frames may tell the size
+def open_small(path: Path, options: dict[str, Any]) -> Recording:
+    """As `open`, but never cached, and without frames, triggers or IMU samples. The options are checked already."""
+    reading, format = _read_only_events(path, options, events_only=False)  # frames may tell the size
     size, source = (
         reading.sensor,
         Source(path.name, reading.variant or format.name, path, camera_info=reading.camera_info),

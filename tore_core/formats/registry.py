@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
@@ -73,6 +72,8 @@ _IMPOSTORS = {
     rb"(?s)....ftyp|RIFF....AVI|\x1a\x45\xdf\xa3": "a video, not a recording: make events from it with `tore simulate`",
     rb"\x80[\x04\x05]\x95....\x00{4}": "a Python pickle, which is never loaded as it can run code: save it as .npz",
 }
+_MAGICS: list[tuple[bytes, Format | str]] = [(each.magic, each) for each in FORMATS if each.magic]
+_MAGICS += _IMPOSTORS.items()
 _TEXT = re.compile(rb"[^\x00-\x08\x0e-\x19]*")
 LEADING_FILES = ("events.txt", "metadata.yaml", "events.h5")
 _FRAME_LISTS = ("timestamps.txt", "timestamp.txt", "images.txt")  # a time in seconds begins each line
@@ -110,10 +111,10 @@ def frame_lists(path: Path) -> list[Path]:
 
 
 @cache
-def _magics() -> list[tuple[Callable, Format | str]]:
-    """The formats', and then those of files that are no recordings."""
-    magics = [*((format.magic, format) for format in FORMATS if format.magic), *_IMPOSTORS.items()]
-    return [(re.compile(magic).match, found) for magic, found in magics]
+def _any_magic() -> re.Pattern[bytes]:
+    """One pattern, whose group `mN` is the Nth of `_MAGICS`: trying each in turn shows on a data set of small files."""
+    scoped = (re.sub(rb"(?s)^\(\?([is]+)\)(.*)", rb"(?\1:\2)", magic) for magic, _ in _MAGICS)
+    return re.compile(b"|".join(b"(?P<m%d>%b)" % each for each in enumerate(scoped)))
 
 
 def identify(path: Path, name: str | None = None) -> Format:
@@ -128,11 +129,10 @@ def identify(path: Path, name: str | None = None) -> Format:
         raise ReadError(f"{path.name} is empty: copy or download it again.")
     if name:
         return BY_NAME[name]
-    for matches, found in _magics():
-        if matches(head):
-            if isinstance(found, str):
-                raise ReadError(f"{path.name} is {found}.")
-            return found
+    if match := _any_magic().match(head):
+        if isinstance(found := _MAGICS[int(str(match.lastgroup)[1:])][1], str):
+            raise ReadError(f"{path.name} is {found}.")
+        return found
     if suffix != ".yaml" and _TEXT.fullmatch(head) and re.search(rb"(?m)^[^%#\n]*\d[ \t,;|]", head):
         return BY_NAME["text"]
     for format in FORMATS:

@@ -1,9 +1,10 @@
 """`tc.open` and its kin: a file is decoded, and the options that turn or invert it are applied as filters."""
 
 import os
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,8 +49,18 @@ def per_stream(path: str | os.PathLike, options: Mapping[str, Any]) -> list[dict
 
 def open_small(path: Path, **options: Any) -> Recording:
     """As `open`, but never cached, and without frames, triggers or IMU samples."""
+    return small_reader(**options)(path)
+
+
+def small_reader(**options: Any) -> Callable[[Path], Recording]:
+    """`open_small` for many files, with the options checked once. It pickles."""
     options, filters = _split(options)
-    return _filtered(decoding.open_small(path, **options), filters)
+    return partial(_open_small, options, filters)
+
+
+def _open_small(options: dict[str, Any], filters: _Filters, path: Path) -> Recording:
+    recording = decoding.open_small(path, options)
+    return _filtered(recording, filters) if filters else recording
 
 
 def read_events(path: str | os.PathLike, **options: Any) -> Events:

@@ -1,6 +1,9 @@
 """`tore tensor`: a representation, or any array that a spec describes, at chosen times."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from tore_core.atomic import check_output
@@ -9,9 +12,10 @@ from tore_core.export.jobs import TensorExport
 from tore_core.export.moments import STEP, span
 from tore_core.export.tensors import DTYPE, check_request
 from tore_core.formats.opening import is_small
-from tore_core.pipeline.evaluator import Evaluator, OneUse
-from tore_core.pipeline.opening import open_small
-from tore_core.pipeline.specs import RepresentationSpec, SourceSpec, Spec, from_json
+from tore_core.pipeline.evaluator import OneUse
+from tore_core.pipeline.opening import small_reader
+from tore_core.pipeline.specs import RepresentationSpec, Spec, from_json
+from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
 from tore_core.representations.table import REPRESENTATIONS, find
 from tore_core.representations.transform import spanning
@@ -74,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.whole and "window" not in given:
         values.pop("window", None)  # each file's own length
     arguments.representation, arguments.parameter = kind.name, values  # however they were spelt, a batch resumes
-    return run_each(arguments, _describe, _write)
+    return run_each(arguments, _describe, _write, for_batches=_SmallFiles)
 
 
 def _run_spec(arguments: argparse.Namespace) -> int:
@@ -98,32 +102,46 @@ def _describe(arguments: argparse.Namespace) -> RepresentationSpec:
 
 
 def _write(spec: Spec, arguments: argparse.Namespace) -> None:
-    source = next(spec.reads())[0].source
-    evaluator = _evaluator(source, arguments)
-    recording = evaluator.node(source)  # filters keep its start and end
-    start, end = time_range(arguments, recording)
-    at = tuple(recording.start + offset for offset in arguments.at or ())
-    if at and max(at) > recording.end:
-        print_notes([f"{format_duration(max(arguments.at))} is past the end of the recording."])
-    if arguments.whole and isinstance(spec, RepresentationSpec):
-        start, end = span(recording, start, end)
-        spec, at = (
-            RepresentationSpec(spec.events, spec.name, spanning(find(spec.name), spec.values, end - start)),
-            (end,),
-        )
-    export = TensorExport(spec, at, arguments.every, arguments.frames, start, end, arguments.dtype, arguments.compress)
+    evaluator = new_evaluator(may_be_empty=True)
+    export, notes = _export(spec, evaluator.node(next(spec.reads())[0].source), arguments)
+    print_notes(notes)
     if arguments.in_batch:
         export.write(evaluator, arguments.output)
     else:
         run_export(export, evaluator, arguments)
 
 
-def _evaluator(source: SourceSpec, arguments: argparse.Namespace) -> Evaluator:
-    if arguments.frames or not (arguments.in_batch and is_small(arguments.file)):
-        return new_evaluator(may_be_empty=True)
-    recording = open_small(arguments.file, **source.options)
-    print_notes(recording.notes)
-    return OneUse(recording)
+def _export(spec: Spec, recording: Recording, arguments: argparse.Namespace) -> tuple[TensorExport, list[str]]:
+    """And notes. The `recording` is the source's: filters keep its start and end."""
+    start, end = time_range(arguments, recording)
+    at = tuple(recording.start + offset for offset in arguments.at) if arguments.at else ()
+    late = at and max(at) > recording.end
+    notes = [f"{format_duration(max(arguments.at))} is past the end of the recording."] if late else []
+    if arguments.whole and isinstance(spec, RepresentationSpec):
+        start, end = span(recording, start, end)
+        values = spanning(find(spec.name), spec.values, end - start)
+        spec, at = RepresentationSpec(spec.events, spec.name, values), (end,)
+    every, frames = arguments.every, arguments.frames
+    return TensorExport(spec, at, every, frames, start, end, arguments.dtype, arguments.compress), notes
+
+
+class _SmallFiles:
+    """A batch's work. Most of it, for a small file, would be what is the same for all, so that is done here once."""
+
+    def __init__(self, usual: Callable, arguments: argparse.Namespace) -> None:
+        self._usual, self._arguments, self._spec = usual, arguments, _describe(arguments)
+        self._read = small_reader(**self._spec.events.source.options)
+
+    def __call__(self, source: Path, output: Path, **settled: Any) -> Any:
+        if self._arguments.frames or not is_small(source):
+            return self._usual(source, output, **settled)
+        own = _SmallFiles(self._usual, argparse.Namespace(**vars(self._arguments) | settled)) if settled else self
+        return partial(own._write, own._read(source), output)
+
+    def _write(self, recording: Recording, output: Path) -> list[str]:
+        export, notes = _export(self._spec, recording, self._arguments)
+        export.write(OneUse(recording), output)
+        return recording.notes + notes
 
 
 class _List(argparse.Action):

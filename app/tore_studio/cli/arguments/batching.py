@@ -50,8 +50,17 @@ def is_batch(arguments: argparse.Namespace) -> bool:
     return bool(len(files) > 1 or arguments.to or arguments.scheduler or into_folder) or is_collection(files[0])
 
 
-def run_each(arguments: argparse.Namespace, describe: Describe, write: Write, companions: Sequence[str] = ()) -> int:
-    """Describe and write with `arguments.file` and `.output` set: here, or in a worker for each file of a data set."""
+def run_each(
+    arguments: argparse.Namespace,
+    describe: Describe,
+    write: Write,
+    companions: Sequence[str] = (),
+    for_batches: Callable | None = None,
+) -> int:
+    """Describe and write with `arguments.file` and `.output` set: here, or in a worker for each file of a data set.
+
+    `for_batches` makes a batch's work of its own, from the usual one and the arguments that all the files share.
+    """
     if not is_batch(arguments):
         arguments = argparse.Namespace(**vars(arguments), file=arguments.files[0], in_batch=False)
         write(describe(arguments), arguments)
@@ -74,7 +83,7 @@ def run_each(arguments: argparse.Namespace, describe: Describe, write: Write, co
     for file in [*files.values(), *(Path(path) for each in arguments.filter for path in each.files.values())]:
         if not file.exists():
             raise ParameterError(f"{file} does not exist: check the name.")
-    spec = describe(argparse.Namespace(**options | files, file=""))
+    spec = describe(shared := argparse.Namespace(**options | files, file=""))
     settings = {name: value for name, value in options.items() if name not in _IN_SPEC}
     recipe = version("tore-studio"), write.__module__, spec.key, settings
     work = partial(_quietly, describe, write, options | files)
@@ -82,7 +91,15 @@ def run_each(arguments: argparse.Namespace, describe: Describe, write: Write, co
     reading = reading_options(arguments)
     if names_several(reading.get("stream")):  # guesses are settled on each file's first
         del reading["stream"]
-    batch = Batch(work, recipe, arguments.files, arguments.output, suffix, companions, reading)
+    batch = Batch(
+        for_batches(work, shared) if for_batches else work,
+        recipe,
+        arguments.files,
+        arguments.output,
+        suffix,
+        companions,
+        reading,
+    )
     return _report(batch, arguments)
 
 

@@ -10,7 +10,8 @@ class ProgressBar:
     """tqdm's, made only when it is due, as importing it takes longer than many commands' work."""
 
     def __init__(self, total: float, unit: str) -> None:
-        self.total, self.n = total, 0.0
+        self.total = total
+        self.n: float = 0
         self._unit, self._due = unit, time.monotonic() + _DELAY
         self._bar: Any = None
 
