@@ -47,13 +47,8 @@ def per_stream(path: str | os.PathLike, options: Mapping[str, Any]) -> list[dict
     return [{**options, "stream": str(number)} for number in find_streams(source.streams, str(wanted), source.name)]
 
 
-def open_small(path: Path, **options: Any) -> Recording:
-    """As `open`, but never cached, and without frames, triggers or IMU samples."""
-    return small_reader(**options)(path)
-
-
 def small_reader(**options: Any) -> Callable[[Path], Recording]:
-    """`open_small` for many files, with the options checked once. It pickles."""
+    """Opens files as `open` does, but never cached, and without frames, triggers or IMU samples. It pickles."""
     options, filters = _split(options)
     return partial(_open_small, options, filters)
 

@@ -35,7 +35,7 @@ class Events:
         """Views that cannot be written. Kernels get only these, so that each is compiled once."""
         views = [np.asarray(column).view() for column in self.columns]
         for view in views:
-            view.setflags(False)
+            view.setflags(write=False)
         return Events(*views)
 
     def __len__(self) -> int:
