@@ -183,3 +183,19 @@ def test_the_host_is_left_as_it_was_and_ends_with_a_window_open(script, desktop)
         """
     )
     assert not list(Path(desktop["TORE_CONFIG_DIR"]).iterdir())
+
+
+def test_a_data_set_opens_in_the_browser(script):
+    script(
+        """
+        import os, shutil
+        os.mkdir("set")
+        open("set/a.npz", "w").close()
+        shutil.copy("bar.npz", "set/b.npz")
+        viewer = ts.view("set", "tore", k=2)
+        viewer.time = ORIGIN + 203_000
+        assert (viewer.array("tore") == tc.Tore(rec, k=2).at(viewer.time)).all()
+        viewer.screenshot()
+        assert viewer._session.window.beside.pane.isVisible()
+        """
+    )

@@ -129,3 +129,18 @@ def test_one_recording_opens_as_one_and_a_bad_first_sample_is_passed(start, tmp_
     app.trigger("Close the data set")
     app.keys("Down")
     assert not app.window.beside.pane.isVisible() and on_show(app) == "13.bin"
+
+
+@pytest.mark.parametrize("packed", [Path, zipped], ids=["folder", "zip"])
+def test_labels_are_counted_and_follow_their_sample(start, folder, packed):
+    tc.Labels(tc.open((path := packed(folder)) / "Test/0/16.bin")).add_segment("seen", 2000, 9000)
+    app = start(path)
+    pane = app.window.beside.pane
+    app.choose(pane.menus["only"], "labelled")
+    assert listed(app) == ["Test/0/16.bin"]
+    app.choose(pane.menus["only"], "unlabelled")
+    app.keys("B")
+    assert listed(app)[0] == "Test/0/leaked.bin" and "2 labelled" in pane.counts.text()
+    app.keys("Down")
+    assert on_show(app) == "leaked.bin" and not app.viewer.source.labels.all.items
+    assert [each.labels for each in tc.Catalogue(path)[:3]] == ["1 bookmark", "1 segment", ""]

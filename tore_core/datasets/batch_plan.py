@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -88,8 +88,9 @@ def _stem(name: str) -> str:
     return stem if extension.lower() in EXTENSIONS else name
 
 
-def walk(folder: str, barred: set[str], others: Counter[str]) -> Iterator[str]:
+def walk(folder: str, barred: set[str], others: Counter[str], entering: Callable[[], object] = int) -> Iterator[str]:
     """`barred` holds the output folder, and those above this one, which a link may lead back to."""
+    entering()
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError:
@@ -104,4 +105,5 @@ def walk(folder: str, barred: set[str], others: Counter[str]) -> Iterator[str]:
             else:
                 others[extension] += 1
         elif (real := os.path.realpath(entry.path)) not in barred:
-            yield from walk(entry.path, barred | {real}, others) if is_collection(Path(entry.path)) else [entry.path]
+            several = not os.access(real, os.R_OK | os.X_OK) or is_collection(Path(entry.path))
+            yield from walk(entry.path, barred | {real}, others, entering) if several else [entry.path]

@@ -52,11 +52,11 @@ def map_rows(values: np.ndarray, name: str) -> Rows:
 
 def sample_rows(samples: Iterable["Sample"]) -> Rows:
     names = "file", "class", "split", "format", "width", "height", "events", "start_us", "duration_us", "rate"
-    yield *names, "problems", "details", "health", "notes"
+    yield *names, "problems", "details", "health", "labels", "notes"
     for each in samples:
         numbers = each.width, each.height, each.events, each.start, each.duration, each.rate
         details = " ".join(dict.fromkeys(each.problems.values()))
-        words = "; ".join(each.problems), details, each.health, " ".join(each.notes)
+        words = "; ".join(each.problems), details, each.health, each.labels, " ".join(each.notes)
         named = map(as_text, (each.name, each.label, each.split, each.format))
         yield *named, *(numbers if each.width else [None] * len(numbers)), *map(as_text, words)
 

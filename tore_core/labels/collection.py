@@ -59,7 +59,12 @@ class Collection:
 
     @property
     def summary(self) -> str:
-        counts: dict[str, Sized] = {"segment": self.segments, "box": self.tracks, "bookmark": self.bookmarks, "pose": self.poses}
+        counts: dict[str, Sized] = {
+            "segment": self.segments,
+            "box": self.tracks,
+            "bookmark": self.bookmarks,
+            "pose": self.poses,
+        }
         endings = {name: "" if len(each) == 1 else "es" if name == "box" else "s" for name, each in counts.items()}
         return ", ".join(f"{len(each):,} {name}{endings[name]}" for name, each in counts.items() if each) or "no labels"
 

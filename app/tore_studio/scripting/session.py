@@ -140,8 +140,14 @@ class Session:
         job = self._opening = self._model.jobs[-1]
         for signal in (job.failed, job.crashed):
             signal.connect(lambda error: setattr(self, "_error", error))
-        job.ended.connect(lambda: setattr(self, "_opening", None))
+        job.ended.connect(self._opening_ended)
         return job
+
+    def _opening_ended(self) -> None:
+        self._opening = None
+        if self.assembly.opener.busy:  # a data set has been listed, or its first sample is bad
+            self._error = None
+            self._follow_opening()
 
     def _lay_out(self) -> None:
         """As soon as the recordings are there, and once."""

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from tore_studio.document.workspace import Workspace
 from tore_studio.panels import presets
+from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.viewer.labelling.editor import refresh_labels
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.opening.opener import Opener
@@ -22,6 +23,7 @@ class Assembly(QObject):
         self.renderer = Renderer(viewer)
         self.player = Player(viewer, self.renderer)
         self.opener = Opener(viewer, self.player)
+        self.browser = Browser(viewer, self.opener, self.player, self.renderer)
         self.preparer = Preparer(viewer, self.renderer)
         self.streams = Streams(viewer, self.player, self.renderer)
         self._labels = QTimer(self, interval=1500)  # another window may be labelling the same recording

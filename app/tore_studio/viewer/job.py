@@ -51,17 +51,19 @@ class Job(QObject):
     def wait(self) -> None:
         self._thread.join()
 
-    def progress(self, fraction: float) -> None:
+    def check(self) -> None:
         if self.stopping:
             raise Cancelled
+
+    def progress(self, fraction: float) -> None:
+        self.check()
         if time.monotonic() - self._reported > _REPORT_SECONDS:
             self._reported = time.monotonic()
             self.advanced.emit(fraction)
 
     def waiting(self, sentence: str) -> None:
         """In place of `progress`, while there is none to report."""
-        if self.stopping:
-            raise Cancelled
+        self.check()
         self.explained.emit(sentence)
 
     def _run(self) -> None:

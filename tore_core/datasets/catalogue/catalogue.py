@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from tore_core.datasets.batch_workers import in_processes
-from tore_core.datasets.catalogue.facts import Describe, Facts, Progress, open_file, read_facts, times_of
+from tore_core.datasets.catalogue.facts import Describe, Facts, Progress, counted, open_file, read_facts, times_of
 from tore_core.datasets.catalogue.listing import Entry, is_data_set, list_entries
 from tore_core.datasets.catalogue.problems import BITS, MEASURES, SIDE, own_flags, review
 from tore_core.datasets.class_sets import natural
@@ -18,6 +19,7 @@ from tore_core.datasets.settling import Options, describe, settle
 from tore_core.errors import ParameterError, ReadError
 from tore_core.formats.guesses import Guess
 from tore_core.formats.options import check_options
+from tore_core.labels.collection import Collection
 from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import FilterSpec, enabled
 from tore_core.recording.recording import Recording
@@ -39,6 +41,7 @@ class Sample(NamedTuple):
     end: int
     notes: tuple[str, ...]
     health: str
+    labels: str  # those of its recording, as in "2 segments, 1 box"
     problems: dict[str, str]  # a sentence for each kind, the worst first
 
     @property
@@ -54,17 +57,24 @@ class Sample(NamedTuple):
 class Catalogue(Sequence[Sample]):
     """A folder or a `.zip` of recordings. Nothing is ever written into it. `options` are those of `tc.open`.
 
-    Without `segments`, a recording that a table cuts into several samples is listed once, whole.
+    Without `segments`, a recording that a table cuts into several samples is listed once, whole. `progress` is
+    called while the folders are listed, and may raise to cancel that.
     """
 
     def __init__(
-        self, path: str | os.PathLike, filters: Any = (), segments: bool = True, health: bool = True, **options: Any
+        self,
+        path: str | os.PathLike,
+        filters: Any = (),
+        segments: bool = True,
+        health: bool = True,
+        progress: Progress = float,
+        **options: Any,
     ) -> None:
         check_options(options)
         self.root, self.options, self._health = Path(os.path.abspath(path)), options, health  # noqa: PTH100
         self.filters: tuple[FilterSpec, ...] = enabled(as_chain(filters)) if filters else ()
         self.notes: list[str] = []
-        self.entries = self._listed(segments)
+        self.entries = self._listed(segments, progress)
         self.facts: list[Facts | None] = [None] * len(self.entries)
         self.measures = np.zeros(len(self.entries), MEASURES)
         self.classes, self.class_numbers = _numbered([each.label for each in self.entries])
@@ -108,7 +118,15 @@ class Catalogue(Sequence[Sample]):
         problems = dict(found.sentences(row, facts, self.entries[found.twin[row]].name))
         numbers = facts.width, facts.height, facts.events, facts.start, facts.end
         return Sample(
-            entry.name, entry.label, entry.split, facts.format, *numbers, facts.notes, facts.verdict, problems
+            entry.name,
+            entry.label,
+            entry.split,
+            facts.format,
+            *numbers,
+            facts.notes,
+            facts.verdict,
+            facts.labels[1],
+            problems,
         )
 
     def scan(self, progress: Progress = float, workers: int = 1, describe: Describe | None = None) -> None:
@@ -142,6 +160,14 @@ class Catalogue(Sequence[Sample]):
     def read(self, rows: range, progress: Progress = float) -> None:
         self._keep(rows, *read_facts(*self._job(rows), self.filters, self._health, None, progress))
 
+    def relabel(self, row: int, labels: Collection) -> bool:
+        """For a recording whose labels were edited after it was read. True if that changes its rows."""
+        if (facts := self.facts[row]) is None or facts.labels == (now := counted(labels)):
+            return False
+        for each in self.rows_of(row):
+            self.facts[each], self.measures["labels"][each] = replace(self.facts[each] or facts, labels=now), now[0]
+        return True
+
     def judge(self) -> None:
         """Compare the samples that have been read."""
         self.review = review(self.measures.copy(), self._part_numbers, self.class_numbers)
@@ -163,12 +189,12 @@ class Catalogue(Sequence[Sample]):
         self._guesses = {}
         return [self.rows_of(row) for row in settled]
 
-    def _listed(self, segments: bool) -> list[Entry]:
+    def _listed(self, segments: bool, progress: Progress) -> list[Entry]:
         try:
             if not is_data_set(self.root):
                 what = "is not a folder or a .zip of several recordings" if self.root.exists() else "does not exist"
                 raise ParameterError(f"{self.root} {what}: choose a data set.")
-            entries = list_entries(self.root, self.notes)
+            entries = list_entries(self.root, self.notes, lambda: progress(0))
         except OSError as error:
             raise ReadError(f"Could not read {self.root}: {error.strerror or error}.") from error
         if not entries:
@@ -199,7 +225,7 @@ class Catalogue(Sequence[Sample]):
         for row, facts in zip(rows, found, strict=True):
             numbers = facts.events, facts.end - facts.start, facts.width * SIDE + facts.height, facts.checksum
             self.facts[row] = facts
-            self.measures[row] = *numbers, own_flags(facts), True, bool(guess.family), guess.cut_out
+            self.measures[row] = *numbers, facts.labels[0], own_flags(facts), True, bool(guess.family), guess.cut_out
 
 
 def _numbered(names: list[str]) -> tuple[tuple[str, ...], np.ndarray]:

@@ -16,6 +16,8 @@ from tore_core.datasets.settling import survey
 from tore_core.errors import ToreError
 from tore_core.formats.guesses import Guess, collecting
 from tore_core.formats.options import AmbiguousError
+from tore_core.labels.collection import Collection
+from tore_core.labels.labels import Labels
 from tore_core.pipeline.opening import load
 from tore_core.pipeline.specs import EventsSpec, FilterSpec, SourceSpec
 from tore_core.recording.recording import Recording
@@ -41,6 +43,7 @@ class Facts(Struct, frozen=True, gc=False):
     verdict: str = ""  # on its whole recording, as are the findings
     findings: tuple[str, ...] = ()  # the kinds that count against it
     checksum: int = 0
+    labels: tuple[int, str] = (0, "")  # how many its recording has, and of what kinds
     more: Any = None  # what the caller's `describe` gave
 
 
@@ -85,6 +88,7 @@ def read_facts(
             "findings": tuple(kind for kind, total in found.totals.items() if total and kind != "peak")
             if found
             else (),
+            "labels": _labels(recording),
             "more": describe and describe(recording, found),
         }
         guess = guesses[-1] if guesses else survey(path, options)  # a large file may come from the cache
@@ -93,6 +97,17 @@ def read_facts(
         sentence = str(error) if isinstance(error, ToreError) else f"It failed with {error!r}."
         ambiguous = isinstance(error, AmbiguousError)
         return [Facts(sentence, ambiguous)] * len(entries), survey(path, options) if ambiguous else Guess()
+
+
+def counted(labels: Collection) -> tuple[int, str]:
+    return (len(labels.items), labels.summary) if labels.items else (0, "")
+
+
+def _labels(recording: Recording) -> tuple[int, str]:
+    try:
+        return counted(Labels(recording).all)
+    except ToreError:  # opening it in the window says why
+        return 0, "unreadable"
 
 
 def _of_sample(recording: Recording, entry: Entry, whole: dict[str, Any]) -> Facts:

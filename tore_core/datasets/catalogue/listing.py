@@ -58,13 +58,14 @@ def is_data_set(path: Path) -> bool:
     return os.path.isdir(path) and is_collection(path)  # noqa: PTH112
 
 
-def list_entries(root: Path, notes: list[str]) -> list[Entry]:
+def list_entries(root: Path, notes: list[str], going_on: Callable[[], object] = int) -> list[Entry]:
     """In natural order, so 2 comes before 10."""
     if not root.is_dir():
         archive = archive_at(root)
         return _entries(list(_in_archive(archive)), archive.unpacked, archive.files.__contains__, notes)
     below = len(os.path.join(root, ""))  # noqa: PTH118
-    names = [path[below:].replace(os.sep, "/") for path in walk(str(root), {os.path.realpath(root)}, Counter())]
+    paths = walk(str(root), {os.path.realpath(root)}, Counter(), going_on)
+    names = [path[below:].replace(os.sep, "/") for path in paths]
     zipped = [name for name in names if name[-4:].lower() == ".zip"]
     parts = [name for name in zipped if len(zipped) <= _MOST_ARCHIVES and is_data_set(root / name)]
     names = [name for name in names if name and name not in parts]

@@ -32,7 +32,7 @@ IS_BAD, IS_ODD, HAS_FINDINGS = (sum(BITS[kind] for kind in kinds) for kinds in (
 
 # One for each sample. `inferred` marks a size that the file does not state, and `flags` has its own problems.
 MEASURES = np.dtype(
-    [(name, np.int64) for name in ("events", "duration", "size", "checksum", "flags")]
+    [(name, np.int64) for name in ("events", "duration", "size", "checksum", "labels", "flags")]
     + [(name, np.bool_) for name in ("read", "inferred", "cut_out")]
 )
 SIDE = 1 << 16  # a size is its width times this, and its height

@@ -24,12 +24,9 @@ class Query:
     order: str = "name"
     descending: bool = False
 
-    def rows(
-        self, catalogue: Catalogue, predictions: Predictions | None = None, labelled: np.ndarray | None = None
-    ) -> np.ndarray:
+    def rows(self, catalogue: Catalogue, predictions: Predictions | None = None) -> np.ndarray:
         """Those with no value to sort by come last, either way."""
-        labelled = np.zeros(len(catalogue), int) if labelled is None else labelled
-        keep = self._only(catalogue, predictions, labelled)
+        keep = self._only(catalogue, predictions)
         if self.label:
             keep &= catalogue.class_numbers == catalogue.classes.index(self.label)
         if self.split:
@@ -39,20 +36,20 @@ class Query:
         rows = np.flatnonzero(keep)
         for word in self.text.casefold().split():
             rows = _holding(word, catalogue, rows)
-        keys = self._keys(catalogue, predictions, labelled)[rows].astype(float)
+        keys = self._keys(catalogue, predictions)[rows].astype(float)
         return rows[(-keys if self.descending else keys).argsort(kind="stable")]
 
-    def _only(self, catalogue: Catalogue, predictions: Predictions | None, labelled: np.ndarray) -> np.ndarray:
+    def _only(self, catalogue: Catalogue, predictions: Predictions | None) -> np.ndarray:
         flags = catalogue.review.flags
         if self.only in _MASKS:
             return flags & _MASKS[self.only] > 0
         if self.only == SOUND:
             return catalogue.measures["read"] & (flags & _MASKS[PROBLEMS] == 0)
         if self.only in (LABELLED, UNLABELLED):
-            return (labelled > 0) == (self.only == LABELLED)
+            return catalogue.measures["read"] & ((catalogue.measures["labels"] > 0) == (self.only == LABELLED))
         return predictions.mistaken if self.only == MISTAKEN and predictions else np.ones(len(catalogue), bool)
 
-    def _keys(self, catalogue: Catalogue, predictions: Predictions | None, labelled: np.ndarray) -> np.ndarray:
+    def _keys(self, catalogue: Catalogue, predictions: Predictions | None) -> np.ndarray:
         measures = catalogue.measures
         match self.order:
             case "label" | "split":
@@ -67,7 +64,7 @@ class Query:
             case "notes":
                 return np.array([-len(facts.notes) if facts else np.nan for facts in catalogue.facts])
             case "labels":
-                return -labelled
+                return np.where(measures["read"], -measures["labels"], np.nan)
             case "answer" | "odds" if predictions:
                 values = predictions.answers if self.order == "answer" else predictions.odds
                 return np.where(predictions.answers >= 0, values, np.nan)

@@ -18,7 +18,7 @@ from tore_studio.cli.arguments.inputs import filters_of, reading_options
 from tore_studio.cli.arguments.options import fraction_bar, print_notes
 
 _FEW_FILES = 200  # which one process reads before several would have started
-_HEADINGS = "Recording", "Class", "Split", "Sensor", "Duration", "Events", "Events/s", "Problems"
+_HEADINGS = "Recording", "Class", "Split", "Sensor", "Duration", "Events", "Events/s", "Labels", "Problems"
 _NUMBERS = range(3, 7)  # these columns are set to the right
 
 
@@ -45,7 +45,7 @@ def _objects(catalogue: Catalogue, samples: list[Sample]) -> Iterator[dict[str, 
         assert facts
         own = {"file": sample.name, "path": str(catalogue.path(row)), "class": sample.label or None}
         own |= {"split": sample.split or None, "error": facts.error or None}
-        yield own | (facts.more or {}) | own | {"problems": sample.problems}
+        yield own | (facts.more or {}) | own | {"labels": sample.labels or None, "problems": sample.problems}
 
 
 def _table(samples: list[Sample]) -> Iterator[str]:
@@ -58,7 +58,14 @@ def _table(samples: list[Sample]) -> Iterator[str]:
 def _cells(sample: Sample) -> tuple[str, ...]:
     size, length = f"{sample.width}×{sample.height}", format_duration(sample.duration, 3)
     numbers = (size, length, f"{sample.events:,}", format_count(sample.rate)) if sample.width else ("",) * 4
-    return sample.name, sample.label, sample.split, *numbers, ", ".join(KINDS[kind] for kind in sample.problems).lower()
+    return (
+        sample.name,
+        sample.label,
+        sample.split,
+        *numbers,
+        sample.labels,
+        ", ".join(KINDS[kind] for kind in sample.problems).lower(),
+    )
 
 
 def _summary(catalogue: Catalogue, samples: list[Sample], health: bool) -> Iterator[str]:

@@ -48,6 +48,7 @@ class Browser(QObject):
         self._model: ModelSpec | None = None
         opener.browse = self.open
         viewer.changed.connect(self._follow_workspace)
+        viewer.changed.connect(self._follow_labels)
         viewer.closing.connect(self._stop)
 
     @property
@@ -70,7 +71,7 @@ class Browser(QObject):
         for earlier in self.viewer.jobs:
             if earlier.property(_LISTING):
                 earlier.cancel()
-        job = Job(f"Listing {path.name}", lambda _: [Catalogue(path, **options)])
+        job = Job(f"Listing {path.name}", lambda job: [Catalogue(path, progress=lambda _: job.check(), **options)])
         job.setProperty(_LISTING, True)
         job.succeeded.connect(lambda found: None if job.stopping else self._adopt(*found))
         self.viewer.run(job)
@@ -160,6 +161,7 @@ class Browser(QObject):
         return self._opener.busy or not all(lane.worker.idle for lane in self._renderer.lanes)
 
     def _advanced(self, judged: bool) -> None:
+        self._follow_labels()
         if judged and self.query != Query(label=self.query.label, split=self.query.split):
             self._list(False)
         self.updated.emit()
@@ -173,6 +175,16 @@ class Browser(QObject):
 
     def _find_current(self) -> None:
         self._place = int(next(iter(np.flatnonzero(self.rows == self.current)), self._place))
+
+    def _follow_labels(self) -> None:
+        catalogue, source = self.catalogue, next(iter(self.viewer.sources.values()), None)
+        if catalogue is None or source is None or self.current is None or source.labels.problem:
+            return
+        if source.spec.location == str(catalogue.path(self.current)) and catalogue.relabel(
+            self.current, source.labels.all
+        ):
+            self._list(False)
+            self.updated.emit()
 
     def _follow_workspace(self) -> None:
         if (own := self.viewer.workspace.models.get("classify")) != self._own_model:

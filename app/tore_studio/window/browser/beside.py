@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from tore_core.datasets.catalogue.catalogue import Catalogue
 from tore_core.errors import ToreError
 from tore_core.export.measurements import sample_rows, write_csv
-from tore_studio.viewer.browsing import export
 from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.viewer.job import Job
-from tore_studio.window.browser.pane import BrowserPane
 from tore_studio.window.controls.widgets import tint_icons
 from tore_studio.window.dialogs.base import choose_output
 from tore_studio.window.dialogs.export_dialog import ExportDialog
+
+if TYPE_CHECKING:
+    from tore_studio.window.browser.pane import BrowserPane
 
 
 class Beside(QSplitter):
@@ -28,6 +31,7 @@ class Beside(QSplitter):
         self._widths = {False: 336, True: 600}
         self.addWidget(rest)
         browser.opened.connect(self._begin)
+        QTimer.singleShot(0, self, self._begin)  # a script opens its data set before the window
 
     def toggle(self) -> None:
         self._pane().setVisible(self._pane().isHidden())
@@ -41,6 +45,8 @@ class Beside(QSplitter):
         self._pane().find_sample()
 
     def export_tensors(self) -> None:
+        from tore_studio.viewer.browsing import export
+
         tensors = export.tensors(self.browser)
         ExportDialog(self.window(), self.browser.viewer, tensors, self._output("tensors")).open()
 
@@ -64,7 +70,7 @@ class Beside(QSplitter):
             raise ToreError("No data set is open: choose File ▸ Open folder.")
         return self.browser.catalogue
 
-    def _pane(self) -> BrowserPane:
+    def _pane(self) -> "BrowserPane":
         self._catalogue()
         assert self.pane is not None
         return self.pane
@@ -75,6 +81,8 @@ class Beside(QSplitter):
 
     def _begin(self) -> None:
         if self.pane is None and self.browser.catalogue is not None:
+            from tore_studio.window.browser.pane import BrowserPane
+
             self.pane = BrowserPane(self.browser, self.export_tensors, self.save_table)
             self.pane.view_changed.connect(self._resize)
             self.insertWidget(0, self.pane)

@@ -3,6 +3,7 @@
 from pathlib import PurePosixPath
 
 import numpy as np
+import qtawesome
 from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QHelpEvent, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 from tore_core.datasets.catalogue.problems import IS_BAD, IS_ODD
 from tore_core.recording.notes import printable
 from tore_studio.drawing.paint import font
+from tore_studio.drawing.theme import THEMES
 from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.window.browser import wording
 
@@ -29,6 +31,7 @@ class Gallery(QAbstractScrollArea):
         self._browser = browser
         self._shape = 1.0  # a picture's height over its width
         self._hovered: int | None = None  # a place
+        self._tag = qtawesome.icon("mdi6.tag", color=wording.right_colour(THEMES["dark"]))  # on a black picture
         self._frame = 0
         self._playing = QTimer(self, interval=_FRAME_MILLISECONDS)
         self._playing.timeout.connect(self._advance)
@@ -177,6 +180,9 @@ class Gallery(QAbstractScrollArea):
             _paint_picture(painter, frame.adjusted(1, 1, -1, -1), picture)
         if played:
             painter.fillRect(QRectF(frame.left(), frame.bottom() - 2, frame.width() * played, 2), QColor("#e4e7ec"))
+        if browser.catalogue.measures["labels"][row]:
+            corner = frame.bottomRight().toPoint()
+            self._tag.paint(painter, QRect(corner.x() - 17, corner.y() - 17, 15, 15))
         if flags & (IS_BAD | IS_ODD):
             self._paint_badge(painter, frame, *wording.health(flags & (IS_BAD | IS_ODD), theme))
         line, metrics = QRectF(frame.left() + 1, frame.bottom() + 2, frame.width() - 2, _LINE), painter.fontMetrics()

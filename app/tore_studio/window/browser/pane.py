@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QProgressBar, QStackedWi
 from tore_core.datasets.catalogue.catalogue import Catalogue
 from tore_core.datasets.catalogue.predictions import NOT_YET
 from tore_core.datasets.catalogue.problems import BITS, IS_BAD, IS_ODD, KINDS
-from tore_core.datasets.catalogue.query import MISTAKEN, PROBLEMS, SOUND, Query
+from tore_core.datasets.catalogue.query import LABELLED, MISTAKEN, PROBLEMS, SOUND, UNLABELLED, Query
 from tore_core.recording.notes import printable
 from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.window.browser import wording
@@ -159,8 +159,9 @@ class BrowserPane(QFrame):
         flags, only = catalogue.review.flags, self.browser.query.only
         flags = flags[flags > 0]
         counts = {kind: np.count_nonzero(flags & BITS[kind]) for kind in KINDS}
-        choices = {"": "Any health", SOUND: "No problems", PROBLEMS: "Any problem"}
+        choices = {"": "Any state", SOUND: "No problems", PROBLEMS: "Any problem"}
         choices |= {kind: f"{KINDS[kind]} ({count:,})" for kind, count in counts.items() if count or kind == only}
+        choices |= {LABELLED: "Labelled", UNLABELLED: "Not labelled"}
         choices |= {MISTAKEN: "Misclassified"} if self.browser.predicting and catalogue.classes else {}
         if choices != self._only and not self.menus["only"].view().isVisible():
             self._only = choices
@@ -172,6 +173,8 @@ class BrowserPane(QFrame):
         words = f"{len(browser.rows):,} of " * (len(browser.rows) < total) + f"{total:,} sample{'s' * (total > 1)}"
         if done < total:
             words += f" · {done * 100 // total}% read"
+        elif labelled := np.count_nonzero(catalogue.measures["labels"]):
+            words += f" · {labelled:,} labelled"
         elif len(catalogue.classes) > 1 and len(browser.rows) == total:
             words += f" · {len(catalogue.classes):,} classes"
         self.counts.setText(words)

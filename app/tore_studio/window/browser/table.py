@@ -18,6 +18,7 @@ COLUMNS = {
     "label": ("Class", 52),
     "answer": ("Predicted", 76),
     "odds": ("Odds", 50),
+    "labels": ("Labels", 92),
     "split": ("Split", 50),
     "duration": ("Duration", 72),
     "events": ("Events", 66),
@@ -47,6 +48,8 @@ def cell(browser: Browser, row: int, column: str) -> tuple[str, QColor]:
             text = f"{browser.predictions.odds[row]:.0%}"
         case "health" if facts:
             return wording.health(int(catalogue.review.flags[row] | catalogue.measures["flags"][row]), theme)
+        case "labels" if facts:
+            text = facts.labels[1]
         case "notes" if facts:
             return printable(facts.error or " ".join(facts.notes)), QColor(theme.muted)
         case "duration" if facts and facts.width:
@@ -186,7 +189,11 @@ class Table(QTableView):
 
     def _refresh(self) -> None:
         if catalogue := self._browser.catalogue:
-            wanted = {"label": catalogue.classes, "split": catalogue.splits}
+            wanted = {
+                "label": catalogue.classes,
+                "split": catalogue.splits,
+                "labels": catalogue.measures["labels"].any(),
+            }
             for column, shown in (wanted | dict.fromkeys(("answer", "odds"), self._browser.predicting)).items():
                 self.setColumnHidden(_ORDERS.index(column), not shown)
         self.viewport().update()

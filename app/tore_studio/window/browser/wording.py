@@ -44,7 +44,8 @@ def lines(browser: Browser, row: int) -> list[str]:
     if sample.width:
         facts += [format_duration(sample.duration, 3), f"{format_count(sample.events)} events"]
     if predictions and (label := predictions.answer(row)):
-        facts.append(f"predicted {label} ({predictions.odds[row]:.0%})")
+        facts.insert(1, f"predicted {label} ({predictions.odds[row]:.0%})")
+    facts.append(sample.labels)
     worst = [words for kind, words in sample.problems.items() if kind not in FINDINGS] or sample.problems.values()
     return [printable(each) for each in (sample.name, " · ".join(filter(None, facts)), *dict.fromkeys(worst))]
 

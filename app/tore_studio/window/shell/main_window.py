@@ -19,7 +19,6 @@ from tore_studio.drawing.theme import THEMES
 from tore_studio.panels import presets
 from tore_studio.viewer import user_models
 from tore_studio.viewer.assembly import Assembly
-from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.viewer.lenses import LensOffers
 from tore_studio.viewer.opening import losses
 from tore_studio.window.board.board import Board
@@ -76,7 +75,7 @@ class MainWindow(QMainWindow):
         self.transport.cut.clicked.connect(lambda: viewer.attempt(self.exports.cut))
         self.live_bar = LiveBar(viewer, self.player, assembly.streams, preferences)
         self._halves = QSplitter(childrenCollapsible=False, handleWidth=5)
-        self.browser = Browser(viewer, self.opener, self.player, self.renderer)
+        self.browser = assembly.browser
         self.browser.moved.connect(self.notices.dismiss)
         self.beside = Beside(self.browser, self._halves, self._output_folder)
         self._panel_menu = menus.build(self)
