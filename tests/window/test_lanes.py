@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMenu
 import tore_core as tc
 from tests.bar import ORIGIN
 from tests.live.support import free_port, scene, serving
+from tests.tasks.custom_models import detector
 from tore_core.export.moments import EventStep
 from tore_core.pipeline.specs import FilterSpec
 from tore_studio.window.timeline.lanes import strokes
@@ -208,3 +209,18 @@ def test_lanes_and_steps_of_events_on_a_stream(start):
         app.until(lambda: app.workspace.time != 100_000)
         t = events.t[events.p == 1] - recording.origin
         assert app.workspace.time == t[t >= 100_000][199] + 1
+
+
+def test_a_users_model_has_a_lane_that_outlives_its_file(app, bar_file, tmp_path):
+    model, timeline = detector(tmp_path / "cars.onnx"), app.window.timeline
+    app.viewer.set(panels=(), models={"detect": str(model)})
+    timeline.show_only(["model"])
+    app.settle()
+    recording = tc.open(bar_file)
+    boxes = len(tc.Detection(recording, model).at(ORIGIN + 200_000))
+    assert boxes and values(app, "model", 200_000) == f"boxes: {boxes} at 200 ms"
+    assert tc.lane(recording, "model", every="200ms", model=model)["boxes"].tolist() == [boxes] * 2
+    model.unlink()
+    timeline.range.zoom(20)
+    app.settle()
+    assert timeline.lanes["model"].isVisible() and not app.errors

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from tore_core.errors import ParameterError
 from tore_core.export import moments
 from tore_core.export.measurements import Rows
 from tore_core.export.moments import Progress, Step
-from tore_core.inference.results import Classes, Skeleton
-from tore_core.inference.runner import check_model_runs
+from tore_core.inference.results import Classes, Result, Skeleton
+from tore_core.inference.runner import Model, check_model_runs
 from tore_core.inference.skeleton import JOINTS
 from tore_core.parameters import check_time
 from tore_core.recording.recording import Recording, check_recording
@@ -30,6 +31,18 @@ Read = Callable[[Any], dict[str, float]]  # named numbers, from a model's result
 
 def _joints(axis: int, result: Skeleton) -> dict[str, float]:
     return {name: float(result.joints[JOINTS.index(name), axis]) for name in _TRACKED}
+
+
+def own_curves(result: Result) -> dict[str, float]:
+    return result.curves()
+
+
+def _own_task(model: str | os.PathLike | None) -> str:
+    if model is None:
+        raise ParameterError("The lane model shows a network of your own: name its .onnx file as the model.")
+    if (task := Model(Path(model)).card.task) not in OWN_TASKS:
+        raise ParameterError(f"{Path(model).name} is for {task}, which has no lane.")
+    return task
 
 
 def _imu(column: str, recording: Recording) -> Columns:
@@ -58,7 +71,8 @@ MODELLED: dict[str, tuple[str, Read]] = {
     "joints_x": ("pose", partial(_joints, 0)),
     "classes": ("classify", Classes.curves),
 }
-LANES = ("rate", *STORED, *MODELLED)
+OWN_TASKS = tuple(name for name in TASKS if name != "lift")  # those whose models read one recording's events
+LANES = ("rate", *STORED, *MODELLED, "model")
 
 
 def lane(
@@ -77,16 +91,16 @@ def lane(
     if name not in LANES:
         raise ParameterError(f"There is no lane {name!r}: choose from {', '.join(LANES)}.")
     unused = {"step": every is not None and name in STORED, "region": region is not None and name != "rate"}
-    for option, given in (unused | {"model": model is not None and name not in MODELLED}).items():
+    for option, given in (unused | {"model": model is not None and name not in (*MODELLED, "model")}).items():
         if given:
             raise ParameterError(f"The lane {name} takes no {option}: leave it out.")
     if name == "rate":
         recording = within(recording, region)
         edges = moments.step_edges(recording, RATE_STEP if every is None else every, start, end, progress)
         return rate_columns(recording, edges, progress)
-    if name in MODELLED:
+    if name not in STORED:
         times = moments.steps(recording, MODEL_STEP if every is None else every, start, end, progress)
-        task, read = MODELLED[name]
+        task, read = MODELLED.get(name) or (_own_task(model), own_curves)
         return result_columns(TASKS[task].load()(recording, model).result, read, times, progress)
     what, columns_of = STORED[name]
     if not len(t := (columns := columns_of(recording))["t"]):

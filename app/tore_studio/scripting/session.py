@@ -98,6 +98,12 @@ class Session:
         for error in filter(None, [*(picture.error for picture in renderer.pictures.values()), preparer.error]):
             raise error
 
+    def settle_lanes(self) -> None:
+        """A stream's lanes are never finished."""
+        model, worker = self.shown(), self.window.timeline.worker
+        if not any(source.stream for source in model.sources.values()):
+            self._until(lambda: model.analysis.idle and worker.idle)
+
     def work(self, title: str, work: Callable[[Job], Any]) -> Any:
         """On a thread, so that the window goes on and shows the progress. An interrupt cancels it."""
         outcome: dict[str, Any] = {}

@@ -235,6 +235,7 @@ class Viewer:
         if path is not None:
             check_suffix(path := arguments.path_of(path), (".png",))
         self.wait()
+        self._session.settle_lanes()
         image = self._session.window.grab().toImage()
         if path is not None:
             with atomic_output(path, force, input_files(self._model.sources)) as partial:

@@ -26,7 +26,7 @@ class Timeline(QWidget):
     def __init__(self, viewer: ViewerModel, player: Player) -> None:
         super().__init__()
         self.viewer, self.player, self.range = viewer, player, TimeRange(viewer)
-        worker = viewer.new_worker("curves")
+        self.worker = worker = viewer.new_worker("curves")
         self.lanes: dict[str, Any] = {kind.name: kind(player, self.range, worker) for kind in LANES}
         self.axis = Axis(player, self.range, worker)
         self.axis.setFixedHeight(self.axis.usual_height())

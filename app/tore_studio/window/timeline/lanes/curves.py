@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
-from tore_core.export.lanes import MODELLED, Read
+from tore_core.export.lanes import MODELLED, OWN_TASKS, Read, own_curves
 from tore_core.export.measurements import Rows
 from tore_core.inference import results
 from tore_core.pipeline.specs import Spec
@@ -54,7 +54,7 @@ class _CurveLane(Lane):
         key = list(zip(strokes.inks(theme), found.values, strict=False))
         for colour, name in key:
             strokes.line(painter, self.x_of(found.t - found.zero), y_of(found.values[name]), colour)
-        self.write(painter, QPointF(LABEL_WIDTH + 6, 2), key * (len(key) > 1))
+        self.write(painter, QPointF(LABEL_WIDTH + 6, 2), key * (len(key) > 1 or not self.unit))
 
     def values_at(self, time: float) -> Words:
         samples, theme = self.samples(), self.viewer.theme
@@ -158,6 +158,17 @@ class Speed(ModelLane):
 
     def source(self, context: PanelContext) -> tuple[Spec, Read]:
         return FlowSpec.of(context, Flow), results.Flow.curves
+
+
+class OwnModel(ModelLane):
+    name, title = "model", "Your model"
+    help = "What the model that you loaded last finds: its number of boxes, each class's share, or its mean, say."
+
+    def available(self, context: PanelContext) -> bool:
+        return any(task in OWN_TASKS for task in context.workspace.models)
+
+    def source(self, context: PanelContext) -> tuple[Spec, Read]:
+        return context.model([task for task in context.workspace.models if task in OWN_TASKS][-1]), own_curves
 
 
 def _number(value: float) -> str:

@@ -15,5 +15,6 @@ LANES: tuple[type[Lane], ...] = (
     curves.JointsAcross,
     curves.ClassOdds,
     curves.Speed,
+    curves.OwnModel,
     recordings.Recordings,
 )
