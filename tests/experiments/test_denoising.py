@@ -114,6 +114,16 @@ def test_dark_and_bright_pixels_are_left_out_and_a_wrong_gyroscope_is_doubted():
     assert list(doubts) == ["poor fit", "gyroscope bias unknown"]
 
 
+def test_a_stream_is_fitted_again_though_it_holds_no_more_frames():
+    wrong = replace(turning().imu, rotation=turning().imu.rotation * np.float32(2))
+    first = changed(imu=wrong, live=True, complete=False)
+    events, frames, imu = turning().stored, turning().frames, turning().imu
+    moved = {"stored": replace(events, t=events.t + 10**7), "frames": replace(frames, t=frames.t + 10**7)}
+    later = replace(first, **moved, imu=replace(imu, t=imu.t + 10**7))
+    assert tc.EventProbability(first).fit.response != tc.EventProbability(later).fit.response
+    assert tc.EventProbability(later).fit.response == tc.EventProbability(turning()).fit.response
+
+
 def test_what_a_recording_lacks_is_named():
     unexposed = changed(frames=replace(turning().frames, exposure=None))
     late = changed(imu=replace(turning().imu, t=turning().imu.t + 10**8))

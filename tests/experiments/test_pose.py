@@ -103,5 +103,5 @@ def test_a_whole_sensor_models_joints_are_the_peaks_of_its_heat_maps(tmp_path):
 
     export_model(Perfect(), torch.zeros(1, 10, 128, 160), CARD, tmp_path / "a.onnx")
     result = tc.Pose(people.filmed(), tmp_path / "a.onnx").result(people.NOW)
-    np.testing.assert_allclose(result.joints, np.c_[joints, np.full(13, 0.5)], atol=0.03)
+    np.testing.assert_allclose(result.joints, np.c_[joints, np.ones(13)], atol=0.03)
     assert np.unravel_index(result.heat_on_sensor(4).argmax(), (128, 160)) == tuple(joints[4, ::-1])

@@ -15,7 +15,7 @@ Progress = Callable[[float], object]  # the share that is done
 class Report:
     """A row maps headings to cells, and None is a figure that is not known.
 
-    A published figure is in a column or a row whose name begins with "published", and is shown as it was printed.
+    A published figure is in a column or a row whose name begins with "published", and keeps its own decimals.
     """
 
     title: str

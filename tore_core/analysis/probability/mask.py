@@ -32,6 +32,7 @@ GRADIENT = Choice(
 )
 DARKEST, BRIGHTEST = 5, 250  # grey levels of 255
 _FITTED_FRAMES, _FITTED_PIXELS = 64, 2000  # the most pixels of each kind that are taken from one frame
+_REFITTED = 2_000_000  # µs of a stream
 _LEAST_AGREEMENT = 0.75
 
 
@@ -79,9 +80,10 @@ class EventProbability(ByPolarity):
 
     @cached_property
     def fit(self) -> Fit:
-        """To the events before any denoising. While a recording grows, it is renewed as the frames double."""
+        """To the events before any denoising. It is renewed now and then while a recording grows."""
         recording = self.recording.unjudged
-        stage = None if recording.complete else len(recording.frames).bit_length()
+        stage: tuple[int, ...] = () if recording.complete else (len(recording.frames).bit_length(),)
+        stage += (recording.end // _REFITTED,) * recording.live
         key = self.name, self._camera.digest, self.values["exposure"], self.values["gradient"], recording.frames.key
         return recording.cache.get((*key, stage), partial(self._fitted, recording))
 

@@ -15,7 +15,7 @@ SIGMA = 2  # pixels, of the heat maps that it learns and of the smoothing before
 
 
 class WholeSensor(Locator):
-    """It has no finder, and always sees one person. Smoothing halves a perfect peak, so confidences end near 0.5."""
+    """It has no finder, and always sees one person."""
 
     def __init__(self, model: str | PathLike[str]) -> None:
         self.placer = Model(model, "pose")
@@ -36,6 +36,7 @@ class WholeSensor(Locator):
         maps = outputs[0][0]
         self.placer.check_shape("output", (len(JOINTS), *tensor.shape[1:]), maps.shape)
         smooth = gaussian_filter(maps[:, :height, :width], (0, SIGMA, SIGMA), mode="nearest", truncate=2)
+        smooth *= 2  # smoothing has halved a perfect peak, and a lifter expects confidences that reach 1
         y, x = np.divmod(smooth.reshape(len(JOINTS), -1).argmax(1), width)
         joints = np.column_stack([x, y, smooth.max((1, 2)).clip(1e-6, 1)]).astype(np.float32)
         side = max(height, width)

@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.network == "paper":
         _train_paper(arguments, is_dhp19(arguments.data))
         return
-    if is_dhp19(arguments.data):
+    if is_dhp19(arguments.data) and not any(arguments.data.rglob("*joints.csv")):
         raise ParameterError("DHP19 trains the paper's network: add --network paper.")
     options = budget_options(arguments) | data_set_options(arguments)
     options |= {name: getattr(arguments, name) for name in ("afresh", "resume", "force", "labels")}
