@@ -166,6 +166,7 @@ class Boxes(Result):
     labels: Sequence[str] = ()
     scores: np.ndarray | None = None  # N, from 0 to 1
     identities: np.ndarray | None = None  # N: the same number for the same object at other times
+    classes: np.ndarray | None = None  # N: each label's place among those of a detector
 
     @property
     def array(self) -> np.ndarray:

@@ -9,7 +9,7 @@ import msgspec
 from tore_core.errors import WriteError
 from tore_core.pipeline.saved_files import SavedFile
 from tore_studio.document.migrations import VERSION, migrated
-from tore_studio.document.workspace import ARRAYS, Chain, Input, Workspace, is_file
+from tore_studio.document.workspace import ARRAYS, SHIPPED, Chain, Input, Panel, Workspace, is_file
 
 SUFFIX = ".tore"
 _FILE = SavedFile("tore-workspace", VERSION, "workspace")
@@ -36,10 +36,15 @@ def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace
         location = change(input.location) if is_file(input) else input.location
         return replace(input, location=location, filters=chain(input.filters))
 
+    def panel(each: Panel) -> Panel:
+        model = each.values.get("model")
+        own = {"model": change(model)} if model and isinstance(model, str) and not model.startswith(SHIPPED) else {}
+        return replace(each, filters=each.filters and chain(each.filters), values=each.values | own)
+
     return replace(
         workspace,
         inputs=tuple(map(changed, workspace.inputs)),
-        panels=tuple(replace(each, filters=each.filters and chain(each.filters)) for each in workspace.panels),
+        panels=tuple(map(panel, workspace.panels)),
         models=each_of(workspace.models),
         cameras=workspace.cameras and change(workspace.cameras),
     )

@@ -10,6 +10,7 @@ from tore_core.pipeline.specs import DEMO, FilterSpec
 from tore_core.recording.alignment import Alignment
 
 ARRAYS = "arrays:"  # begins the location of a recording that a script holds
+SHIPPED = "shipped:"  # begins the name of a model that comes with the program, in place of a path
 MAX_INPUTS = 4
 LANE_HEIGHTS = 14, 600  # pixels
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from tore_studio.panels.content import Content, Layers, Message
 from tore_studio.panels.representation import scale_ticks, value_range
 
@@ -25,9 +27,14 @@ def compare(first: Content, second: Content, difference: bool, titles: tuple[str
         return replace(first, against=replace(second, against=None), sides=titles)
     first, second = first.numbers or first, second.numbers or second
     values = first.values - second.values
+    if first.categories:
+        differ = (values != 0).astype(np.float32)
+        caption = f"{differ.mean():.1%} of pixels differ · {titles[0]} against {titles[1]}"
+        return Layers(values=differ, tensor=values[0, 0], caption=caption)
     low, high = value_range(values, signed=True)
     return Layers(
-        values=values,
+        values=np.nan_to_num(values),
+        on_sensor=first.on_sensor,
         tensor=values.reshape(first.tensor.shape) if first.tensor is not None else values,
         labels=("red", "green", "blue") if first.rgb else first.labels,
         low=low,

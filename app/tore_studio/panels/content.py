@@ -59,6 +59,7 @@ class Layers(Content):
     overlay: "Overlay | None" = None  # its own, under any that are switched on
     wheel: str = ""  # the speed at the rim of a colour wheel, if that is its key
     numbers: "Layers | None" = None  # what a difference is taken of, where the values are only colours
+    categories: bool = False  # the values are classes, so a difference only says where two disagree
     against: "Layers | None" = None  # shown right of the wipe
     sides: tuple[str, str] = ("", "")  # names for the two sides of the wipe
     describe: Callable[[int, int], list[str]] | None = None  # a pixel, in words for each image

@@ -18,6 +18,7 @@ from tore_core.representations.base import Representation
 from tore_studio.document import chains
 from tore_studio.document.workspace import Box, Chain, Input, Panel, Workspace
 from tore_studio.panels.labels.opened import OpenLabels
+from tore_studio.panels.models.pacing import IN_STEP, paced
 
 if TYPE_CHECKING:
     from tore_core.live.stream import Stream
@@ -96,7 +97,10 @@ class PanelContext:
 
     @property
     def t(self) -> int:
-        return self.zero + self.workspace.time
+        t = self.zero + self.workspace.time
+        if self.values.get(IN_STEP.name):
+            return paced(self.workspace, self.panel, t, self.framed, bool(self.events.filters))
+        return t
 
     @property
     def chain(self) -> Chain:

@@ -76,7 +76,10 @@ def title(workspace: Workspace, panel: Panel) -> str:
         return any(other.values[parameter.name] != panel.values[parameter.name] for other in siblings)
 
     named = [each for each in (*kind.parameters, kind.quick) if each and (each in kind.named_by or differs(each))]
-    words = [kind.title, *(_setting(each, panel.values[each.name]) for each in named[:3])]
+    words = [
+        kind.titled(workspace, panel) if kind.titled else kind.title,
+        *(_setting(each, panel.values[each.name]) for each in named[:3]),
+    ]
     if filters := chains.in_words(workspace, panel):
         words.append(filters)
     if panel.shift:
@@ -184,8 +187,8 @@ def with_model(workspace: Workspace, task: str, path: str | None) -> Workspace:
     """The user's model for a task, or with None the shipped one again."""
     if task == "denoise":
         return chains.with_network(workspace, path)
-    models = {each: known for each, known in (workspace.models | {task: path}).items() if known}
-    return replace(workspace, models=models)
+    models = {each: known for each, known in workspace.models.items() if each != task}
+    return replace(workspace, models=models | ({task: path} if path else {}))
 
 
 def with_shipped_models(workspace: Workspace) -> Workspace:

@@ -7,6 +7,7 @@ from typing import Any
 from tore_core.parameters import Choice, Parameter, resolve
 from tore_core.pipeline.specs import Spec
 from tore_core.representations.base import Representation
+from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels.content import Content
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.overlays import OVERLAYS
@@ -46,6 +47,7 @@ class Kind:
     twin: str | None = None  # the kind that shows the same thing in the other of 2D and 3D
     array: Callable[[PanelContext], Spec] | None = None  # what copied code gives, if not the first spec's array
     named_by: tuple[Parameter, ...] = ()  # always in the title
+    titled: Callable[[Workspace, Panel], str] | None = None  # in place of `title`, for one panel
 
     @property
     def controls(self) -> tuple[Parameter, ...]:

@@ -4,12 +4,15 @@ from functools import singledispatch
 
 import numpy as np
 
-from tore_core.inference.results import Boxes, Classes, Flow, Image, Points, Result, Skeleton
+from tore_core.inference.results import Boxes, Classes, Flow, Image, Landmarks, Map, Mask, Points, Result, Skeleton
 from tore_core.inference.skeleton import BONE_SIDES, BONES, SIDE_COLOURS, SIDES
 from tore_studio.panels.content import Overlay, Stroke
 from tore_studio.panels.motion import arrows
 
 SIDES_LEGEND = ((SIDE_COLOURS["left"], "left"), (SIDE_COLOURS["right"], "right"))
+CLASS_COLOURS = ("#ffe14d", "#b48cff", "#2fc9b0", "#ff5ca8", "#a6e05a", "#e8ebf0", "#e5484d", "#7d8a3c", "#8a4f9e")
+_BACKGROUND = ("background", "none", "void", "0")  # as the first class of a mask, it is left dark
+_MOST_NAMED, _MOST_LABELS = 6, 20
 
 
 @singledispatch
@@ -41,9 +44,14 @@ def _(result: Points, name: str, colour: str, size: tuple[int, int]) -> Overlay:
 @marks.register
 def _(result: Boxes, name: str, colour: str, size: tuple[int, int]) -> Overlay:
     corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
-    strokes = [Stroke(box[:2] - 0.5 + corners * box[2:], colour, 1.6) for box in result.boxes]
-    texts = [(box[0], box[1], label, colour) for box, label in zip(result.boxes, result.labels, strict=False)]
-    return Overlay(strokes, texts=texts, legend=[(colour, name)])
+    labels, colours, legend = list(result.labels), [colour] * len(result.boxes), [(colour, name)]
+    if result.classes is not None and result.scores is not None:
+        labels = [f"{label}: {score:.0%}" for label, score in zip(labels, result.scores, strict=True)][:_MOST_LABELS]
+        colours, legend = [CLASS_COLOURS[each % len(CLASS_COLOURS)] for each in result.classes], []
+    boxes = list(zip(result.boxes, colours, strict=True))
+    strokes = [Stroke(box[:2] - 0.5 + corners * box[2:], each, 1.6) for box, each in boxes]
+    texts = [(box[0], box[1], label, each) for (box, each), label in zip(boxes, labels, strict=False)]
+    return Overlay(strokes, texts=texts[::-1], legend=legend)
 
 
 @marks.register
@@ -57,6 +65,54 @@ def _(result: Image, name: str, colour: str, size: tuple[int, int]) -> Overlay:
 @marks.register
 def _(result: Flow, name: str, colour: str, size: tuple[int, int]) -> Overlay:
     return arrows.overlay(result)
+
+
+@marks.register
+def _(result: Map, name: str, colour: str, size: tuple[int, int]) -> Overlay:
+    """It glows where it is high."""
+    values, known = result.values, result.values[np.isfinite(result.values)]
+    low, high = np.quantile(known, [0.01, 0.99]) if len(known) else (0, 1)
+    shown = marks(Image((values - low) / ((high - low) or 1) * 0.7), name, colour, size)
+    return shown + Overlay(readers=[lambda x, y: f"{values[y, x]:.4g} {result.unit}".strip()])
+
+
+@marks.register
+def _(result: Mask, name: str, colour: str, size: tuple[int, int]) -> Overlay:
+    names, images = [*result.names, "no class"], [(class_colours(result)[result.classes], (0, 0, *size))]
+    return Overlay(images=images, legend=mask_legend(result), readers=[lambda x, y: names[result.classes[y, x]]])
+
+
+@marks.register
+def _(result: Landmarks, name: str, colour: str, size: tuple[int, int]) -> Overlay:
+    places, count = result.joints[:, :2], int(np.isfinite(result.joints[:, 0]).sum())
+    styles = ("#000000", 4.5, 0.55), (colour, 2.2, 1.0)
+    bones = [Stroke(places[list(bone)], *style) for style in styles for bone in result.bones]
+
+    def read(x: int, y: int) -> str:
+        distances = np.nan_to_num(np.hypot(*(places - (x, y)).T), nan=np.inf)
+        return result.names[distances.argmin()] if distances.min() < max(size) / 40 else "no joint"
+
+    words = [f"{count} of {len(places)} joints"]
+    return Overlay([*bones, Stroke(places, colour, 0, dot=3.2)], words=words, readers=[read])
+
+
+def class_colours(mask: Mask) -> np.ndarray:
+    """RGBA for each class, and last for none. Past the palette's end its colours come again, darker."""
+    colours, first = np.zeros((len(mask.names) + 1, 4), np.uint8), mask.names[0].lower() in _BACKGROUND
+    for index in range(len(mask.names) - first):
+        turn, place = divmod(index, len(CLASS_COLOURS))
+        colours[index + first] = (
+            *(int(each * 0.65 ** (turn % 3)) for each in bytes.fromhex(CLASS_COLOURS[place][1:])),
+            120,
+        )
+    return colours
+
+
+def mask_legend(mask: Mask) -> list[tuple[str, str]]:
+    """The classes that cover the most."""
+    colours, shares = class_colours(mask), np.array(list(mask.curves().values()))
+    most = sorted(each for each in np.argsort(-shares)[:_MOST_NAMED] if shares[each] and colours[each, 3])
+    return [("#" + colours[each, :3].tobytes().hex(), mask.names[each]) for each in most]
 
 
 def glow(levels: np.ndarray, colour: str) -> np.ndarray:

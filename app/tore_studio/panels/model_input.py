@@ -10,12 +10,13 @@ from tore_studio.panels import reconstruction
 from tore_studio.panels.content import RUNNING, Content, Layers, Message
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.kind import COLOURS, Kind
+from tore_studio.panels.models import choice
 from tore_studio.panels.representation import scale_ticks
 from tore_studio.panels.tore import layer_labels
 
 TASK = Choice(
     "task",
-    "Model",
+    "Task",
     "reconstruct",
     "Whose input to show.",
     {"reconstruct": "Reconstruction", "pose": "Pose", "classify": "Class"},
@@ -23,6 +24,8 @@ TASK = Choice(
 
 
 def _model(context: PanelContext) -> ModelSpec:
+    if context.values["model"]:
+        return choice.spec(context)
     task = context.values["task"]
     return reconstruction.model(context) if task == "reconstruct" else context.model(task)
 
@@ -30,7 +33,7 @@ def _model(context: PanelContext) -> ModelSpec:
 def specs(context: PanelContext) -> list[Spec]:
     """Those of the panels that show the model's result, so that it runs once for them all."""
     model = _model(context)
-    return [reconstruction.ScoredSpec(model) if model.task == "reconstruct" else model]
+    return [reconstruction.ScoredSpec(model) if model.task == "reconstruct" and not context.values["model"] else model]
 
 
 def build(context: PanelContext, found: Evaluation) -> Content:
@@ -39,16 +42,21 @@ def build(context: PanelContext, found: Evaluation) -> Content:
     if (tensor := found.value.input) is None:
         if getattr(found.value, "preview", False):  # another panel's, standing in
             return RUNNING
+        if found.node.steps and not found.node.steps.grid.index(found.t):
+            return Message(text="The model has not taken its first step yet.")
         if getattr(found.node, "using", "") == "frames":
             return Message(text="Reconstructing from frames runs no network.")
         return Message(text="Nothing here is worth giving to the network.")
     fed = getattr(found.node, "fed_with", found.node.card.parameters)
-    layers = np.ascontiguousarray(tensor.reshape(-1, *tensor.shape[-2:]), np.float32)
+    planes = np.moveaxis(tensor, -1, 1) if found.node.card.channels_last else tensor
+    layers = np.ascontiguousarray(planes.reshape(-1, *planes.shape[-2:]), np.float32)
     by_polarity = len(layers) == 2 * fed.get("k", 0)
     labels = layer_labels(fed["k"]) if by_polarity else [str(n) for n in range(len(layers))]
     rows = 2 if by_polarity else 1
     if getattr(found.node, "using", "") == "events":
         labels, rows = list(LABELS), 4
+    own = context.values["model"]
+    name = choice.name_of(context.workspace, own) if own else TASK.choices[context.values["task"]]
     low, high = float(layers.min()), float(layers.max())
     return Layers(
         values=layers.reshape(rows, -1, *layers.shape[1:]),
@@ -60,9 +68,7 @@ def build(context: PanelContext, found: Evaluation) -> Content:
         on_sensor=False,
         colours="viridis",
         ticks=scale_ticks(low, high),
-        caption=" · ".join(
-            filter(None, [TASK.choices[context.values["task"]], reconstruction.fed_words(fed), "normalised"])
-        ),
+        caption=" · ".join(filter(None, [name, reconstruction.fed_words(fed), "normalised"])),
     )
 
 
@@ -73,7 +79,7 @@ KIND = Kind(
     specs,
     build,
     reconstruction.KIND.parameters,
-    (TASK, reconstruction.SOURCE, COLOURS, reconstruction.SLIDERS),
+    (TASK, choice.MODEL, reconstruction.SOURCE, COLOURS, reconstruction.SLIDERS),
     array=lambda context: ModelInputSpec(_model(context)),
     rules=reconstruction.KIND.rules,
 )

@@ -14,6 +14,7 @@ from tore_core.inference.skeleton import BONES, FEET, SIDE_COLOURS, SIDES
 from tore_core.parameters import Switch
 from tore_core.pipeline.specs import JointsSpec, Spec, TrailSpec
 from tore_core.representations.motion.flow import Flow
+from tore_core.tasks.table import SHIPPED_TASKS, TASKS
 from tore_studio.panels.content import Overlay, Stroke
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.marks import glow, marks
@@ -50,6 +51,12 @@ def _flow(context: PanelContext) -> Iterator[Layer]:
     yield Layer(FlowSpec.of(context, Flow), lambda result: marks(result, "flow", _COLOURS[0], size))
 
 
+def _own_results(context: PanelContext) -> Iterator[Layer]:
+    for task in context.workspace.models:
+        if task not in SHIPPED_TASKS:
+            yield _result(task, TASKS[task].title.lower(), context)
+
+
 def _true_joints(joints: np.ndarray) -> Overlay:
     strokes = [Stroke(joints[list(bone), :2], _COLOURS[0], 1.0, dot=1.5) for bone in BONES]
     return Overlay(strokes, legend=[(_COLOURS[0], "from the file")], poses=[joints] * bool(joints[:, 2].any()))
@@ -83,6 +90,9 @@ OVERLAYS: dict[Switch, Callable[[PanelContext], Any]] = {
     Switch("classes", "Class", False, "The likeliest class, averaged over the last 225 ms."): _classes,
     Switch("flow", "Flow", False, "Arrows for the optical flow, and the speed under the pointer."): _flow,
     Switch("labels", "Labels", True, "Your own labels, and those that the data set comes with."): lambda _: (),
+    Switch(
+        "results", "Your models", False, "The boxes, mask, joints, flow or map of each model that you have loaded."
+    ): (_own_results),
 }
 
 

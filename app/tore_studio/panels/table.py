@@ -6,6 +6,7 @@ from tore_core.errors import ParameterError
 from tore_core.representations.table import REPRESENTATIONS
 from tore_studio.panels import cloud, events, graph, iets, maps, model_input, pose3d, reconstruction, tore
 from tore_studio.panels.kind import Kind
+from tore_studio.panels.models import kind as model_result
 from tore_studio.panels.motion import probability
 from tore_studio.panels.motion.kinds import COMPENSATED, FLOW
 from tore_studio.panels.representation import kind_for
@@ -20,6 +21,7 @@ MAIN = {
         events.KIND,
         reconstruction.KIND,
         pose3d.KIND,
+        model_result.KIND,
         model_input.KIND,
         FLOW,
         COMPENSATED,

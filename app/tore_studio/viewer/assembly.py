@@ -7,6 +7,7 @@ from tore_studio.panels import presets
 from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.viewer.labelling.editor import refresh_labels
 from tore_studio.viewer.model import ViewerModel
+from tore_studio.viewer.networks.watching import ModelWatcher
 from tore_studio.viewer.opening.opener import Opener
 from tore_studio.viewer.player import Player
 from tore_studio.viewer.preparer import Preparer
@@ -29,6 +30,7 @@ class Assembly(QObject):
         self._labels = QTimer(self, interval=1500)  # another window may be labelling the same recording
         self._labels.timeout.connect(lambda: refresh_labels(viewer))
         self._labels.start()
+        self.watcher = ModelWatcher(viewer, self.renderer)
         self.closed = False
 
     @property

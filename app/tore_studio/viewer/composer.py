@@ -132,7 +132,8 @@ class Composer:
         if (other := workspace.panel(panel.compare)) is None:
             return first, seconds
         second, _ = self._own_content(self._context(request, other))
-        pair = first, second, panel.difference, (editing.title(workspace, panel), editing.title(workspace, other))
+        titles = tuple(editing.title(workspace, replace(each, compare=None)) for each in (panel, other))
+        pair: tuple = first, second, panel.difference, titles
         return self.cache.get(("compared", *pair), lambda: compare(*pair)), seconds
 
     def _own_content(self, context: PanelContext) -> tuple[Content, float]:

@@ -11,11 +11,13 @@ from tore_core.atomic import check_output
 from tore_core.errors import ToreError
 from tore_core.export.jobs import RecordingExport, StreamsExport, TensorExport, VideoExport
 from tore_core.export.moments import STEP, EventStep, likely_steps
+from tore_core.export.results import ResultsExport, suffixes
 from tore_core.export.tensors import DTYPE
 from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings, events_in, suited_rate, summary
 from tore_core.export.video_writers import VIDEO_FORMATS, check_video_output
 from tore_core.formats import writing
 from tore_core.formats.writers import LAYOUT, WRITERS, writer_for
+from tore_core.inference.card import read_card
 from tore_core.parameters import Choice, Duration, Integer, Parameter, Switch
 from tore_core.representations.tore import TAU
 from tore_core.units import format_bytes, format_duration
@@ -23,6 +25,7 @@ from tore_studio.document import chains
 from tore_studio.document.workspace import Panel
 from tore_studio.panels import reconstruction
 from tore_studio.panels.context import PanelContext
+from tore_studio.panels.models import choice
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer import figure_files
 from tore_studio.viewer.cutting import RANGE, REGION, Cutting
@@ -150,8 +153,8 @@ def video(viewer: ViewerModel) -> Export:
 
     evaluator, (first, last) = viewer.evaluator, (context.zero + time for time in viewer.marked)
     t = context.t if first < context.t < last else (first + last) // 2
-    previews = Previews(source, ("denoised",), lambda values: evaluator.node(export(values).spec).at(t))
     rate = suited_rate(recording, VideoSettings(**marked_range(context)))
+    previews = Previews(source, ("denoised",), lambda values: evaluator.hurried(export(values).spec).at(t))
     parameters = source, *VIDEO_PARAMETERS, DENOISED
     values = {"denoised": chains.denoises(context.events.filters), "rate": rate, "upscale": AUTO}
     return Export(
@@ -187,6 +190,28 @@ def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
     parameters, (first, last) = (WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Type")), viewer.marked
     values = {"every": step or min(STEP.default, 10 ** int(math.log10(max(last - first, 10) / 2)))}
     return Export("tensors", parameters, {".npz": "NumPy archive", ".h5": "HDF5"}, plan, describe, values)
+
+
+def results(viewer: ViewerModel) -> Export:
+    context = _context(viewer, viewer.panel_where(lambda each: each.kind == "model"))
+    if context.panel.kind != "model":
+        raise ToreError("No panel shows a model's result: load a model, or add the panel Model result.")
+    spec, model = choice.spec(context), choice.chosen(context.workspace, context.panel)
+    whens = {"steps": "The model's steps"} if read_card(choice.path_of(model)).stepped else {}
+    whens |= {"every": "Regular times"} | ({"frames": "Camera frames"} if context.has_frames else {})
+
+    def plan(values: Values, path: Path, force: bool) -> Work:
+        every = values["every"] if values["when"] == "every" else None
+        export = ResultsExport(spec, every, values["when"] == "frames", **marked_range(context))
+        export.check(path)
+        return _work(viewer, export, path, force)
+
+    words = f"What {choice.name_of(context.workspace, model)} gives.\n{_range_words(viewer)}."
+    parameters = Choice("when", "At", next(iter(whens)), "When results are taken.", whens), replace(STEP, label="Every")
+    names = {".csv": "Table", ".npz": "NumPy archive", ".h5": "HDF5"}
+    return Export(
+        "model's results", parameters, {each: names[each] for each in suffixes(spec.task)}, plan, lambda _: words
+    )
 
 
 def recording(viewer: ViewerModel, cut: bool = False) -> Export:

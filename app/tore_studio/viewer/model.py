@@ -45,6 +45,8 @@ class ViewerModel(QObject):
     refused = Signal(str)  # one sentence about bad input
     told = Signal(str)
     failed = Signal(object)  # an exception that is no fault of the input
+    card_wanted = Signal(object)  # the path of a model that has none
+    model_loaded = Signal(str, object)  # a sentence, and the path of a model that could be compared with others
     job_started = Signal(Job)
     closing = Signal()
 

@@ -23,8 +23,9 @@ from tore_studio.panels.table import kind_named
 from tore_studio.viewer.opening.loading import aligned, for_streams, snapshots
 
 VIEW_HELP = (
-    "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model_input or any representation. The keys "
-    "are its controls, and look (front, side, top or AZIMUTH/ELEVATION), layer, denoise, shift, recording, width, title"
+    "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model, model_input or any representation. "
+    "The keys are its controls, and look (front, side, top or AZIMUTH/ELEVATION), layer, denoise, shift, recording, "
+    "width, title"
 )
 STRIP = ("reconstruction",) * 9
 _PRESET = Choice("preset", "The preset", "overview", "", {name: title for name, (title, _) in presets.PRESETS.items()})

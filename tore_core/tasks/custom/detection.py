@@ -47,7 +47,8 @@ class Detection(NetworkTask):
         sides = corners[:, 1] - corners[:, 0]
         seen = np.flatnonzero((sides > 0).all(1))[: options["most"]]
         boxes, order = np.hstack([corners[seen, 0], sides[seen]]).astype(np.float32), order[seen]
-        return Boxes(boxes, [self.labels[each] for each in found.classes[order]], found.scores[order], **run.facts)
+        classes = found.classes[order]
+        return Boxes(boxes, [self.labels[n] for n in classes], found.scores[order], classes=classes, **run.facts)
 
     def _empty(self) -> Boxes:
         return Boxes(np.empty((0, 4), np.float32), [], np.empty(0, np.float32))

@@ -79,16 +79,16 @@ def suggest(path: Path, task: str | None = None) -> Suggestion:
     )
     if task == "flow" and not (state or "window" in card.parameters):
         card = replace(card, options={"interval": STEP})
-    notes = ["A graph does not say how its input was made in training: check the representation and its window."]
-    notes += ["It is recurrent: set the step to that of its training."] * bool(state)
+    notes = ["A graph does not say how its input was made in training, so check that against its authors' code."]
+    notes += [f"It is recurrent, and carries {', '.join(state)} from step to step."] * bool(state)
     notes += [f"It has {len(results)} outputs, and the card uses {results[0]}."] * (len(results) > 1)
     notes += [f"The input {name} is taken to be {_words(each)}." for name, each in inputs.items()]
     return Suggestion(card, notes)
 
 
-def layers_of(port: Port, channels_last: bool) -> int | None:
-    axes = port.shape[-1:] if channels_last else port.shape[len(port.shape) > 3 : -2]
-    return math.prod(axes) if all(isinstance(axis, int) for axis in axes) else None  # type: ignore[arg-type]
+def layers_of(shape: tuple, channels_last: bool) -> int | None:
+    axes = shape[-1:] if channels_last else shape[len(shape) > 3 : -2]
+    return math.prod(axes) if all(isinstance(axis, int) for axis in axes) else None
 
 
 def parameters_for(representation: str, layers: int | None) -> dict[str, Any]:
@@ -111,11 +111,11 @@ def _channels_last(port: Port) -> bool:
 
 
 def _is_picture(port: Port) -> bool:
-    return bool(_PICTURE.search(port.name.lower())) and layers_of(port, _channels_last(port)) in (1, 3)
+    return bool(_PICTURE.search(port.name.lower())) and layers_of(port.shape, _channels_last(port)) in (1, 3)
 
 
 def _events(port: Port, last: bool, stepped: bool) -> Input:
-    layers, name = layers_of(port, last), port.name.lower()
+    layers, name = layers_of(port.shape, last), port.name.lower()
     if "tore" in name and layers and not layers % 2:
         return Input(representation="tore", parameters=parameters_for("tore", layers))
     kind = "voxel_grid" if "vox" in name else {1: "event_frame", 2: "event_count"}.get(layers or 0, "voxel_grid")
@@ -127,7 +127,7 @@ def _further(port: Port, last: bool, stepped: bool) -> Input:
     if len(port.shape) < 3:
         return Input(representation="constant", parameters={"value": 0})
     if _is_picture(port):
-        return Input(representation="frame", parameters={"colour": layers_of(port, last) == 3})
+        return Input(representation="frame", parameters={"colour": layers_of(port.shape, last) == 3})
     events = _events(port, last, stepped)
     return replace(events, shift=-STEP) if re.search("old|prev|before", port.name.lower()) else events
 

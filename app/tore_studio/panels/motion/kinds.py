@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tore_core.inference import results
 from tore_core.parameters import Choice
 from tore_core.pipeline.evaluation import Evaluation
 from tore_core.representations.motion.compensated import Compensated
@@ -27,9 +28,11 @@ _UNDER_ARROWS = 0.3
 
 
 def flow(context: PanelContext, found: Evaluation) -> Content:
-    if (result := found.value) is None:
-        return _MEASURING
-    show, top, (x, y) = context.values["show"], arrows.top_speed(result), result.active
+    return _MEASURING if found.value is None else flow_layers(found.value, context.values["show"])
+
+
+def flow_layers(result: results.Flow, show: str) -> Layers:
+    top, (x, y) = arrows.top_speed(result), result.active
     colours = np.zeros((3, *result.values.shape[1:]), np.float32)
     if show == "dense":
         colours = arrows.wheel(*result.values / np.float32(top))

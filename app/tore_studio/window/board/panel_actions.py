@@ -12,6 +12,7 @@ from tore_core.parameters import Choice, Duration, Integer, Number, Parameter, S
 from tore_studio.document import arrange
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels import code, editing, presets, table
+from tore_studio.panels.models import choice
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Menu
@@ -68,6 +69,8 @@ class PanelActions:
             fields = {name: getattr(panel, name) for name in ("filters", "before_denoising", "shift", "linked")}
             names = "k", "tau", "tau_prime", "sliders", "using"
             shared = {name: values[name] for name in names if "sliders" in values}
+            if panel.kind == "model":
+                shared = {"model": choice.chosen(self.viewer.workspace, panel)}
             self.add("model_input", shared | {"task": task}, **fields)
 
     def copy_code(self, python: bool) -> None:

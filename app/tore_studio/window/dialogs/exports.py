@@ -43,6 +43,9 @@ class Exports:
     def tensors(self) -> None:
         self._ask(exports.tensors(self.viewer, self.player.step_events))
 
+    def results(self) -> None:
+        self._ask(exports.results(self.viewer))
+
     def recording(self) -> None:
         self._ask(exports.recording(self.viewer))
 

@@ -30,6 +30,7 @@ from tore_studio.window.dialogs import files as file_dialogs
 from tore_studio.window.dialogs import help, unsaved
 from tore_studio.window.dialogs.attach import ask_frames
 from tore_studio.window.dialogs.base import choose_file, choose_folder, choose_output
+from tore_studio.window.dialogs.card_form import ask_card
 from tore_studio.window.dialogs.exports import Exports
 from tore_studio.window.shell import menus
 from tore_studio.window.shell.focus import Focus
@@ -99,6 +100,8 @@ class MainWindow(QMainWindow):
         self.opener.failed.connect(lambda error: viewer.refused.emit(str(error)))
         viewer.failed.connect(self._show_error)
         LensOffers(viewer).offered.connect(self.notices.tell)
+        viewer.card_wanted.connect(partial(ask_card, self, viewer))
+        viewer.model_loaded.connect(self._offer_comparing)
         self.opener.ambiguous.connect(partial(file_dialogs.ask_reading, self))
         self.opener.costly.connect(self._ask)
         for refresh in (
@@ -138,6 +141,9 @@ class MainWindow(QMainWindow):
         choose_folder(
             self, "Open folder", self._folder(), lambda path: self.viewer.attempt(self.opener.open, [str(path)])
         )
+
+    def _offer_comparing(self, sentence: str, model: Path) -> None:
+        self.notices.tell(sentence, "Compare", partial(user_models.load_model, self.viewer, model, compare=True))
 
     def attach_frames(self) -> None:
         ask_frames(self, self.viewer, self._folder)

@@ -22,9 +22,11 @@ from tore_studio.window.board.ruling import toggle_ruler
 from tore_studio.window.controls.widgets import menu_text, row, tool, with_properties
 from tore_studio.window.dialogs import help
 from tore_studio.window.dialogs import models as model_dialogs
+from tore_studio.window.dialogs.card_form import ask_card
 from tore_studio.window.dialogs.connect import ask_stream
 from tore_studio.window.shell.label_commands import LabelCommands
 
+_MODELS = {"ONNX models": (".onnx",)}
 Entry = tuple[str, str, Callable[[], object]] | QMenu | None  # words, keys and what it does; a submenu; a separator
 
 
@@ -273,8 +275,14 @@ def _models(window: Any) -> list[Entry]:
         (
             "&Load model…",
             "Ctrl+M",
-            partial(window.choose, "Load model", {"ONNX models": (".onnx",)}, partial(user_models.load_model, viewer)),
+            partial(window.choose, "Load model", _MODELS, partial(user_models.load_model, viewer)),
         ),
+        (
+            "Compare a model with &ours…",
+            "Ctrl+Shift+M",
+            partial(window.choose, "Compare a model", _MODELS, partial(user_models.load_model, viewer, compare=True)),
+        ),
+        ("&Edit its card…", "", lambda: ask_card(window, viewer, user_models.selected_model(viewer), editing=True)),
         ("Use the &shipped models", "", partial(user_models.use_shipped, viewer)),
         ("Model &cards", "", partial(model_dialogs.show_cards, window, viewer)),
         None,
@@ -297,6 +305,7 @@ def _export(window: Any) -> list[Entry]:
         None,
         ("&Tensors…", "", exports.tensors),
         ("Tensors of the &data set…", "", window.beside.export_tensors),
+        ("A &model's results…", "", exports.results),
         ("&Recording…", "", exports.recording),
         ("Cut &out a range and a region…", "Ctrl+Shift+X", exports.cut),
         ("&Boxes for training…", "", exports.boxes),

@@ -11,6 +11,7 @@ from tore_core.representations.tore import TAU, TAU_PRIME, K
 from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Chain, Panel, Workspace
 from tore_studio.panels import editing
+from tore_studio.panels.models import choice
 from tore_studio.panels.overlays import OVERLAYS
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.model import ViewerModel
@@ -75,6 +76,7 @@ class PanelTab(QWidget):
     def _groups(self, panel: Panel) -> list[tuple[Parameter, ...]]:
         kind, workspace = kind_named(panel.kind), self.viewer.workspace
         own = tuple(each for each in kind.parameters + kind.options if each not in (K, TAU, TAU_PRIME))
+        own = tuple(choice.menu(workspace) if each is choice.MODEL else each for each in own)
         named = {name: f"Denoised by {title}" for name, title in chains.methods(workspace).items()}
         placing: list[Parameter] = [replace(EVENTS, choices={**EVENTS.choices, **named}), SHIFT]
         if len(workspace.inputs) > 1:

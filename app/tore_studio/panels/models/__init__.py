@@ -1,0 +1,1 @@
+"""The panel that shows any model's result, and the layouts that compare models."""

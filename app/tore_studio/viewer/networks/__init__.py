@@ -1,0 +1,1 @@
+"""Follows the files of users' models, and edits their cards."""
