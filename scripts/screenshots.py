@@ -17,6 +17,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from tore_core.formats.writing import write
+from tore_core.inference.runner import shipped
 from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import DEMO
 from tore_core.recording.arrays import from_arrays
@@ -26,6 +27,7 @@ from tore_core.simulate.demo import demo
 from tore_core.simulate.rotation import rotation
 from tore_core.units import parse_time
 from tore_studio.panels import rigs
+from tore_studio.viewer.user_models import load_model
 from tore_studio.window.shell.application import configure
 from tore_studio.window.shell.main_window import MainWindow
 
@@ -69,9 +71,24 @@ def windows() -> None:
     window.sidebar.filters_tab.select(2)
     settle(window)
     window.grab().save(str(IMAGES / "filters.png"))
+    models(window)
     clocks(window)
     browser(window)
     window.close_without_asking()
+
+
+def models(window: MainWindow) -> None:
+    """The shipped network for earlier events stands for a user's."""
+    window.viewer.set_input(0, filters=())
+    window.sidebar.show_tab(window.sidebar.panel_tab)
+    load_model(window.viewer, shipped("reconstruct"), compare=True)
+    for time in (parse_time(MOMENT) - 40_000, parse_time(MOMENT)):
+        settle(window)
+        window.viewer.seek(time)
+    settle(window)
+    window.notices.dismiss()
+    window.grab().save(str(IMAGES / "models.png"))
+    window.apply_preset("overview")
 
 
 def clocks(window: MainWindow) -> None:

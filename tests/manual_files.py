@@ -77,3 +77,10 @@ def add_models(folder, page):
     for name, model in ("mine", mine), ("mine-finder", "pose-finder"), ("lifter", "lift"), ("gestures", "digits"):
         for suffix in ".onnx", ".json":
             shutil.copyfile(shipped(model).with_suffix(suffix), folder / f"{name}{suffix}")
+    if page == "models":
+        from tests.inference.graphs import leaky
+        from tests.tasks.custom_models import detector
+
+        leaky(folder / "new.onnx", card=None)
+        leaky(folder / "recurrent.onnx", step=40_000)
+        detector(folder / "yolo.onnx")

@@ -74,6 +74,10 @@ class Evaluator:
                 return True
         return any(spec.prepare(node) for node, spec, _ in nodes)
 
+    def catch_up(self, spec: Spec, t: int) -> bool:
+        """A short turn of its recurrent models' steps towards `t`. True once none is left, so that a value is quick."""
+        return all(steps.catch_up(at) for steps, at in self._recurrent(spec, t))
+
     def release(self) -> None:
         """Let go of the nodes of every recording but the `sources`, so that older snapshots can be freed."""
         wanted = set(self.sources.values())
@@ -108,12 +112,16 @@ class Evaluator:
     def _recordings(self, spec: Spec) -> list[Recording]:
         return [self.node(events.source) for events, _ in spec.reads()]
 
+    def _recurrent(self, spec: Spec, t: int) -> list[tuple[Any, int]]:
+        """The `Steps` of each model in it that carries state, and the time that it is read at."""
+        stepped = [(self.node(model).steps, t + offset) for model, offset in spec.models()]
+        return [(steps, at) for steps, at in stepped if steps and steps.recurrent]
+
     def _evaluate(self, spec: Spec, t: int) -> Evaluation:
         node = self.node(spec)
         reach, reads = spec.reach(node), [(events, t + offset) for events, offset in spec.reads()]
         used: dict[Spec, Recording] = {events: self.node(events) for events, _ in reads}
-        stepped = [(self.node(model).steps, t + offset) for model, offset in spec.models()]
-        recurrent, behind = [(steps, at) for steps, at in stepped if steps and steps.recurrent], None
+        recurrent, behind = self._recurrent(spec, t), None
         if self.latest is not None:
             previews: dict[Spec, Recording] = {}
             if any(recording.slow for recording in used.values()):

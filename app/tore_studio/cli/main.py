@@ -45,6 +45,8 @@ COMMANDS = {
 
 
 def module_of(command: str) -> str:
+    if command in ("run", "card"):
+        return f"tore_studio.cli.models.{command}"
     return f"tore_studio.cli.{command}" + ".command" * (command in ("train", "evaluate", "experiment"))
 
 

@@ -90,9 +90,7 @@ OVERLAYS: dict[Switch, Callable[[PanelContext], Any]] = {
     Switch("classes", "Class", False, "The likeliest class, averaged over the last 225 ms."): _classes,
     Switch("flow", "Flow", False, "Arrows for the optical flow, and the speed under the pointer."): _flow,
     Switch("labels", "Labels", True, "Your own labels, and those that the data set comes with."): lambda _: (),
-    Switch(
-        "results", "Your models", False, "The boxes, mask, joints, flow or map of each model that you have loaded."
-    ): (_own_results),
+    Switch("results", "Your models", False, "The boxes, mask, joints, flow or map of each loaded model."): _own_results,
 }
 
 

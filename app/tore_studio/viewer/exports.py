@@ -193,7 +193,7 @@ def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
 
 
 def results(viewer: ViewerModel) -> Export:
-    context = _context(viewer, viewer.panel_where(lambda each: each.kind == "model"))
+    context = ready_context(viewer, viewer.panel_where(lambda each: each.kind == "model"))
     if context.panel.kind != "model":
         raise ToreError("No panel shows a model's result: load a model, or add the panel Model result.")
     spec, model = choice.spec(context), choice.chosen(context.workspace, context.panel)
@@ -206,7 +206,7 @@ def results(viewer: ViewerModel) -> Export:
         export.check(path)
         return _work(viewer, export, path, force)
 
-    words = f"What {choice.name_of(context.workspace, model)} gives.\n{_range_words(viewer)}."
+    words = f"What {choice.name_of(context.workspace, model)} gives.\n{range_words(viewer)}."
     parameters = Choice("when", "At", next(iter(whens)), "When results are taken.", whens), replace(STEP, label="Every")
     names = {".csv": "Table", ".npz": "NumPy archive", ".h5": "HDF5"}
     return Export(

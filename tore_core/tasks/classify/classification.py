@@ -62,6 +62,8 @@ class Classification:
             self._source = kind(recording, **kind.check(self.card.parameters))
         except ParameterError as error:
             raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
+        if self.card.version > 1 and (self.card.options.get("crop") or self.card.options.get("mosaic")):
+            raise self.model.unusable("the options crop and mosaic do not go with the keys of version 2.")
         self._network = Network(recording, self.model, self._source, "stretch") if self.card.version > 1 else None
         self.steps = self._network and self._network.steps
         self.reach = (self._network or self._source).reach + Reach(0 if self.steps else SPAN)

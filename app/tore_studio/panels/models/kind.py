@@ -30,7 +30,7 @@ def specs(context: PanelContext) -> list[Spec]:
 def build(context: PanelContext, found: Evaluation, counts: Evaluation | None = None) -> Content:
     if found.value is None:
         return RUNNING
-    layers, saved = content(found.node, found.value, found.seconds, counts and counts.value), ""
+    layers, saved = content(found.node, found.value, found.seconds, counts.value if counts else None), ""
     if context.values[IN_STEP.name] and not found.node.steps:
         layers = replace(layers, caption=f"{layers.caption} · at {_elapsed(found.node, found.t)}")
     if choice.chosen(context.workspace, context.panel) not in choice.OURS:

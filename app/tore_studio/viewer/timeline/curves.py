@@ -155,6 +155,8 @@ def model_curves(stretch: Stretch, spec: Spec, read: lanes.Read) -> Iterator[Cur
         yield Curves(stretch.zero, times, values, not wanted)
         if not wanted:
             return
+        if not stretch.evaluator.catch_up(spec, wanted[0]):
+            continue
         for t in wanted[:_SAMPLES_A_STEP]:
             evaluation = stretch.evaluator.evaluate(spec, t)
             rows[t] = read(evaluation.value)
