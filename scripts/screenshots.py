@@ -23,7 +23,8 @@ from tore_core.pipeline.specs import DEMO
 from tore_core.recording.arrays import from_arrays
 from tore_core.recording.source import Source
 from tore_core.representations.table import BUILT_IN
-from tore_core.simulate.demo import demo
+from tore_core.simulate.demo import demo, sway
+from tore_core.simulate.demo_person import CAMERA, routine
 from tore_core.simulate.rotation import rotation
 from tore_core.units import parse_time
 from tore_studio.panels import rigs
@@ -71,6 +72,7 @@ def windows() -> None:
     window.sidebar.filters_tab.select(2)
     settle(window)
     window.grab().save(str(IMAGES / "filters.png"))
+    labels(window)
     models(window)
     clocks(window)
     browser(window)
@@ -88,6 +90,32 @@ def models(window: MainWindow) -> None:
     settle(window)
     window.notices.dismiss()
     window.grab().save(str(IMAGES / "models.png"))
+    window.apply_preset("overview")
+
+
+def labels(window: MainWindow) -> None:
+    """The boxes are put around the simulated person's true joints."""
+    window.viewer.edit(lambda now: now.with_input(0, filters=()))
+    made, start = window.viewer.source.labels.editable, window.viewer.source.recording.start
+    made.add_segment("walk", start + 100_000, start + 1_250_000)
+    made.add_segment("wave", start + 1_350_000, start + 2_500_000)
+    made.add_bookmark(start + 1_900_000, "check this")
+    person = ""
+    for t in range(300_000, 2_800_000, 600_000):
+        seen = np.c_[routine(t)[:13], np.ones(13)] @ CAMERA.T
+        joints = seen[:, :2] / seen[:, 2:] + sway(t)
+        box = (*(joints.min(0) - 14), *(np.ptp(joints, axis=0) + 28))
+        person = person or made.add_box("person", start + t, box)
+        made.key_box(person, start + t, box)
+    window.viewer.set(panels=())
+    for kind in ("events", "reconstruction"):
+        window.panel_actions.add(kind)
+    window.sidebar.show_tab(window.sidebar.labels_tab)
+    window.sidebar.labels_tab.editor.select(person)
+    window.viewer.seek(start + 1_500_000 - window.viewer.context().zero)
+    settle(window)
+    window.grab().save(str(IMAGES / "labels.png"))
+    made.remove(*made.all.items)
     window.apply_preset("overview")
 
 

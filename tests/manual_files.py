@@ -54,6 +54,12 @@ def make_files(folder):
     for name in "00001", "00002", "N-MNIST/Train/5/00001", "more-gestures/0/a", "more-gestures/1/b":
         at(f"{name}.bin").write_bytes(digit)
 
+    for name in "a", "b":
+        write(recording(0.2), at(f"annotated/{name}.npz"))
+        labels = tc.Labels(made := tc.open(at(f"annotated/{name}.npz")))
+        labels.add_segment(name, made.start, made.end)
+        labels.add_box(name, made.end, (4, 6, 10, 8), held=True)
+
     write(turning(), at("turn.npz"))
     at("hot.txt").write_text("1,1\n")
     tc.save_filters(at("chain.json"), [("mask", {"file": at("hot.txt")}), "refractory"])

@@ -1,11 +1,14 @@
 """The labels that data sets come with, on files laid out as their publishers describe."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import tore_core as tc
+from tore_core.datasets.catalogue.listing import list_entries
+from tore_core.datasets.class_sets import find_samples, unpacked
 from tore_core.errors import ReadError
 from tore_core.formats.writing import write
 from tore_core.labels.items import Segment
@@ -153,3 +156,26 @@ def test_a_damaged_file_is_named_and_does_not_stop_labelling(tmp_path, name, con
     assert name in labels.notes[0] and labels.add_bookmark(5)
     with pytest.raises(ReadError, match=name):
         tc.Labels(events, file=file)
+
+
+def test_samples_in_a_zip_show_their_labels_and_keep_the_users_apart(tmp_path):
+    first = recording(tmp_path / "set" / "numpy" / "train" / "a.npz")
+    (tmp_path / "set" / "numpy" / "val").mkdir()
+    shutil.copy(first, tmp_path / "set" / "numpy" / "val")
+    put(tmp_path / "set" / "yolo" / "train" / "a.txt", "0 0.2 0.5 0.2 0.5")
+    put(tmp_path / "set" / "yolo" / "classes.txt", "cat")
+    tc.Labels(tc.open(first)).add_bookmark(5, "packed")
+    archive = Path(shutil.make_archive(tmp_path / "set", "zip", tmp_path / "set"))
+    shutil.rmtree(tmp_path / "set")
+    assert [each.name for each in list_entries(archive, [])] == ["numpy/train/a.npz", "numpy/val/a.npz"]
+
+    def names(root, split):
+        return sorted(each.name for each in tc.Labels(tc.open(root / "numpy" / split / "a.npz")).all.items.values())
+
+    tc.Labels(tc.open(archive / "numpy/train/a.npz")).add_segment("walk", 0, 500)
+    assert (names(archive, "train"), names(archive, "val")) == (["cat", "packed", "walk"], [])
+    assert list(tmp_path.iterdir()) == [archive]
+    with unpacked(archive) as folder:
+        assert [(each.path.parent.name, each.label) for each in find_samples(folder, [])] == [("train", "walk")]
+    shutil.unpack_archive(archive, tmp_path / "again")
+    assert names(tmp_path / "again", "train") == ["cat", "packed", "walk"]

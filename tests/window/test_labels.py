@@ -188,3 +188,23 @@ def test_the_exports_follow_the_panels_filters(app, bar_file, tmp_path):
 def test_no_two_commands_share_a_key(app):
     keys = [key.toString() for action in set(app.window.actions()) for key in action.shortcuts()]
     assert "W" in keys and sorted(keys) == sorted(set(keys))
+
+
+def test_keys_pressed_before_the_next_sample_is_open_label_that_one(app, bar_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("tore_studio.viewer.labelling.early_keys._PATIENCE", 1e9)
+    (tmp_path / "set").mkdir()
+    for name in "abcd":
+        shutil.copy(bar_file, tmp_path / "set" / f"{name}.npz")
+    archive = shutil.make_archive(tmp_path / "set", "zip", tmp_path / "set")
+    app.open(archive)
+    app.keys("Shift+S")
+    enter(app, "one")
+    for words in ("Next sample", "Label the whole", "Next sample", "Label the whole"):  # with no event in between
+        next(each for each in app.window.actions() if each.text().replace("&", "").startswith(words)).trigger()
+    app.settle()
+    assert [[each.name for each in on_disk(f"{archive}/{name}.npz").segments] for name in "abcd"] == [
+        ["one"],
+        [],
+        ["one"],
+        [],
+    ]

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from tore_core.atomic import NO_ROOM, has_room
 from tore_core.errors import ReadError
+from tore_core.formats.registry import LEADING_FILES
 from tore_core.recording.notes import printable
 
 _HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/)")  # which takes in `..`
@@ -49,6 +50,21 @@ class Archive:
                 raise ReadError(printable(f"{name} is too large for the temporary folder: set TMPDIR to another disk."))
             for each in files:
                 self._copy(each, place(folder, each))
+
+    def beginning(self, name: str, count: int) -> tuple[int, bytes]:
+        """The size and the first bytes of a file, or of the first file in a folder."""
+        inside = (each for each in self._below.get(name, ()) if each.rpartition("/")[0] == name)
+        try:
+            entry = self.files[name if name in self.files else min(inside)]
+            with self._zip.open(entry) as file:
+                return entry.file_size, file.read(count)
+        except Exception as error:  # each method of compression has its own
+            raise ReadError(printable(f"{name} cannot be read from {self.path.name}: download that again.")) from error
+
+    def located(self, name: str) -> str:
+        """As `locate`: the file that leads to the rest of a folder."""
+        leading = (f"{name}/{each}".removeprefix("./") for each in LEADING_FILES)
+        return next((each for each in leading if each in self.files), name)
 
     @contextmanager
     def unpacked(self, *names: str) -> Iterator[Path]:
@@ -95,6 +111,11 @@ def member_at(path: Path) -> tuple[Archive, str] | None:
             if parent.suffix.lower() == ".zip" and parent.is_file():
                 return archive_at(parent), path.relative_to(parent).as_posix()
     return None
+
+
+def located(path: Path) -> Path:
+    """For a recording's path, which for a folder in an archive is not yet that of its leading file."""
+    return member[0].path / member[0].located(member[1]) if (member := member_at(path)) else path
 
 
 @contextmanager

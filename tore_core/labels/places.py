@@ -18,7 +18,7 @@ import platformdirs
 
 from tore_core.atomic import atomic_output, reporting_failure
 from tore_core.errors import ReadError, WriteError
-from tore_core.formats.members import member_at, on_disk
+from tore_core.formats.members import Archive, located, member_at, on_disk
 from tore_core.labels.geometry import unfiltered
 from tore_core.recording.recording import Recording
 
@@ -90,6 +90,8 @@ class Places:
     def of_file(cls, path: Path, folders: Folders, stream: int = 0) -> "Places":
         """`path` is located, as a recording's `source.path` is."""
         path = Path(os.path.abspath(path))  # noqa: PTH100 - a link's labels lie beside the link
+        if inside := member_at(path := located(path)):
+            return cls(path.name, path, partial(_of_member, *inside), folders, stream, inside[1])
         member = path.as_posix().partition(f"/{UNPACKED}")[2].partition("/")[2]
         if not member and (found := member_at(path)):
             member = found[1]
@@ -174,6 +176,10 @@ def _of_file(path: Path) -> bytes:
             return b"%d" % path.stat().st_size + file.read(_SAMPLED_BYTES)
     except (OSError, ReadError):  # it has gone since it was opened, and its place alone will do
         return b""
+
+
+def _of_member(archive: Archive, name: str) -> bytes:
+    return b"%d%s" % archive.beginning(name, _SAMPLED_BYTES)
 
 
 def _of_events(recording: Recording) -> bytes:

@@ -11,6 +11,7 @@ import msgspec
 
 from tore_core.atomic import atomic_output, reporting_failure
 from tore_core.errors import ReadError, WriteError
+from tore_core.formats.members import member_at, on_disk
 from tore_core.formats.registry import locate
 from tore_core.labels.items import Changes, Label, Time
 from tore_core.labels.places import Folders, Places
@@ -47,7 +48,7 @@ def read(places: Places) -> Saved:
     """The files of all its places as one, with the newest form of each label."""
     labels: Changes = {}
     edited: dict[str, int] = {}
-    for saved in filter(None, map(_read_file, filter(os.path.lexists, places.to_read()))):
+    for saved in filter(None, map(_read_file, filter(_exists, places.to_read()))):
         for id in saved.labels | saved.edited:
             if (when := saved.edited.get(id, 0)) >= edited.get(id, when):
                 labels[id], edited[id] = saved.labels.get(id), when
@@ -90,7 +91,7 @@ class _BusyError(Exception):
 
 
 def _update(places: Places, path: Path, edit: Callable[[Saved], Changes]) -> Saved:
-    with reporting_failure(path), _locked(path):
+    with reporting_failure(path), _locked(path, make_folder=path != places.beside):
         saved = read(places)
         if not (changes := edit(saved)):
             return saved
@@ -104,12 +105,14 @@ def _update(places: Places, path: Path, edit: Callable[[Saved], Changes]) -> Sav
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def _locked(path: Path, make_folder: bool) -> Iterator[None]:
     from filelock import FileLock, Timeout  # slow to import, and reading never needs it
 
     if path.exists() and not os.access(path, os.W_OK):
         raise WriteError(f"{path} is read-only: allow writing to it.")
-    path.parent.mkdir(exist_ok=True)  # never its parents, which may be a disk that is not plugged in
+    if make_folder:
+        path.parent.mkdir(exist_ok=True)  # never its parents, which may be a disk that is not plugged in
+    path.parent.stat()  # the lock would make one that has been moved away
     try:
         with FileLock(path.parent / LOCK, timeout=_LOCK_SECONDS):
             yield
@@ -128,9 +131,14 @@ def _encoded(saved: Saved, origin: str) -> bytes:
     return b",\n".join([head, lines("labels", saved.labels), lines("edited", saved.edited)]) + b"\n}\n"
 
 
+def _exists(path: Path) -> bool:
+    return os.path.lexists(path) or bool((member := member_at(path)) and member[1] in member[0].files)
+
+
 def _read_file(path: Path) -> Saved | None:
     try:
-        data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        with on_disk(path) as real:
+            data = real.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         if not os.path.lexists(path):
             return None

@@ -23,6 +23,7 @@ from tore_core.datasets.class_sets import (
 from tore_core.errors import ReadError
 from tore_core.formats.members import Archive, archive_at, place
 from tore_core.formats.registry import LEADING_FILES
+from tore_core.labels.published.finding import holds_labels
 
 _LISTS = re.compile(r"(?i)(trials_to_\w+|gesture_mapping)\.")
 _COMPANIONS = re.compile(  # labels and the like, with a recording's extension
@@ -124,7 +125,8 @@ def _are_one_recording(archive: Archive, folder: str, files: list[str]) -> bool:
 
 def _entries(names: list[str], read: Reader, exists: Callable[[str], bool], notes: list[str]) -> list[Entry]:
     tables, cut = _cut_by_tables(names, read, notes)
-    folders = _by_folder(name for name in _samples(names) if name not in tables)
+    boxes = _yolo_files(names, read)
+    folders = _by_folder(name for name in _samples(names) if name not in tables and name not in boxes)
     if tables:
         return [entry for files in folders.values() for name in files for entry in cut.get(name) or [Entry(name)]]
     places = {folder: tuple(folder.split("/")) if folder else () for folder in folders}
@@ -142,6 +144,17 @@ def _entries(names: list[str], read: Reader, exists: Callable[[str], bool], note
         usual = found.get(places[folder], ())
         entries += [Entry(name, *(found[own[name]] if name in own else usual)) for name in files]
     return entries
+
+
+def _yolo_files(names: list[str], read: Reader) -> set[str]:
+    """Text files that are named after recordings. The first of each folder is looked at, and speaks for the rest."""
+    texts = [name for name in names if name.endswith(".txt")]
+    others = {_stem(name) for name in names if not name.endswith(".txt")} if texts else set()
+    found = set()
+    for files in _by_folder(name for name in texts if _stem(name) in others).values():
+        with suppress(ReadError), read(files[0]) as base:
+            found.update(files if holds_labels(base / files[0]) else ())
+    return found
 
 
 def _cut_by_tables(names: list[str], read: Reader, notes: list[str]) -> tuple[set[str], dict[str, list[Entry]]]:

@@ -2,12 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tore_core.errors import ReadError
+from tore_core.formats.members import Archive, located, member_at, place
 from tore_core.inference.joint_files import is_joint_file
 from tore_core.inference.label_tables import read_lines
 from tore_core.labels.items import Key, Label, Segment, Track
@@ -82,9 +83,31 @@ def is_recording(path: Path) -> bool:
 def read_published(recording: Recording, file: Path | None = None) -> Published:
     """`recording` is unfiltered. The files that are found belong to its first stream."""
     source = recording.source
-    file = file or (find_file(source.path) if source.path and not source.stream else None)
-    if file is None:
+    if (path := file or (None if source.stream or not source.path else located(source.path.absolute()))) is None:
         return Published()
+    if member := member_at(path):
+        return _from_archive(member[0], [file] if file else list(companions(path)), recording)
+    file = file or find_file(path)
+    return _read(file, recording) if file else Published()
+
+
+def _from_archive(archive: Archive, files: list[Path], recording: Recording) -> Published:
+    """From the first that it holds."""
+
+    def held(paths: Iterable[Path]) -> list[str]:
+        names = (each.relative_to(archive.path).as_posix() for each in paths if archive.path in each.parents)
+        return [name for name in dict.fromkeys(names) if name in archive.files]
+
+    lists = (*_YOLO_NAMES, *segment_tables.NAME_TABLES, box_arrays.CLASS_NAMES)
+    for name in held(each for each in files if each != recording.source.path):
+        file = archive.path / name
+        with archive.unpacked(name, *held(each / one for each in _up(file.parent, _LEVELS) for one in lists)) as folder:
+            if holds_labels(copy := place(folder, name)):
+                return replace(_read(copy, recording), file=file)
+    return Published()
+
+
+def _read(file: Path, recording: Recording) -> Published:
     try:
         if file.suffix.lower() == ".npy":
             return _from_array(file, recording)

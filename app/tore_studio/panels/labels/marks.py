@@ -17,7 +17,7 @@ CORRECTED = "#ffffff"
 NEAR = 25_000  # µs around a key in which its box is shown faintly, so that playback does not skip it
 
 # No orange and no blue, which are ON and OFF.
-_COLOURS = ("#4be38a", "#ff6fb5", "#b79bff", "#d8ee5a", "#3fe0d0", "#ff7a7a", "#f2e6c9", "#9fd0a0")
+_COLOURS = ("#4be38a", "#ff8ae0", "#b79bff", "#e3f05a", "#3fe0e0", "#ff6262", "#f2e6c9")
 _GREY = "#c3c9d4"
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 
@@ -64,8 +64,8 @@ def overlay(context: PanelContext) -> Overlay | None:
     for (id, (_, there)), box in zip(shown.items(), boxes, strict=True):
         track = labels.tracks[id]
         if (box[:2] < placement.size).all() and (box[:2] + box[2:] > 0).all():
-            strokes += [Stroke(outline(box), "#000000", 4, 0.5)] * there
-            strokes.append(Stroke(outline(box), colours[track.name], 2, 1 if there else 0.4))
+            strokes += [Stroke(outline(box), "#000000", 3.2, 0.5)] * there
+            strokes.append(Stroke(outline(box), colours[track.name], 1.6, 1 if there else 0.4))
             tags += [(box[0], box[1], title(track), colours[track.name])] * there
     names = dict.fromkeys(each.name for each in labels.segments.values() if each.start <= t <= each.end)
     drawn = Overlay(strokes, tags=tags, legend=[(colours[name], name or NO_CLASS) for name in names])

@@ -146,7 +146,7 @@ class LabelEditor:
         recording = self.context.source.recording
         span = recording.start, recording.end
         if same := [id for id, each in self.all.segments.items() if each.span == span]:
-            self._added(same[0], "")
+            self._added(same[0], self.all.segments[same[0]].name)
         else:
             self.add_segment(*span)
 

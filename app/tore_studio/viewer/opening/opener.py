@@ -80,6 +80,10 @@ class Opener(QObject):
     def busy(self) -> bool:
         return self._job is not None
 
+    @property
+    def job(self) -> Job | None:
+        return self._job
+
     def open(self, locations: Sequence[Location], options: dict[str, Any] | None = None) -> None:
         """A workspace file, a data set, or recordings to put side by side."""
         if len(locations) == 1 and isinstance(locations[0], str) and locations[0].lower().endswith(storage.SUFFIX):

@@ -47,7 +47,9 @@ def show_shortcuts(window: QMainWindow) -> None:
         line, first = index % rows, 2 * (index // rows)
         sheet.addWidget(label(keys, "muted" if words else "heading"), line, first)
         sheet.addWidget(label(words + "    "), line, first + 1)
-    Dialog(window, "Keys and mouse", sheet).open()
+    dialog = Dialog(window, "Keys and mouse", sheet)
+    dialog.setMinimumWidth(dialog.sizeHint().width())  # Qt would stop at two thirds of the screen, and cut the words
+    dialog.open()
 
 
 def _keyed(menu: Any) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from tore_core.labels.published.finding import SUFFIXES
+from tore_studio.viewer.labelling.early_keys import when_open
 
 Command = tuple[str, str, Callable[[], object]]
 _ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
@@ -19,6 +20,10 @@ class LabelCommands:
     def __init__(self, window: Any) -> None:
         self.window, self.tab = window, window.sidebar.labels_tab
         self.editor = self.tab.editor
+        self._when_open = partial(when_open, window.viewer, window.opener)
+
+    def bookmark(self) -> None:
+        self._when_open(self.editor.toggle_bookmark)
 
     def making(self) -> list[Command]:
         editor = self.editor
@@ -86,7 +91,7 @@ class LabelCommands:
             self.window.sidebar.show_tab(self.tab)
             act()
 
-        return words, keys, show_and_act
+        return words, keys, partial(self._when_open, show_and_act)
 
     def _poses(self) -> list[np.ndarray]:
         picture = self.window.renderer.pictures.get(self.editor.context.panel.id)

@@ -34,6 +34,7 @@ from tore_studio.window.dialogs.card_form import ask_card
 from tore_studio.window.dialogs.exports import Exports
 from tore_studio.window.shell import menus
 from tore_studio.window.shell.focus import Focus
+from tore_studio.window.shell.label_commands import LabelCommands
 from tore_studio.window.shell.notices import Notices
 from tore_studio.window.shell.preferences import Preferences
 from tore_studio.window.sidebar.sidebar import Sidebar
@@ -79,6 +80,7 @@ class MainWindow(QMainWindow):
         self.browser = assembly.browser
         self.browser.moved.connect(self.notices.dismiss)
         self.beside = Beside(self.browser, self._halves, self._output_folder)
+        self.label_commands = LabelCommands(self)
         self._panel_menu = menus.build(self)
         self._may_ask = True
         self._failed_places: set[tuple] = set()

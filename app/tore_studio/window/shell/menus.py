@@ -24,7 +24,6 @@ from tore_studio.window.dialogs import help
 from tore_studio.window.dialogs import models as model_dialogs
 from tore_studio.window.dialogs.card_form import ask_card
 from tore_studio.window.dialogs.connect import ask_stream
-from tore_studio.window.shell.label_commands import LabelCommands
 
 _MODELS = {"ONNX models": (".onnx",)}
 Entry = tuple[str, str, Callable[[], object]] | QMenu | None  # words, keys and what it does; a submenu; a separator
@@ -208,7 +207,7 @@ def _time(window: Any) -> list[Entry]:
         ("Set the in mark", "I", partial(player.mark, "mark_in")),
         ("Set the out mark", "O", partial(player.mark, "mark_out")),
         ("Clear the marks", "X", lambda: viewer.set(mark_in=None, mark_out=None)),
-        ("Add or remove a bookmark", "B", player.toggle_bookmark),
+        ("Add or remove a bookmark", "B", window.label_commands.bookmark),
         ("Next bookmark", "PgDown", partial(player.step_bookmark, 1)),
         ("Previous bookmark", "PgUp", partial(player.step_bookmark, -1)),
         None,
@@ -251,7 +250,7 @@ def _panel(window: Any) -> list[Entry]:
 
 
 def _labels(window: Any) -> list[Entry]:
-    commands = LabelCommands(window)
+    commands = window.label_commands
     window.sidebar.labels_tab.files.setMenu(files := _menu(window, "&Files", *commands.files()))
     keyed = [
         with_properties(_menu(window, title, *entries), keys=keys)

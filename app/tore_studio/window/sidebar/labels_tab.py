@@ -9,7 +9,6 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QMenu, QToolButton, QWidget
 
 from tore_core.errors import ParameterError, ToreError
-from tore_core.inference.skeleton import JOINTS
 from tore_core.labels.items import Bookmark, Segment, Track
 from tore_studio.viewer.labelling.editor import LabelEditor
 from tore_studio.viewer.model import ViewerModel
@@ -196,12 +195,12 @@ class LabelsTab(QWidget):
         self._show_selection()
         hint = _DRAWING * state.drawing or _WELCOME * (labels is not None and not editor.all.items)
         hint = _TRACKING if isinstance(chosen, Track) and len(chosen.keys) == 1 and not chosen.held else hint
-        self.hint.setText(hint if state.joint is None else f"{JOINTS[state.joint]}. {_JOINTS}")
+        self.hint.setText(hint if state.joint is None else _JOINTS)
         self.hint.setVisible(bool(self.hint.text()))
         self.saved.setText("")
         if labels is not None:
             theirs = labels.published.file
-            where = "beside the recording" if labels.is_beside else f"in {labels.path.parents[1]}"
+            where = "beside the recording" if labels.is_beside else "in the labels folder"
             self.saved.setText(
                 f"Saved {where}" if labels.path.exists() else f"From {theirs.name}" if theirs else "Saved as you go"
             )
@@ -225,7 +224,7 @@ class LabelsTab(QWidget):
         ):
             for each in widgets:
                 each.setVisible(shown)
-        self._called.setText("Class" if classed else "Name" if named else "The pose at this time")
+        self._called.setText("Class" if classed else "Name" if named else "A corrected pose")
         self.name.setPlaceholderText("type it, then Enter" if self.name.isVisible() else "")
         self._names.setStringList(list(self.editor.classes(type(chosen))) if classed else [])
         for field, value in (
