@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 import tore_core as tc
+from tests import rigs
 from tests.datasets.sets import FAULTS, contents, digits, gestures, put, zipped
 from tore_core.inference.runner import shipped
 from tore_core.pipeline.specs import FilterSpec
@@ -144,3 +145,22 @@ def test_labels_are_counted_and_follow_their_sample(start, folder, packed):
     app.keys("Down")
     assert on_show(app) == "leaked.bin" and not app.viewer.source.labels.all.items
     assert [each.labels for each in tc.Catalogue(path)[:3]] == ["1 bookmark", "1 segment", ""]
+
+
+def test_filters_stay_through_a_sample_of_two_cameras(start, tmp_path, bar_file):
+    (folder := tmp_path / "set").mkdir()
+    rigs.write_rig(folder / "b.aedat4")
+    for name in "a.npz", "c.npz":
+        shutil.copy(bar_file, folder / name)
+    app, flip = start(folder), (FilterSpec.of("flip"),)
+    app.viewer.set_input(0, filters=flip)
+    kinds = [panel.kind for panel in app.workspace.panels]
+    app.keys("Down")
+    assert app.workspace.is_rig and all(each.filters == flip for each in app.workspace.inputs)
+    app.keys("Down")
+    assert [each.filters for each in app.workspace.inputs] == [flip] and on_show(app) == "c.npz"
+    assert [panel.kind for panel in app.workspace.panels] == kinds
+    app.open(bar_file)
+    app.answer("Open without saving")
+    app.settle()
+    assert app.window.browser.current is None

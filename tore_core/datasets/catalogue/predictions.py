@@ -68,4 +68,8 @@ class Predictions:
         classes, answers = self.catalogue.class_numbers[rows], self.answers[rows]
         shape, known = (len(self.catalogue.classes), len(self.labels)), (classes >= 0) & (answers >= 0)
         counts = np.bincount(classes[known] * shape[1] + answers[known], minlength=shape[0] * shape[1])
-        return Confusion(self.catalogue.classes, self.labels, counts.reshape(shape))
+        places = {label: place for place, label in enumerate(self.labels)}  # so that right answers lie on the diagonal
+        order = sorted(range(shape[0]), key=lambda number: places.get(self.catalogue.classes[number], shape[1]))
+        return Confusion(
+            tuple(self.catalogue.classes[each] for each in order), self.labels, counts.reshape(shape)[order]
+        )

@@ -43,10 +43,12 @@ class Browser(QObject):
         self.query, self.rows = Query(), np.empty(0, int)
         self.current: int | None = None
         self._place = 0  # of the current row, or where it was before it left the list
+        self._suited = 0.0  # the speed that the last sample opened with; another is the user's own
         self._workers: list[LatestWorker] = []
         self._predicting, self._own_model = False, viewer.workspace.models.get("classify")
         self._model: ModelSpec | None = None
         opener.browse = self.open
+        opener.opened.connect(self._leave_sample)
         viewer.changed.connect(self._follow_workspace)
         viewer.changed.connect(self._follow_labels)
         viewer.closing.connect(self._stop)
@@ -103,7 +105,8 @@ class Browser(QObject):
                 start, end = (t - source.zero(input) for t in catalogue.times(row, source.recording))
                 self.viewer.set(mark_in=start, mark_out=end)
                 self.viewer.seek((start + end) // 2)
-            if keeping:
+            chosen, self._suited = playback.speed != self._suited, self._player.playback.speed
+            if keeping and (chosen or playback.direction):
                 self._player.set(speed=playback.speed)
             if keeping and playback.direction:
                 self.viewer.seek(self.viewer.marked[playback.direction < 0])
@@ -155,6 +158,11 @@ class Browser(QObject):
             self.survey.deleteLater()
         self.survey = self.thumbnails = self.current = self._model = None
         self.query, self.rows, self._place = Query(), np.empty(0, int), 0
+
+    def _leave_sample(self) -> None:
+        """Something else was opened."""
+        self.current = None
+        self.updated.emit()
 
     def _busy(self) -> bool:
         """On the survey's thread."""

@@ -41,9 +41,9 @@ def tensors(browser: Browser) -> Export:
         shown = [each for each in kind.parameters if each.name in spec.values and not (whole and each.name == "window")]
         numbers = ", ".join(f"{each.label} = {each.format(spec.values[each.name])}" for each in shown)
         after = f", after {', '.join(each.name for each in filters)}" * bool(filters)
-        when = "Each is taken at its sample's end, and a window takes in the whole sample. " * whole
+        when = "Each is taken at its sample's end" + ", over the whole sample" * ("window" in spec.values) + ". "
         what = f"{kind_named(panel.kind).title}{numbers and ' with '}{numbers}{after}"
-        return f"{what}.\n{when}The files mirror the data set's folders."
+        return f"{what}.\n{when * whole}The files mirror the data set's folders."
 
     def plan(values: Values, folder: Path, force: bool) -> Work:
         check_request(kind, values["kind"], values["dtype"])

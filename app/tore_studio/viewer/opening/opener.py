@@ -140,7 +140,7 @@ class Opener(QObject):
         kept = {} if opening.replaces else {id: source for id, source in viewer.sources.items() if id != stale}
         at_hand = [*(() if opening.finds_moment and not opening.keeps else viewer.sources.values()), *opening.given]
         loading = Loading(target.inputs, kept, at_hand, len(opening.added))
-        saved = replace(target, bookmarks=viewer.saved.bookmarks) if opening.keeps else viewer.saved
+        saved = samples.what_stays(viewer.workspace) if opening.keeps else viewer.saved
         work = losses.unsaved_work(viewer.workspace, saved) if opening.replaces else []
         lost = losses.ended_recordings(each for each in viewer.sources.values() if not loading.keeps(each)) + work
         again = partial(self._load, stale=stale, agreed=True)

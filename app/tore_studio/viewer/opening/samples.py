@@ -17,9 +17,16 @@ def in_place_of_first(sample: Input, workspace: Workspace) -> Workspace:
 def in_place_of_all(aside: rigs.SetAside, workspace: Workspace, *cameras: Input) -> Workspace:
     """A sample with another number of cameras gets the layout that opening it would give."""
     if len(cameras) != len(workspace.inputs):
-        return rigs.replacing_inputs(aside, workspace, *cameras)
+        filters, laid_out = workspace.inputs[0].filters, rigs.replacing_inputs(aside, workspace, *cameras)
+        return _with_inputs(laid_out, tuple(replace(each, filters=filters) for each in laid_out.inputs))
     pairs = zip(workspace.inputs, cameras, strict=True)
     return _with_inputs(workspace, tuple(_succeeding(old, replace(new, id=old.id)) for old, new in pairs))
+
+
+def what_stays(workspace: Workspace) -> Workspace:
+    first, *others = workspace.inputs
+    others = [replace(each, offset=0) for each in others] if workspace.is_rig else others
+    return _with_inputs(workspace, (replace(first, offset=0), *others))
 
 
 def without_places(workspace: Workspace) -> Workspace:

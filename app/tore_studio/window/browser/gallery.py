@@ -30,6 +30,7 @@ class Gallery(QAbstractScrollArea):
         self.viewport().setMouseTracking(True)
         self._browser = browser
         self._shape = 1.0  # a picture's height over its width
+        self._wordy = False  # its classes have long names
         self._hovered: int | None = None  # a place
         self._tag = qtawesome.icon("mdi6.tag", color=wording.right_colour(THEMES["dark"]))  # on a black picture
         self._frame = 0
@@ -43,7 +44,9 @@ class Gallery(QAbstractScrollArea):
 
     @property
     def columns(self) -> int:
-        return max(self.viewport().width() // (_NARROWEST if self._shape > 0.9 else _NARROWEST * 4 // 3), 1)
+        return max(
+            self.viewport().width() // (_NARROWEST if self._shape > 0.9 and not self._wordy else _NARROWEST * 4 // 3), 1
+        )
 
     def tile(self, place: int) -> QRect:
         size, (line, column) = self._size(), divmod(place, self.columns)
@@ -120,7 +123,8 @@ class Gallery(QAbstractScrollArea):
 
     def _lines(self) -> int:
         catalogue = self._browser.catalogue
-        return 1 + bool(catalogue and (catalogue.classes or self._browser.predicting))
+        predicting = self._browser.predicting
+        return 1 + bool(catalogue and (catalogue.classes or predicting)) + (self._wordy and predicting)
 
     def _at(self, point: QPoint) -> int | None:
         size = self._size()
@@ -132,7 +136,8 @@ class Gallery(QAbstractScrollArea):
         return place if 0 <= column < self.columns and 0 <= place < len(self._browser.rows) else None
 
     def _begin(self) -> None:
-        self._shape = 1.0
+        catalogue = self._browser.catalogue
+        self._shape, self._wordy = 1.0, catalogue is not None and max(map(len, catalogue.classes), default=0) > 6
         if self._browser.thumbnails:
             self._browser.thumbnails.made.connect(self.viewport().update)
         self._relist(True)
@@ -187,21 +192,27 @@ class Gallery(QAbstractScrollArea):
             self._paint_badge(painter, frame, *wording.health(flags & (IS_BAD | IS_ODD), theme))
         line, metrics = QRectF(frame.left() + 1, frame.bottom() + 2, frame.width() - 2, _LINE), painter.fontMetrics()
 
-        def write(text: str, colour: QColor, side: Qt.AlignmentFlag, room: float, cut: Qt.TextElideMode) -> int:
+        def write(text: str, colour: QColor, side: Qt.AlignmentFlag, room: float) -> int:
             painter.setPen(colour)
-            painter.drawText(line, side | _ALIGN.AlignVCenter, text := metrics.elidedText(text, cut, int(room)))
+            painter.drawText(
+                line,
+                side | _ALIGN.AlignVCenter,
+                text := metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(room)),
+            )
             return metrics.horizontalAdvance(text)
 
-        if self._lines() > 1:
-            said, colour = wording.answer(browser, row)
-            said, cut = said and ("✓" if said == entry.label else f"→ {said}"), Qt.TextElideMode.ElideRight
-            used = write(said, colour, _ALIGN.AlignRight, line.width() * (0.55 if entry.label else 1), cut)
-            write(
-                printable(entry.label), QColor(theme.text), _ALIGN.AlignLeft, line.width() - used - 3 * bool(used), cut
-            )
+        said, colour = wording.answer(browser, row)
+        said = said and ("✓" if said == entry.label else f"→ {said}")
+        if self._lines() == 2:
+            used = write(said, colour, _ALIGN.AlignRight, line.width() * (0.6 if entry.label else 1))
+            write(printable(entry.label), QColor(theme.text), _ALIGN.AlignLeft, line.width() - used - 3 * bool(used))
             line.translate(0, _LINE)
+        elif self._lines() == 3:
+            for text, ink in (printable(entry.label), QColor(theme.text)), (said, colour):
+                write(text, ink, _ALIGN.AlignLeft, line.width())
+                line.translate(0, _LINE)
         name, colour = printable(PurePosixPath(entry.name).stem), QColor(theme.text if current else theme.muted)
-        write(name, colour, _ALIGN.AlignLeft, line.width(), Qt.TextElideMode.ElideMiddle)
+        write(name, colour, _ALIGN.AlignLeft, line.width())
 
     def _paint_badge(self, painter: QPainter, frame: QRectF, words: str, colour: QColor) -> None:
         painter.setFont(font(10))

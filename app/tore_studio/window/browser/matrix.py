@@ -4,7 +4,17 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from tore_core.datasets.catalogue.predictions import Confusion
@@ -15,20 +25,21 @@ from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.window.browser import wording
 from tore_studio.window.controls.widgets import tip
 
-_LINE, _TALLEST, _WIDEST_NAME = 15, 180, 96
+_LINE, _LEAST_LINE, _TALLEST, _WIDEST_NAME = 15, 9, 180, 116
 _KEY, _ALIGN = Qt.Key, Qt.AlignmentFlag
 
 
 class Matrix(QWidget):
-    """It counts the samples of the chosen split, whatever else is asked of the list."""
+    """It counts the samples of the chosen split, whatever else is asked of the list. A `large` one fills its room."""
 
     keys = frozenset({_KEY.Key_Left, _KEY.Key_Right})
 
-    def __init__(self, browser: Browser) -> None:
-        super().__init__(focusPolicy=Qt.FocusPolicy.TabFocus)
+    def __init__(self, browser: Browser, large: bool = False) -> None:
+        super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus if large else Qt.FocusPolicy.TabFocus)
         self.setAccessibleName("Confusion matrix")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self._browser = browser
+        self._browser, self._large = browser, large
+        self._left = self._top = 0  # the room for the names
         self.confusion = Confusion((), (), np.zeros((0, 0), int))
 
     def count(self) -> None:
@@ -38,14 +49,16 @@ class Matrix(QWidget):
             self.confusion = predictions.confusion(
                 catalogue.split_numbers == catalogue.splits.index(split) if split else slice(None)
             )
-            self.setFixedHeight(min(len(self.confusion.classes) * 16, _TALLEST) + _LINE + 1)
+            if not self._large:
+                self.setFixedHeight(min(len(self.confusion.classes) * 16, _TALLEST) + _LINE + 1)
+            self._make_room()
             self.update()
 
     def cell(self, row: int, column: int) -> QRectF:
         classes, labels, _ = self.confusion
-        left = self._margin()
-        width, height = (self.width() - left) / max(len(labels), 1), (self.height() - _LINE) / max(len(classes), 1)
-        return QRectF(left + column * width, _LINE + row * height, width, height)
+        left, top = self._left, self._top
+        width, height = (self.width() - left) / max(len(labels), 1), (self.height() - top) / max(len(classes), 1)
+        return QRectF(left + column * width, top + row * height, width, height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         (classes, labels, counts), theme, query = self.confusion, self._browser.viewer.theme, self._browser.query
@@ -76,6 +89,9 @@ class Matrix(QWidget):
                 painter.setPen(QPen(QColor(theme.text), 2, j=Qt.PenJoinStyle.MiterJoin))
                 painter.drawRect(cell(classes.index(query.label), labels.index(query.answer)).adjusted(1, 1, -1, -1))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._make_room()
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._choose(*self._at(event.position()))
 
@@ -100,25 +116,40 @@ class Matrix(QWidget):
             return True
         return super().event(event)
 
-    def _margin(self) -> int:
-        if len(self.confusion.classes) * 10 > _TALLEST:  # too many to name
-            return 0
-        return min(max(map(self.fontMetrics().horizontalAdvance, self.confusion.classes), default=0), _WIDEST_NAME) + 6
+    def _make_room(self) -> None:
+        """Names that would overlap are left to the tooltip. In a large one, long answers are written upwards."""
+        (classes, labels, _), metrics = self.confusion, QFontMetrics(font(10))
+        left, top = (
+            min(max(map(metrics.horizontalAdvance, names), default=0), _WIDEST_NAME * (1 + self._large)) + 7
+            for names in (classes, labels)
+        )
+        room = (self.width() - left) / max(len(labels), 1)
+        self._top = top if self._large and _LEAST_LINE <= room < top else _LINE
+        self._left = left * (len(classes) * _LEAST_LINE <= self.height() - self._top)
 
     def _paint_names(self, painter: QPainter, first: QRectF) -> None:
+        """Answers that are too long for their columns go by number, as then do the classes."""
+        (classes, labels, _), metrics, upright = self.confusion, painter.fontMetrics(), self._top == _LINE
+        numbered = upright and max(map(metrics.horizontalAdvance, labels), default=0) > first.width() - 2
+        numbers = {name: str(number) for number, name in enumerate(labels, 1)} if numbered else {}
+
         def write(rect: QRectF, name: str, alignment: Qt.AlignmentFlag) -> None:
-            name, metrics = printable(name), painter.fontMetrics()
-            while name and metrics.horizontalAdvance(name) > rect.width():  # an ellipsis would leave no room
-                name = name[: min(len(name) - 1, 40)]
+            name = metrics.elidedText(printable(name), Qt.TextElideMode.ElideMiddle, math.ceil(rect.width()))
             painter.drawText(rect, alignment | _ALIGN.AlignVCenter, name)
 
         painter.setPen(QColor(self._browser.viewer.theme.muted))
-        for row, name in enumerate(self.confusion.classes if first.left() else ()):
-            write(
-                QRectF(0, first.top() + row * first.height(), first.left() - 5, first.height()), name, _ALIGN.AlignRight
-            )
-        for at, name in enumerate(self.confusion.labels if first.width() > 12 else ()):
-            write(QRectF(first.left() + at * first.width(), 0, first.width() - 3, _LINE), name, _ALIGN.AlignHCenter)
+        for row, name in enumerate(classes if first.left() else ()):
+            rect = QRectF(0, first.top() + row * first.height(), first.left() - 5, first.height())
+            write(rect, f"{name} {numbers.get(name, '')}".rstrip(), _ALIGN.AlignRight)
+        painter.save()
+        painter.rotate(0 if upright else -90)
+        for at, name in enumerate(labels if first.width() > 12 or not upright else ()):
+            left = first.left() + at * first.width()
+            if upright:
+                write(QRectF(left, 0, first.width(), _LINE), numbers.get(name, name), _ALIGN.AlignHCenter)
+            else:
+                write(QRectF(4 - self._top, left, self._top - 4, first.width()), name, _ALIGN.AlignLeft)
+        painter.restore()
 
     def _at(self, point: QPointF) -> tuple[str, str]:
         """The class and the answer. On a heading, the other is empty."""

@@ -21,6 +21,9 @@ from tore_studio.window.browser.matrix import Matrix
 from tore_studio.window.browser.table import COLUMNS, Table
 from tore_studio.window.controls.form import Menu
 from tore_studio.window.controls.widgets import ElidedLabel, column, label, row, set_icon, tip, tool, with_properties
+from tore_studio.window.dialogs.base import Dialog
+
+_MATRIX_HELP = "A row for each true class, and a column for each answer. Click a cell to list it."
 
 
 class BrowserPane(QFrame):
@@ -43,7 +46,7 @@ class BrowserPane(QFrame):
         self.menus = {field: Menu({"": ""}) for field in ("label", "split", "only")}
         for (field, menu), name in zip(self.menus.items(), ("Class", "Split", "Show only"), strict=True):
             menu.setAccessibleName(name)
-            menu.activated.connect(lambda _, field=field, menu=menu: browser.ask(**{field: menu.value()}))
+            menu.activated.connect(lambda _, field=field, menu=menu: self._choose(field, menu.value()))
         self._only: dict[str, str] = {}
         self.gallery, self.table, self.matrix = Gallery(browser), Table(browser), Matrix(browser)
         self.nothing = with_properties(label("No sample fits.", "muted"), alignment=Qt.AlignmentFlag.AlignCenter)
@@ -60,6 +63,7 @@ class BrowserPane(QFrame):
         self.predict.setCheckable(True)
         self.problems = tool("List only the samples with problems", self._toggle_problems)
         self.problems.setCheckable(True)
+        self.counts.setMinimumHeight(self.problems.sizeHint().height())  # nothing moves when that appears
         self.order = _with_menu(tool("Sort", icon="sort"), self._fill_orders)
         saving = {"The samples' tensors…": export, "The list, as CSV…": save_table}
         self.save = _with_menu(
@@ -70,8 +74,11 @@ class BrowserPane(QFrame):
         self.score, self.current = ElidedLabel("heading"), ElidedLabel("muted")
         self.trouble = label(wrap=True)
         self.results = QWidget()
+        self.enlarge = tool("Show it large, in a window of its own", self._show_large, "arrow-expand", size=13)
         self.fold = tool("Show or hide the confusion matrix", self._fold, "chevron-down")
-        self.results.setLayout(column(row(self.score, 1, self.fold), self.matrix, spacing=2, margins=(3, 2, 3, 0)))
+        self.results.setLayout(
+            column(row(self.score, 1, self.enlarge, self.fold, spacing=0), self.matrix, spacing=2, margins=(3, 2, 3, 0))
+        )
         top = column(
             row(self.name, 1, self.buttons),
             row(self.counts, 1, self.problems),
@@ -97,6 +104,21 @@ class BrowserPane(QFrame):
     def find_sample(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
+
+    def _show_large(self) -> None:
+        matrix, words = Matrix(self.browser, large=True), label(_MATRIX_HELP, "muted")
+        dialog = Dialog(self.window(), "Confusion matrix", words, matrix, 1)
+        for signal in (self.browser.updated, self.browser.listed):
+            signal.connect(matrix.count)
+        self.browser.opened.connect(dialog.reject)
+        side = min(self.window().height() - 40, 240 + 36 * len(self.matrix.confusion.classes))
+        dialog.resize(side + 60, side)
+        matrix.count()
+        dialog.show()
+
+    def _choose(self, field: str, value: str) -> None:
+        """Any choice but a split's leaves the matrix's cell."""
+        self.browser.ask(**{field: value} | ({} if field == "split" else {"answer": ""}))
 
     def _fold(self) -> None:
         self.matrix.setVisible(self.matrix.isHidden())
@@ -171,7 +193,9 @@ class BrowserPane(QFrame):
         browser, total, flags = self.browser, len(catalogue), catalogue.review.flags
         done, work = np.count_nonzero(catalogue.measures["read"]), total
         words = f"{len(browser.rows):,} of " * (len(browser.rows) < total) + f"{total:,} sample{'s' * (total > 1)}"
-        if done < total:
+        if browser.query.answer:
+            words += f" · predicted {printable(browser.query.answer)}"
+        elif done < total:
             words += f" · {done * 100 // total}% read"
         elif labelled := np.count_nonzero(catalogue.measures["labels"]):
             words += f" · {labelled:,} labelled"
@@ -189,9 +213,9 @@ class BrowserPane(QFrame):
 
     def _show_current(self, catalogue: Catalogue) -> None:
         browser = self.browser
-        name, facts, *problems = ("", "") if browser.current is None else wording.lines(browser, browser.current)
+        _, facts, *problems = ("", "") if browser.current is None else wording.lines(browser, browser.current)
         self.current.setText(facts)
-        self.current.setToolTip(tip(name))
+        self.current.setToolTip("" if browser.current is None else wording.tooltip(browser, browser.current))
         self.trouble.setText(text if len(text := " ".join(problems)) < 200 else f"{text[:200]}…")
         self.trouble.setVisible(bool(problems))
         _tint(
@@ -213,9 +237,7 @@ class BrowserPane(QFrame):
                 else "no class in common" * bool(counts.sum())
             )
             self.score.setText(printable(f"{predictions.model.path.name}: {words or 'running'}"))
-            self.score.setToolTip(
-                tip("A row for each true class, and a column for each answer. Click a cell to list it.")
-            )
+            self.score.setToolTip(tip(_MATRIX_HELP))
 
 
 def _with_menu(button: QToolButton, fill: Callable[[QMenu], object]) -> QToolButton:

@@ -46,12 +46,12 @@ def lines(browser: Browser, row: int) -> list[str]:
     if predictions and (label := predictions.answer(row)):
         facts.insert(1, f"predicted {label} ({predictions.odds[row]:.0%})")
     facts.append(sample.labels)
-    worst = [words for kind, words in sample.problems.items() if kind not in FINDINGS] or sample.problems.values()
+    worst = [words for kind, words in sample.problems.items() if kind not in FINDINGS]
     return [printable(each) for each in (sample.name, " · ".join(filter(None, facts)), *dict.fromkeys(worst))]
 
 
 def tooltip(browser: Browser, row: int) -> str:
     assert browser.catalogue is not None
-    notes = facts.notes if (facts := browser.catalogue.facts[row]) else ()
+    notes = (facts.verdict * bool(facts.findings), *facts.notes) if (facts := browser.catalogue.facts[row]) else ()
     name, *rest = (html.escape(each) for each in (*lines(browser, row), *notes[:5]) if each)
     return f"<qt><b>{name}</b><br>{'<br>'.join(rest)}</qt>"

@@ -32,7 +32,8 @@ class ExportDialog(Dialog):
         browse = button("Browse…", lambda: choose_output(self, title, self._path(), plain, self._browsed))
         picker = CutPicker(export.cutting, form) if export.cutting else None
         settings = row(picker, column(form, 0), 1, spacing=14) if picker else form
-        body = settings, summary, row(label("Format"), kind, 1), row(path, 1, browse), replace
+        formats = [row(label("Format"), kind, 1)] if len(kinds) > 1 else []
+        body = settings, summary, *formats, row(path, 1, browse), replace
         previews = [PreviewRow(viewer, export.previews, form)] if export.previews else []
         super().__init__(parent, title, *previews, *body, verb="Export", act=self._start)
         for each in previews:
