@@ -66,6 +66,7 @@ def test_checkpoints_spare_the_run_from_the_start_and_are_shared(tmp_path, runs)
         assert len(runs) == count
     leaky(model, keep=0.5)
     close(tc.Reconstruction(recording, model).at(70_000), plain(recording, range(2_000, 70_001, 2_000), keep=0.5)[-1])
+    assert sum(isinstance(key, steps._Key) for key in recording.cache._entries) == 1
 
 
 @pytest.mark.parametrize("filtered", [False, True])

@@ -31,16 +31,16 @@ def test_the_command_suggests_a_card_that_runs_a_recurrent_network(tmp_path, cap
 
 
 @pytest.mark.parametrize(
-    ("inputs", "outputs"),
-    [("h0 c0 h1 c1", "h0_out c0_out h1_out c1_out"), ("input.1 input.2 input.3 input.4", "71 72 73 74")],
+    ("inputs", "outputs", "misnamed"),
+    [("h0 c0 h1 c1", "h0_out c0_out h1_out c1_out", True), ("input.1 input.2 input.3 input.4", "71 72 73 74", False)],
 )
-def test_the_states_of_an_encoder_are_paired_and_sized(tmp_path, inputs, outputs):
+def test_the_states_of_an_encoder_are_paired_and_sized(tmp_path, inputs, outputs, misnamed):
     node, x, shapes, given = Builder(), "events", {"events": [1, 4, "h", "w"]}, {}
     for n, (name, output) in enumerate(zip(inputs.split(), outputs.split(), strict=True)):
         if n % 2 == 0:
             x = node("AveragePool", x, kernel_shape=[2, 2], strides=[2, 2])
         x = node("Conv", node("Concat", x, name, axis=1), np.full((4, 8, 1, 1), 0.1))
-        shapes[name], given[output] = [1, 4, f"a{n}", f"b{n}"], x
+        shapes[name], given[output] = [1, 4, "h", "w"] if misnamed else [1, 4, f"a{n}", f"b{n}"], x
     image = node("Resize", node("ReduceMean", x, axes=[1]), "", [1.0, 1.0, 4.0, 4.0])
     card = tried(node.save(tmp_path / "a.onnx", shapes, {"70": image} | given))
     assert card.state == dict(zip(inputs.split(), outputs.split(), strict=True)) and card.size_multiple == 4

@@ -30,6 +30,8 @@ def array_spec(context: PanelContext) -> Spec:
     second = kind_named(panel.kind).array_spec(other)
     if not (isinstance(spec, ArraySpec) and isinstance(second, ArraySpec)):
         raise ParameterError("Single events cannot be subtracted: hide them, or compare two representations.")
+    if any(getattr(each, "task", "") in ("detect", "keypoints", "pose") for each in (spec, second)):
+        raise ParameterError("A difference of boxes or joints is only a picture: copy each model's own panel.")
     return DifferenceSpec(spec, second, other.t - context.t)
 
 

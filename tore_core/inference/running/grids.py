@@ -6,6 +6,8 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from tore_core.errors import ParameterError
 from tore_core.inference.card import Card
 from tore_core.recording.events import as_array
@@ -104,7 +106,14 @@ class ByEvents(Grid):
     def index(self, t: int) -> int:
         found, stop = self._found, min(self._recording.position(t), self._stop)
         with found.lock:
-            for run in self._recording.runs(max(found.scanned, self._first), stop, _SCANNED_EVENTS):
+            recording = self._recording
+            first = max(found.scanned, self._first, recording.dropped)
+            if first < stop and not recording.thinned:  # each position has an event, so none need be read
+                ends = np.arange(first + self._every - found.spare, stop + 1, self._every)
+                found.ends.extend(ends.tolist())
+                found.times.extend((recording.times_at(ends - 1) + 1).tolist())
+                found.scanned, found.spare, first = stop, (found.spare + stop - first) % self._every, stop
+            for run in recording.runs(first, stop, _SCANNED_EVENTS):
                 lasts = slice(self._every - 1 - found.spare, None, self._every)
                 if lasts.start < len(run.events):
                     found.ends.extend((as_array(run.positions)[lasts] + 1).tolist())

@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Callable, Hashable
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,14 @@ from tore_core.recording.recording import Recording
 
 _TURN_SECONDS, _SHORT_TURN_SECONDS = 0.25, 0.04  # of catching up: with a time that stands still, and one that moves
 _PREVIEW_SECONDS, _PREVIEW_STEPS = 0.3, 12
-_STALE_STEPS = 50  # a preview goes on from the last one if that is no older
+_MOST_SKIPPED = 8  # steps that a preview may leave out of a state; more would leave ghosts
+
+
+class _Key(NamedTuple):
+    path: Path
+    files: tuple[str, ...]
+    inputs: Hashable
+    origin: int
 
 
 class Steps:
@@ -42,7 +50,10 @@ class Steps:
         self.reach = reach + (EVERYTHING if self.recurrent else _two_steps(model.card, recording))
         self._recording, self._compute, self._back = recording, compute, reach.back
         self._own = Cache()
-        self._cache, self._key = self._own if key is None else recording.cache, ("steps", key, self.grid.origin)
+        self._cache = self._own if key is None else recording.cache
+        self._key = own = _Key(model.path.absolute(), model.graph.key, key, self.grid.origin)
+        # A training run would otherwise leave the states of every file that it has saved.
+        self._cache.clear(lambda each: isinstance(each, _Key) and each.path == own.path and each.files != own.files)
         self._settled: float = math.inf  # steps before this time are final
         if not recording.complete:
             self._settled = recording.end - recording.reach.ahead - reach.ahead
@@ -141,7 +152,7 @@ class Steps:
         allowed = min(max(int(_PREVIEW_SECONDS / (kept.seconds or _PREVIEW_SECONDS)), 1), _PREVIEW_STEPS)
         if index - first < allowed:
             return self._run_to(index)
-        recent = [each for each in (exact, kept.preview) if each and 0 <= index - each.index <= _STALE_STEPS]
+        recent = [each for each in (exact, kept.preview) if each and 0 <= index - each.index <= allowed + _MOST_SKIPPED]
         step = max(recent, key=lambda each: each.index, default=None)
         for each in range(max(index - allowed, step.index if step else 0) + 1, index + 1):
             step = self._step(each, step)

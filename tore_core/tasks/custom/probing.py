@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations_with_replacement, islice, pairwise, product
+from itertools import chain, combinations_with_replacement, islice, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +75,8 @@ class Prober:
     def trial(self) -> Trial | None:
         """None if nothing that was tried runs."""
         size = self._fixed(_SIZE)
-        for divisors in islice(self._divisors(), _MOST_TRIES):
+        # Exporters are often told one name for the axes of every state, though the states differ in size.
+        for divisors in chain(*(islice(self._divisors(trusting), _MOST_TRIES) for trusting in (True, False))):
             if outputs := self._run(size, divisors):
                 shapes = {
                     name: [None] * (len(self._graph.inputs[name].shape) - 2 - self._last)
@@ -90,13 +91,14 @@ class Prober:
         height, width = (self._main.shape[axis] for axis in self._sides)
         return height if isinstance(height, int) else size[0], width if isinstance(width, int) else size[1]
 
-    def _divisors(self) -> Iterator[dict[str, int]]:
+    def _divisors(self, trusting: bool) -> Iterator[dict[str, int]]:
         """For the states whose size the graph leaves open. An encoder's shrink in order, so those come first."""
         groups: dict[object, list[str]] = {}
         for name in self._state:
             shape = self._graph.inputs[name].shape
-            if len(shape) > 3 and not isinstance(axis := shape[self._sides[0]], int) and axis not in self._named:
-                groups.setdefault(axis or name, []).append(name)
+            axis = shape[self._sides[0]] if len(shape) > 3 else 0
+            if not isinstance(axis, int) and not (trusting and axis in self._named):
+                groups.setdefault(axis if axis and trusting else name, []).append(name)
         rising = sorted(combinations_with_replacement(DIVISORS, min(len(groups), 12)), key=_unusual)
         for choices in (rising, (each[::-1] for each in rising), product(DIVISORS, repeat=len(groups))):
             for chosen in choices:

@@ -7,6 +7,7 @@ from tore_core.inference.card import read_card
 from tore_core.inference.runner import shipped
 from tore_core.parameters import Choice, File
 from tore_core.pipeline.specs import ModelSpec
+from tore_core.tasks.reconstruct.using import SHIPPED as SOURCES
 from tore_core.tasks.table import TASKS
 from tore_studio.document.workspace import SHIPPED, Panel, Workspace
 from tore_studio.panels.context import PanelContext
@@ -68,4 +69,8 @@ def spec(context: PanelContext) -> ModelSpec:
     model = chosen(context.workspace, context.panel)
     if (task := task_of(model)) not in SHOWN_TASKS:
         raise ModelError(f"{Path(model).name} is for {task}, which this panel cannot show: choose another model.")
-    return ModelSpec(task, (context.events,), context.model(task).values, {"model": str(path_of(model))})
+    values = context.model(task).values
+    if model in OURS:  # with no path, so that copied code runs in any install
+        sources = {SHIPPED + weights: {"using": using} for using, weights in SOURCES.items()}
+        return ModelSpec(task, (context.events,), values | sources.get(model, {}))
+    return ModelSpec(task, (context.events,), values, {"model": model})
