@@ -250,6 +250,8 @@ def test_several_processes_agree_with_one():
 def test_what_is_no_data_set(capsys):
     put("one/events.txt", TEXT)
     assert main(["info", "one", "--json"]) == 0 and json.loads(capsys.readouterr().out)["events"] == 200
+    put("bad/a.raw", b"")
+    assert main(["info", "bad"]) == 1 and "a.raw is empty" in capsys.readouterr().err
     SET.mkdir()
     for path, words in (SET, "no recordings"), ("one", "not a folder or a .zip of several"), ("gone", "does not exist"):
         with pytest.raises(tc.ToreError, match=words):

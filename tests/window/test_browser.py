@@ -1,6 +1,8 @@
 """A data set beside the panels."""
 
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ from PySide6.QtTest import QTest
 
 import tore_core as tc
 from tests import rigs
-from tests.datasets.sets import FAULTS, contents, digits, gestures, put, zipped
+from tests.datasets.sets import FAULTS, contents, digit, digits, gestures, put, zipped
 from tore_core.inference.runner import shipped
 from tore_core.pipeline.specs import FilterSpec
 from tore_studio.viewer import user_models
@@ -164,3 +166,10 @@ def test_filters_stay_through_a_sample_of_two_cameras(start, tmp_path, bar_file)
     app.answer("Open without saving")
     app.settle()
     assert app.window.browser.current is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_is_not_utf8(start, tmp_path):
+    put(tmp_path / os.fsdecode(b"set/<b>caf\xe9/\xe9.bin"), digit(1))
+    app = start(tmp_path / "set")
+    assert len(app.viewer.source.recording) == 600 and "class <b>caf?" in app.window.beside.pane.current.text()

@@ -57,7 +57,11 @@ class Spec(Struct, frozen=True, eq=False, dict=True, omit_defaults=True, tag_fie
 
     @cached_property
     def key(self) -> bytes:
-        return msgspec.json.encode([self, [fingerprint(path) for path in self.all_files()]], order="sorted")
+        described = [self, [fingerprint(path) for path in self.all_files()]]
+        try:
+            return msgspec.json.encode(described, order="sorted")
+        except UnicodeEncodeError:  # a file's name that is not UTF-8
+            return ascii(msgspec.to_builtins(described, order="sorted")).encode()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Spec) and self.key == other.key

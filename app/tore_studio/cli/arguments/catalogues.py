@@ -11,6 +11,7 @@ from tore_core.datasets.batch_workers import all_cores
 from tore_core.datasets.catalogue.catalogue import Catalogue, Sample
 from tore_core.datasets.catalogue.facts import Describe
 from tore_core.datasets.catalogue.problems import FINDINGS, KINDS
+from tore_core.errors import ReadError
 from tore_core.export.measurements import sample_rows, write_csv
 from tore_core.recording.notes import printable
 from tore_core.units import format_count, format_duration
@@ -38,6 +39,8 @@ def report(arguments: argparse.Namespace, describe: Describe, health: bool) -> N
         print(json.dumps(list(_objects(catalogue, samples)), indent=2))
     else:
         print("\n".join(printable(line).rstrip() for line in (*_table(samples), *_summary(catalogue, samples, health))))
+    if not any(sample.width for sample in samples):
+        raise ReadError(printable(f"No recording could be read. {next(iter(samples[0].problems.values()))}"))
 
 
 def _objects(catalogue: Catalogue, samples: list[Sample]) -> Iterator[dict[str, Any]]:
