@@ -44,17 +44,22 @@ def small_files(scratch):
         (scratch / f"in/{index % 10}").mkdir(parents=True, exist_ok=True)
         (scratch / f"in/{index % 10}/{index}.bin").write_bytes(samples[index % len(samples)])
 
-    def run(*words):
+    processor = {}  # seconds, of each contender's last run
+
+    def run(name, *words):
+        before = sum(os.times()[2:4])
         subprocess.run([sys.executable, *map(str, words)], cwd=scratch, check=True, capture_output=True)
+        processor[name] = sum(os.times()[2:4]) - before
 
     def ours(workers):
         command = "-m", "tore_studio", "tensor", "in", "-r", "voxel_grid", "--whole", "--size", "34x34", "-j", workers
-        return lambda index: run(*command, "-o", f"ours-{workers}-{index}")
+        return lambda index: run(workers, *command, "-o", f"ours-{workers}-{index}")
 
     cores = all_cores()
     contenders = {workers: ours(workers) for workers in {1, 2, cores}}
-    seconds = race(contenders | {"tonic": lambda index: run("-c", TONIC, "in", f"tonic-{index}", cores)}, 1)
+    seconds = race(contenders | {"tonic": lambda index: run("tonic", "-c", TONIC, "in", f"tonic-{index}", cores)}, 1)
     report(f"{FILES:,} N-MNIST files to voxel grids, {cores} cores", seconds[cores], "tonic", seconds["tonic"])
+    report("the same, in processor time", processor[cores], "tonic", processor["tonic"])
     report("the same, two workers", seconds[2], "one worker", seconds[1])
 
 

@@ -26,13 +26,10 @@ from tore_core.formats.guesses import Guess, collecting
 from tore_core.frame_folder import publish_frames
 from tore_core.scratch import PREFIX, scratch_folder
 
-Notes = Sequence[str] | None
 # Writes a source's output to a path, with any settled reading options as keywords. It may return notes. For a small
-# file it may only read, and return what does the rest: doing each half for several files in a row is quicker.
-Work = Callable[..., Notes | Callable[[], Notes]]
-_Begun = tuple[str, Notes | Callable[[], Notes], Guess | None]  # the output, what the work returned, and its guess
+# file it may only read, and return what does the rest: taking each step for a whole group in a row is quicker.
+Work = Callable[..., Sequence[str] | Callable | None]
 
-_ABREAST = 16
 _GROUP_FILES = 128
 _GROUP_BYTES = 1 << 22
 _HOPELESS_DEATHS = 8  # beyond the groups that one death takes with it
@@ -270,31 +267,33 @@ def _make(
     except OSError as error:
         where = os.path.dirname(scratch)
         raise WriteError(f"A worker cannot write to {where} ({error.strerror}): choose a folder it shares.") from error
-    parents = cache(Path)  # joining a name to one is quicker than parsing a whole path
-
-    def begin(index: int) -> _Begun | _Made:
-        (source, options), name = sources[index], f"{index}{suffix}"
-        (parent, file), path = os.path.split(source), folder + os.sep + name
-        guesses.clear()
-        try:
-            rest = work(parents(parent) / file, parents(folder) / name, **options)
-        except Exception as error:  # whatever is wrong with one file, the others go on
-            return _failed(path, error)
-        return path, rest, guesses[-1] if guesses else None
-
-    def finish(path: str, rest: Notes | Callable[[], Notes], guess: Guess | None) -> _Made:
-        try:
-            notes = rest() if callable(rest) else rest
-            return _Made(path, [stamp(path + ending) for ending in endings], notes or (), None, guess)
-        except Exception as error:
-            return _failed(path, error)
-
-    results = []
+    parents, names = cache(Path), [f"{index}{suffix}" for index in range(len(sources))]
+    states: list[Any] = []  # for each file: its next step, and in the end its notes or its error
+    for (source, options), name in zip(sources, names, strict=True):
+        parent, file = os.path.split(source)  # joining a name to a path is quicker than parsing a whole one
+        states.append(partial(work, parents(parent) / file, parents(folder) / name, **options))
+    guessed: dict[int, Guess] = {}
     with collecting() as guesses:
-        for first in range(0, len(sources), _ABREAST):
-            begun = list(map(begin, range(first, min(first + _ABREAST, len(sources)))))
-            results += [each if isinstance(each, _Made) else finish(*each) for each in begun]
-    return results
+        while due := [index for index, state in enumerate(states) if callable(state)]:
+            for index in due:
+                try:
+                    states[index] = states[index]()
+                except Exception as error:  # whatever is wrong with one file, the others go on
+                    states[index] = _failed(folder + os.sep + names[index], error)
+                if guesses:
+                    guessed[index] = guesses[-1]
+                    guesses.clear()
+    return [
+        state if isinstance(state, _Made) else _finished(folder + os.sep + name, endings, state, guessed.get(index))
+        for index, (name, state) in enumerate(zip(names, states, strict=True))
+    ]
+
+
+def _finished(path: str, endings: Sequence[str], notes: Sequence[str] | None, guess: Guess | None) -> _Made:
+    try:
+        return _Made(path, [stamp(path + ending) for ending in endings], notes or (), None, guess)
+    except OSError as error:
+        return _failed(path, error)
 
 
 def _failed(path: str, error: Exception) -> _Made:

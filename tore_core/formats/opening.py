@@ -54,7 +54,9 @@ def read_events(path: str | os.PathLike, **options: Any) -> tuple[Events, Size]:
 
     What was dropped or repaired is said in a `ReadWarning`.
     """
-    reading, _ = _read_only_events(_as_path(path), _decoding(options))
+    given, options = _as_path(path), _decoding(options)
+    with _located(given) as located:
+        reading, _ = _read_only_events(located, options)
     for sentence in reading.notes.repairs():
         warnings.warn(printable(f"{reading.path.name}: {sentence}"), ReadWarning, stacklevel=3)
     return Events(*reading.owned()[:4]), reading.sensor
@@ -70,8 +72,11 @@ def is_small(path: Path) -> bool:
 
 
 def open_small(path: Path, options: dict[str, Any]) -> Recording:
-    """As `open`, but never cached, and without frames, triggers or IMU samples. The options are checked already."""
-    reading, format = _read_only_events(path, options, events_only=False)  # frames may tell the size
+    """As `open` for a file that `is_small` and checked options. Nothing is cached, and only the events are kept."""
+    try:
+        reading, format = _read_only_events(path, options, events_only=False)  # frames may tell the size
+    except OSError as error:
+        raise _unreadable(path, error) from error
     size, source = (
         reading.sensor,
         Source(path.name, reading.variant or format.name, path, camera_info=reading.camera_info),
@@ -150,17 +155,17 @@ def _as_path(path: Any) -> Path:
 
 
 def _read_only_events(path: Path, options: dict[str, Any], events_only: bool = True) -> tuple[Reading, Format]:
+    """Of a file that is located already."""
     learnt: dict[str, Any] = {}
-    with _located(path) as path:
-        format = identify(path, options["format"])
-        while True:
-            reading = Reading(path, options, learnt, events_only)
-            try:
-                for fraction in _steps(reading, format):
-                    _make_room(reading, fraction)
-                return reading, format
-            except Reread as lesson:
-                learnt |= lesson.facts
+    format = identify(path, options["format"])
+    while True:
+        reading = Reading(path, options, learnt, events_only)
+        try:
+            for fraction in _steps(reading, format):
+                _make_room(reading, fraction)
+            return reading, format
+        except Reread as lesson:
+            learnt |= lesson.facts
 
 
 def _load(path: Path, options: dict[str, Any], snapshots: bool) -> Generator[tuple[Recording, float], None, None]:
