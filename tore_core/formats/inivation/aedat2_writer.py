@@ -43,6 +43,7 @@ def write(export: Export, path: Path) -> None:
         "End Of ASCII Header",
     ]
     fields = layout.x[0], layout.y[0], layout.polarity_bit, 1 - layout.on, width - 1, height - 1
+    room = np.empty(0, np.uint64)
     with path.open("wb") as file:
         start, previous = file.write("".join(f"#{line}\r\n" for line in header).encode()), first
         for run in export.runs():
@@ -51,7 +52,8 @@ def write(export: Export, path: Path) -> None:
                     "AEDAT 2 cannot hold a pause of over 30 minutes in events that last over 71: "
                     "choose a shorter range, or another format."
                 )
-            words, previous = _records(*(run[name] for name in "txyp"), origin, fields), run["t"][-1]
+            room = room if len(room) >= len(run["t"]) else np.empty(len(run["t"]), np.uint64)
+            words, previous = _records(*(run[name] for name in "txyp"), origin, fields, room), run["t"][-1]
             if file.tell() == start and words[:1].tobytes().startswith(b"#"):
                 export.notes.append(
                     "The first event's address begins with #. jAER and TORE Studio read it, but readers that ignore "
@@ -75,10 +77,12 @@ def _chip_size(export: Export) -> tuple[int, int]:
 
 
 @njit(nogil=True, cache=True)
-def _records(t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, origin: int, fields: tuple) -> np.ndarray:
+def _records(
+    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, origin: int, fields: tuple, room: np.ndarray
+) -> np.ndarray:
     """Big-endian addresses and times. jAER mirrors x as it reads, and counts y from the bottom."""
     x_shift, y_shift, polarity_bit, inverted, last_x, last_y = fields
-    words = np.empty(len(t), np.uint64)
+    words = room[: len(t)]
     for index in range(len(t)):
         address = (
             (last_x - x[index]) << x_shift | (last_y - y[index]) << y_shift | (p[index] ^ inverted) << polarity_bit
