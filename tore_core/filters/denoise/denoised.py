@@ -127,7 +127,7 @@ class Denoised(Thresholded):
                 parent, self._preview_cache(parent, unscored), self.denoiser, self.threshold, unscored
             )
             self._previews[many] = preview, monotonic()
-        preview.cache.short_lived = self.complete and not preview.is_exact(start, end)
+        preview.cache.short_lived = (self.complete or self.live) and not preview.is_exact(start, end)
         return preview
 
     def _preview_cache(self, parent: Recording, unscored: Spans) -> Cache:

@@ -26,7 +26,8 @@ STEP_SECONDS = 0.05  # `score_next` starts nothing new after this long
 STEP_REPLAY = 1 << 21  # events that it replays between looks at the clock
 NEAR = 50_000  # µs before the playhead that come first: what a panel of events shows
 _RECENT = 500_000  # µs; scoring that falls further behind a stream's newest event skips ahead
-_CATCH_UP_SECONDS = 0.15
+_CATCH_UP_SECONDS = 0.25
+_RESTS = 4  # times as long as a catching up took, if that was too long to keep up
 
 
 class _Shared:
@@ -39,6 +40,7 @@ class _Shared:
         self._new_scorer, self._idle = new_scorer, [scorer]  # each remembers where it stopped
         self._store: ScoreStore | None = None
         self._lock = threading.Lock()
+        self.resting_until = 0.0  # by `perf_counter`
 
     @property
     def nbytes(self) -> int:
@@ -100,6 +102,7 @@ class Scores:
         # Where the positions end that a denoised recording has, and those that can be scored.
         self.stop = recording.position(recording.unjudged.end - self.lag) if self.lag else recording.stop
         self.scorable = recording.dropped if stage is None else self.stop
+        self._catching_up, self._tried = threading.Lock(), False
 
     @staticmethod
     def _find(method: str) -> tuple[str, type[Scorer]]:
@@ -159,12 +162,22 @@ class Scores:
         return not all(self.score_until(first, last, deadline) for first, last in wanted)
 
     def catch_up(self) -> None:
-        """Score a stream's newest events for a moment, as a preview that lacks them could not share its caches."""
-        recording, scored = self.recording, self.store.scored
-        first, end = scored[-1][1] if scored else 0, recording.unjudged.end - self.lag
-        if first < recording.position(end - _RECENT):
-            first = recording.position(end - NEAR)
-        self.score_until(first, self.stop, perf_counter() + _CATCH_UP_SECONDS)
+        """Score a stream's newest events for a moment, as a preview that lacks them could not share its caches.
+
+        A step cannot be cut short, so on a busy machine this would hold up every picture. It is therefore tried once
+        for a snapshot, not after an earlier filter has fallen behind, and not for a while after it took too long.
+        """
+        with self._catching_up:
+            tried, self._tried, began = self._tried, True, perf_counter()
+            recording, scored = self.recording, self.store.scored
+            if tried or began < self._shared.resting_until or not recording.judge(self.stop - 1, self.stop, 0):
+                return
+            first, end = scored[-1][1] if scored else 0, recording.unjudged.end - self.lag
+            if first < recording.position(end - _RECENT):
+                first = recording.position(end - NEAR)
+            self.score_until(first, self.stop, began + _CATCH_UP_SECONDS)
+            if (took := perf_counter() - began) > _RECENT / 1e6:
+                self._shared.resting_until = began + (1 + _RESTS) * took
 
     def scores_so_far(self, positions: slice | np.ndarray) -> np.ndarray:
         """Float32 by position, NaN where there is no score yet."""
