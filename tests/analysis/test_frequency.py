@@ -3,6 +3,7 @@ import pytest
 
 import tore_core as tc
 from tests.filters.flicker.scenes import HEIGHT, LAMP, WIDTH, bar, filmed, in_lamp, lamp, mixed, noise
+from tests.live import support
 from tore_core.analysis import frequency
 from tore_core.analysis.spectra import spectrogram, spectrum
 
@@ -92,3 +93,15 @@ def test_the_activity_map_counts_events_a_second():
         counts = np.histogram2d(part.y, part.x, (HEIGHT, WIDTH), ((0, HEIGHT), (0, WIDTH)))[0]
         seconds = (window or recording.end - recording.start) / 1e6
         np.testing.assert_allclose(tc.Activity(recording, window=window).at(t), counts / seconds, rtol=1e-6)
+
+
+@pytest.mark.parametrize("memory", [10_000_000, 400_000])
+def test_a_streams_activity_map_counts_only_the_new_events_and_forgets_the_dropped(memory):
+    for snapshot in support.snapshots(support.scene(40_000), 4000, memory):
+        since, until, _ = snapshot.cache.peek("activity", (None, 0, None))
+        events, read, run = snapshot.events(), [], snapshot.run
+        snapshot.run = lambda first, last, read=read, run=run: read.append(last - first) or run(first, last)
+        expected = np.bincount(events.y * 64 + events.x, minlength=64 * 48) * 1e6 / (snapshot.end - snapshot.start)
+        np.testing.assert_allclose(tc.Activity(snapshot).at(0).ravel(), expected, rtol=1e-6)
+        assert sum(read) == snapshot.stop - (until if since == snapshot.dropped else snapshot.dropped)
+    assert bool(snapshot.dropped) == (memory < 10**6)

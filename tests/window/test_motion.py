@@ -7,6 +7,7 @@ import pytest
 
 from tests.representations.motion.scenes import scene
 from tore_core.formats.writing import write
+from tore_core.pipeline.specs import FilterSpec
 from tore_studio.panels.comparison import compare
 from tore_studio.panels.motion.ruler import COLOUR
 
@@ -62,3 +63,16 @@ def test_the_ruler_gives_a_distance_and_across_two_times_a_speed(moving):
     assert words() == "6.0 px in 100 ms · 60 px/s right"
     moving.keys("Esc")
     assert not moving.count(canvas, COLOUR)
+
+
+def test_the_flow_is_saved_as_csv_after_the_filters_and_for_the_region(moving, tmp_path):
+    moving.viewer.set_input(0, filters=(FilterSpec.of("flip", {"axis": "x"}),), region=(4, 4, 40, 24))
+    moving.only("flow")
+    tables = {}
+    for name, values in {"mean": {"every": 90_000}, "pixels": {"rows": "pixels", "when": "now"}}.items():
+        moving.trigger("Optical flow as CSV")
+        moving.export(tmp_path / f"{name}.csv", **values)
+        moving.settle()
+        tables[name] = np.genfromtxt(tmp_path / f"{name}.csv", names=True, delimiter=",")
+    assert tables["mean"]["vx"] == pytest.approx([-60, -60], abs=10)
+    assert set(tables["pixels"]["t"]) == {moving.viewer.context().t} and tables["pixels"]["x"].min() == 116

@@ -33,10 +33,13 @@ class Activity(Representation):
         if duration:
             counts = pixel_counts(recording, *recording.positions(t - duration, t))
         else:
-            whole, duration = recording.positions(), max(recording.end - recording.start, 1)
-            known, counts = recording.cache.peek("activity", (None, None))
-            if known != whole:
-                recording.cache.put("activity", (whole, counts := pixel_counts(recording, *whole)))
+            (first, last), duration = recording.positions(), max(recording.end - recording.start, 1)
+            since, until, counts = recording.cache.peek("activity", (None, None, None))
+            if since != first or until > last:
+                until, counts = first, 0
+            if until < last or first == last:  # a recording that grows has only its new events counted
+                counts = counts + pixel_counts(recording, until, last)
+                recording.cache.put("activity", (first, last, counts))
         out[:] = counts.sum(0) * (1e6 / duration)
 
 

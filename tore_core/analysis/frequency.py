@@ -42,42 +42,48 @@ class Frequency(Representation):
     def _fill(self, t: int, out: np.ndarray) -> None:
         first, last = self.recording.positions(t - self.values["window"], t)
         next_on, counts = np.zeros(self.shape, np.int64), np.zeros(self.shape, np.uint8)
-        rises = [np.empty((0, 2), np.int64)]
+        rises = np.empty(RISES * out.size, np.float32)  # the system gives memory only to the layers that are used
         for high in range(last, first, -RUN_EVENTS):
             events = self.recording.run(max(first, high - RUN_EVENTS), high).events.contiguous()
-            rises.append(_rises(*events.columns, t, next_on, counts))
-        hz, evidence = _fit_all(np.concatenate(rises), counts.ravel())
+            _add_rises(*events.columns, t, next_on, counts, rises)
+        hz, evidence = _fit_all(rises.reshape(RISES, -1), counts.ravel())
         _keep_credible(hz.reshape(self.shape), evidence.reshape(self.shape), out)
 
 
 @njit(nogil=True, cache=True)
-def _rises(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, now: int, next_on: np.ndarray, counts: np.ndarray
-) -> np.ndarray:
-    """Rows of a pixel's index and an age, going back in time. `next_on` has the age of a pixel's next event if ON."""
-    rises, count = np.empty((len(t) + 1, 2), np.int64), 0
-    for i in range(len(t) - 1, -1, -1):
-        age = next_on[y[i], x[i]]
-        rose = (p[i] == 0) & (age > 0) & (counts[y[i], x[i]] < RISES)
-        rises[count, 0], rises[count, 1] = y[i] * counts.shape[1] + x[i], age
-        count += rose
+def _add_rises(
+    t: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    p: np.ndarray,
+    now: int,
+    next_on: np.ndarray,
+    counts: np.ndarray,
+    rises: np.ndarray,
+) -> None:
+    """Their ages, going back in time. `next_on` has the age of a pixel's next event if that is ON."""
+    places, ages, found = np.empty(len(t) + 1, np.int64), np.empty(len(t) + 1, np.float32), 0
+    for i in range(len(t) - 1, -1, -1):  # no branch: whether a pixel rises is not predictable
+        age, count = next_on[y[i], x[i]], counts[y[i], x[i]]
+        rose = (p[i] == 0) & (age > 0) & (count < RISES)
+        places[found], ages[found] = count * counts.size + y[i] * counts.shape[1] + x[i], age
+        found += rose
         counts[y[i], x[i]] += rose
         next_on[y[i], x[i]] = (now - t[i]) * p[i]
-    return rises[:count].copy()
+    for index in range(found):
+        rises[places[index]] = ages[index]
 
 
 @njit(nogil=True, cache=True)
 def _fit_all(rises: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    ends, ages = np.cumsum(counts.astype(np.int64)) - counts, np.empty(len(rises), np.float64)
-    for index in range(len(rises)):
-        ages[ends[rises[index, 0]]] = rises[index, 1]
-        ends[rises[index, 0]] += 1
     hz, evidence = np.full(len(counts), np.nan, np.float32), np.zeros(len(counts), np.float32)
-    scratch = np.empty((2, RISES))
+    scratch = np.empty((3, RISES))
     for pixel in range(len(counts)):
-        first, count = ends[pixel] - counts[pixel], int(np.int64(counts[pixel]))
+        count = int(np.int64(counts[pixel]))
+        for index in range(count):
+            scratch[2, index] = rises[index, pixel]
         while count >= _FEWEST and evidence[pixel] < _ALONE:  # fewer, in case it has only just begun or changed
-            period, found = _fit(ages[first : first + count], scratch[0], scratch[1])
+            period, found = _fit(scratch[2, :count], scratch[0], scratch[1])
             if found > evidence[pixel]:
                 hz[pixel], evidence[pixel] = 1e6 / period, found
             count = count // 2 if count >= 12 else 0

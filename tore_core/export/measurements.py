@@ -66,6 +66,11 @@ def as_text(text: str) -> str:
     return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
 
 
+def activity_rows(health: Health) -> Rows:
+    seconds = max(int(health.rates.edges[-1] - health.rates.edges[0]), 1) / 1e6
+    return map_rows(health.activity.sum(0) / seconds, "events_per_second")
+
+
 def finding_rows(health: Health) -> Rows:
     yield [*(each.name for each in fields(Finding)), "cure"]
     yield from ((*astuple(finding), group.cure) for group in health.groups for finding in group.findings)

@@ -23,6 +23,13 @@ _MEASURING = Message(text="Measuring…")
 _DARK = 0.25  # the share of the colour map that lies below the lowest tick, so that no value looks like none
 
 
+class MarkedActivity(MapSpec, tag="marked_activity", frozen=True):
+    """The map with its hot pixels, so that the other panels wait for neither."""
+
+    def value(self, node: Activity, t: int) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+        return node.at(t), np.nonzero(heat(node.recording) > FACTOR.default)
+
+
 def frequency(context: PanelContext, found: Evaluation) -> Content:
     if (hz := found.value) is None:
         return _MEASURING
@@ -37,9 +44,9 @@ def frequency(context: PanelContext, found: Evaluation) -> Content:
 def activity(context: PanelContext, found: Evaluation) -> Content:
     if found.value is None:
         return _MEASURING
-    y, x = np.nonzero(heat(found.node.recording) > FACTOR.default)
+    rates, (y, x) = found.value
     return _layers(
-        found.value,
+        rates,
         lambda rate: f"{format_count(rate)} events/s",
         "no events",
         colours="viridis",
@@ -73,11 +80,12 @@ def _layers(values: np.ndarray, words: Callable[[float], str], nothing: str, **f
     )
 
 
-def _kind(kind: type[Representation], build: Callable[..., Content]) -> Kind:
-    def specs(context: PanelContext) -> list[MapSpec]:
-        return [MapSpec(context.events, kind.name, {each.name: context.values[each.name] for each in kind.parameters})]
+def _kind(kind: type[Representation], build: Callable[..., Content], shown: type[MapSpec] = MapSpec) -> Kind:
+    def spec(context: PanelContext, made: type[MapSpec] = MapSpec) -> MapSpec:
+        return made(context.events, kind.name, {each.name: context.values[each.name] for each in kind.parameters})
 
-    return Kind(kind.name, kind.title, kind.help, specs, build, options=(*kind.parameters, COLOURS))
+    options = *kind.parameters, COLOURS
+    return Kind(kind.name, kind.title, kind.help, lambda each: [spec(each, shown)], build, options=options, array=spec)
 
 
-FREQUENCY, ACTIVITY = _kind(Frequency, frequency), _kind(Activity, activity)
+FREQUENCY, ACTIVITY = _kind(Frequency, frequency), _kind(Activity, activity, MarkedActivity)

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from tore_core.atomic import check_output
 from tore_core.errors import ToreError
+from tore_core.export import motion
 from tore_core.export.jobs import RecordingExport, StreamsExport, TensorExport, VideoExport
-from tore_core.export.moments import STEP, EventStep, likely_steps
+from tore_core.export.measurements import write_csv
+from tore_core.export.moments import STEP, EventStep, likely_steps, steps
 from tore_core.export.results import ResultsExport, suffixes
 from tore_core.export.tensors import DTYPE
 from tore_core.export.video_plan import AUTO, VIDEO_PARAMETERS, VideoSettings, events_in, suited_rate, summary
@@ -19,6 +21,7 @@ from tore_core.formats import writing
 from tore_core.formats.writers import LAYOUT, WRITERS, writer_for
 from tore_core.inference.card import read_card
 from tore_core.parameters import Choice, Duration, Integer, Parameter, Switch
+from tore_core.representations.motion.flow import Flow
 from tore_core.representations.tore import TAU
 from tore_core.units import format_bytes, format_duration
 from tore_studio.document import chains
@@ -59,6 +62,8 @@ WHEN = Choice(
     "When tensors are taken.",
     {"step": "At each step", "frames": "At each camera frame", "now": "Only now"},
 )
+ROWS = Choice("rows", "Rows", "mean", "What a row holds.", {"mean": "The mean flow", "pixels": "Each active pixel"})
+IN_REGION = Switch("region", "Only the region", True, "Take the pixels inside the dragged region.")
 HISTORY = Switch("history", "With the τ before the range", False, "So that TORE values within the range stay the same.")
 ZERO = Switch("zero", "Count times from zero", False, "The first event that is written gets the time 0.")
 EVERY = Switch("every", "All the open recordings", False, "As the streams of one file, on the first one's clock.")
@@ -187,8 +192,8 @@ def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)
 
-    parameters, (first, last) = (WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Type")), viewer.marked
-    values = {"every": step or min(STEP.default, 10 ** int(math.log10(max(last - first, 10) / 2)))}
+    parameters = WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Type")
+    values = {"every": step or _usual_step(viewer)}
     return Export("tensors", parameters, {".npz": "NumPy archive", ".h5": "HDF5"}, plan, describe, values)
 
 
@@ -212,6 +217,37 @@ def results(viewer: ViewerModel) -> Export:
     return Export(
         "model's results", parameters, {each: names[each] for each in suffixes(spec.task)}, plan, lambda _: words
     )
+
+
+def flow(viewer: ViewerModel, step: EventStep | None = None) -> Export:
+    """Of the selected panel's events, unless it shows no flow and another does."""
+    showing = viewer.panel_where(lambda each: each.kind == Flow.name or each.values.get("flow"))
+    context = ready_context(viewer, showing)
+    evaluator, spec, span = viewer.evaluator, context.representation(Flow), marked_range(context)
+
+    def describe(values: Values) -> str:
+        rows = "a row for each active pixel" if values["rows"] == "pixels" else "the mean of the active pixels"
+        when = "Now" if values["when"] == "now" else f"{range_words(viewer)}, at each step"
+        return f"{when}: {rows}, in pixels a second."
+
+    def plan(values: Values, path: Path, force: bool) -> Work:
+        check_suffix(path, (".csv",))
+        measure = motion.pixel_rows if values["rows"] == "pixels" else motion.mean_rows
+        inputs = [context.source.recording.source.path, *spec.all_files()]
+
+        def work(job: Job) -> None:
+            node, times = evaluator.node(spec), [context.t]
+            if values["when"] == "step":
+                times = steps(node.recording, values["every"], **span, progress=lambda _: job.progress(0)).tolist()
+            rows = measure(node, times, context.region if values.get("region") else None, job.progress)
+            write_csv(rows, path, force, inputs)
+
+        return work
+
+    when = replace(WHEN, help="When it is taken.", choices={name: WHEN.choices[name] for name in ("step", "now")})
+    parameters = ROWS, when, replace(STEP, label="Step"), *[IN_REGION] * bool(context.region)
+    values = {"every": step or _usual_step(viewer)}
+    return Export("optical flow", parameters, {".csv": "CSV"}, plan, describe, values)
 
 
 def recording(viewer: ViewerModel, cut: bool = False) -> Export:
@@ -300,6 +336,11 @@ def _drawing(viewer: ViewerModel, size: Size, values: Values) -> tuple[Any, Any,
     width, height = size(only)
     sheet = Sheet(width, height, values["width"] / width, values["background"], values["timestamp"])
     return viewer.workspace, viewer.sources, sheet, only
+
+
+def _usual_step(viewer: ViewerModel) -> int:
+    first, last = viewer.marked
+    return min(STEP.default, 10 ** int(math.log10(max(last - first, 10) / 2)))
 
 
 def marked_range(context: PanelContext) -> dict[str, Any]:

@@ -46,6 +46,9 @@ class Exports:
     def results(self) -> None:
         self._ask(exports.results(self.viewer))
 
+    def flow(self) -> None:
+        self._ask(exports.flow(self.viewer, self.player.step_events))
+
     def recording(self) -> None:
         self._ask(exports.recording(self.viewer))
 

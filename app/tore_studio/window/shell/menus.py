@@ -305,6 +305,7 @@ def _export(window: Any) -> list[Entry]:
         ("&Tensors…", "", exports.tensors),
         ("Tensors of the &data set…", "", window.beside.export_tensors),
         ("A &model's results…", "", exports.results),
+        ("Optical flow as C&SV…", "", exports.flow),
         ("&Recording…", "", exports.recording),
         ("Cut &out a range and a region…", "Ctrl+Shift+X", exports.cut),
         ("&Boxes for training…", "", exports.boxes),

@@ -8,7 +8,6 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QSizePolicy, QWidget
 
-from tore_core.analysis.activity import Activity
 from tore_core.analysis.health import Finding, Group, Health
 from tore_core.export import measurements
 from tore_core.filters.table import find
@@ -183,8 +182,8 @@ class HealthTab(QWidget):
         return lambda job: measurements.finding_rows(health) if health else iter(())
 
     def _activity_rows(self) -> Callable[[Job], measurements.Rows]:
-        context, evaluator = self.viewer.context(), self.viewer.evaluator
-        return lambda job: measurements.map_rows(Activity(evaluator.node(context.events)).at(0), "events_per_second")
+        health = self.map.health
+        return lambda job: measurements.activity_rows(health) if health else iter(())
 
     def _visit(self) -> None:
         if (group := self._folded.get(self.list.currentRow())) and self.map.health:
