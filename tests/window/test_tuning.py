@@ -5,9 +5,10 @@ import pytest
 from PySide6.QtCore import QPoint
 
 import tore_core as tc
-from tests.analysis.test_tuning import moving
+from tests.analysis.test_tuning import changed, moving
 from tore_core.formats.writing import write
 from tore_studio.drawing.shading import shade
+from tore_studio.window.browser.pane import BrowserPane
 from tore_studio.window.sidebar.volume.age_chart import COLOUR
 
 
@@ -78,3 +79,14 @@ def test_colours_fit_a_short_recording_and_hold_still(start, tmp_path):
         filled = (fitted.tensor != fitted.empty).reshape(8, 60 // step, step, 80 // step, step).any((2, 4))
         pixels = shade(fitted, step, None)
         np.testing.assert_array_equal(pixels != pixels[~filled][0], filled)
+
+
+def test_the_browser_suggests_for_the_samples_that_it_lists(start, tmp_path):
+    for name, slower in ("quick", 1), ("slow", 10):
+        (tmp_path / "set" / name).mkdir(parents=True)
+        write(changed(moving(), slower), tmp_path / "set" / name / "a.npz")
+    app = start(tmp_path / "set")
+    for label, source in ("", tmp_path / "set"), ("slow", changed(moving(), 10)):
+        app.window.browser.ask(label=label)
+        app.click(app.window.findChild(BrowserPane).suggester)
+        assert tc.suggest(source).tore.items() <= app.panel("tore").values.items()

@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
-from zipfile import BadZipFile, ZipFile
 
 from tore_core.analysis.tuning.suggestion import Suggestion, suggestion_for
 from tore_core.analysis.tuning.timing import STRETCHES, Timing, measure_timing
-from tore_core.datasets.batch_plan import is_collection
-from tore_core.datasets.class_sets import recordings_in, unpacked
-from tore_core.datasets.settling import shared_options, survey
+from tore_core.datasets.catalogue.listing import is_data_set, list_entries
+from tore_core.datasets.settling import shared_options
 from tore_core.errors import ParameterError, ReadError
-from tore_core.formats.guesses import Guess
+from tore_core.formats.members import member_at
 from tore_core.pipeline.chains import Step, as_chain
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.opening import load
@@ -43,44 +41,38 @@ def suggest(
     if not given or not all(isinstance(each, Source) for each in given):
         raise ParameterError("suggest needs recordings, or the names of files or folders.")
     chain, notes, timings = enabled(as_chain(filters)), list[str](), []
-    with ExitStack() as stack:
-        found = list(dict.fromkeys(each for source in given for each in _recordings(source, stack, options)))
-        chosen = _sample(found)
-        if len(chosen) < len(found):
-            notes.append(f"Measured {len(chosen)} of the {len(found):,} recordings, evenly spread.")
-        reading = shared_options([each for each in chosen if isinstance(each, Path)], notes, **options)
-        stretches = max(1, min(STRETCHES, 2 * STRETCHES // len(chosen)))
-        left_out: list[ReadError] = []
-        for index, source in enumerate(chosen):
-            report = partial(_report, progress, index, len(chosen))
-            try:
-                recording = _opened(source, chain, reading, partial(report, 0))
-                if len(found) == 1 and isinstance(source, Path):
-                    notes += recording.notes
-                if (timing := measure_timing(recording, stretches, partial(report, 1))) is None:
-                    name = recording.source.name or "The recording"
-                    raise ReadError(f"{name} has no events to go by{': check the filters' * recording.thinned}.")
-                timings.append(timing)
-            except ReadError as error:
-                left_out.append(error)
+    found = list(dict.fromkeys(each for source in given for each in _recordings(source)))
+    chosen = _sample(found)
+    if len(chosen) < len(found):
+        notes.append(f"Measured {len(chosen)} of the {len(found):,} recordings, evenly spread.")
+    reading = shared_options([each for each in chosen if isinstance(each, Path)], notes, **options)
+    stretches = max(1, min(STRETCHES, 2 * STRETCHES // len(chosen)))
+    left_out: list[ReadError] = []
+    for index, source in enumerate(chosen):
+        report = partial(_report, progress, index, len(chosen))
+        try:
+            recording = _opened(source, chain, reading, partial(report, 0))
+            if len(found) == 1 and isinstance(source, Path):
+                notes += recording.notes
+            if (timing := measure_timing(recording, stretches, partial(report, 1))) is None:
+                name = recording.source.name or "The recording"
+                raise ReadError(f"{name} has no events to go by{': check the filters' * recording.thinned}.")
+            timings.append(timing)
+        except ReadError as error:
+            left_out.append(error)
     if not timings:
         raise left_out[0]
     return suggestion_for(Timing.pooled(timings), (*notes, *(f"Left out: {error}" for error in left_out)))
 
 
-def _recordings(source: Source, stack: ExitStack, options: dict[str, Any]) -> list[Recording] | list[Path]:
+def _recordings(source: Source) -> list[Recording] | list[Path]:
     if isinstance(source, Recording):
         return [source]
-    path = Path(source)
-    if _is_zipped_collection(path, options):
-        path = stack.enter_context(unpacked(path))
-    return recordings_in(path) if is_collection(path) else [path]
-
-
-def _is_zipped_collection(path: Path, options: dict[str, Any]) -> bool:
-    with suppress(OSError, BadZipFile), ZipFile(path) as archive:
-        return path.suffix.lower() == ".zip" and len(archive.namelist()) > 1 and survey(path, options) == Guess()
-    return False
+    if not is_data_set(path := Path(source)):
+        return [path]
+    if not (entries := list_entries(path, [])):
+        raise ReadError(f"There are no recordings in {path}: choose another folder.")
+    return [path / each.name for each in entries]
 
 
 def _sample(found: list[Recording | Path]) -> list[Recording | Path]:
@@ -95,7 +87,9 @@ def _spread(items: list[Item], most: int) -> list[Item]:
 
 
 def _bytes(path: Path) -> int:
-    with suppress(OSError):  # reading it will say why
+    with suppress(OSError, ReadError):  # reading it will say why
+        if member := member_at(path):
+            return getattr(member[0].files.get(member[1]), "file_size", 0)
         return sum(each.stat().st_size for each in (path.iterdir() if path.is_dir() else [path]))
     return 0
 

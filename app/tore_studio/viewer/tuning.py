@@ -3,16 +3,19 @@
 import time
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tore_core.analysis.tuning.ages import Ages, measure_ages
 from tore_core.analysis.tuning.suggestion import Suggestion
+from tore_core.datasets.catalogue.catalogue import Catalogue
 from tore_core.datasets.suggesting import suggest
 from tore_core.errors import ToreError
 from tore_core.pipeline.evaluator import Evaluator
-from tore_core.representations.iets import WINDOW
+from tore_core.representations.iets import WINDOW, Iets
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 from tore_core.representations.tore import TAU, TAU_PRIME, K
+from tore_studio.document import chains
 from tore_studio.document.workspace import Panel
 from tore_studio.panels import editing
 from tore_studio.panels.context import PanelContext
@@ -56,6 +59,24 @@ def suggest_for(viewer: ViewerModel, panel: Panel | None, for_iets: bool = False
 
     job = Job("Measuring how fast the scene moves", lambda job: suggest(evaluator.node(events), progress=job.progress))
     job.succeeded.connect(apply)
+    viewer.run(job)
+
+
+def suggest_for_samples(viewer: ViewerModel, catalogue: Catalogue, rows: np.ndarray) -> None:
+    """After the first recording's filters. It goes to the selected panel if that is IETS, and else to TORE."""
+    selected = viewer.selection
+    for_iets = selected is not None and kind_named(selected.kind).representation is Iets
+    if (panel := selected if for_iets else volume_panel(viewer)) is None:
+        raise ToreError("No panel takes K, τ and τ′: add a TORE panel first.")
+    if not len(rows):
+        raise ToreError("No sample is listed: clear the search first.")
+    filters = chains.for_any_recording(viewer.workspace.inputs[0].filters) if viewer.workspace.inputs else ()
+
+    def work(job: Job) -> Suggestion:
+        return suggest(map(catalogue.path, rows.tolist()), filters, job.progress, **catalogue.options)
+
+    job = Job("Measuring how fast the samples move", work)
+    job.succeeded.connect(lambda found: viewer.attempt(apply_suggestion, viewer, panel, found, for_iets))
     viewer.run(job)
 
 

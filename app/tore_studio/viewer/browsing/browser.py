@@ -21,6 +21,7 @@ from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.opening.opener import Opener
 from tore_studio.viewer.player import Player
 from tore_studio.viewer.renderer import Renderer
+from tore_studio.viewer.tuning import suggest_for_samples
 from tore_studio.viewer.worker import LatestWorker
 
 _LISTING = "listing"  # a property of the jobs that list a data set
@@ -134,6 +135,11 @@ class Browser(QObject):
             self.query = replace(self.query, answer="", only="" if self.query.only == MISTAKEN else self.query.only)
         self._follow_model()
         self.updated.emit()
+
+    def suggest(self) -> None:
+        """Set the panels' parameters from the listed samples."""
+        if self.catalogue is not None:
+            suggest_for_samples(self.viewer, self.catalogue, self.rows)
 
     def _adopt(self, catalogue: Catalogue) -> None:
         self._stop()

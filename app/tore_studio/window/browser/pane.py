@@ -70,7 +70,10 @@ class BrowserPane(QFrame):
             tool("Export", icon="export-variant"),
             lambda menu: [menu.addAction(words, partial(attempt, act)) for words, act in saving.items()],
         )
-        self.buttons = row(self.predict, self.save, tool("Close the data set", browser.close, "close"), spacing=0)
+        help = "Set K, τ and τ′ to suit the listed samples, or τ⁻ and τ⁺ if an IETS panel is selected"
+        self.suggester = tool(help, partial(attempt, browser.suggest), text="Suggest")
+        close = tool("Close the data set", browser.close, "close")
+        self.buttons = row(self.suggester, self.predict, self.save, close, spacing=0)
         self.score, self.current = ElidedLabel("heading"), ElidedLabel("muted")
         self.trouble = label(wrap=True)
         self.results = QWidget()
