@@ -47,7 +47,7 @@ def test_a_compensated_cloud_has_sharp_edges_from_the_front(moving):
     assert sharpness(True) > 2 * sharpness(False)
 
 
-def test_the_ruler_gives_a_distance_and_across_two_times_a_speed(moving):
+def test_the_ruler_gives_a_distance_and_across_two_times_a_speed(moving, tmp_path):
     moving.only("events", colour_by="hidden")
     canvas = moving.canvas("events")
 
@@ -61,6 +61,11 @@ def test_the_ruler_gives_a_distance_and_across_two_times_a_speed(moving):
     moving.go(95_000)
     moving.click(canvas, moving.point("events", 44, 20))
     assert words() == "6.0 px in 100 ms · 60 px/s right"
+    moving.trigger("The ruler's reading")
+    moving.export(tmp_path / "ruler.csv")
+    moving.settle()
+    row = np.genfromtxt(tmp_path / "ruler.csv", names=True, delimiter=",")
+    assert [row[name] for name in ("t1", "x1", "distance", "vx", "vy")] == [moving.viewer.context().t, 44, 6, 60, 0]
     moving.keys("Esc")
     assert not moving.count(canvas, COLOUR)
 
@@ -76,3 +81,14 @@ def test_the_flow_is_saved_as_csv_after_the_filters_and_for_the_region(moving, t
         tables[name] = np.genfromtxt(tmp_path / f"{name}.csv", names=True, delimiter=",")
     assert tables["mean"]["vx"] == pytest.approx([-60, -60], abs=10)
     assert set(tables["pixels"]["t"]) == {moving.viewer.context().t} and tables["pixels"]["x"].min() == 116
+
+
+@pytest.mark.parametrize("kind", ["compensated", "activity"])
+def test_a_map_is_saved_as_its_panel_shows_it(moving, tmp_path, kind):
+    moving.only(kind, window=30_000)
+    moving.trigger("A map as CSV")
+    moving.export(tmp_path / "map.csv")
+    moving.settle()
+    (x, y, values), saved = np.loadtxt(tmp_path / "map.csv", delimiter=",", skiprows=1).T, np.zeros((120, 160))
+    saved[y.astype(int), x.astype(int)] = values
+    assert len(values) > 1000 and np.allclose(saved, moving.content(kind).tensor)

@@ -33,7 +33,8 @@ def test_the_handles_move_tau_and_the_ages_follow_the_time_and_the_filters(app):
         app.until(lambda: chart.ages and np.array_equal(chart.ages.classes, expected.classes))
         return expected.shares()
 
-    assert chart.words.startswith(f"{shows(moving())['empty']:.0%} empty · 0% at τ")
+    empty = shows(moving())["empty"]
+    assert chart.words.startswith(f"{empty:.0%} empty · 0% at τ")
     coloured = app.count(chart, COLOUR)
     app.drag(chart, place(5e6), place(20_000))
     assert app.panel("tore").values["tau"] == pytest.approx(20_000, rel=0.1)

@@ -36,7 +36,7 @@ class Activity(Representation):
             (first, last), duration = recording.positions(), max(recording.end - recording.start, 1)
             since, until, counts = recording.cache.peek("activity", (None, None, None))
             if since != first or until > last:
-                until, counts = first, 0
+                until, counts = first, np.zeros(1, np.int64)
             if until < last or first == last:  # a recording that grows has only its new events counted
                 counts = counts + pixel_counts(recording, until, last)
                 recording.cache.put("activity", (first, last, counts))

@@ -11,7 +11,7 @@ from tore_core.atomic import check_output
 from tore_core.errors import ToreError
 from tore_core.export import motion
 from tore_core.export.jobs import RecordingExport, StreamsExport, TensorExport, VideoExport
-from tore_core.export.measurements import write_csv
+from tore_core.export.measurements import Rows, map_rows, write_csv
 from tore_core.export.moments import STEP, EventStep, likely_steps, steps
 from tore_core.export.results import ResultsExport, suffixes
 from tore_core.export.tensors import DTYPE
@@ -69,6 +69,7 @@ ZERO = Switch("zero", "Count times from zero", False, "The first event that is w
 EVERY = Switch("every", "All the open recordings", False, "As the streams of one file, on the first one's clock.")
 LAST = Duration("duration", "The last", 5_000_000, "How much of the stream's past to save.")
 _RECORDINGS = {f"{each.extensions[0]} {each.layout}".strip(): each.title for each in WRITERS}
+_MAP_COLUMNS = {"frequency": "hz", "activity": "events_per_second", "compensated": "events"}
 
 Values = dict[str, Any]
 Work = Callable[[Job], Any]  # on exact values; it may give notes
@@ -248,6 +249,37 @@ def flow(viewer: ViewerModel, step: EventStep | None = None) -> Export:
     parameters = ROWS, when, replace(STEP, label="Step"), *[IN_REGION] * bool(context.region)
     values = {"every": step or _usual_step(viewer)}
     return Export("optical flow", parameters, {".csv": "CSV"}, plan, describe, values)
+
+
+def map_values(viewer: ViewerModel) -> Export:
+    """What a panel shows now, with its own window."""
+    if (panel := viewer.panel_where(lambda each: each.kind in _MAP_COLUMNS)) is None:
+        raise ToreError("No panel shows a map: add a frequency map, an activity map or a motion-compensated view.")
+    context, evaluator, kind = ready_context(viewer, panel), viewer.evaluator, kind_named(panel.kind)
+    spec, words = kind.array_spec(context), f"{kind.title}, now: a row for each pixel that has a value."
+    return _table(
+        context,
+        f"map of {panel.kind}" if panel.kind != "compensated" else "compensated events",
+        words,
+        lambda: map_rows(spec.array(evaluator.node(spec), context.t), _MAP_COLUMNS[panel.kind]),
+    )
+
+
+def ruler(viewer: ViewerModel) -> Export:
+    if (drawn := viewer.ruler) is None or len(drawn.ends) < 2 or drawn.ends[0].input not in viewer.sources:
+        raise ToreError("The ruler has no reading: press U, and click two places.")
+    context = ready_context(viewer, viewer.panel_where(lambda each: each.input == drawn.ends[0].input))
+    rows = list(drawn.rows(context.placement, context.source.zero(context.input)))
+    return _table(context, "the ruler", "Its two ends, their distance and the speed.", lambda: iter(rows))
+
+
+def _table(context: PanelContext, what: str, words: str, rows: Callable[[], Rows]) -> Export:
+    def plan(values: Values, path: Path, force: bool) -> Work:
+        check_suffix(path, (".csv",))
+        inputs = [context.source.recording.source.path, *context.events.all_files()]
+        return lambda _: write_csv(rows(), path, force, inputs)
+
+    return Export(what, (), {".csv": "CSV"}, plan, lambda _: words)
 
 
 def recording(viewer: ViewerModel, cut: bool = False) -> Export:

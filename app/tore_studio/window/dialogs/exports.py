@@ -49,6 +49,12 @@ class Exports:
     def flow(self) -> None:
         self._ask(exports.flow(self.viewer, self.player.step_events))
 
+    def map(self) -> None:
+        self._ask(exports.map_values(self.viewer))
+
+    def ruler(self) -> None:
+        self._ask(exports.ruler(self.viewer))
+
     def recording(self) -> None:
         self._ask(exports.recording(self.viewer))
 

@@ -306,6 +306,8 @@ def _export(window: Any) -> list[Entry]:
         ("Tensors of the &data set…", "", window.beside.export_tensors),
         ("A &model's results…", "", exports.results),
         ("Optical flow as C&SV…", "", exports.flow),
+        ("A m&ap as CSV…", "", exports.map),
+        ("The r&uler's reading as CSV…", "", exports.ruler),
         ("&Recording…", "", exports.recording),
         ("Cut &out a range and a region…", "Ctrl+Shift+X", exports.cut),
         ("&Boxes for training…", "", exports.boxes),
