@@ -245,6 +245,15 @@ def test_a_chosen_folder_tells_copies_apart_and_follows_a_move(tmp_path):
     assert names(tmp_path / "c" / "bar.npz") == ["moved", "two"]
 
 
+def test_a_folder_that_was_moved_away_is_not_made_again(tmp_path):
+    (tmp_path / "here").mkdir()
+    labels = labels_of(write_bar(tmp_path / "here" / "bar.npz"))
+    (tmp_path / "here").rename(tmp_path / "there")
+    labels.add_bookmark(T, "kept")
+    assert not (tmp_path / "here").exists() and places.own_folder() in labels.path.parents
+    assert names(tmp_path / "there" / "bar.npz") == ["kept"]
+
+
 def test_arrays_are_known_again_by_their_events():
     def made(last):
         return tc.Labels(tc.from_arrays(t=[0, last], x=[1, 2], y=[1, 2], p=[0, 1], width=4, height=4))

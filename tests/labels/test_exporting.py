@@ -174,3 +174,13 @@ def test_convert_cuts_a_file_for_each_segment(labels, tmp_path, capsys):
         tc.read_events(tmp_path / "cut" / files[1]).columns, labels.recording.events(T, T + 20_000).columns
     )
     assert tore(*words) == 1 and "already exists" in capsys.readouterr().err
+
+
+def test_a_zip_is_exported_and_cut_and_a_bad_file_in_it_is_left_out(labels, tmp_path, capsys):
+    labels.add_segment("wave", T, T + 20_000)
+    (tmp_path / "set" / "train" / "bad.npz").write_text("?")
+    archive = shutil.make_archive(tmp_path / "set", "zip", tmp_path / "set")
+    assert not tore("labels", archive, "-o", tmp_path / "out", "--to", "bbox", "--beside", "nothing")
+    assert len(np.load(tmp_path / "out/train/bar_bbox.npy")) == 3 and "Left out: bad.npz" in capsys.readouterr().err
+    assert not tore("convert", archive, "--segments", "-o", tmp_path / "cut")
+    assert len(tc.open(tmp_path / "cut/train/wave/train-bar_001.npz")) == len(labels.recording.events(T, T + 20_000))

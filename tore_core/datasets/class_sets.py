@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from tore_core.datasets.batch_plan import EXTENSIONS, plan
+from tore_core.datasets.batch_plan import EXTENSIONS, is_collection, plan
 from tore_core.datasets.folders import open_recording
 from tore_core.datasets.settling import shared_options
 from tore_core.datasets.subjects import subject_of
@@ -23,7 +23,6 @@ from tore_core.inference.runner import Model
 from tore_core.labels.collection import Collection
 from tore_core.labels.labels import Labels
 from tore_core.labels.places import UNPACKED, Folders, folders_for
-from tore_core.labels.published.finding import is_recording
 from tore_core.labels.published.segment_tables import (
     NAME_TABLES,
     read_names,
@@ -32,7 +31,7 @@ from tore_core.labels.published.segment_tables import (
     table_unit,
     times_of,
 )
-from tore_core.labels.storage import saved_for
+from tore_core.labels.storage import saved_among
 from tore_core.recording.recording import Recording
 from tore_core.tasks.classify.classification import Classification, verdict_times
 from tore_core.tasks.classify.scores import class_scores
@@ -81,17 +80,12 @@ def recordings_in(folder: Path) -> list[Path]:
     return [Path(job.source) for job in plan([folder], Path(os.devnull), "")[0]]
 
 
-def labellable_in(folder: Path) -> list[Path]:
-    """Without the files of labels that have a recording's extension."""
-    return [file for file in recordings_in(folder) if not NOT_SAMPLES.match(file.name) and is_recording(file)]
-
-
 def find_samples(folder: Path, notes: list[str], labels: Path | None = None, **options: Any) -> list[Sample]:
     """`options` are for reading. What they and the files leave open is settled over all splits together.
 
     `labels` is a folder of labels.
     """
-    if not folder.is_dir():
+    if not is_collection(folder):
         return _from_recording(folder.absolute(), labels, notes, options)
     folder = folder.resolve()
     files = [file for file in recordings_in(folder) if not NOT_SAMPLES.match(file.name)]
@@ -224,7 +218,7 @@ def _relabelled(
     root: Path, samples: list[Sample], files: list[Path], folders: Folders, notes: list[str]
 ) -> list[Sample]:
     """With the user's own segments, which stand in for a folder's class and correct a table's rows."""
-    saved = {file: kept for file in files if (kept := saved_for(file, folders)).edited}
+    saved = saved_among(files, folders)
     splits = {sample.path: sample.split for sample in samples}
     own = [
         Sample(file, segment.name, splits.get(file) or _split_of(file.relative_to(root)), segment.span)

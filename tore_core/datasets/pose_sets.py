@@ -12,7 +12,7 @@ from tore_core.inference.joint_files import JointTrack, is_joint_file, joints_be
 from tore_core.labels.collection import Collection
 from tore_core.labels.geometry import placement_of
 from tore_core.labels.places import folders_for
-from tore_core.labels.storage import saved_for
+from tore_core.labels.storage import saved_among
 from tore_core.recording.recording import Recording
 
 _LATE = 1_000_000  # µs that labels may run past a recording's ends
@@ -23,8 +23,8 @@ def labelled_recordings(
 ) -> list[tuple[Recording, JointTrack]]:
     """`data` is a recording or a folder of them. `labels` is a folder of labels, and `options` are for reading."""
     files = [file for file in recordings_in(data) if not is_joint_file(file)] if is_collection(data) else [data]
-    folders = folders_for(labels)
-    corrected = {file: Collection(saved_for(file, folders).labels) for file in files}
+    saved = saved_among(files, folders_for(labels))
+    corrected = {file: Collection(saved[file].labels if file in saved else {}) for file in files}
     pairs = [(file, table) for file in files if (table := joints_beside(file)) or corrected[file].poses]
     if not pairs:
         raise ReadError(f"{data} has no recording with true joints: put NAME.joints.csv beside each recording NAME.")

@@ -19,7 +19,7 @@ from tore_core.inference.skeleton import JOINTS, MIRRORED
 from tore_core.labels import geometry, storage
 from tore_core.labels.collection import Collection, joints_id, new_id
 from tore_core.labels.items import Bookmark, Changes, Item, Joints, Key, Label, Rectangle, Segment, Track
-from tore_core.labels.places import Places, folders_for
+from tore_core.labels.places import Folders, Places, folders_for
 from tore_core.labels.published.finding import Published, read_published
 from tore_core.labels.undoing import reverted
 from tore_core.parameters import check_time
@@ -54,6 +54,7 @@ class Labels:
                 raise
             self.published = Published(error=error)
         self.notes += self.published.notes + [str(self.published.error)] * bool(self.published.error)
+        self._first_places = Places.of(recording, Folders())
         self.last_edit: Edit = {}
         self.all = Collection()  # in the sensor's pixels
         self._stamp: tuple | None = None
@@ -217,13 +218,12 @@ class Labels:
         if (stamp := storage.stamp(places)) == self._stamp:
             return False
         changed = self._hold(storage.read(places))
-        self._stamp, wanted, read = stamp, places.to_write(), [each[0] for each in stamp]
-        usable = (each for each in wanted if each in read or _may_write(each, places))
-        self.path = next(usable, wanted[-1])  # where the next edit goes
+        self._stamp, (*better, last) = stamp, places.to_write()
+        self.path = next((each for each in better if _may_write(each, places)), last)  # where the next edit goes
         return changed
 
     def _places(self) -> Places:
-        return Places.of(self.recording, folders_for(self._given[0]))
+        return self._first_places.with_folders(folders_for(self._given[0]))
 
     def _hold(self, saved: storage.Saved) -> bool:
         items = saved.over(self.published.labels)
@@ -257,7 +257,8 @@ class Labels:
 
 
 def _may_write(path: Path, places: Places) -> bool:
-    return os.access(path.parent if path == places.beside else path.parent.parent, os.W_OK)
+    folder = path.parent if path == places.beside else path.parent.parent
+    return os.access(folder, os.W_OK) and (os.access(path, os.W_OK) or not os.path.lexists(path))
 
 
 def _name(name: Any) -> str:

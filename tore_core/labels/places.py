@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -33,6 +33,17 @@ class Folders(msgspec.Struct, frozen=True):
 
     chosen: str | None = None  # None: beside each recording
     earlier: tuple[str, ...] = ()  # what was saved in these is still found
+
+    def every(self) -> list[Path]:
+        return [*map(Path, filter(None, (self.chosen, *self.earlier))), own_folder()]
+
+    def names(self) -> set[str]:
+        """Of the recordings that have labels in any of them."""
+        names = set[str]()
+        for folder in self.every():
+            with suppress(OSError):
+                names.update(each.name for each in folder.iterdir())
+        return names
 
 
 def _home() -> Path:
@@ -104,6 +115,10 @@ class Places:
             return cls.of_file(source.path, folders, source.stream)
         return cls(re.sub(r"\W+", "_", source.name)[:80], None, partial(bytes, _of_events(recording)), folders)
 
+    def with_folders(self, folders: Folders) -> "Places":
+        """With the content as it was when it was first asked for, in case the recording has gone since."""
+        return replace(self, sample=partial(bytes, self._sample), folders=folders)
+
     @property
     def path(self) -> Path | None:
         """None unless it is a file of its own."""
@@ -114,8 +129,7 @@ class Places:
         return self.location and self.location.with_name(self._stem + SUFFIX)
 
     def to_read(self) -> list[Path]:
-        folders = filter(None, (self.folders.chosen, *self.folders.earlier, own_folder()))
-        kept = [file for folder in folders for file in self._kept_in(Path(folder))]
+        kept = [file for folder in self.folders.every() for file in self._kept_in(folder)]
         return list(dict.fromkeys([*kept, *filter(None, [self.beside])]))
 
     def to_write(self) -> list[Path]:
@@ -132,8 +146,12 @@ class Places:
         return _short(os.fsencode(self.path.resolve() if self.path else self.member))
 
     @cached_property
+    def _sample(self) -> bytes:
+        return self.sample()
+
+    @cached_property
     def _content(self) -> str:
-        return _short(self.sample())
+        return _short(self._sample)
 
     def _file_in(self, folder: Path) -> Path:
         return folder / self._stem / f"{self._place}-{self._content}{SUFFIX}"

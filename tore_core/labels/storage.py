@@ -3,7 +3,7 @@
 import codecs
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from tore_core.errors import ReadError, WriteError
 from tore_core.formats.members import member_at, on_disk
 from tore_core.formats.registry import locate
 from tore_core.labels.items import Changes, Label, Time
-from tore_core.labels.places import Folders, Places
+from tore_core.labels.places import SUFFIX, Folders, Places
 from tore_core.recording.notes import printable
 
 VERSION = 1
@@ -55,11 +55,17 @@ def read(places: Places) -> Saved:
     return Saved(labels={id: each for id, each in labels.items() if each is not None}, edited=edited)
 
 
-def saved_for(recording: Path, folders: Folders) -> Saved:
-    """Those of a recording's first stream, without opening it."""
-    with suppress(ReadError):
-        recording = locate(recording) if recording.is_dir() else recording
-    return read(Places.of_file(recording, folders))
+def saved_among(recordings: Iterable[Path], folders: Folders) -> dict[Path, Saved]:
+    """For those that have any, the labels of their first stream. No recording is read."""
+    names, found = folders.names(), {}
+    for recording in recordings:
+        if recording.name in names or os.path.lexists(f"{recording}{SUFFIX}") or not os.path.isfile(recording):  # noqa: PTH113
+            file = recording
+            with suppress(ReadError):
+                file = locate(recording)
+            if (saved := read(Places.of_file(file, folders))).edited:
+                found[recording] = saved
+    return found
 
 
 def stamp(places: Places) -> tuple:

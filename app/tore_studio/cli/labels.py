@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tore_core.datasets.batch_plan import is_collection
-from tore_core.datasets.class_sets import labellable_in
+from tore_core.datasets.catalogue.listing import is_data_set, list_entries
 from tore_core.datasets.settling import shared_options
-from tore_core.errors import ParameterError
+from tore_core.errors import ParameterError, ReadError
 from tore_core.export import provenance
 from tore_core.export.labels import pictures
 from tore_core.export.labels.job import BESIDE, FORMAT, Entry, LabelsExport, format_for, names_of
@@ -29,7 +28,9 @@ from tore_studio.cli.arguments.options import (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="recordings, or folders of them")
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="recordings, or folders or .zip files of them"
+    )
     add_output(parser, "a .csv file, or a folder for boxes; without it, the labels are listed", required=False)
     parser.add_argument("--to", type=str.lower, choices=FORMAT.choices, help=FORMAT.help)
     parser.add_argument("--beside", type=str.lower, choices=BESIDE.choices, help=BESIDE.help)
@@ -49,16 +50,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     given, notes = arguments.files, list[str]()
-    files = [file for each in given for file in (labellable_in(each) if is_collection(each) else [each])]
+    sets = {each: list_entries(each, notes) for each in given if is_data_set(each)}
+    found = ([each / entry.name for entry in sets[each]] if each in sets else [each] for each in given)
+    if not (files := list(dict.fromkeys(file for each in found for file in each))):
+        raise ReadError(f"There are no recordings in {given[0]}: choose another folder.")
     if arguments.published and len(files) > 1:
         raise ParameterError("--from names the labels of one recording: give only that one.")
-    names = names_of(files, next((each for each in given if is_collection(each)), None))
+    names = names_of(files, next(iter(sets), None))
 
     def entries() -> Iterator[Entry]:
         reading = shared_options(files, notes, **reading_options(arguments))
         for file, name in zip(files, names, strict=True):
             events = events_spec(file, argparse.Namespace(**vars(arguments) | reading[file]))
-            recording = new_evaluator(with_notes=len(files) == 1).node(events)
+            try:
+                recording = new_evaluator(with_notes=len(files) == 1).node(events)
+            except ReadError as error:
+                if file in given:
+                    raise
+                notes.append(f"Left out: {error}")
+                continue
             labels = Labels(recording, arguments.labels, arguments.published)
             if labels.published.error:
                 raise labels.published.error

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from tore_core.errors import ReadError
@@ -37,27 +38,31 @@ class Published:
     error: ReadError | None = None  # why a file that was found could not be read
 
 
-def companions(recording: Path) -> Iterator[Path]:
+def companions(recording: Path) -> Iterator[str]:
     """Every place in which a data set might keep this recording's labels, the likeliest first."""
     folder, stem = recording.parent, recording.stem
-    yield folder / f"{stem.removesuffix('_td')}_bbox.npy"
-    if stem.endswith("_td"):
-        yield folder / f"{stem}_bbox.npy"
-    if folder.parent.name == "events":  # DSEC: SEQUENCE/events/left/events.h5
-        yield folder.parent.parent / "object_detections" / folder.name / "tracks.npy"
-    if stem == "events":
-        yield folder / "tracks.npy"
-    for suffix, names in _SIBLINGS.items():
-        beside = [folder, *(each.parent / name / folder.relative_to(each) for each in _up(folder, 2) for name in names)]
-        for each in beside:
-            yield from (each / f"{stem}{ending}{suffix}" for ending in ("_labels", "")[suffix != ".csv" :])
+    yield from (f"{folder}{os.sep}{each}_bbox.npy" for each in dict.fromkeys([stem.removesuffix("_td"), stem]))
+    if stem == "events":  # DSEC: SEQUENCE/events/left/events.h5
+        if folder.parent.name == "events":
+            yield str(folder.parent.parent / "object_detections" / folder.name / "tracks.npy")
+        yield str(folder / "tracks.npy")
+    yield from (before + stem + after for before, after in _patterns(folder))
+
+
+@lru_cache(64)
+def _patterns(folder: Path) -> list[tuple[str, str]]:
+    """What comes before and after a recording's name. They are text, as a data set asks for each of its samples."""
+    return [
+        (f"{place}{os.sep}", ending + suffix)
+        for suffix, names in _SIBLINGS.items()
+        for place in (folder, *(each.parent / name / folder.relative_to(each) for each in _up(folder, 2) for name in names))
+        for ending in ("_labels", "")[suffix != ".csv" :]
+    ]
 
 
 def find_file(recording: Path) -> Path | None:
-    with suppress(OSError):
-        files = (each for each in companions(recording.absolute()) if os.path.isfile(each))  # noqa: PTH113 - never raises
-        return next((each for each in files if each != recording.absolute() and holds_labels(each)), None)
-    return None
+    files = map(Path, filter(os.path.isfile, companions(recording := recording.absolute())))
+    return next((each for each in files if each != recording and holds_labels(each)), None)
 
 
 def holds_labels(path: Path) -> bool:
@@ -86,20 +91,20 @@ def read_published(recording: Recording, file: Path | None = None) -> Published:
     if (path := file or (None if source.stream or not source.path else located(source.path.absolute()))) is None:
         return Published()
     if member := member_at(path):
-        return _from_archive(member[0], [file] if file else list(companions(path)), recording)
+        return _from_archive(member[0], [str(file.absolute())] if file else companions(path), recording)
     file = file or find_file(path)
     return _read(file, recording) if file else Published()
 
 
-def _from_archive(archive: Archive, files: list[Path], recording: Recording) -> Published:
+def _from_archive(archive: Archive, files: Iterable[str], recording: Recording) -> Published:
     """From the first that it holds."""
 
-    def held(paths: Iterable[Path]) -> list[str]:
-        names = (each.relative_to(archive.path).as_posix() for each in paths if archive.path in each.parents)
+    def held(paths: Iterable[str | Path]) -> list[str]:
+        names = (str(each).removeprefix(f"{archive.path}{os.sep}").replace(os.sep, "/") for each in paths)
         return [name for name in dict.fromkeys(names) if name in archive.files]
 
     lists = (*_YOLO_NAMES, *segment_tables.NAME_TABLES, box_arrays.CLASS_NAMES)
-    for name in held(each for each in files if each != recording.source.path):
+    for name in held(each for each in files if each != str(recording.source.path)):
         file = archive.path / name
         with archive.unpacked(name, *held(each / one for each in _up(file.parent, _LEVELS) for one in lists)) as folder:
             if holds_labels(copy := place(folder, name)):

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable
+from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
 
@@ -13,8 +14,12 @@ from tore_core.errors import ParameterError, ReadError
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.specs import EventsSpec
 from tore_core.recording.notes import printable
+from tore_core.recording.streams import names_several
 from tore_studio.cli.arguments.inputs import add_labels_folder, for_each_stream, new_evaluator, reading_options
 from tore_studio.cli.arguments.options import print_notes
+
+Describe = Callable[[argparse.Namespace], EventsSpec]
+Write = Callable[[EventsSpec, argparse.Namespace, Evaluator], object]
 
 _RESERVED = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")  # on Windows
 
@@ -25,25 +30,32 @@ def add_segments(parser: argparse.ArgumentParser) -> None:
     add_labels_folder(group)
 
 
-def run_segments(
-    arguments: argparse.Namespace,
-    describe: Callable[[argparse.Namespace], EventsSpec],
-    write: Callable[[EventsSpec, argparse.Namespace, Evaluator], object],
-) -> int:
-    from tore_core.datasets.batch_plan import folded, is_collection
-    from tore_core.datasets.class_sets import find_samples
-    from tore_core.export.labels.job import names_of
+def run_segments(arguments: argparse.Namespace, describe: Describe, write: Write) -> int:
+    from tore_core.datasets.catalogue.listing import is_data_set
+    from tore_core.datasets.class_sets import unpacked
 
     if (arguments.start, arguments.end) != (None, None):
         raise ParameterError("--segments names its own ranges: leave out --start and --end.")
     if arguments.output.suffix.lower()[1:] in arguments.kinds and not arguments.output.is_dir():
         raise ParameterError("With --segments the output is a folder: name one with -o, and the format with --to.")
-    notes, first_stream = list[str](), reading_options(arguments) | {"stream": None}
-    found = (find_samples(each, notes, arguments.labels, **first_stream) for each in arguments.files)
+    with ExitStack() as stack:
+        given = [stack.enter_context(unpacked(each)) if is_data_set(each) else each for each in arguments.files]
+        return _cut(given, arguments, describe, write)
+
+
+def _cut(given: list[Path], arguments: argparse.Namespace, describe: Describe, write: Write) -> int:
+    from tore_core.datasets.batch_plan import folded, is_collection
+    from tore_core.datasets.class_sets import find_samples
+    from tore_core.export.labels.job import names_of
+
+    notes, reading = list[str](), reading_options(arguments)
+    if names_several(reading.get("stream")):  # all are cut by the first one's segments
+        del reading["stream"]
+    found = (find_samples(each, notes, arguments.labels, **reading) for each in given)
     if not (samples := [sample for each in found for sample in each if sample.span]):
         raise ReadError("There are no labelled segments there: label some in the window first.")
     files = list(dict.fromkeys(sample.path for sample in samples))
-    root = next((each.resolve() for each in arguments.files if is_collection(each)), None)
+    root = next((each.resolve() for each in given if is_collection(each)), None)
     names, folders = dict(zip(files, names_of(files, root), strict=True)), dict[str, str]()
     outputs, counts = [], Counter[str]()
     for sample in samples:
