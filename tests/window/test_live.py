@@ -19,6 +19,11 @@ def test_watch_rewind_record_and_save_a_stream(start, tmp_path):
         end = app.viewer.span[1]
         app.until(lambda: app.viewer.span[1] > end + 300_000 and app.canvas("tore").picture.time == 250_000)
         past = app.content("tore").tensor
+        app.window.player.toggle_bookmark()
+        assert [each.time for each in app.workspace.bookmarks] == [250_000]
+        app.window.player.toggle_bookmark()
+        app.viewer.attempt(app.window.sidebar.labels_tab.editor.label_whole)
+        assert "cannot be labelled" in app.notice
         bar.save_last()
         app.export(tmp_path / "last.npz", duration=600_000_000)
         app.until(lambda: "Saved" in app.notice)

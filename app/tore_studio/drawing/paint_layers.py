@@ -18,6 +18,7 @@ from tore_studio.panels.content import Layers, Overlay
 from tore_studio.panels.motion.arrows import wheel
 
 MASK_COLOUR = "#ff6b6b"
+_TAGGED_WIDTH = 140  # points; on a smaller image the names would hide the boxes
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
             _wipe(painter, lens, picture.against[number], picture.step * layers.against.pixel_size, marks.wipe)
         if picture.overlay is not None:
             _overlay(painter, lens, picture.overlay)
-            for x, y, words, colour in picture.overlay.tags if number == 0 else ():
+            for x, y, words, colour in picture.overlay.tags if number == 0 and place.width() > _TAGGED_WIDTH else ():
                 if place.contains(corner := lens.to_screen(x, y)) or lens.zoom.factor == 1:
                     pen.chip(painter, corner - QPointF(1, painter.fontMetrics().height() + 8), words, place, colour)
         if layers.on_sensor:

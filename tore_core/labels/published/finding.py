@@ -55,7 +55,10 @@ def _patterns(folder: Path) -> list[tuple[str, str]]:
     return [
         (f"{place}{os.sep}", ending + suffix)
         for suffix, names in _SIBLINGS.items()
-        for place in (folder, *(each.parent / name / folder.relative_to(each) for each in _up(folder, 2) for name in names))
+        for place in (
+            folder,
+            *(each.parent / name / folder.relative_to(each) for each in _up(folder, 2) for name in names),
+        )
         for ending in ("_labels", "")[suffix != ".csv" :]
     ]
 

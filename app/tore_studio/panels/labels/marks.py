@@ -8,7 +8,7 @@ import numpy as np
 from tore_core.inference.skeleton import BONES, JOINTS, SIDE_COLOURS, SIDES
 from tore_core.labels.collection import Collection, joints_id, pose_array
 from tore_core.labels.geometry import moved_boxes, moved_joints
-from tore_core.labels.items import Joints, Rectangle, Segment, Track, in_natural_order
+from tore_core.labels.items import Joints, Rectangle, Segment, Track
 from tore_studio.panels.content import Overlay, Stroke
 from tore_studio.panels.context import PanelContext
 
@@ -24,9 +24,9 @@ _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 
 @lru_cache(8)
 def class_colours(labels: Collection) -> dict[str, str]:
-    """A name has the same colour in every recording, unless another there has taken it."""
+    """A name has the same colour in every recording, unless an older one there has taken it."""
     colours = {"": _GREY}
-    for name in in_natural_order(each.name for each in labels.items.values() if isinstance(each, Segment | Track)):
+    for name in dict.fromkeys(each.name for each in labels.items.values() if isinstance(each, Segment | Track)):
         first = zlib.crc32(name.encode(errors="replace")) % len(_COLOURS)
         turn = _COLOURS[first:] + _COLOURS[:first]
         colours.setdefault(name, next((each for each in turn if each not in colours.values()), turn[0]))
@@ -63,7 +63,7 @@ def overlay(context: PanelContext) -> Overlay | None:
     strokes, tags = [], []
     for (id, (_, there)), box in zip(shown.items(), boxes, strict=True):
         track = labels.tracks[id]
-        if (box[:2] < placement.size).all() and (box[:2] + box[2:] > 0).all():
+        if (there or not context.exact) and (box[:2] < placement.size).all() and (box[:2] + box[2:] > 0).all():
             strokes += [Stroke(outline(box), "#000000", 3.2, 0.5)] * there
             strokes.append(Stroke(outline(box), colours[track.name], 1.6, 1 if there else 0.4))
             tags += [(box[0], box[1], title(track), colours[track.name])] * there

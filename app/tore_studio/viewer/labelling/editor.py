@@ -16,6 +16,7 @@ from tore_core.labels.collection import Collection, joints_id, pose_array
 from tore_core.labels.geometry import moved_boxes, moved_joints
 from tore_core.labels.items import Bookmark, Label, Segment, Track, in_natural_order
 from tore_core.labels.labels import Edit, Labels
+from tore_core.units import format_duration
 from tore_studio.document import workspace as document
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.labels.opened import OpenLabels
@@ -135,6 +136,7 @@ class LabelEditor:
         first, last = sorted(now if each is None else each for each in (first, last))
         if first == last:
             raise ToreError("The segment starts here: go to its end first, or cancel it with X.")
+        viewer.told.emit(f"The segment lasts {format_duration(last - first, 4)}.")
         self.add_segment(context.zero + first, context.zero + last)
         viewer.set(mark_in=None, mark_out=None)
 
@@ -160,7 +162,9 @@ class LabelEditor:
         self.set(drawing=not self.viewer.labelling.drawing)
 
     def add_box(self, t: int, box: Any) -> None:
-        name, held, placement = self.viewer.labelling.current.get(Track, ""), self.viewer.labelling.held, self.placement
+        state, placement, others = self.viewer.labelling, self.placement, self.all.tracks.values()
+        name = state.current.get(Track, "")
+        held = all(each.held for each in others) if others else state.held  # as a sample's own boxes are
         self._added(self.edit(lambda labels: labels.add_box(name, t, box, held, placement)), name)
 
     def place_box(self) -> None:

@@ -77,9 +77,7 @@ class LabelsTab(QWidget):
             "The object is out of view from now until its next key (Shift+K)", editor.toggle_leaving, text="Leaves"
         )
         self.held = with_properties(QCheckBox("Throughout"), focusPolicy=Qt.FocusPolicy.TabFocus)
-        self.held.setToolTip(
-            tip("The box is also there before its first key and after its last, as new boxes then are")
-        )
+        self.held.setToolTip(tip("The box is also there before its first key and after its last"))
         self.held.clicked.connect(lambda held: viewer.attempt(partial(editor.change, held=held)))
         back = self._tool("The previous key (Shift+PgUp)", partial(player.step_key, -1), "chevron-left")
         on = self._tool("The next key (Shift+PgDown)", partial(player.step_key, 1), "chevron-right")
