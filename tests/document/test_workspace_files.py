@@ -87,4 +87,4 @@ def test_version_1_keeps_the_plain_titles_of_raw_panels(tmp_path):
     old = {"inputs": [{"location": "a.raw"}], "panels": [{"id": n, "kind": "events"} | p for n, p in enumerate(panels)]}
     workspace = changed(tmp_path, old)
     titles = [editing.title(workspace, panel) for panel in workspace.panels]
-    assert titles == ["Events · denoised (baf)", "Events", "Events"]
+    assert titles == ["Events · denoised (BAF)", "Events", "Events"]

@@ -200,7 +200,11 @@ def test_d_brings_back_the_same_denoising_and_another_file_keeps_only_that(app, 
     assert chain(app) == ["hot off", "crop", "baf off"]
     app.keys("D")
     assert chain(app) == ["hot", "crop", "baf off"]
-    for source, title in (("before", "before denoising"), ("raw", "unfiltered"), ("chain", "own filters (hot, crop)")):
+    for source, title in (
+        ("before", "before denoising"),
+        ("raw", "unfiltered"),
+        ("chain", "own filters (hot pixels, crop)"),
+    ):
         app.choose(app.window.sidebar.panel_tab.control("source"), source)
         assert app.frame("tore").title.text().endswith(title) and app.frame("events").title.text().endswith(
             "· filtered"

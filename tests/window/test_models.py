@@ -27,7 +27,7 @@ def test_the_reconstruction_keeps_its_cards_parameters_unless_told(app, bar_file
     assert "τ = 5 s" in app.content("reconstruction").caption and "SSIM" in app.content("reconstruction").caption
     for name in ("sliders", "wipe"):
         app.click(app.window.sidebar.panel_tab.control(name), QPoint(6, 8))
-    assert app.canvas("reconstruction").picture.caveats == "outside its training"
+    assert app.canvas("reconstruction").picture.caveats == "not trained for these K, τ, τ′"
     assert list(app.colour("reconstruction", 30, 9)) == [180] * 3
     app.trigger("Show model input")
     fed = tc.Reconstruction(tc.open(bar_file), k=4, tau=50_000).input_at(ORIGIN + 250_000)
@@ -157,7 +157,7 @@ def test_the_filters_tab_and_the_timeline_show_a_panels_own_method(app, bar_file
     app.settle()
     share = len(tc.Denoiser(recording, "baf").apply()) / len(recording)
     assert [each.share.text() for each in sidebar.filters_tab.list.rows] == [f"{share:.1%}"]
-    assert app.frame("tore").title.text().endswith("denoised (baf)")
+    assert app.frame("tore").title.text().endswith("denoised (BAF)")
     assert app.count(app.window.timeline, "#2fc9b0") > 1000  # the line under what is scored
     app.choose(sidebar.panel_tab.control("source"), "hot")
     assert ([each.name for each in app.panel("tore").filters], app.workspace.inputs[0].filters) == (["hot"], ())

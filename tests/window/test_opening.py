@@ -10,7 +10,7 @@ import pytest
 import shiboken6
 from PySide6.QtCore import QMimeData, QObject, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QPlainTextEdit, QRadioButton
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QPushButton, QRadioButton
 
 from tore_core.recording.cache import Cache
 from tore_studio.document import storage
@@ -196,3 +196,15 @@ def test_a_collection_finds_no_qt_object_of_ours_to_destroy(start, bar_file):
     finally:
         gc.set_debug(0)
         gc.garbage.clear()
+
+
+def test_a_file_that_needs_a_reading_option_offers_them(start, tmp_path):
+    words = np.array([8 << 28, *(1 << 28 | n << 22 | n << 11 | n for n in range(40))], "<u4")  # EVT2, with no header
+    (path := tmp_path / "bare.raw").write_bytes(words.tobytes())
+    app = start(path)
+    assert "“EVT version" in app.notice and "--" not in app.notice
+    app.click(app.window.notices.findChild(QPushButton))
+    app.choose(app.dialog.findChild(Settings).controls["evt"], "2")
+    app.answer("Open")
+    app.settle()
+    assert list(app.viewer.source.recording.events().x) == list(range(40))

@@ -40,7 +40,7 @@ def test_a_recurrent_model_with_no_card_is_compared_with_ours_and_reloaded(app, 
     app.answer("Save the card and show")
     app.settle()
     assert read_card(model).state == {"memory": "memory_out"}
-    assert titles(app) == ["Our reconstruction", "mine", "Events", "Difference: mine"]
+    assert titles(app) == ["Shipped reconstruction", "mine", "Events", "Difference: mine"]
     step = recording.start + 200_000
     ours, mine = (tc.Reconstruction(recording, each).at(step) for each in (shipped("reconstruct_events"), model))
     for index, expected in enumerate((ours, mine, mine - ours)):
@@ -92,7 +92,7 @@ def test_two_masks_are_compared_by_where_they_disagree(app, bar_file, tmp_path):
     app.viewer.select(app.panel("model").id)
     app.choose(app.window.sidebar.panel_tab.control("model"), str(tmp_path / "any.onnx"))
     assert app.content("model", 2).caption.startswith("0.0% of pixels differ")
-    app.trigger("Edit its card")
+    app.trigger("Edit the model's card")
     app.dialog.text.setPlainText(app.dialog.text.toPlainText().replace('"some"', '"busy"'))
     app.settle()
     app.answer("Save the card")

@@ -91,8 +91,8 @@ OPTIONS: tuple[Parameter, ...] = (
         "stream",
         "Stream",
         None,
-        "which camera or table of the file, by name or by number from 0; the window, align, convert, pose and render "
-        "also take a list such as left,right, or all",
+        "which camera or table of the file, by name or by number from 0; where several can be used, also a list such "
+        "as left,right, or all",
     ),
     Word("format", "Format", None, "the format, if it is not recognised", {one.name: one.title for one in FORMATS}),
     TimeUnit("time_unit", "Time unit", None, "the unit of a table's times: s, ms, us, ns or a length such as 10ms"),

@@ -12,7 +12,9 @@ from tore_core.representations.window import COUNT, WINDOW, Window, Windowed
 
 NODES = Integer("nodes", "Nodes", 2_000, "At most this many of the window's events are kept as nodes.", 1, 100_000)
 RADIUS = Number("radius", "Radius", 10.0, "Nodes no farther apart than this many pixels in x-y-t are joined.", 0, 200)
-DEPTH = Number("depth", "Depth", 50.0, "How many pixels the window's duration counts for in that distance.", 0, 2_000)
+DEPTH = Number(
+    "depth", "Time depth", 50.0, "How many pixels the window's duration counts for in that distance.", 0, 2_000
+)
 NEIGHBOURS = Integer("neighbours", "Neighbours", 16, "A node is joined to at most this many, the nearest first.", 1, 64)
 
 

@@ -15,7 +15,10 @@ from tore_core.threads import CORES, split
 
 WINDOW = Duration("window", "Window", 100_000, "How far back from now events are taken.", slider=(100, 10_000_000))
 FALLBACK = Switch(
-    "fallback", "Fallback", True, "A pixel with none of the chosen events takes the mean time of all its events."
+    "fallback",
+    "Fill gaps from all events",
+    True,
+    "A pixel with none of the chosen events takes the mean time of all its events.",
 )
 EVENTS = Choice(
     "events",

@@ -34,10 +34,10 @@ TAU_PRIME = Duration(
 )
 SCALE = Choice(
     "scale",
-    "Scale",
+    "Values",
     "paper",
-    "Paper: log age, from log τ′ to log τ. Reference: shifted to start at 0, as in the authors' programs.",
-    {"paper": "Paper", "reference": "Reference"},
+    "The log of the age, from log τ′ to log τ (paper), or shifted to start at 0, as in the authors' code (reference).",
+    {"paper": "Log of the age", "reference": "Log of the age, from 0"},
 )
 
 

@@ -12,10 +12,10 @@ from tore_core.representations.window import COUNT, WINDOW, Window, Windowed
 BINS = Integer("bins", "Bins", 5, "How many moments, evenly spaced over the window, events are shared between.", 1, 64)
 SPAN = Choice(
     "span",
-    "Span",
+    "Bins cover",
     "window",
     "What the bins cover: the whole window, or its first event to its last, as in E2VID.",
-    {"window": "Window", "events": "First to last event"},
+    {"window": "The whole window", "events": "First to last event"},
 )
 MEASUREMENT = Choice(
     "measurement",

@@ -173,10 +173,16 @@ def in_words(workspace: Workspace, panel: Panel) -> str:
     if panel.before_denoising and denoises(chain_of(workspace, panel)):
         return "before denoising"
     if len(chain) == 1 and denoises(chain):
-        return f"denoised ({Path(own).name if (own := network_of(chain[0])) else chain[0].name})"
+        return f"denoised ({Path(own).name if (own := network_of(chain[0])) else _short_title(chain[0])})"
     if panel.filters is None:
         return "filtered"
-    return f"own filters ({', '.join(each.name for each in chain) if len(chain) < 4 else len(chain)})"
+    return f"own filters ({', '.join(map(_short_title, chain)) if len(chain) < 4 else len(chain)})"
+
+
+def _short_title(spec: FilterSpec) -> str:
+    """The abbreviation, if its title has one."""
+    title = find(spec.name).title
+    return title.partition("(")[2].rstrip(")") or (title if title[1:2].isupper() else title[:1].lower() + title[1:])
 
 
 def _with_a_method(chain: Chain) -> Chain:

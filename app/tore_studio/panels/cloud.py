@@ -31,7 +31,7 @@ COLOUR_BY = Choice(
 )
 PLANE = Switch("plane", "Camera frame", False, "Show the camera's latest frame at its own time in the cloud.")
 POINTS = Integer(
-    "points", "Points", 60_000, "About the most points drawn in the window. An export draws all.", 1_000, 10**7
+    "points", "Most points", 60_000, "About the most points drawn in the window. An export draws all.", 1_000, 10**7
 )
 COMPENSATE = Switch(
     "compensate", "Compensate motion", False, "Move each event to where its edge is now, so that edges run along time."

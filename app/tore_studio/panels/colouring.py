@@ -18,7 +18,7 @@ from tore_studio.panels.context import PanelContext
 LEGENDS = {
     "polarity": (("off", "OFF"), ("on", "ON")),
     "label": (("#8a93a3", "isolated"), ("#ff9f1c", "inceptive"), ("#2f8fe0", "trailing")),
-    "noise": (("#ff4f9a", "noise"), ("#2fc9b0", "signal"), ("#8a93a3", "not scored yet")),
+    "noise": (("#ff4f9a", "noise"), ("#2fc9b0", "signal"), ("#8a93a3", "not judged yet")),
 }
 
 

@@ -15,7 +15,11 @@ from tore_studio.panels.kind import COLOURS
 from tore_studio.panels.representation import kind_for, window_words
 
 POLARITY = Choice(
-    "polarity", "Polarity", "both", "Which surface to raise.", {"both": "Later of both", "on": "ON", "off": "OFF"}
+    "polarity",
+    "Polarity",
+    "both",
+    "Whose times give the mesh its height.",
+    {"both": "Newer of ON and OFF", "on": "ON", "off": "OFF"},
 )
 _MESH_COLUMNS = 180  # in the window; an export draws every pixel
 _FLOOR_LEVEL = 0.45

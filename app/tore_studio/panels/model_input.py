@@ -46,7 +46,7 @@ def build(context: PanelContext, found: Evaluation) -> Content:
             return Message(text="The model has not taken its first step yet.")
         if getattr(found.node, "using", "") == "frames":
             return Message(text="Reconstructing from frames runs no network.")
-        return Message(text="Nothing here is worth giving to the network.")
+        return Message(text="The network is not run here, as it has nothing to look at.")
     fed = getattr(found.node, "fed_with", found.node.card.parameters)
     planes = np.moveaxis(tensor, -1, 1) if found.node.card.channels_last else tensor
     layers = np.ascontiguousarray(planes.reshape(-1, *planes.shape[-2:]), np.float32)

@@ -22,7 +22,7 @@ def _overview(panel: Make) -> Rows:
 
 
 def _table_one(panel: Make) -> Rows:
-    """The representations of the TORE paper's Table 1."""
+    """Ten representations of the same events, as in Table 1 of the TORE paper."""
     return [
         [panel("event_frame"), panel("event_count", width=1.6), panel("sae", width=1.6), panel("distance_surface")],
         [panel("averaged_surface", width=1.6), panel("iets"), panel("voxel_grid", width=1.6), panel("graph")],
@@ -59,7 +59,7 @@ def _pose(panel: Make) -> Rows:
 
 PRESETS: dict[str, tuple[str, Callable[[Make], Rows]]] = {
     "overview": ("Overview", _overview),
-    "table1": ("Table 1", _table_one),
+    "table1": ("Representations", _table_one),
     "surfaces": ("Surfaces", _surfaces),
     "denoise": ("Denoise", _denoise),
     "reconstruction": ("Reconstruction", _reconstruction),

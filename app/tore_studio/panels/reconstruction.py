@@ -19,12 +19,17 @@ from tore_studio.panels.content import RUNNING, Content, Layers
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.kind import COLOURS, Kind
 
-WIPE = Switch("wipe", "Wipe against frame", False, "Show the camera's nearest frame right of a line that you can drag.")
+WIPE = Switch(
+    "wipe",
+    "Compare with the camera's frame",
+    False,
+    "Show the camera's nearest frame right of a line that you can drag.",
+)
 SLIDERS = Switch(
     "sliders",
-    "Feed it the sliders",
+    "Use the side bar's K, τ and τ′",
     False,
-    "Give the model the sliders' K, τ and τ′ in place of those on its card. It was not trained for that.",
+    "Give the model these in place of the values that it was trained with, to see how much they matter.",
 )
 _QUICK_PIXELS = 640 * 480  # up to here the whole picture keeps up with playback
 _SCORES: WeakKeyDictionary[Any, dict[int, tuple[float, float]]] = WeakKeyDictionary()  # of each node, by frame
@@ -110,7 +115,7 @@ def build(context: PanelContext, found: Evaluation) -> Content:
         against=camera,
         sides=(source, "camera"),
         caption=" · ".join(filter(None, [source, own, scores, fed_words(node.fed_with), runs])),
-        caveat="preview" if result.preview else "outside its training" * node.outside_training,
+        caveat="preview" if result.preview else "not trained for these K, τ, τ′" * node.outside_training,
     )
 
 

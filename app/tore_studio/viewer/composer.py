@@ -28,6 +28,7 @@ from tore_studio.panels.content import Content, Layers, Message, Overlay, Scene
 from tore_studio.panels.context import PanelContext, Sources
 from tore_studio.panels.labels import marks as label_marks
 from tore_studio.panels.table import kind_named
+from tore_studio.wording import for_window
 
 
 @dataclass(frozen=True)
@@ -200,9 +201,9 @@ class Composer:
 def _sentence(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "There is not enough memory for this panel: choose smaller parameters."
-    return (
-        str(error) if isinstance(error, ToreError) else f"This failed unexpectedly ({type(error).__name__}: {error})."
-    )
+    if isinstance(error, ToreError):
+        return for_window(str(error))
+    return f"This failed unexpectedly ({type(error).__name__}: {error})."
 
 
 def _statistics(content: Content, seconds: float) -> str:

@@ -64,10 +64,15 @@ WHEN = Choice(
 )
 ROWS = Choice("rows", "Rows", "mean", "What a row holds.", {"mean": "The mean flow", "pixels": "Each active pixel"})
 IN_REGION = Switch("region", "Only the region", True, "Take the pixels inside the dragged region.")
-HISTORY = Switch("history", "With the τ before the range", False, "So that TORE values within the range stay the same.")
+HISTORY = Switch(
+    "history",
+    "Include τ of earlier events",
+    False,
+    "Also write the τ before the start, so that TORE values within the range stay the same.",
+)
 ZERO = Switch("zero", "Count times from zero", False, "The first event that is written gets the time 0.")
 EVERY = Switch("every", "All the open recordings", False, "As the streams of one file, on the first one's clock.")
-LAST = Duration("duration", "The last", 5_000_000, "How much of the stream's past to save.")
+LAST = Duration("duration", "Duration", 5_000_000, "How much of the stream's past to save.")
 _RECORDINGS = {f"{each.extensions[0]} {each.layout}".strip(): each.title for each in WRITERS}
 _MAP_COLUMNS = {"frequency": "hz", "activity": "events_per_second", "compensated": "events"}
 
@@ -193,7 +198,7 @@ def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)
 
-    parameters = WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Type")
+    parameters = WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Data type")
     values = {"every": step or _usual_step(viewer)}
     return Export("tensors", parameters, {".npz": "NumPy archive", ".h5": "HDF5"}, plan, describe, values)
 

@@ -28,7 +28,7 @@ GRADIENT = Choice(
     "Gradient",
     "downwind",
     "Compare a pixel with the neighbour that the picture moves to, as the authors do, or with the one it comes from.",
-    {"downwind": "Downwind", "upwind": "Upwind"},
+    {"downwind": "With the pixel ahead", "upwind": "With the pixel behind"},
 )
 DARKEST, BRIGHTEST = 5, 250  # grey levels of 255
 _FITTED_FRAMES, _FITTED_PIXELS = 64, 2000  # the most pixels of each kind that are taken from one frame

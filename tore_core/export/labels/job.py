@@ -33,7 +33,7 @@ FORMAT = Choice(
 )
 BESIDE = Choice(
     "beside",
-    "Beside them",
+    "Also write",
     "images",
     "What the boxes lie on: a PNG for each time, its tensor, or nothing.",
     {"images": "Images", "tensors": "Tensors", "nothing": "Nothing"},

@@ -19,7 +19,7 @@ KINDS = (
     Kind(
         "dv",
         "DV over the network",
-        "The TCP output of DV, dv-processing or tore serve. For frames, add their port: ?frames=7778.",
+        "The TCP output of DV, dv-processing or another TORE Studio. For frames, add their port: ?frames=7778.",
         "dv://127.0.0.1:7777",
     ),
     Kind("dv", "DV on a Unix socket", "The socket output of DV or dv-processing.", "dv:///tmp/dv-runtime.sock"),

@@ -22,8 +22,8 @@ class Detection(NetworkTask):
         yolo.FORM,
         Number("confidence", "Confidence", 0.25, "Boxes with a lower score are left out.", 0, 1),
         Number("overlap", "Overlap", 0.45, "Of two boxes of a class that overlap more, only the likelier stays.", 0, 1),
-        Integer("most", "Most boxes", 300, "At one time.", 1, 10_000),
-        Switch("normalised", "Places run from 0 to 1", False, "In place of the input's pixels."),
+        Integer("most", "Most boxes", 300, "How many are kept at one time.", 1, 10_000),
+        Switch("normalised", "Coordinates run from 0 to 1", False, "In place of the input's pixels."),
     )
 
     def __init__(self, *given: Any, **options: Any) -> None:

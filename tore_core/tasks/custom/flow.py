@@ -15,7 +15,7 @@ class ModelFlow(NetworkTask):
     task = "flow"
     parameters = (
         Duration(
-            "interval", "Over", None, "The time that the displacement spans. By default it is the input's window."
+            "interval", "Time span", None, "The time that the displacement spans. By default it is the input's window."
         ),
         Number("scale", "Scale", 1.0, "What the output is multiplied by, to be in pixels.", -1e9, 1e9),
         Choice("order", "Order", "xy", "Of the output's two layers.", {"xy": "x, then y", "yx": "y, then x"}),

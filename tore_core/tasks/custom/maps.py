@@ -20,7 +20,7 @@ class DenseMap(NetworkTask):
         Number("shift", "Shift", 0.0, "What is then added.", -_LARGE, _LARGE),
         Choice(
             "transform",
-            "Then take",
+            "Transform",
             "none",
             "For a network that gives the logarithm or the inverse of the value.",
             {"none": "The value", "exp": "Its exponential", "inverse": "Its inverse"},

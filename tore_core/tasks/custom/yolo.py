@@ -8,7 +8,7 @@ from tore_core.parameters import Choice
 
 FORM = Choice(
     "form",
-    "Boxes as in",
+    "Box format",
     None,
     "How the network's output lists its boxes.",
     {

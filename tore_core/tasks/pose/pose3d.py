@@ -30,7 +30,7 @@ METHOD = Choice(
     "Method",
     "lifter",
     "The lifter weighs a second of 2D tracks. Triangulation crosses the rays of one moment, and needs two cameras.",
-    {"lifter": "Lifter", "triangulation": "Triangulation"},
+    {"lifter": "Network (lifter)", "triangulation": "Triangulation"},
 )
 _NEAR = slice(REACH - 2, REACH + 3)  # a view counts if it shows somebody in these frames of the window
 

@@ -4,7 +4,7 @@ from tore_core.parameters import Choice, Duration
 
 USING = Choice(
     "using",
-    "Using",
+    "Made from",
     "past",
     "What the picture is made from: earlier events alone, the events on both sides of its time, or the camera's "
     "frames with the events between them.",

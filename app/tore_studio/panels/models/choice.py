@@ -14,10 +14,10 @@ from tore_studio.panels.context import PanelContext
 
 MODEL = File("model", "Model", None, "An .onnx file with its card. Load one in the Models menu.")
 OURS = {  # each task's first is the one that a user's model is compared with
-    f"{SHIPPED}reconstruct_events": ("reconstruct", "Our reconstruction"),
-    f"{SHIPPED}reconstruct": ("reconstruct", "Our reconstruction, from earlier events"),
-    f"{SHIPPED}pose": ("pose", "Our pose"),
-    f"{SHIPPED}digits": ("classify", "Our digits"),
+    f"{SHIPPED}reconstruct_events": ("reconstruct", "Shipped reconstruction"),
+    f"{SHIPPED}reconstruct": ("reconstruct", "Shipped reconstruction, from earlier events"),
+    f"{SHIPPED}pose": ("pose", "Shipped pose"),
+    f"{SHIPPED}digits": ("classify", "Shipped digits"),
 }
 SHOWN_TASKS = tuple(name for name in TASKS if name != "lift")
 _LAST_TASKS: dict[str, str] = {}  # for a card that is being written

@@ -57,7 +57,7 @@ def tensors(browser: Browser) -> Export:
         if not force and folder.is_dir() and any(folder.iterdir()):
             raise WriteError(f"{folder} is not empty: choose another folder.")
 
-    parameters = which, WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Type"), KIND
+    parameters = which, WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Data type"), KIND
     cancelled = "Cancelled. The files that were finished are kept."
     return Export(
         "the data set's tensors", parameters, {"": "A folder"}, plan, describe, check=check, cancelled=cancelled

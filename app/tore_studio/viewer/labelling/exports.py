@@ -24,7 +24,7 @@ _WHEN = Choice(
     "Times",
     "keys",
     "When the boxes are taken. Choose steps or frames only if every object is labelled throughout.",
-    {"keys": "At the boxes' keys", "step": "At each step", "frames": "At each camera frame"},
+    {"keys": "At the boxes' keyframes", "step": "At each step", "frames": "At each camera frame"},
 )
 _STEP = replace(TIME_STEP, label="Step", help="The time from one to the next, if they are taken at each step.")
 

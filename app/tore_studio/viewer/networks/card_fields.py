@@ -22,7 +22,7 @@ from tore_studio.panels.models import kind
 
 TASK = Choice(
     "task",
-    "It gives",
+    "Output",
     "reconstruct",
     "What the network's output means.",
     {
@@ -37,8 +37,8 @@ TASK = Choice(
 )
 _GRIDS = {
     "step": Duration("step", "Step", STEP, "The time from one run of the network to the next."),
-    "step_events": Integer("step_events", "Events a step", 20_000, "How many events each run takes.", 1, 10**9),
-    "step_frames": Integer("step_frames", "Frames a step", 1, "It runs at every so many frames.", 1, 10**6),
+    "step_events": Integer("step_events", "Events per step", 20_000, "How many events each run takes.", 1, 10**9),
+    "step_frames": Integer("step_frames", "Frames per step", 1, "It runs at every so many frames.", 1, 10**6),
 }
 _RUNS = {"step": "At regular times", "step_events": "After so many events", "step_frames": "At the camera's frames"}
 _STANDARDISE = Switch(
@@ -59,13 +59,13 @@ def fields(card: Card) -> tuple[list[Parameter], dict[str, Any]]:
     names = {name: each.title for name, each in REPRESENTATIONS.items() if each.dense}
     runs = _RUNS if card.state else {"any": "At any time"} | _RUNS
     grid = next((name for name in _GRIDS if getattr(card, name)), "any")
-    shown: list[Parameter] = [TASK, Choice("representation", "It takes", "", "What its input is made of.", names)]
+    shown: list[Parameter] = [TASK, Choice("representation", "Input", "", "What its input is made of.", names)]
     with suppress(ToreError):
         taken = [each for each in kind_of(card).parameters if each is not COUNT]
         shown += _renamed(
             _OF_INPUT, [each for each in taken if not (card.since_last_step and each.name == WINDOW.name)]
         )
-    shown += [Choice("runs", "It runs", "", "A recurrent network must run as it did in training.", runs)]
+    shown += [Choice("runs", "When it runs", "", "A recurrent network must run as it did in training.", runs)]
     shown += [_GRIDS[grid]] if card.stepped else []
     shown += [_GAIN, _STANDARDISE, *[_STRETCH] * (card.task == "reconstruct"), *[_LABELS] * bool(card.labels)]
     if card.task in TASKS:

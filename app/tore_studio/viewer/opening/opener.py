@@ -25,6 +25,7 @@ from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.opening import losses, samples
 from tore_studio.viewer.opening.loading import Loading, aligned
 from tore_studio.viewer.player import Player
+from tore_studio.wording import names_reading_option
 
 Location = str | Recording
 _numbers = count(1)
@@ -64,6 +65,7 @@ class Opener(QObject):
     opened = Signal(object)  # a path or URL worth remembering
     failed = Signal(object)  # a ToreError
     ambiguous = Signal(object, object)  # the error, and what to call with the options that settle it
+    adjustable = Signal(object, object)  # likewise, after `failed`, if a reading option may help
     costly = Signal(str, object, bool, object)  # a verb, what it would lose, whether saving helps, and how to go on
 
     def __init__(self, viewer: ViewerModel, player: Player) -> None:
@@ -210,6 +212,8 @@ class Opener(QObject):
                 self.ambiguous.emit(error, retry)
             else:
                 self.failed.emit(error)
+                if names_reading_option(str(error)):
+                    self.adjustable.emit(error, retry)
                 opening.failed()
 
     def _release(self, sources: Iterable[OpenInput]) -> None:

@@ -10,6 +10,7 @@ from tore_core.recording.notes import printable
 from tore_core.units import format_count, format_duration
 from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.window.browser import wording
+from tore_studio.wording import for_window
 
 # By the name of the order that each sorts in: its heading and its width.
 COLUMNS = {
@@ -17,7 +18,7 @@ COLUMNS = {
     "health": ("Health", 102),
     "label": ("Class", 52),
     "answer": ("Predicted", 76),
-    "odds": ("Odds", 50),
+    "odds": ("Confidence", 50),
     "labels": ("Labels", 92),
     "split": ("Split", 50),
     "duration": ("Duration", 72),
@@ -51,7 +52,7 @@ def cell(browser: Browser, row: int, column: str) -> tuple[str, QColor]:
         case "labels" if facts:
             text = facts.labels[1]
         case "notes" if facts:
-            return printable(facts.error or " ".join(facts.notes)), QColor(theme.muted)
+            return printable(for_window(facts.error or " ".join(facts.notes))), QColor(theme.muted)
         case "duration" if facts and facts.width:
             text = format_duration(facts.end - facts.start, 3)
         case "events" if facts and facts.width:

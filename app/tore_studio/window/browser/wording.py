@@ -9,6 +9,7 @@ from tore_core.recording.notes import printable
 from tore_core.units import format_count, format_duration
 from tore_studio.drawing.theme import THEMES, Theme
 from tore_studio.viewer.browsing.browser import Browser
+from tore_studio.wording import for_window
 
 
 def wrong_colour(theme: Theme) -> QColor:
@@ -22,7 +23,7 @@ def right_colour(theme: Theme) -> QColor:
 def health(flags: int, theme: Theme) -> tuple[str, QColor]:
     """Its worst problem, and how many more it has."""
     kinds = kinds_in(flags)
-    words = KINDS[kinds[0]] + f" +{len(kinds) - 1}" * (len(kinds) > 1) if kinds else "Sound"
+    words = KINDS[kinds[0]] + f" +{len(kinds) - 1}" * (len(kinds) > 1) if kinds else "Healthy"
     odd = QColor("#d9a0ff" if theme is THEMES["dark"] else "#8a3fc2")
     return words, wrong_colour(theme) if flags & IS_BAD else odd if flags & IS_ODD else QColor(theme.muted)
 
@@ -47,11 +48,14 @@ def lines(browser: Browser, row: int) -> list[str]:
         facts.insert(1, f"predicted {label} ({predictions.odds[row]:.0%})")
     facts.append(sample.labels)
     worst = [words for kind, words in sample.problems.items() if kind not in FINDINGS]
-    return [printable(each) for each in (sample.name, " · ".join(filter(None, facts)), *dict.fromkeys(worst))]
+    return [
+        printable(each)
+        for each in (sample.name, " · ".join(filter(None, facts)), *dict.fromkeys(map(for_window, worst)))
+    ]
 
 
 def tooltip(browser: Browser, row: int) -> str:
     assert browser.catalogue is not None
     notes = (facts.verdict * bool(facts.findings), *facts.notes) if (facts := browser.catalogue.facts[row]) else ()
-    name, *rest = (html.escape(each) for each in (*lines(browser, row), *notes[:5]) if each)
+    name, *rest = (html.escape(each) for each in (*lines(browser, row), *map(for_window, notes[:5])) if each)
     return f"<qt><b>{name}</b><br>{'<br>'.join(rest)}</qt>"

@@ -24,6 +24,7 @@ from tore_studio.window.controls.point_picker import PointPicker
 from tore_studio.window.controls.widgets import button, column, label, row, tip
 from tore_studio.window.dialogs.base import Dialog, choose_file
 from tore_studio.window.dialogs.motion_strip import MotionStrip
+from tore_studio.wording import for_window
 
 _COLUMNS = (
     (named.FILE, named.TIMES, named.TIME_UNIT, named.RATE, named.FIT),
@@ -206,7 +207,7 @@ class AttachDialog(Dialog):
         if preview.problem:
             self.show_problem(preview.problem)
         else:
-            self._say(" ".join(preview.notes))
+            self._say(for_window(" ".join(preview.notes)))
         if preview.t is None:
             self.strip.show_motion(Motion())
         elif not self.strip.dragging:

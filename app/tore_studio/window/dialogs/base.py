@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, Q
 from tore_core.errors import ToreError
 from tore_studio.window.controls.form import Form
 from tore_studio.window.controls.widgets import column, label, with_properties
+from tore_studio.wording import for_window
 
 
 class Dialog(QDialog):
@@ -41,7 +42,7 @@ class Dialog(QDialog):
             form.edited.connect(self.problem.hide)
 
     def show_problem(self, sentence: str) -> None:
-        self.problem.setText(sentence)
+        self.problem.setText(for_window(sentence))
         self.problem.show()
 
     def confirm(self) -> None:

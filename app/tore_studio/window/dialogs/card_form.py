@@ -74,7 +74,11 @@ class CardForm(Dialog):
         fields, text, showing = QScrollArea(widgetResizable=True), text_box("", fixed_width=True), Menu(_SHOWING)
         fields.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         text.setReadOnly(False)
-        for page, title in ((fields, "Settings"), (text, "The whole card"), (text_box("\n".join(ports)), "The graph")):
+        for page, title in (
+            (fields, "Settings"),
+            (text, "The card as JSON"),
+            (text_box("\n".join(ports)), "Inputs and outputs"),
+        ):
             tabs.addTab(page, title)
         opening = f"{path.name} has no card, the file that says what a model takes and gives. This one is a guess."
         words = label(" ".join([opening] * (not editing) + notes), "muted", wrap=True)

@@ -14,6 +14,7 @@ from tore_studio.window.controls.widgets import button, column, label, row, with
 from tore_studio.window.dialogs.base import Dialog, choose_output
 from tore_studio.window.dialogs.cut_picker import CutPicker
 from tore_studio.window.dialogs.previews import PreviewRow
+from tore_studio.wording import for_window
 
 
 class ExportDialog(Dialog):
@@ -73,7 +74,7 @@ class ExportDialog(Dialog):
         try:
             self.summary.setText(self._export.describe(self.form.values))
         except ToreError as error:
-            self.summary.setText(str(error))
+            self.summary.setText(for_window(str(error)))
         self.summary.setVisible(bool(self.summary.text()))
 
     def _start(self) -> None:

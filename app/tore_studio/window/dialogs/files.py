@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QRadioButton, QWidget
 
+from tore_core.errors import ToreError
 from tore_core.formats.options import OPTIONS, TABLE_OPTIONS, AmbiguousError
 from tore_core.formats.registry import BY_NAME
 from tore_core.parameters import Choice
@@ -16,6 +17,7 @@ from tore_studio.viewer.opening.opener import Opener
 from tore_studio.window.controls.form import Settings
 from tore_studio.window.controls.widgets import column, label, menu_text, row
 from tore_studio.window.dialogs.base import Dialog, text_box
+from tore_studio.wording import for_window
 
 _TABLES = ("text", "npy", "npz", "mat", "hdf5")
 
@@ -44,7 +46,7 @@ def show_details(parent: QWidget, viewer: ViewerModel, opener: Opener) -> None:
             input.id, {each.name: form.values[each.name] for each in options if form.values[each.name] != each.default}
         )
 
-    body = row(facts, 1, column(label("Read it differently", "heading"), form, 0), spacing=16)
+    body = row(facts, 1, column(label("Reading options", "heading"), form, 0), spacing=16)
     Dialog(parent, "Details", body, verb="Read again", act=read_again).open()
 
 
@@ -57,8 +59,18 @@ def ask_reading(parent: QWidget, error: AmbiguousError, retry: Callable[[dict[st
             next(options for choice, (_, options) in zip(choices, error.candidates, strict=True) if choice.isChecked())
         )
 
-    body = label("This table can be read in more than one way. It begins:"), text_box(error.preview, fixed_width=True)
-    Dialog(parent, "Which reading is right?", *body, *choices, verb="Open", act=settle).open()
+    body = label("This file can be read in more than one way. It begins:"), text_box(error.preview, fixed_width=True)
+    Dialog(parent, "How should this file be read?", *body, *choices, verb="Open", act=settle).open()
+
+
+def ask_options(parent: QWidget, error: ToreError, retry: Callable[[dict[str, Any]], object]) -> None:
+    """For a file that would not open."""
+    form = Settings(OPTIONS)
+
+    def try_again() -> None:
+        retry({each.name: form.values[each.name] for each in OPTIONS if form.values[each.name] != each.default})
+
+    Dialog(parent, "Reading options", label(for_window(str(error)), wrap=True), form, verb="Open", act=try_again).open()
 
 
 def _facts(recording: Recording) -> str:
@@ -77,7 +89,7 @@ def _facts(recording: Recording) -> str:
         *(f"{count:,} {name}" for name, count in counts.items() if count),
     ]
     for heading, entries in (
-        ("Notes", recording.notes),
+        ("Notes", [for_window(note) for note in recording.notes]),
         ("Header", [f"{name}: {value}" for name, value in source.details.items()]),
     ):
         lines += ["", heading, *(f"• {entry}" for entry in entries)] if entries else []

@@ -15,6 +15,7 @@ from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Settings
 from tore_studio.window.controls.widgets import with_properties
 from tore_studio.window.dialogs.base import Dialog, text_box
+from tore_studio.wording import for_window
 
 
 def ask_cameras(parent: QWidget, viewer: ViewerModel, path: Path) -> None:
@@ -52,7 +53,7 @@ def _card_text(model: Path) -> str:
     try:
         card = read_card(model)
     except ToreError as error:
-        return str(error)
+        return for_window(str(error))
     parts = {
         card.name: str(model),
         "Input": f"{card.representation} {', '.join(_lines(card.parameters))}",

@@ -41,16 +41,16 @@ class LabelCommands:
         return [
             self._shown("&Next label", "E", partial(self.tab.select_next, 1)),
             self._shown("&Previous label", "Q", partial(self.tab.select_next, -1)),
-            ("Next key", "Shift+PgDown", partial(player.step_key, 1)),
-            ("Previous key", "Shift+PgUp", partial(player.step_key, -1)),
+            ("Next keyframe", "Shift+PgDown", partial(player.step_key, 1)),
+            ("Previous keyframe", "Shift+PgUp", partial(player.step_key, -1)),
         ]
 
     def editing(self) -> list[Command]:
         editor = self.editor
         return [
-            self._shown("Type its &class or name", "C", self.tab.ask_name),
-            self._shown("Add or remove a &key", "K", editor.toggle_key),
-            self._shown("The object &leaves here", "Shift+K", editor.toggle_leaving),
+            self._shown("Type the label's &class or name", "C", self.tab.ask_name),
+            self._shown("Add or remove a &keyframe", "K", editor.toggle_key),
+            self._shown("The object &leaves the view here", "Shift+K", editor.toggle_leaving),
             self._shown("Start the segment here", "Shift+I", partial(editor.set_edge, "start")),
             self._shown("End the segment here", "Shift+O", partial(editor.set_edge, "end")),
             self._shown("&Delete the label", "Delete|Backspace", lambda: editor.remove(self._poses())),

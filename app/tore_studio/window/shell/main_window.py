@@ -11,6 +11,7 @@ from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QWidget
 
+from tore_core.errors import ToreError
 from tore_core.formats.registry import FORMATS
 from tore_core.recording.streams import full_name, stream_name
 from tore_studio.document import storage
@@ -105,6 +106,7 @@ class MainWindow(QMainWindow):
         viewer.card_wanted.connect(partial(ask_card, self, viewer))
         viewer.model_loaded.connect(self._offer_comparing)
         self.opener.ambiguous.connect(partial(file_dialogs.ask_reading, self))
+        self.opener.adjustable.connect(self._offer_options)
         self.opener.costly.connect(self._ask)
         for refresh in (
             self.timeline.rescored,
@@ -146,6 +148,9 @@ class MainWindow(QMainWindow):
 
     def _offer_comparing(self, sentence: str, model: Path) -> None:
         self.notices.tell(sentence, "Compare", partial(user_models.load_model, self.viewer, model, compare=True))
+
+    def _offer_options(self, error: ToreError, retry: Callable[[dict], object]) -> None:
+        self.notices.refuse(str(error), "Reading options…", partial(file_dialogs.ask_options, self, error, retry))
 
     def attach_frames(self) -> None:
         ask_frames(self, self.viewer, self._folder)

@@ -62,7 +62,7 @@ def build(window: Any) -> QMenu:
                 *layouts,
                 ("A column for each recording", "Ctrl+8", partial(viewer.edit, rigs.laid_out)),
             ),
-            ("Select the next", "Ctrl+Tab", partial(actions.select_next, 1)),
+            ("Select the next panel", "Ctrl+Tab", partial(actions.select_next, 1)),
             None,
         ],
         "&Labels": _labels(window),
@@ -140,7 +140,7 @@ def _file(window: Any) -> list[Entry]:
         ("&Save workspace…", "Ctrl+S", window.save_workspace),
         ("Continue the &last workspace", "Ctrl+L", window.continue_last),
         None,
-        ("Clear the cache", "", clear_cache),
+        ("Clear the cache of large recordings", "", clear_cache),
         ("&Quit", "Ctrl+Q", window.close),
     ]
 
@@ -169,16 +169,16 @@ def _view(window: Any) -> list[Entry]:
         ("Zoom the timeline out", "Ctrl+-", partial(window.timeline.range.zoom, 0.5)),
         window.timeline.menu,
         None,
-        ("&Filters", "F", filters),
+        ("Show the &filters", "F", filters),
         ("&Denoise, or stop denoising", "D", sidebar.filters_tab.editor.toggle_denoising),
-        ("Recording &health", "H", health),
-        ("Choose a re&gion", "", window.choose_region),
-        ("&Ruler", "U", partial(toggle_ruler, viewer)),
-        ("Dismiss, restore or let go", "Esc", window.escape),
+        ("Check the recording's &health", "H", health),
+        ("Choose a re&gion of the sensor", "", window.choose_region),
+        ("&Ruler: measure a distance or a speed", "U", partial(toggle_ruler, viewer)),
+        ("Cancel the tool, or clear the selection and zoom", "Esc", window.escape),
         None,
         ("Show or hide the side bar", "F9", lambda: sidebar.setVisible(sidebar.isHidden())),
         ("Full screen", "F11", lambda: window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen)),
-        ("Dark or light &theme", "Ctrl+T", window.toggle_theme),
+        ("Switch to the dark or light &theme", "Ctrl+T", window.toggle_theme),
     ]
 
 
@@ -204,8 +204,8 @@ def _time(window: Any) -> list[Entry]:
         ("To the busiest moment", "P", player.go_to_busiest),
         ("Type a time", "Ctrl+G", window.transport.ask_time),
         None,
-        ("Set the in mark", "I", partial(player.mark, "mark_in")),
-        ("Set the out mark", "O", partial(player.mark, "mark_out")),
+        ("Mark in: start the range here", "I", partial(player.mark, "mark_in")),
+        ("Mark out: end the range here", "O", partial(player.mark, "mark_out")),
         ("Clear the marks", "X", lambda: viewer.set(mark_in=None, mark_out=None)),
         ("Add or remove a bookmark", "B", window.label_commands.bookmark),
         ("Next bookmark", "PgDown", partial(player.step_bookmark, 1)),
@@ -222,7 +222,7 @@ def _samples(window: Any) -> list[Entry]:
         ("&Previous sample", "Up|Ctrl+PgUp", partial(browser.step, -1)),
         ("&Search the samples", "Ctrl+F", beside.search),
         None,
-        ("&Table or thumbnails", "F7", beside.toggle_view),
+        ("Show a &table, or thumbnails", "F7", beside.toggle_view),
         ("Show or hide the browser", "F8", beside.toggle),
         ("&Classify every sample, or stop", "", lambda: browser.predict(not browser.predicting)),
         ("Save the &list…", "", beside.save_table),
@@ -255,9 +255,9 @@ def _labels(window: Any) -> list[Entry]:
     keyed = [
         with_properties(_menu(window, title, *entries), keys=keys)
         for title, entries, keys in (
-            ("Give it a class", commands.classes(), "1 to 9"),
-            ("&Move it", commands.nudges(False), "Ctrl+arrows"),
-            ("&Resize it", commands.nudges(True), "Ctrl+Shift+arrows"),
+            ("Set the label's class", commands.classes(), "1 to 9"),
+            ("&Move the label", commands.nudges(False), "Ctrl+arrows"),
+            ("&Resize the label", commands.nudges(True), "Ctrl+Shift+arrows"),
         )
     ]
     return [*commands.making(), None, *commands.selecting(), None, *commands.editing(), *keyed, None, files]
@@ -277,13 +277,17 @@ def _models(window: Any) -> list[Entry]:
             partial(window.choose, "Load model", _MODELS, partial(user_models.load_model, viewer)),
         ),
         (
-            "Compare a model with &ours…",
+            "Compare a model with the shipped &one…",
             "Ctrl+Shift+M",
             partial(window.choose, "Compare a model", _MODELS, partial(user_models.load_model, viewer, compare=True)),
         ),
-        ("&Edit its card…", "", lambda: ask_card(window, viewer, user_models.selected_model(viewer), editing=True)),
+        (
+            "&Edit the model's card…",
+            "",
+            lambda: ask_card(window, viewer, user_models.selected_model(viewer), editing=True),
+        ),
         ("Use the &shipped models", "", partial(user_models.use_shipped, viewer)),
-        ("Model &cards", "", partial(model_dialogs.show_cards, window, viewer)),
+        ("Show the models' &cards", "", partial(model_dialogs.show_cards, window, viewer)),
         None,
         (
             "Load cameras for 3D pose…",

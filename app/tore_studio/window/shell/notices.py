@@ -12,6 +12,7 @@ from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.board.board import Board
 from tore_studio.window.controls.widgets import ElidedLabel, button, column, label, restyle, row, tool, with_properties
+from tore_studio.wording import for_window
 
 
 class Notices(QWidget):
@@ -41,14 +42,11 @@ class Notices(QWidget):
     def showing(self) -> bool:
         return not self._banner.isHidden()
 
-    def refuse(self, sentence: str) -> None:
-        self._show(sentence, refusal=True)
+    def refuse(self, sentence: str, offer: str = "", act: Callable[[], object] = lambda: None) -> None:
+        self._show(sentence, offer, act, refusal=True)
 
     def tell(self, sentence: str, offer: str = "", act: Callable[[], object] = lambda: None) -> None:
-        self._show(sentence, refusal=False)
-        self._offer.setText(offer)
-        self._offer.setVisible(bool(offer))
-        self._act = act
+        self._show(sentence, offer, act, refusal=False)
         self._expiry.start(15_000 if offer else 4_000 + 50 * len(sentence))
 
     def dismiss(self) -> None:
@@ -70,10 +68,12 @@ class Notices(QWidget):
         self.dismiss()
         self._act()
 
-    def _show(self, sentence: str, refusal: bool) -> None:
+    def _show(self, sentence: str, offer: str, act: Callable[[], object], refusal: bool) -> None:
         self._expiry.stop()
-        self.text.setText(sentence)
-        self._offer.hide()
+        self.text.setText(for_window(sentence))
+        self._offer.setText(offer)
+        self._offer.setVisible(bool(offer))
+        self._act = act
         restyle(self._banner, refusal=refusal)
         self._banner.show()
         self.show()

@@ -24,6 +24,7 @@ from tore_studio.window.controls.widgets import (
     tool,
     with_properties,
 )
+from tore_studio.wording import for_window
 
 _KEY = Qt.Key
 _SHARE = "The share that it keeps of the events that reach it. With ≈ it is from a sample, or from those judged so far."
@@ -51,7 +52,7 @@ class FilterRow(QFrame):
         self.switch.setChecked(spec.enabled)
         self.switch.setAccessibleName(kind.title)
         self.share.setText(_share(report) if spec.enabled else "off")
-        self.problem.setText(report.problem)
+        self.problem.setText(for_window(report.problem))
         self.problem.setVisible(bool(report.problem))
         restyle(self.title, role="" if spec.enabled else "muted")
         restyle(self, selected=selected)

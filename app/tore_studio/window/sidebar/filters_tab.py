@@ -54,9 +54,7 @@ class FiltersTab(QWidget):
         self.adding.setMenu(self.menu)
         self.adding.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.loading = tool("Load a chain in place of this one", self._load, "folder-open-outline")
-        self.saving = tool(
-            "Save this chain, for other recordings and for --filters", self._save, "content-save-outline"
-        )
+        self.saving = tool("Save this chain of filters, to use on other recordings", self._save, "content-save-outline")
         self.drawing, self.hot = button("Draw", self._toggle_drawing), button("Save hot pixels…", self._save_hot)
         self.aligning = button("Align…", lambda: ask_frames(self.window(), viewer, folder, self.selected))
         self.drawing.setCheckable(True)
@@ -155,7 +153,7 @@ class FiltersTab(QWidget):
         self.form.show_values(spec.keywords)
         if name in METHODS:
             self.histogram.show_scores(report.histogram, spec.values[THRESHOLD.name], viewer.theme)
-        progress = f" {int(100 * report.progress)}% is scored." * (report.progress < 1)
+        progress = f" {int(100 * report.progress)}% of the events are judged." * (report.progress < 1)
         self.help.setText(_DRAWING[name == CROP] if viewer.sketch else words[:1].upper() + words[1:] + progress)
 
     def _parameters(self, name: str) -> tuple[Parameter, ...]:

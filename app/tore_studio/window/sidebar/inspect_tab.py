@@ -34,7 +34,7 @@ class RegionInspector(QWidget):
         heading = row(
             self.heading,
             1,
-            tool("Let go of the region", lambda: viewer.set_input(viewer.input.id, region=None), "close"),
+            tool("Clear the region", lambda: viewer.set_input(viewer.input.id, region=None), "close"),
         )
         captions = label("Events per second", "muted"), label("Time between a pixel's events", "muted")
         self.setLayout(

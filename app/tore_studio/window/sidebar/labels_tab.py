@@ -61,7 +61,7 @@ class LabelsTab(QWidget):
         for field in (self.name, self.identity):
             field.editingFinished.connect(self._typed)
             field.returnPressed.connect(field.clearFocus)
-        self.classes = tool("The classes so far, with their keys", icon="chevron-down")
+        self.classes = tool("The classes so far, with the digit that chooses each", icon="chevron-down")
         self.classes.setMenu(QMenu(self))
         self.classes.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.classes.menu().aboutToShow.connect(self._list_classes)
@@ -72,15 +72,19 @@ class LabelsTab(QWidget):
             row(self._called, self.name, 1, self.classes, self._number, self.identity, self.delete, spacing=4)
         )
 
-        self.key = self._tool("Fix the box's place at this time, or stop fixing it (K)", editor.toggle_key, text="Key")
+        self.key = self._tool(
+            "Fix the box's place at this time, or stop fixing it (K)", editor.toggle_key, text="Keyframe"
+        )
         self.leaves = self._tool(
-            "The object is out of view from now until its next key (Shift+K)", editor.toggle_leaving, text="Leaves"
+            "The object is out of view from now until its next keyframe (Shift+K)",
+            editor.toggle_leaving,
+            text="Out of view",
         )
         self.held = with_properties(QCheckBox("Throughout"), focusPolicy=Qt.FocusPolicy.TabFocus)
-        self.held.setToolTip(tip("The box is also there before its first key and after its last"))
+        self.held.setToolTip(tip("The box is also there before its first keyframe and after its last"))
         self.held.clicked.connect(lambda held: viewer.attempt(partial(editor.change, held=held)))
-        back = self._tool("The previous key (Shift+PgUp)", partial(player.step_key, -1), "chevron-left")
-        on = self._tool("The next key (Shift+PgDown)", partial(player.step_key, 1), "chevron-right")
+        back = self._tool("The previous keyframe (Shift+PgUp)", partial(player.step_key, -1), "chevron-left")
+        on = self._tool("The next keyframe (Shift+PgDown)", partial(player.step_key, 1), "chevron-right")
         for each in (self.key, self.leaves):
             each.setCheckable(True)
         self._keys = QWidget()

@@ -36,8 +36,8 @@ EVENTS = Choice(
 )
 LINKED = Switch("linked", "Link parameters with other panels", True, "Linked panels change together.")
 SHIFT = Duration("shift", "Time shift", 0, "Added to the time for this panel alone.", -_FAR, _FAR)
-OFFSET = Duration("offset", "Its offset", 0, "Added to the time for every panel of this recording.", -_FAR, _FAR)
-MODE = Choice("mode", "As", "wipe", "How the two are compared.", {"wipe": "Wipe", "difference": "Difference"})
+OFFSET = Duration("offset", "Clock offset", 0, "Added to the time for every panel of this recording.", -_FAR, _FAR)
+MODE = Choice("mode", "Compare by", "wipe", "How the two are compared.", {"wipe": "Wipe", "difference": "Difference"})
 
 
 class PanelTab(QWidget):

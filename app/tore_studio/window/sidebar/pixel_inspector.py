@@ -58,7 +58,7 @@ class PixelInspector(QWidget):
         buttons = (
             tool("This pixel's previous event (Shift+N)", partial(self.jump, -1), "chevron-left"),
             tool("This pixel's next event (N)", partial(self.jump, 1), "chevron-right"),
-            tool("Let go of the pixel", lambda: viewer.set(pixel=None), "close"),
+            tool("Stop inspecting this pixel", lambda: viewer.set(pixel=None), "close"),
         )
         self.setLayout(
             column(

@@ -56,7 +56,7 @@ def _rows(labels: Collection) -> _Rows:
 
 class LabelLane(Lane):
     name, title = "labels", "Labels"
-    help = "Segments, the keys of boxes, and bookmarks. Drag along the top row to label a segment."
+    help = "Segments, the keyframes of boxes, and bookmarks. Drag along the top row to label a segment."
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -104,7 +104,7 @@ class LabelLane(Lane):
             facts = f"{label.name or NO_CLASS}: {format_duration(label.end - label.start, 4)} from {start}."
             return f"{facts} Drag it or one of its ends, or double-click it to change its class."
         if isinstance(label, Track):
-            return f"The box {title(label)}. Click a diamond to go to that key."
+            return f"The box {title(label)}. Click a diamond to go to that keyframe."
         if isinstance(label, Bookmark):
             return f"{label.name or 'A bookmark'}. Drag it, or double-click it to name it."
         return "Corrected joints." if label else ""

@@ -21,6 +21,7 @@ from tore_studio.viewer.worker import LatestWorker
 from tore_studio.window.controls.plots import faded
 from tore_studio.window.controls.widgets import tip
 from tore_studio.window.timeline.time_range import TimeRange
+from tore_studio.wording import for_window
 
 LABEL_WIDTH = 92
 LINE = 13  # the height of a line of text
@@ -267,7 +268,7 @@ class Lane(QWidget):
                 self.draw_label(painter)
                 painter.setClipRect(self.plot)
                 error = self._sampler.found
-                self.note(painter, str(error)) if isinstance(error, ToreError) else self.draw(painter)
+                self.note(painter, for_window(str(error))) if isinstance(error, ToreError) else self.draw(painter)
         return picture
 
     def _width_of(self, words: Words) -> int:
