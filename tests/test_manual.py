@@ -109,6 +109,7 @@ def test_command(page, line, folder, monkeypatch):
 
 def test_figures(folder):
     """In a process of their own, as Qt is set up for having no display; all in one, as it is slow to start."""
+    add_models(folder, "models")
     commands = [[*words_of(case.values[1]), "--force"] for case in cases("render")]
     done = subprocess.run([sys.executable, "-c", RENDER_ALL, json.dumps(commands)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

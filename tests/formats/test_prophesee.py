@@ -59,7 +59,7 @@ def test_evt3_is_the_same_however_it_is_cut_into_blocks_and_threads(pairs, block
         for first in range(0, len(words), block):
             decoder.feed(words[first : first + block])
     events, triggers = evt3_by_the_book(words.tolist())
-    assert list(zip(*target._unchecked_run().columns, strict=True)) == events
+    assert list(zip(*target._run(0, target.unchecked).columns, strict=True)) == events
     found = target.extras.arrays(target.clock)
     assert list(zip(*(found[f"triggers{i}"] for i in range(3)), strict=True)) == sorted(
         triggers, key=lambda one: one[0]
