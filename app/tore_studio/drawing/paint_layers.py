@@ -112,7 +112,8 @@ def _words(painter: QPainter, inside: QRectF, picture: Picture, marks: Marks) ->
     wiped = picture.against is not None
     for colour, words in [("#f2f4f8", layers.sides[0])] * wiped + list(overlay.legend) * (inside.width() > 240):
         left += 3 + pen.chip(painter, QPointF(left, inside.bottom()), words, inside, colour)
-    zoomed = f"zoom {marks.zoom.factor:.3g}× · press 0 to fit" if marks.on_screen and marks.zoom.factor > 1 else ""
+    zoomed = f"zoom {marks.zoom.factor:.3g}×" + " · press 0 to see it all" * (inside.width() > 400)
+    zoomed *= marks.on_screen and marks.zoom.factor > 1
     if (wiped or zoomed) and left < inside.right() - 30:
         pen.chip(
             painter,

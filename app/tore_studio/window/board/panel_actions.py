@@ -16,6 +16,7 @@ from tore_studio.panels.models import choice
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Menu
+from tore_studio.window.controls.memory import Memory
 from tore_studio.window.controls.widgets import label, menu_text, row, with_properties
 from tore_studio.window.dialogs.base import Dialog
 
@@ -102,7 +103,8 @@ class PanelActions:
 
         def suggest() -> None:
             each = parameters[menu.value()]
-            field.setText(", ".join(map(each.format, _suggestions(each, panel.values[each.name]))))
+            usual = ", ".join(map(each.format, _suggestions(each, panel.values[each.name])))
+            field.setText(memory.text(f"values/{each.name}", usual))
 
         def apply() -> None:
             each = parameters[menu.value()]
@@ -111,7 +113,12 @@ class PanelActions:
                 raise ParameterError("Give from 2 to 16 values, with commas between them.")
             swept = presets.sweep(self.viewer.workspace, panel, each, values)
             self.viewer.edit(lambda _: swept)
+            memory.keep_text("parameter", each.name)
+            memory.keep_text(f"values/{each.name}", field.text())
 
+        memory, names = Memory(f"Sweep {panel.kind}"), [each.name for each in parameters]
+        if (last := memory.text("parameter", names[0])) in names:
+            menu.show_value(names.index(last))
         menu.activated.connect(suggest)
         suggest()
         words = label(

@@ -13,8 +13,8 @@ from tore_core.errors import ToreError
 from tore_core.export.measurements import sample_rows, write_csv
 from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.viewer.job import Job
+from tore_studio.window.controls.choosers import choose_output
 from tore_studio.window.controls.widgets import tint_icons
-from tore_studio.window.dialogs.base import choose_output
 from tore_studio.window.dialogs.export_dialog import ExportDialog
 
 if TYPE_CHECKING:

@@ -11,7 +11,6 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QFileDialog,
     QGridLayout,
     QLineEdit,
     QSlider,
@@ -24,6 +23,7 @@ from PySide6.QtWidgets import (
 from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, File, Integer, Number, Parameter, Rows, Switch
 from tore_core.recording.recording import MAX_SIDE
+from tore_studio.window.controls.choosers import choose_file
 from tore_studio.window.controls.widgets import label, tip, tool, with_properties
 
 _NOTCHES = 240
@@ -181,12 +181,11 @@ class Form(QWidget):
 
     def _choose_file(self, parameter: File) -> None:
         now = self._shown.get(parameter.name)
-        dialog = QFileDialog(self.window(), parameter.label, str(Path(now).parent if now else self.folder()))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        folder, name = Path(now).parent if now else self.folder(), parameter.name
+        dialog = choose_file(
+            self.window(), parameter.label, folder, {}, lambda path: self.edited.emit(name, str(path)), bool(now)
+        )
         self.destroyed.connect(dialog.reject)
-        dialog.fileSelected.connect(lambda name: self.edited.emit(parameter.name, name))
-        dialog.open()
 
     def _typed(self, parameter: Parameter) -> bool:
         field = self.controls[parameter.name]

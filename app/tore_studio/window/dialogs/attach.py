@@ -19,10 +19,11 @@ from tore_core.units import format_clock
 from tore_studio.viewer.attaching import Attachment, Motion, Preview
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
+from tore_studio.window.controls.choosers import choose_file
 from tore_studio.window.controls.form import Settings
 from tore_studio.window.controls.point_picker import PointPicker
 from tore_studio.window.controls.widgets import button, column, label, row, tip
-from tore_studio.window.dialogs.base import Dialog, choose_file
+from tore_studio.window.dialogs.base import Dialog
 from tore_studio.window.dialogs.motion_strip import MotionStrip
 from tore_studio.wording import for_window
 

@@ -1,11 +1,10 @@
 """What the dialogs share. None blocks: each calls back when it is accepted."""
 
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout, QPlainTextEdit, QWidget
 
 from tore_core.errors import ToreError
 from tore_studio.window.controls.form import Form
@@ -62,44 +61,3 @@ def text_box(text: str, fixed_width: bool = False, height: int = 140) -> QPlainT
         box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         box.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
     return box
-
-
-def choose_file(
-    parent: QWidget, title: str, folder: Path, filters: Mapping[str, tuple[str, ...]], then: Callable[[Path], object]
-) -> None:
-    dialog = _file_dialog(parent, title, folder, then)
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.setNameFilters(
-        [
-            *(f"{name} ({' '.join('*' + each for each in endings)})" for name, endings in filters.items()),
-            "All files (*)",
-        ]
-    )
-    dialog.open()
-
-
-def choose_folder(parent: QWidget, title: str, folder: Path, then: Callable[[Path], object]) -> None:
-    dialog = _file_dialog(parent, title, folder, then)
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.open()
-
-
-def _file_dialog(parent: QWidget, title: str, folder: Path, then: Callable[[Path], object]) -> QFileDialog:
-    dialog = QFileDialog(parent, title, str(folder))
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(lambda name: then(Path(name)))
-    return dialog
-
-
-def choose_output(
-    parent: QWidget, title: str, suggested: Path, kinds: Mapping[str, str], then: Callable[[Path], object]
-) -> None:
-    """`kinds` maps an extension to its name. The dialog itself asks before replacing a file."""
-    dialog = _file_dialog(parent, title, suggested.parent, then)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    filters = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
-    dialog.setNameFilters(list(filters))
-    dialog.setDefaultSuffix(suggested.suffix)
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
-    dialog.selectFile(suggested.name)
-    dialog.open()

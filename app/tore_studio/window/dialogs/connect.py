@@ -1,5 +1,6 @@
 """The dialog that connects to a camera or a network stream."""
 
+from difflib import get_close_matches
 from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
@@ -9,6 +10,7 @@ from tore_core.parameters import Number
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.opening.opener import Opener
 from tore_studio.window.controls.form import Settings
+from tore_studio.window.controls.memory import Memory
 from tore_studio.window.controls.widgets import label, row, with_properties
 from tore_studio.window.dialogs.base import Dialog
 
@@ -25,7 +27,9 @@ def ask_stream(parent: QWidget, viewer: ViewerModel, opener: Opener) -> None:
     words, cameras = label(role="muted", wrap=True), label("Looking for cameras…", "muted", wrap=True)
     words.setMinimumHeight(48)
     help = "The oldest events are dropped beyond this."
-    form = Settings((Number("memory", "Memory (GB)", DEFAULT_MEMORY / 1e9, help, 0.01, 1000),))
+    settings = (Number("memory", "Memory (GB)", DEFAULT_MEMORY / 1e9, help, 0.01, 1000),)
+    last = Memory("Connect to a stream")
+    form = Settings(settings, last.values(settings, {}))
 
     def choose(index: int) -> None:
         url.setText(entries[index][0])
@@ -34,6 +38,8 @@ def ask_stream(parent: QWidget, viewer: ViewerModel, opener: Opener) -> None:
     def connect() -> None:
         Address.parse(url.text().strip())
         opener.open([url.text().strip()], {"memory": round(form.values["memory"] * 1e9)})
+        last.keep_text("url", url.text().strip())
+        last.keep_values(settings, form.values)
 
     dialog = Dialog(
         parent,
@@ -60,7 +66,10 @@ def ask_stream(parent: QWidget, viewer: ViewerModel, opener: Opener) -> None:
 
     choices.currentRowChanged.connect(choose)
     choices.setSpacing(2)
-    choices.setCurrentRow(next(index for index, kind in enumerate(KINDS) if kind.scheme == "dv"))
+    address = last.text("url", next(kind.example for kind in KINDS if kind.scheme == "dv"))
+    examples = [kind.example for kind in KINDS]
+    choices.setCurrentRow(examples.index(get_close_matches(address, examples, 1, 0)[0]))
+    url.setText(address)
     url.setFocus()
     viewer.analysis.submit("cameras", list_cameras, list_found)
     dialog.open()

@@ -1,17 +1,22 @@
 """The dialog that every export uses: its settings, what they amount to, and where it goes."""
 
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tore_core.errors import ToreError, WriteError
-from tore_studio.viewer.exports import Export
+from tore_core.parameters import Parameter
+from tore_studio.viewer.cutting import RANGE, REGION
+from tore_studio.viewer.exports import Export, Values
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
+from tore_studio.window.controls.choosers import choose_output
 from tore_studio.window.controls.form import Menu, Settings
+from tore_studio.window.controls.memory import Memory
 from tore_studio.window.controls.widgets import button, column, label, row, with_properties
-from tore_studio.window.dialogs.base import Dialog, choose_output
+from tore_studio.window.dialogs.base import Dialog
 from tore_studio.window.dialogs.cut_picker import CutPicker
 from tore_studio.window.dialogs.previews import PreviewRow
 from tore_studio.wording import for_window
@@ -19,18 +24,21 @@ from tore_studio.wording import for_window
 
 class ExportDialog(Dialog):
     def __init__(self, parent: QWidget, viewer: ViewerModel, export: Export, stem: Path) -> None:
-        what, kinds = export.what, export.kinds
+        title, kinds = export.title or f"Export {export.what}", export.kinds
+        memory = Memory(title)
+        stem = memory.folder(stem.parent) / stem.name
         form, summary, replace = (
-            Settings(export.parameters, export.values),
+            Settings(export.parameters, _starting_values(export, memory)),
             label(role="muted", wrap=True),
             QCheckBox("Replace it"),
         )
         kind = Menu({key: f"{name} ({_suffix(key)})" if _suffix(key) else name for key, name in kinds.items()})
+        if (last := memory.text("format", kind.value())) in kinds:
+            kind.show_value(last)
         names = (Path(f"{stem}{f'-{number}' * (number > 1)}{_suffix(kind.value())}") for number in count(1))
         path = with_properties(QLineEdit(str(next(name for name in names if not name.exists()))), accessibleName="File")
-        title = export.title or f"Export {what}"
         plain = {key: name for key, name in kinds.items() if key == _suffix(key)}
-        browse = button("Browse…", lambda: choose_output(self, title, self._path(), plain, self._browsed))
+        browse = button("Browse…", lambda: choose_output(self, title, self._path(), plain, self._browsed, here=True))
         picker = CutPicker(export.cutting, form) if export.cutting else None
         settings = row(picker, column(form, 0), 1, spacing=14) if picker else form
         formats = [row(label("Format"), kind, 1)] if len(kinds) > 1 else []
@@ -41,7 +49,7 @@ class ExportDialog(Dialog):
             self.finished.connect(each.stop)
         self.setMinimumWidth(520)
         self.viewer, self.form, self.summary, self.path, self.replace = viewer, form, summary, path, replace
-        self.picker, self._kind, self._export = picker, kind, export
+        self.picker, self._kind, self._export, self._memory = picker, kind, export, memory
         form.edited.connect(self._summarise)
         kind.activated.connect(self._change_kind)
         path.textChanged.connect(self._renamed)
@@ -93,6 +101,25 @@ class ExportDialog(Dialog):
         cancelled = self._export.cancelled or f"Cancelled: {path.name} was not written."
         job.cancelled.connect(lambda: viewer.told.emit(cancelled))
         viewer.run(job)
+        self._memory.keep_folder(path.parent)
+        self._memory.keep_text("format", self._kind.value())
+        self._memory.keep_values(_lasting(self._export), values)
+
+
+def _lasting(export: Export) -> list[Parameter]:
+    """The settings that mean the same for another recording, time or panel."""
+    passing = {"what", "which", "denoised", *(each.name for each in (*RANGE, *REGION) if export.cutting)}
+    return [each for each in export.parameters if each.name not in passing]
+
+
+def _starting_values(export: Export, memory: Memory) -> Values:
+    """Last time's choices, unless they do not suit this recording."""
+    usual = {each.name: each.default for each in export.parameters} | export.values
+    if recalled := memory.values(_lasting(export), usual):
+        with suppress(ToreError):
+            export.describe(usual | recalled)
+            return usual | recalled
+    return usual
 
 
 def _suffix(kind: str) -> str:

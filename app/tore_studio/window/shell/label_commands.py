@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog
 
 from tore_core.labels.published.finding import SUFFIXES
 from tore_studio.viewer.labelling.early_keys import when_open
+from tore_studio.window.controls.choosers import choose_folder
 
 Command = tuple[str, str, Callable[[], object]]
 _ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
@@ -101,8 +100,5 @@ class LabelCommands:
         self.editor.nudge(across, down, resize, self.window.player.step_length, self._poses())
 
     def _ask_folder(self) -> None:
-        dialog = QFileDialog(self.window, "Save labels in a folder", str(Path.home()))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.fileSelected.connect(lambda name: self.window.viewer.attempt(self.editor.choose_folder, Path(name)))
-        dialog.open()
+        use = partial(self.window.viewer.attempt, self.editor.choose_folder)
+        choose_folder(self.window, "Save labels in a folder", Path.home(), use)

@@ -26,11 +26,11 @@ from tore_studio.window.board.board import Board
 from tore_studio.window.board.panel_actions import PanelActions
 from tore_studio.window.browser.beside import Beside
 from tore_studio.window.controls import style
+from tore_studio.window.controls.choosers import choose_file, choose_folder, choose_output
 from tore_studio.window.controls.widgets import column, tint_icons, tool, with_properties
 from tore_studio.window.dialogs import files as file_dialogs
 from tore_studio.window.dialogs import help, unsaved
 from tore_studio.window.dialogs.attach import ask_frames
-from tore_studio.window.dialogs.base import choose_file, choose_folder, choose_output
 from tore_studio.window.dialogs.card_form import ask_card
 from tore_studio.window.dialogs.exports import Exports
 from tore_studio.window.shell import menus
@@ -178,9 +178,8 @@ class MainWindow(QMainWindow):
             source = self._first_path()
             usual = self._output_folder() / f"{source.stem if source else 'workspace'}{storage.SUFFIX}"
             kinds = {storage.SUFFIX: "Workspace"}
-            choose_output(
-                self, "Save workspace", self.viewer.saved_as or usual, kinds, partial(self.viewer.attempt, save)
-            )
+            known, attempt = self.viewer.saved_as, partial(self.viewer.attempt, save)
+            choose_output(self, "Save workspace", known or usual, kinds, attempt, here=bool(known))
 
     def continue_last(self) -> None:
         if self.preferences.last_file.exists():

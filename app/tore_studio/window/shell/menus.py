@@ -20,10 +20,11 @@ from tore_studio.viewer import user_models
 from tore_studio.viewer.job import Job
 from tore_studio.window.board.ruling import toggle_ruler
 from tore_studio.window.controls.widgets import menu_text, row, tool, with_properties
-from tore_studio.window.dialogs import help
+from tore_studio.window.dialogs import help, manual
 from tore_studio.window.dialogs import models as model_dialogs
 from tore_studio.window.dialogs.card_form import ask_card
 from tore_studio.window.dialogs.connect import ask_stream
+from tore_studio.window.dialogs.palette import Palette
 
 _MODELS = {"ONNX models": (".onnx",)}
 Entry = tuple[str, str, Callable[[], object]] | QMenu | None  # words, keys and what it does; a submenu; a separator
@@ -69,6 +70,11 @@ def build(window: Any) -> QMenu:
         "&Models": _models(window),
         "E&xport": _export(window),
         "&Help": [
+            ("&Find a command…", "Ctrl+Shift+P", lambda: Palette(window).open()),
+            None,
+            ("&Manual", "Shift+F1", partial(manual.show_page, window, "window")),
+            ("&Tutorial", "", partial(manual.show_page, window, "tutorial")),
+            ("&Glossary", "", partial(manual.show_page, window, "glossary")),
             ("&Keys and mouse", "F1|?", partial(help.show_shortcuts, window)),
             ("&About", "", partial(help.show_about, window)),
         ],

@@ -1,6 +1,5 @@
 """What is remembered from one start to the next."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +11,14 @@ from tore_core.errors import ToreError
 from tore_studio.document import storage
 from tore_studio.document.workspace import Input, Panel, Workspace, is_file
 from tore_studio.panels import editing, rigs
+from tore_studio.window.controls.memory import config_folder
 
 _MOST_RECENT = 10
 
 
 class Preferences(QSettings):
     def __init__(self) -> None:
-        folder = Path(os.environ.get("TORE_CONFIG_DIR") or platformdirs.user_config_dir("tore-studio", False))
+        folder = config_folder()
         super().__init__(str(folder / "settings.ini"), QSettings.Format.IniFormat)
         self.layout_file = folder / f"layout{storage.SUFFIX}"
         self.last_file = folder / f"last{storage.SUFFIX}"  # the last workspace that had a file open

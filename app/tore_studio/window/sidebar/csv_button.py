@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 from tore_core.export.measurements import Rows, write_csv
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
+from tore_studio.window.controls.choosers import choose_output
 from tore_studio.window.controls.widgets import tool
-from tore_studio.window.dialogs.base import choose_output
 
 Measure = Callable[[], Callable[[Job], Rows]]  # called at the click; what it gives runs on a job's thread
 

@@ -20,10 +20,10 @@ from tore_core.pipeline.chains import SUFFIX
 from tore_studio.document.workspace import Chain
 from tore_studio.viewer.chain_editor import CROP, HOT, MASK, ChainEditor, Report, reports
 from tore_studio.viewer.model import ViewerModel
+from tore_studio.window.controls.choosers import choose_file, choose_output
 from tore_studio.window.controls.form import Form
 from tore_studio.window.controls.widgets import ElidedLabel, button, column, label, menu_text, row, tip, tool
 from tore_studio.window.dialogs.attach import ask_frames
-from tore_studio.window.dialogs.base import choose_file, choose_output
 from tore_studio.window.sidebar.filter_list import FilterList
 from tore_studio.window.sidebar.score_histogram import ScoreHistogram
 

@@ -80,7 +80,7 @@ class LabelsTab(QWidget):
             editor.toggle_leaving,
             text="Out of view",
         )
-        self.held = with_properties(QCheckBox("Throughout"), focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.held = with_properties(QCheckBox("Throughout the recording"), focusPolicy=Qt.FocusPolicy.TabFocus)
         self.held.setToolTip(tip("The box is also there before its first keyframe and after its last"))
         self.held.clicked.connect(lambda held: viewer.attempt(partial(editor.change, held=held)))
         back = self._tool("The previous keyframe (Shift+PgUp)", partial(player.step_key, -1), "chevron-left")
@@ -88,7 +88,7 @@ class LabelsTab(QWidget):
         for each in (self.key, self.leaves):
             each.setCheckable(True)
         self._keys = QWidget()
-        self._keys.setLayout(row(back, self.key, on, self.leaves, 0, self.held, spacing=2))
+        self._keys.setLayout(column(row(back, self.key, on, self.leaves, 0, spacing=2), self.held, spacing=2))
 
         self.saved = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle)
         self.files = tool("Where labels are saved, and their exports", text="Files…")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tore_core.errors import ToreError
 from tore_core.units import format_bytes, format_count
@@ -11,6 +11,7 @@ from tore_studio.viewer import exports
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
 from tore_studio.viewer.streams import Streams, new_stem
+from tore_studio.window.controls.choosers import choose_folder
 from tore_studio.window.controls.widgets import ElidedLabel, menu_text, restyle, row, tip, tool
 from tore_studio.window.dialogs.export_dialog import ExportDialog
 from tore_studio.window.shell.preferences import Preferences
@@ -49,16 +50,12 @@ class LiveBar(QWidget):
             ExportDialog(self, self.viewer, exports.last_seconds(stream), stem).open()
 
     def choose_folder(self) -> None:
-        def use(name: str) -> None:
-            self.preferences.recordings_folder = Path(name)
+        def use(folder: Path) -> None:
+            self.preferences.recordings_folder = folder
             self._show_folder()
-            self.viewer.told.emit(f"New recordings go in {Path(name)}.")
+            self.viewer.told.emit(f"New recordings go in {folder}.")
 
-        dialog = QFileDialog(self.window(), "Recordings folder", str(self.preferences.recordings_folder))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.fileSelected.connect(use)
-        dialog.open()
+        choose_folder(self.window(), "Recordings folder", self.preferences.recordings_folder, use, here=True)
 
     def _show_folder(self) -> None:
         folder = str(self.preferences.recordings_folder)

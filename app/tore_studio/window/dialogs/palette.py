@@ -1,0 +1,150 @@
+"""The command palette: type a few letters of any action, and press Enter."""
+
+import re
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialog,
+    QHeaderView,
+    QLineEdit,
+    QMenu,
+    QPushButton,
+    QTabWidget,
+    QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from tore_studio.window.controls.memory import Memory
+from tore_studio.window.controls.widgets import column, label, with_properties
+
+_KEYED = re.compile(r"\((?:Ctrl\+|Shift\+)*(?:\S|F\d+|Pg\w+|Delete)\)")  # a button that names its key is in a menu too
+_MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+@dataclass(frozen=True)
+class Command:
+    words: str
+    place: str  # where it is found without the palette
+    act: Callable[[], object]
+    keys: str = ""
+    help: str = ""
+
+
+def commands(window: Any) -> list[Command]:
+    """Read from the menus and the side bar, so that it cannot fall behind them."""
+    menus = [each for top in window.menuBar().actions() for each in _in_menu(top.menu(), plain(top.text()))]
+    known = {each.act for each in menus}
+    return menus + list(_in_tabs(window.sidebar, known))
+
+
+def matching(every: Sequence[Command], typed: str) -> list[Command]:
+    """Those that hold each word: first where it begins one of the action's own, then its place's, then its help's."""
+    words = [re.escape(word) for word in typed.casefold().split()]
+
+    def distance(command: Command) -> int:
+        name, place, help = (each.casefold() for each in (command.words, command.place, command.help))
+        tests = (r"\A", name), (r"(?<!\w)", name), (r"(?<!\w)", place), ("", name), (r"(?<!\w)", help)
+        return sum(
+            next((n for n, (at, text) in enumerate(tests) if re.search(at + word, text)), 1000) for word in words
+        )
+
+    return [command for far, _, command in sorted((distance(c), n, c) for n, c in enumerate(every)) if far < 1000]
+
+
+def plain(menu_text: str) -> str:
+    return re.sub("&(.)", r"\1", menu_text)
+
+
+class Palette(QDialog):
+    def __init__(self, window: Any) -> None:
+        super().__init__(window)
+        with_properties(self, windowTitle="Find a command")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._memory = Memory("Find a command")
+        last = self._memory.text("last", "")
+        self._every = sorted(commands(window), key=lambda each: f"{each.place} {each.words}" != last)
+        self.field = QLineEdit(placeholderText="Type what you want to do, such as “flicker” or “export video”")
+        self.list = QTreeWidget(columnCount=3, rootIsDecorated=False, headerHidden=True, uniformRowHeights=True)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.list.setColumnWidth(1, 190)
+        self._nothing = label("No command has those words. Help ▸ Manual can search the whole manual.", "muted")
+        self.setLayout(column(self.field, self.list, 1, self._nothing, margins=(10, 10, 10, 10)))
+        self.resize(720, 420)
+        self.field.textChanged.connect(self._fill)
+        self.field.returnPressed.connect(self._run)
+        self.list.itemClicked.connect(self._run)
+        self._fill("")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _MOVES:
+            self.list.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+    def _fill(self, typed: str) -> None:
+        self.shown = matching(self._every, typed)
+        self.list.clear()
+        for command in self.shown:
+            item = QTreeWidgetItem(self.list, [command.words, command.place, command.keys])
+            for muted in (1, 2):
+                item.setForeground(muted, QApplication.palette().placeholderText())
+        if self.shown:
+            self.list.setCurrentIndex(self.list.model().index(0, 0))
+        self._nothing.setVisible(not self.shown)
+
+    def _run(self) -> None:
+        if self.shown:
+            command = self.shown[self.list.currentIndex().row()]
+            self._memory.keep_text("last", f"{command.place} {command.words}")
+            self.accept()
+            command.act()
+
+
+def _in_menu(menu: QMenu, place: str) -> Iterator[Command]:
+    menu.aboutToShow.emit()  # some are filled only then
+    for action in menu.actions():
+        words = plain(action.text())
+        if isinstance(inner := action.menu(), QMenu):
+            yield from _in_menu(inner, f"{place} ▸ {words}")
+        elif words and action.isEnabled() and action.isVisible():
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            yield Command(words, place, action.trigger, keys, action.toolTip())
+
+
+def _in_tabs(sidebar: QWidget, known: Container[object]) -> Iterator[Command]:
+    def press(tabs: QTabWidget, index: int, act: Callable[[], object]) -> None:
+        sidebar.show()
+        tabs.setCurrentIndex(index)
+        act()
+
+    for tabs in sidebar.findChildren(QTabWidget):
+        for index in range(tabs.count()):
+            page, place = tabs.widget(index), f"{tabs.tabText(index)} tab"
+            yield Command(f"Show the {place}", "Side bar", partial(press, tabs, index, lambda: None))
+            for each in _on_page(page, place) if page else ():
+                if each.act not in known:
+                    yield Command(each.words, each.place, partial(press, tabs, index, each.act), help=each.help)
+
+
+def _on_page(page: QWidget, place: str) -> Iterator[Command]:
+    for each in page.findChildren(QAbstractButton):
+        words = each.accessibleName() or plain(each.text())
+        if not words or not each.isEnabled() or not each.isVisibleTo(page):
+            continue
+        if isinstance(each, QPushButton) and not page.isVisible():  # it may be for a selection that has gone
+            continue
+        if isinstance(each, QToolButton) and (menu := each.menu() or each.findChild(QMenu)):
+            yield from _in_menu(menu, f"{place} ▸ {plain(each.text()).strip('+… ')}".rstrip("▸ "))
+        elif not _KEYED.search(words):
+            yield Command(words, place, each.click, help=each.toolTip())
