@@ -128,6 +128,39 @@ def test_each_cure_clears_its_finding():
         assert check_health(tc.filter(recording, group.cure)).totals[group.kind] == 0
 
 
+def test_a_cure_that_is_on_is_not_offered_again():
+    recording, _ = mixed(lamp(100, 2), noise(0.5, 2))
+    health = check_health(tc.filter(recording, "flicker", frequency=3_700))
+    assert [(group.kind, group.cure, group.treated) for group in health.groups] == [("flicker", None, True)]
+    assert "frequency to 0" in health.verdict and "filters can reduce" not in health.verdict
+
+
+def test_a_filter_makes_no_gap_and_hides_none(faulty):
+    t = faulty.stored.t - faulty.start
+    gaps = [each for each in check_health(Thinned(faulty, abs(t - 500_000) > 50_000)).findings if each.kind == "gap"]
+    assert [each.start - faulty.start for each in gaps] == [pytest.approx(200_000, abs=10)]
+
+
+@pytest.mark.parametrize(
+    ("name", "hz", "cured"), [("aedat4/aestream_davis.aedat4", 100, True), ("ros1/ecpy_test_events_1.bag", 120, False)]
+)
+def test_after_the_flicker_filter_it_says_how_much_is_gone(shared, name, hz, cured):
+    before = tc.open(shared / "recordings" / name)
+    health = check_health(after := tc.filter(before, "flicker"))
+    (light,) = health.lights
+
+    def strength(events):
+        t = (events.t - before.start) / (before.end - before.start)
+        turns = np.exp(2j * np.pi * light.hz * np.outer([1, 2, 3, 4], events.t - before.start) / 1e6)
+        return np.linalg.norm(turns @ (np.sin(np.pi * t) ** 2 * (2.0 * events.p - 1)))
+
+    assert light.hz == pytest.approx(hz, rel=0.002)
+    assert light.removed == pytest.approx(1 - strength(after.events()) / strength(before.events()), abs=0.03)
+    assert health.flicker_hz == (None if cured else light.hz)
+    assert f"of the flicker at {hz} Hz" in health.verdict and ("looks sound" in health.verdict) == cured
+    assert "flicker" not in [group.cure for group in health.groups]
+
+
 @pytest.mark.parametrize(
     ("name", "hz"),
     [

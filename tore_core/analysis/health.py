@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tore_core.analysis.activity import add_counts
+from tore_core.analysis.cures import after_filter, cures_in, unfiltered
 from tore_core.analysis.gaps import find_gaps
 from tore_core.analysis.lights import Light, find_lights
 from tore_core.analysis.noise import Noise, measure_noise
@@ -20,6 +21,7 @@ MOST_FINDINGS = 20  # of each kind, the worst first
 BALANCED = 0.35, 0.65  # the share of ON events
 PEAK_FACTOR = 4  # times the median rate
 NOISY = 1.0, 0.25  # events a second at each pixel, and their share of all: a busy scene makes some lone events too
+CURED = 0.75  # a light that has lost this share of its strength to the filter is no finding
 
 # Each kind of finding, in the order of a report: its heading, and the filter that cures it.
 KINDS = {
@@ -30,6 +32,11 @@ KINDS = {
     "saturation": ("Saturation of the readout", None),
     "balance": ("Imbalance", None),
     "peak": ("Rate peaks", None),
+}
+_FURTHER = {  # what to try when a cure was not enough
+    "flicker": "set the Flicker filter's frequency to 0, which finds it",
+    "hot pixel": "lower the Hot pixels filter's factor",
+    "noise": "raise the denoiser's threshold",
 }
 
 _RUN = 1 << 20
@@ -58,9 +65,10 @@ class Group:
 
     kind: str
     title: str
-    cure: str | None  # a filter's name
+    cure: str | None  # the name of a filter to add
     total: int
     findings: tuple[Finding, ...]
+    treated: bool  # they are what its cure has left
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +78,13 @@ class Health:
     rates: Rates
     findings: tuple[Finding, ...]
     totals: dict[str, int]  # how many there are of each kind, listed or not
-    flicker_hz: float | None  # of the strongest light
+    lights: tuple[Light, ...]  # the strongest first, and any that are cured last
     noise_rate: float  # events a second at each pixel
+    treated: tuple[str, ...]  # the kinds whose cure is among the filters
+
+    @property
+    def flicker_hz(self) -> float | None:
+        return self.lights[0].hz if self.totals["flicker"] else None
 
     @property
     def events(self) -> int:
@@ -84,11 +97,12 @@ class Health:
     @property
     def groups(self) -> list[Group]:
         """For the kinds that have any."""
-        return [
-            Group(kind, *KINDS[kind], total, tuple(each for each in self.findings if each.kind == kind))
-            for kind, total in self.totals.items()
-            if total
-        ]
+        groups = []
+        for kind in filter(self.totals.get, self.totals):
+            (title, cure), treated = KINDS[kind], kind in self.treated
+            findings = tuple(each for each in self.findings if each.kind == kind)
+            groups.append(Group(kind, title, None if treated else cure, self.totals[kind], findings, treated))
+        return groups
 
     @property
     def verdict(self) -> str:
@@ -97,18 +111,38 @@ class Health:
         words |= {"flicker": f"flicker at {format_hz(self.flicker_hz or 0)}", "noise": "much noise"}
         words |= {kind: f"{totals[kind]:,} {kind}{'s' * (totals[kind] > 1)}" for kind in ("hot pixel", "gap")}
         curable, lost, uneven = (
-            _listed([words[kind] for kind in kinds if totals[kind]])
+            _listed([words[kind] for kind in kinds if totals[kind] and kind not in self.treated])
             for kinds in (("flicker", "hot pixel", "noise"), ("gap", "saturation"), ("balance",))
         )
         if not self.events:
             return "There are no events to judge."
-        opening = "This recording is usable." if curable or uneven else "This recording looks sound."
+        left = [kind for kind in self.treated if totals[kind]]
+        opening = "This recording is usable." if curable or uneven or left else "This recording looks sound."
         sentences = (
             f"This recording may have lost events: it has {lost}." if lost else opening,
             curable and f"It {'also ' * bool(lost)}has {curable}, which filters can reduce.",
+            *(_what_filtering_did(light) for light in self.lights[:1]),
+            *(
+                f"After filtering it still has {words[kind]}: {_FURTHER[kind]}."
+                for kind in left
+                if kind != "flicker" or self.lights[0].removed is None
+            ),
             uneven and f"With {uneven}, its polarities are out of balance.",
         )
         return " ".join(filter(None, sentences))
+
+
+def _is_cured(light: Light) -> bool:
+    return (light.removed or 0) >= CURED
+
+
+def _what_filtering_did(light: Light) -> str:
+    if light.removed is None:
+        return ""
+    flicker = f"the flicker at {format_hz(light.hz)}"
+    if _is_cured(light):
+        return f"Filtering has taken out {min(light.removed, 0.99):.0%} of {flicker}."
+    return f"Filtering has taken out what it safely can of {flicker}: the rest needs steadier lighting."
 
 
 def _listed(words: list[str]) -> str:
@@ -121,9 +155,14 @@ def health_bins(recording: Recording) -> Rates:
 
 
 def check_health(recording: Recording, progress: Callable[[float], object] | None = None) -> Health:
-    """One pass over the events, and a few short looks back. `progress(fraction)` may raise to cancel."""
+    """One pass over the events, and a few short looks back. `progress(fraction)` may raise to cancel.
+
+    Gaps and saturation are the camera's losses, which a filter neither causes nor cures: they are found before any.
+    """
     progress, positions = progress or (lambda fraction: None), range(*recording.positions())
+    source, cures = unfiltered(recording), cures_in(recording)
     rates = health_bins(recording)
+    recorded = health_bins(source) if recording.thinned else rates
     activity = np.zeros((2, recording.height, recording.width), np.int64)
     gaps, previous = [np.empty((0, 2), np.int64)], None
     for first in positions[::_RUN]:
@@ -131,24 +170,30 @@ def check_health(recording: Recording, progress: Callable[[float], object] | Non
         for run in recording.chunks(first, first + _RUN):
             add_counts(run.x, run.y, run.p, activity)
             rates.add(run.t, run.p)
+        for run in source.chunks(first, first + _RUN):
+            if recorded is not rates:
+                recorded.add(run.t, run.p)
             gaps.append(find_gaps(run.t, int(run.t[0]) if previous is None else previous))
             previous = int(run.t[-1])
     hot = hot_pixels(recording)
     lights = find_lights(recording, lambda fraction: progress(0.8 + 0.2 * fraction))
-    noise = measure_noise(recording, hot)
+    if "flicker" in cures:
+        lights = sorted(after_filter(lights, cures["flicker"]), key=_is_cured)
+    noise, silences = measure_noise(recording, hot), np.concatenate(gaps)
     kinds = {
-        "flicker": _flicker(lights),
+        "flicker": _flicker([light for light in lights if not _is_cured(light)]),
         "hot pixel": _hot_pixels(recording, activity.sum(0), hot),
         "noise": _noise(recording, noise, int(rates.counts.sum())),
-        "gap": _gaps(np.concatenate(gaps), lights),
-        "saturation": _saturation(recording, rates),
+        "gap": _gaps(silences, find_lights(source) if recording.thinned and len(silences) else lights),
+        "saturation": _saturation(recording, recorded),
         "balance": _balance(recording, rates),
         "peak": _peaks(recording, rates, lights),
     }
     progress(1.0)
     findings = tuple(finding for _, listed in kinds.values() for finding in listed)
     totals = {kind: total for kind, (total, _) in kinds.items()}
-    return Health(activity, hot, rates, findings, totals, lights[0].hz if lights else None, noise.rate)
+    treated = tuple(kind for kind, (_, cure) in KINDS.items() if cure in cures)
+    return Health(activity, hot, rates, findings, totals, tuple(lights), noise.rate, treated)
 
 
 def _worst(sizes: np.ndarray) -> np.ndarray:
@@ -158,7 +203,13 @@ def _worst(sizes: np.ndarray) -> np.ndarray:
 def _flicker(lights: list[Light]) -> tuple[int, list[Finding]]:
     findings = []
     for light in lights[:MOST_FINDINGS]:
-        text = f"A light flickers at {format_hz(light.hz)}, most strongly near ({light.x}, {light.y})."
+        hz, place = format_hz(light.hz), f"most strongly near ({light.x}, {light.y})"
+        text = f"A light flickers at {hz}, {place}."
+        if light.removed is not None:
+            text = (
+                f"{1 - light.removed:.0%} of the flicker at {hz} is left, {place}. "
+                "A light shifts the times of moving things' events, and the filter keeps those events."
+            )
         findings.append(Finding("flicker", text, light.t, light.start, light.end, light.x, light.y))
     return len(lights), findings
 

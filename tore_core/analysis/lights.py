@@ -23,6 +23,7 @@ class Light:
     t: int
     start: int
     end: int
+    removed: float | None = None  # the share of its strength that a flicker filter has taken out, if one was on it
 
 
 def find_lights(recording: Recording, progress: Callable[[float], object] = lambda fraction: None) -> list[Light]:

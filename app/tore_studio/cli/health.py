@@ -52,11 +52,15 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps(facts, indent=2))
         return
     silent, mean, peak = facts["silent_pixels"], facts["mean_rate"], facts["peak_rate"]
+    if not health.events:
+        print(health.verdict)
+        return
     print(health.verdict, end="\n\n")
     print(f"{health.events:,} events, {health.on_share:.1%} ON; {silent / health.hot.size:.1%} of the pixels have none")
     print(f"{format_count(mean)} events/s on average, {format_count(peak)} at most")
     for group in health.groups:
-        print(f"\n{group.title}" + (f" (add --filter {group.cure})" if group.cure else ""))
+        advice = f" (add --filter {group.cure})" if group.cure else " (left after its filter)" * group.treated
+        print(f"\n{group.title}{advice}")
         for finding in group.findings:
             place = "" if finding.x is None else f"({finding.x}, {finding.y})"
             print(f"  {format_clock(finding.t - recording.start):>15}  {place:12}  {finding.text}")

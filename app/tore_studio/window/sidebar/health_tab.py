@@ -136,7 +136,7 @@ class HealthTab(QWidget):
             f"{health.totals[kind] or 'no'} {words}{'s' * (health.totals[kind] != 1)}"
             for kind, words in (("hot pixel", "hot pixel"), ("gap", "long gap"), ("peak", "rate peak"))
         ]
-        self.summary.setText(f"{health.on_share:.0%} ON, {', '.join(counts)}.")
+        self.summary.setText(f"{health.on_share:.0%} ON, {', '.join(counts)}." if health.events else "")
         when = format_clock(busiest - self.viewer.context().zero)
         self._busiest = Finding("peak", f"The busiest moment is at {when}.", busiest, busiest, busiest)
         self._fill(health)
@@ -163,14 +163,14 @@ class HealthTab(QWidget):
     def _head(self, group: Group) -> None:
         heading, item = QWidget(), QListWidgetItem(self.list)
         layout = row(label(group.title + f" ({group.total:,})" * (group.total > 1), "heading"), 1, margins=(3, 0, 0, 0))
-        if group.cure and group.cure not in (each.name for each in self.viewer.context().chain if each.enabled):
+        if group.cure:
             cure = self.cures[group.kind] = button(
                 "Add filter", partial(self.viewer.attempt, ChainEditor(self.viewer).cure, group.cure)
             )
             cure.setToolTip(tip(f"Add “{find(group.cure).title}” to this recording's filters"))
             cure.setAccessibleName(f"Add a filter for {group.title.lower()}")
             layout.addWidget(cure)
-        elif group.cure:
+        elif group.treated:
             layout.addWidget(label("its filter is on", "muted"))
         heading.setLayout(layout)
         item.setFlags(Qt.ItemFlag.NoItemFlags)
