@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+from tests.filters.flicker.scenes import bar, lamp, mixed
 from tests.inference.small_models import speckle
 from tests.live import support
 from tests.representations.motion.scenes import scene
@@ -91,9 +92,9 @@ def test_only_a_few_stretches_are_read(monkeypatch):
     recording, read = changed(scene((400, 0), duration=600_000, size=(40, 30))), []
     whole, run = tc.suggest(recording), recording.run
     monkeypatch.setattr(timing, "STRETCH_EVENTS", 3000)
-    recording.run = lambda first, last: read.append(last - first) or run(first, last)
+    recording.run = lambda first, last, step=1: read.append(range(first, last)) or run(first, last, step)
     assert times(tc.suggest(recording)) / times(whole) == pytest.approx(1, abs=0.3)
-    assert sum(read) == 8 * 3000 < 0.6 * len(recording)
+    assert 8 * 3000 <= len(set().union(*read)) <= 9 * 3000 + 10 < len(recording)  # one more is for flicker
 
 
 def test_a_folder_covers_its_quick_and_its_slow_recordings(tmp_path, capsys):
@@ -179,3 +180,9 @@ def test_the_command_writes_layers_and_ages(tmp_path, capsys, monkeypatch):
     assert np.genfromtxt("layers.csv", names=True, delimiter=",")["filled"][2] == pytest.approx((ages[2] <= 5e4).mean())
     assert main(f"{command} --histogram -o ages.csv".split()) == 0
     assert np.loadtxt("ages.csv", delimiter=",", skiprows=1)[:, 3].sum() == np.isfinite(ages[:2]).sum()
+
+
+def test_the_reason_says_when_a_lamp_is_taken_for_motion():
+    lit, steady = mixed(lamp(100, 1), bar(100, 1))[0], mixed(bar(100, 1))[0]
+    assert "flickers at 100 Hz" in tc.suggest(lit).reason and "flickers at 100 Hz" in tc.suggest(lit).iets_reason
+    assert "flicker" not in tc.suggest(lit, "flicker").reason + tc.suggest(steady).reason

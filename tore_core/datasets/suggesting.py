@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tore_core.analysis.tuning.suggestion import Suggestion, suggestion_for
+from tore_core.analysis.tuning.suggestion import Suggestion, flicker_warning, suggestion_for
 from tore_core.analysis.tuning.timing import STRETCHES, Timing, measure_timing
 from tore_core.datasets.catalogue.listing import is_data_set, list_entries
 from tore_core.datasets.settling import shared_options
@@ -48,6 +49,7 @@ def suggest(
     reading = shared_options([each for each in chosen if isinstance(each, Path)], notes, **options)
     stretches = max(1, min(STRETCHES, 2 * STRETCHES // len(chosen)))
     left_out: list[ReadError] = []
+    warning = ""
     for index, source in enumerate(chosen):
         report = partial(_report, progress, index, len(chosen))
         try:
@@ -58,11 +60,13 @@ def suggest(
                 name = recording.source.name or "The recording"
                 raise ReadError(f"{name} has no events to go by{': check the filters' * recording.thinned}.")
             timings.append(timing)
+            warning = flicker_warning(recording) if len(found) == 1 else ""
         except ReadError as error:
             left_out.append(error)
     if not timings:
         raise left_out[0]
-    return suggestion_for(Timing.pooled(timings), (*notes, *(f"Left out: {error}" for error in left_out)))
+    values = suggestion_for(Timing.pooled(timings), (*notes, *(f"Left out: {error}" for error in left_out)))
+    return replace(values, reason=values.reason + warning, iets_reason=values.iets_reason + warning)
 
 
 def _recordings(source: Source) -> list[Recording] | list[Path]:

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
-from tore_core.analysis.tuning.timing import LONGEST_BURST, Timing
+from tore_core.analysis.cures import cures_in
+from tore_core.analysis.tuning.timing import LONGEST_BURST, Timing, flicker_amid
+from tore_core.recording.recording import Recording
 from tore_core.representations.tore import TAU
-from tore_core.units import format_duration
+from tore_core.units import format_duration, format_hz
 
 PIXELS = 32  # that the slower edges travel in τ
+_MISLEADING = 0.1  # the share of the events that are in step with a light
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,15 @@ def suggestion_for(timing: Timing, notes: tuple[str, ...] = ()) -> Suggestion:
         f"at most τ⁺ = {_words(tau_plus)}; an IETS window of {_words(window)} is half the suggested τ."
     )
     return Suggestion(k, tau, tau_prime, tau_minus, tau_plus, window, _rounded(usual), reason, iets_reason, notes)
+
+
+def flicker_warning(recording: Recording) -> str:
+    """A sentence to follow a reason, if a light's flashes will have been taken for fast edges."""
+    if (light := flicker_amid(recording)) is None or light.share < _MISLEADING:
+        return ""
+    if "flicker" in cures_in(recording):
+        return " What the filter leaves of a light's flicker counts as motion here, so the times may be too short."
+    return f" A light that flickers at {format_hz(light.hz)} counts as motion here: add the flicker filter first."
 
 
 def _rounded(time: float) -> int:

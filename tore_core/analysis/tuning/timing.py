@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from tore_core.filters.denoise.hot_pixels import hot_pixels
+from tore_core.filters.flicker.period import SPAN, Flicker, find_flicker
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
 
@@ -73,6 +74,15 @@ def measure_timing(
         if len(events := Events.join(parts)):
             timings.append(_measure(events, recording.width, recording.height))
     return Timing.pooled(timings) if timings else None
+
+
+def flicker_amid(recording: Recording) -> Flicker | None:
+    """The strongest light in one stretch at the middle."""
+    first, last = recording.positions()
+    middle = (first + last) // 2
+    positions = max(middle - STRETCH_EVENTS // 2, first), middle, min(middle + STRETCH_EVENTS // 2, last - 1)
+    start, t, end = map(recording.time_at, positions)
+    return next(iter(find_flicker(recording, max(start, t - SPAN // 2), min(end, t + SPAN // 2))), None)
 
 
 def _measure(events: Events, width: int, height: int) -> Timing:
