@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from tests.cli.test_tensor import save
 from tests.filters.flicker.scenes import bar, lamp, mixed, noise
+from tore_core.analysis import activity
 from tore_core.pipeline.specs import FilterSpec
 from tore_studio.viewer.chain_editor import ChainEditor
 
@@ -96,3 +97,16 @@ def test_the_frequency_map_is_a_panel(app):
     assert content.bar_title == "Hz" and {"100", "1 k"} <= {text for _, text in content.ticks}
     dark, slow, fast = (app.colour("frequency", *pixel).sum() for pixel in ((50, 40), (25, 20), (3, 3)))
     assert np.diff([dark, slow, fast]).min() > 50
+
+
+def test_a_long_recordings_activity_map_comes_in_turns_and_ends_exact(app, monkeypatch):
+    recording, shares, so_far = app.viewer.source.recording, [], activity.Activity.so_far
+    monkeypatch.setattr(activity, "TURN_EVENTS", len(recording) // 4 + 1)
+    monkeypatch.setattr(activity.Activity, "so_far", lambda self: shares.append(part := so_far(self)) or part)
+    app.only("activity")
+    app.until(lambda: shares and shares[-1] is None and not app.canvas("activity").picture.caveats)
+    assert [round(part[1], 2) for part in shares if part] == [0.25, 0.5, 0.75]
+    events, counts = recording.events(), np.zeros((recording.height, recording.width))
+    np.add.at(counts, (events.y, events.x), 1e6 / (recording.end - recording.start))
+    np.testing.assert_allclose(app.content("activity").tensor, counts, rtol=1e-5)
+    assert shares[0][0][20, 25] == pytest.approx(counts[20, 25], rel=0.05)  # the lamp is as busy from the start

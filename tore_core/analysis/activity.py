@@ -11,6 +11,7 @@ from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
 
 WINDOW = Duration("window", "Window", 0, "How far back from now; 0 for the whole recording.", 0, slider=(1000, 10**8))
+TURN_EVENTS = 1 << 25
 
 
 class Activity(Representation):
@@ -33,14 +34,30 @@ class Activity(Representation):
         if duration:
             counts = pixel_counts(recording, *recording.positions(t - duration, t))
         else:
-            (first, last), duration = recording.positions(), max(recording.end - recording.start, 1)
-            since, until, counts = recording.cache.peek("activity", (None, None, None))
-            if since != first or until > last:
-                until, counts = first, np.zeros(1, np.int64)
-            if until < last or first == last:  # a recording that grows has only its new events counted
-                counts = counts + pixel_counts(recording, until, last)
-                recording.cache.put("activity", (first, last, counts))
+            counts, duration = self._count_on(recording.stop)[0], max(recording.end - recording.start, 1)
         out[:] = counts.sum(0) * (1e6 / duration)
+
+    def so_far(self) -> tuple[np.ndarray, float] | None:
+        """A short turn at a whole recording: the map of what is counted, and its share. None once `at` is quick."""
+        recording = self.recording
+        if self.values["window"] or recording.live:
+            return None
+        counts, until = self._count_on(TURN_EVENTS)
+        if until == recording.stop:
+            return None
+        seconds = max(recording.time_at(until) - recording.start, 1) / 1e6
+        return (counts.sum(0) / seconds).astype(np.float32), until / recording.stop
+
+    def _count_on(self, most: int) -> tuple[np.ndarray, int]:
+        """The counts from the start, and the position that they reach. Only `most` new events are read."""
+        recording, (first, last) = self.recording, self.recording.positions()
+        since, until, counts = recording.cache.peek("activity", (None, None, None))
+        if since != first or until > last:
+            until, counts = first, np.zeros(1, np.int64)
+        if until < last or first == last:
+            counts, until = counts + pixel_counts(recording, until, until + most), min(until + most, last)
+            recording.cache.put("activity", (first, until, counts))
+        return counts, until
 
 
 def pixel_counts(recording: Recording, first: int, last: int) -> np.ndarray:

@@ -32,6 +32,10 @@ def catching_up(done: float) -> Caveat:
     return Caveat(Status.PARTIAL, f"preview: catching up, {int(100 * done)}%")
 
 
+def measuring(done: float) -> Caveat:
+    return Caveat(Status.PARTIAL, f"partial: measuring, {int(100 * done)}%")
+
+
 @dataclass(frozen=True)
 class Evaluation:
     """Two are equal if they hold the same value: one node's, for one time."""
@@ -42,6 +46,7 @@ class Evaluation:
     caveats: tuple[Caveat, ...] = field(default=(), compare=False)
     seconds: float = field(default=0.0, compare=False)  # that the value took
     unfinished: bool = field(default=False, compare=False)  # asking again brings the exact value nearer
+    done: float = 1.0  # the share of the events that a value has taken in, if it is worked out in turns
 
     @property
     def status(self) -> Status:

@@ -17,6 +17,7 @@ from tore_core.pipeline.evaluation import (
     Caveat,
     Evaluation,
     catching_up,
+    measuring,
 )
 from tore_core.pipeline.latest import LatestResults
 from tore_core.pipeline.specs import EventsSpec, ModelSpec, SourceSpec, Spec
@@ -133,6 +134,8 @@ class Evaluator:
                 behind = next((steps.progress(at) for steps, at in recurrent if not steps.catch_up(at)), None)
             if previews or behind is not None:
                 used, node = used | previews, self._node(spec, previews, bool(recurrent))
+            if part := spec.so_far(node):
+                return Evaluation(node, t, part[0], (measuring(part[1]),), unfinished=True, done=part[1])
 
         def work() -> Evaluation:
             began = time.perf_counter()

@@ -85,6 +85,10 @@ class Spec(Struct, frozen=True, eq=False, dict=True, omit_defaults=True, tag_fie
     def value(self, node: Any, t: int) -> Any:
         return node.at(t)
 
+    def so_far(self, node: Any) -> tuple[Any, float] | None:
+        """A short turn at a value that takes long: what there is of it, and the share done. None once it is quick."""
+        return None
+
     def array(self, node: Any, t: int) -> Any:
         """The value as copied code gives it."""
         return self.value(node, t)

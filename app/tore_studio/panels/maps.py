@@ -29,6 +29,10 @@ class MarkedActivity(MapSpec, tag="marked_activity", frozen=True):
     def value(self, node: Activity, t: int) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
         return node.at(t), np.nonzero(heat(node.recording) > FACTOR.default)
 
+    def so_far(self, node: Activity) -> tuple[Any, float] | None:
+        counted = node.so_far()
+        return counted and ((counted[0], np.empty((2, 0), np.intp)), counted[1])
+
 
 def frequency(context: PanelContext, found: Evaluation) -> Content:
     if (hz := found.value) is None:
