@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
 
@@ -224,3 +225,23 @@ def test_a_users_model_has_a_lane_that_outlives_its_file(app, bar_file, tmp_path
     timeline.range.zoom(20)
     app.settle()
     assert timeline.lanes["model"].isVisible() and not app.errors
+
+
+@pytest.mark.parametrize(("typed", "step"), [("2.5 ms", 2_500), ("5k events", EventStep(5_000))])
+def test_the_step_is_saved_in_the_workspace(app, bar_file, tmp_path, typed, step):
+    player, field = app.window.player, app.window.transport.step
+    app.type(field.lineEdit(), typed)
+    shown = field.currentText()
+    app.viewer.save(tmp_path / "a.tore")
+    app.open(bar_file)
+    assert player.step_size == 1_000
+    app.open(tmp_path / "a.tore")
+    assert (player.step_size, field.currentText()) == (step, shown)
+
+
+def test_a_recordings_many_triggers_are_no_solid_bar(start, rig_file):
+    app = start(rig_file, rig_file)
+    lane = app.window.timeline.lanes["recordings"]
+    row = app.pixels(lane)[round(lane.bar(app.workspace.inputs[0]).top()) + 2].astype(int)
+    inked = abs(row - QColor(strokes.inks(app.viewer.theme)[2]).getRgb()[:3]).max(1) < 12
+    assert 0.03 < inked.mean() < 0.3

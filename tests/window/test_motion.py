@@ -52,7 +52,7 @@ def test_the_ruler_gives_a_distance_and_across_two_times_a_speed(moving, tmp_pat
     canvas = moving.canvas("events")
 
     def words():
-        return moving.viewer.ruler.overlay(0, canvas.picture.placement).texts[0][2]
+        return moving.viewer.ruler.overlay(0, canvas.picture.placement).words[0]
 
     moving.keys("U")
     moving.drag(canvas, moving.point("events", 10, 10), moving.point("events", 40, 50))

@@ -80,6 +80,10 @@ def test_colours_fit_a_short_recording_and_hold_still(start, tmp_path):
         filled = (fitted.tensor != fitted.empty).reshape(8, 60 // step, step, 80 // step, step).any((2, 4))
         pixels = shade(fitted, step, None)
         np.testing.assert_array_equal(pixels != pixels[~filled][0], filled)
+    app.viewer.set_panel(app.panel("tore").id, shift=100_000)  # past its end, the events are older than it is long
+    app.settle()
+    pixels, filled = shade(late := app.content("tore"), 1, None), (late.tensor != late.empty).reshape(8, 60, 80)
+    assert filled.any() and np.array_equal(pixels != pixels[~filled][0], filled)
 
 
 def test_the_browser_suggests_for_the_samples_that_it_lists(start, tmp_path):

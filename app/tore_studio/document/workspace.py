@@ -136,6 +136,7 @@ class Workspace:
     time: Time = 0
     mark_in: Time | None = None
     mark_out: Time | None = None
+    step: str | None = None  # as it is typed; None leaves it to suit the recording
     bookmarks: tuple[Bookmark, ...] = ()
     zoom: Zoom = field(default_factory=Zoom)
     pixel: tuple[Place, Place] | None = None  # the one being inspected, on the sensor

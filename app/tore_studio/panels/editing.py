@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tore_core.errors import ParameterError
+from tore_core.export.moments import STEP
 from tore_core.formats.options import check_options
 from tore_core.parameters import Choice, Parameter, find
 from tore_core.pipeline.chains import MOST_FILTERS
@@ -113,6 +114,8 @@ def checked(workspace: Workspace) -> Workspace:
             raise ParameterError("Two panels or recordings of the workspace have the same id: give each its own.")
     for task in workspace.models.keys() - TASKS.keys():
         raise ParameterError(f"There is no task {task!r} for a model: choose from {', '.join(TASKS)}.")
+    if workspace.step is not None:
+        STEP.check(workspace.step)
     workspace = chains.with_every_chain(workspace, _checked_chain)
     panels = tuple(replace(panel, values=kind_named(panel.kind).check(panel.values)) for panel in workspace.panels)
     for input in workspace.inputs:

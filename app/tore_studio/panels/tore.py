@@ -23,7 +23,7 @@ _DARK = 0.25  # the share of the colour map that parts the oldest event from non
 
 def build(context: PanelContext, found: Evaluation) -> Layers:
     tore, volume, t = found.node, found.value, found.t
-    oldest, dark = _fitted(tore) if context.values[FIT.name] else (tore.tau, 0.0)
+    oldest, dark = _fitted(tore, t) if context.values[FIT.name] else (tore.tau, 0.0)
     scale = log_scale(oldest, tore.tau_prime, tore.scale)
     marks = [(dark + place * (1 - dark), text) for place, text in ticks.ages(oldest, tore.tau_prime)]
 
@@ -46,10 +46,13 @@ def build(context: PanelContext, found: Evaluation) -> Layers:
     )
 
 
-def _fitted(tore: Tore) -> tuple[int, float]:
-    """The oldest age on the colour bar, and its place. They follow the recording's length, so the bar holds still."""
+def _fitted(tore: Tore, t: int) -> tuple[int, float]:
+    """The oldest age on the colour bar, and its place. They follow the recording's length, so the bar holds still.
+
+    Past the end, as beside a longer recording, the ages go on growing.
+    """
     recording = tore.recording
-    longest = max(recording.end - recording.start, 10 * tore.tau_prime)
+    longest = max(max(recording.end, t) - recording.start, 10 * tore.tau_prime)
     oldest = next(age for power in range(20) for factor in (1, 2, 5) if (age := factor * 10**power) >= longest)
     gains = math.log(oldest / tore.tau_prime) < (1 - _DARK) * math.log(tore.tau / tore.tau_prime)
     return (oldest, _DARK) if gains and recording.complete and not recording.live else (tore.tau, 0.0)

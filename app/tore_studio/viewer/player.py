@@ -26,8 +26,7 @@ class Player(QObject):
         super().__init__(viewer)
         self.viewer, self.renderer = viewer, renderer
         self.playback = Playback()
-        self.step_length = 1_000
-        self.step_events: EventStep | None = None  # it steps and plays by these, in place of time
+        self._usual_step = 1_000  # µs, until one is chosen
         self._stepper = EventStepper(viewer, self._stepped)
         self._ticked = 0.0
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
@@ -73,14 +72,22 @@ class Player(QObject):
 
     @property
     def step_size(self) -> Step:
-        return self.step_events or self.step_length
+        return STEP.check(self.viewer.workspace.step or self._usual_step)
+
+    @property
+    def step_events(self) -> EventStep | None:
+        """It steps and plays by these, in place of time."""
+        return step if isinstance(step := self.step_size, EventStep) else None
+
+    @property
+    def step_length(self) -> int:
+        """For what moves only by time."""
+        return self._usual_step if isinstance(step := self.step_size, EventStep) else step
 
     def set_step(self, step: Step | str) -> None:
-        if isinstance(step := STEP.check(step), EventStep):
-            self.step_events = step
-        else:
-            self.step_events, self.step_length = None, step
-        self.changed.emit()
+        if (step := STEP.check(step)) != self.step_size:
+            self.viewer.set(step=STEP.format(step))
+            self.changed.emit()
 
     def step(self, steps: int) -> None:
         if self.step_events is None:
@@ -119,7 +126,7 @@ class Player(QObject):
         """Pause, at a speed at which a recording of this length can be followed."""
         fitting = [speed for speed in SPEEDS if speed <= min(1, length / _SHORTEST_PLAY)]
         self._stepper.cancel()
-        self.step_length = 1_000 if length > 100_000 else 100
+        self._usual_step = 1_000 if length > 100_000 else 100
         self.set(direction=0, live=False, speed=max(fitting, default=SPEEDS[0]))
 
     def mark(self, which: str, time: int | None = None) -> None:

@@ -60,5 +60,4 @@ class Ruler:
             words += (
                 f" in {format_duration(abs(elapsed), 3)} · {velocity_words(dx * 1e6 / elapsed, dy * 1e6 / elapsed)}"
             )
-        x, y = points[points[:, 1].argmax()]
-        return Overlay(strokes, texts=[(x, y + 3, words, COLOUR)])
+        return Overlay(strokes, words=[words])

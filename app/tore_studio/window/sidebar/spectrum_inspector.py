@@ -45,7 +45,7 @@ class SpectrumInspector(QWidget):
         super().__init__()
         self.viewer = viewer
         self.place = with_properties(QComboBox(), accessibleName="Where the spectrum is taken")
-        self.peak, self.summary = label(role="heading"), label(role="muted", wrap=True)
+        self.peak, self.summary = label("Spectrum", "heading"), label("Measuring…", "muted", wrap=True)
         self.plot, self.over_time = Plot(92, left=CountAxis, left_width=46), _Clickable(player.go)
         self.plot.setToolTip(
             tip("How strongly the brightness changes at each frequency, in ON less OFF events a second")
@@ -70,6 +70,8 @@ class SpectrumInspector(QWidget):
         )
         top = row(self.peak, 1, self.place, self.save, spacing=2)
         self.setLayout(column(top, self.summary, self.plot, self.over_time, spacing=2))
+        self.plot.hide()  # until there is something to plot
+        self.over_time.hide()
         self.place.activated.connect(self.refresh)
         for signal in (viewer.changed, viewer.moved, viewer.selected, viewer.sources_changed, viewer.themed):
             signal.connect(self.refresh)

@@ -18,7 +18,6 @@ from tore_studio.window.controls.plots import faded, round_up
 from tore_studio.window.timeline.lanes import strokes
 from tore_studio.window.timeline.lanes.lane import LABEL_WIDTH, LINE, Lane, Words
 
-_TICK_SPACING = 6  # pixels, at least
 _DENSE = "Where they are too close to tell apart, the line is their rate, and it dips at a missing one."
 
 
@@ -69,7 +68,7 @@ class _PulseLane(Lane):
     def _draw_crowd(self, painter: QPainter, row: Train, top: float, base: float, colour: str) -> None:
         """Their rate as a line, over a tick for every so many."""
         first, last = row.pulses.t.searchsorted([row.edges[0], row.edges[-1] + 1]).tolist()
-        t, nth = row.pulses.t[first:last], round_up((last - first) * _TICK_SPACING / self.plot.width())
+        t, nth = row.pulses.t[first:last], round_up((last - first) * strokes.TICK_SPACING / self.plot.width())
         x, y = self.x_of(t[-first % nth :: nth] - row.zero), base - (base - top) * row.hz / max(row.hz.max(), 1e-9)
         strokes.bars(painter, x, x, base, (base + top) // 2, faded(colour, 170))
         strokes.steps(painter, self.x_of(row.edges - row.zero), y + 0.5, colour)

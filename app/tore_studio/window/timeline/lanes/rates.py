@@ -39,6 +39,7 @@ class _RateLane(Lane):
 
     def draw(self, painter: QPainter) -> None:
         if (found := self.found) is None:
+            self.note(painter, "Counting…")
             return
         theme, plot = self.viewer.theme, self.plot.adjusted(0, 2, 0, -_UNDERLINE)
         edges, rate = self.x_of(found.rates.edges - found.zero), found.rates.per_second

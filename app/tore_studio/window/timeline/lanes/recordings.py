@@ -18,7 +18,7 @@ from tore_studio.viewer.job import Job
 from tore_studio.viewer.timeline import curves
 from tore_studio.viewer.timeline.curves import EventRates, Stretch
 from tore_studio.viewer.timeline.sampler import Steps
-from tore_studio.window.controls.plots import faded
+from tore_studio.window.controls.plots import faded, round_up
 from tore_studio.window.timeline.lanes import strokes
 from tore_studio.window.timeline.lanes.lane import DRAG_START, LABEL_WIDTH, LINE, Drag, Lane, Words
 
@@ -157,8 +157,9 @@ class Recordings(Lane):
             edges, rate = self.x_of(found.rates.edges - zero), found.rates.per_second.sum(0)
             y = bar.bottom() - bar.height() * rate / max(rate.max(), 1)
             strokes.bars(painter, edges[:-1], edges[1:], bar.bottom(), y, faded(theme.muted, 190))
-        pulses = source.recording.triggers.between(zero + first, zero + last).t
-        x = np.unique(self.x_of(pulses[:: len(pulses) // 2000 + 1] - zero).round())
+        edges = source.recording.triggers.between(zero + first, zero + last).t
+        nth = round_up(len(edges) * strokes.TICK_SPACING / self.plot.width())  # or they would be one solid bar
+        x = self.x_of(edges[::nth] - zero).round()
         strokes.bars(painter, x, x, bar.top(), bar.top() + 4, QColor(strokes.inks(theme)[2]))
 
     def _nudge(self, steps: int) -> None:

@@ -7,6 +7,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from tore_studio.drawing.theme import Theme
 
+TICK_SPACING = 6  # pixels, at least
+
 # No orange and no blue, which are ON and OFF.
 _INKS = ("#ff5ca8", "#2fc9b0", "#b48cff", "#a9c93f", "#9aa3b2", "#f0605a")
 
