@@ -10,7 +10,9 @@ import pytest
 import tore_core as tc
 from tests.inference.graphs import VOXELS, Builder, leaky
 from tests.inference.small_models import layer_mean, speckle
-from tore_core.inference.card import read_card
+from tore_core.formats.writing import write
+from tore_core.inference.card import read_card, save_card
+from tore_studio.cli.main import main
 
 T = 50_000
 GRID = tc.VoxelGrid(speckle(), bins=3, window=2_000).at(T)
@@ -52,6 +54,9 @@ def test_a_card_of_version_2_comes_back_from_its_file(tmp_path):
         ({"version": 1}, "card of version 2 lists under state and inputs, found voxels, memory"),
         ({"state_shapes": {"memory": [1, 1]}}, "expected 4 axes for memory"),
         ({"state_shapes": {"memory": ["h*2"]}}, "for state_shapes"),
+        ({"standardize": True}, "expected standardise, found standardize"),
+        ({"Step_Origin": 5}, "expected step_origin, found Step_Origin"),
+        ({"version": None}, "version up to 2, found nothing"),
         ({"padding": "wrap"}, "one of mirror, reflect, zero for padding"),
         ({"representation": "lif", "parameters": {}, "since_last_step": True}, "a representation of a window"),
     ],
@@ -117,3 +122,27 @@ def test_several_inputs_with_a_camera_frame_give_a_colour_image(tmp_path):
     )
     with pytest.raises(tc.ToreError, match="the recording has none"):
         tc.Reconstruction(speckle(), model)
+
+
+def test_keys_that_are_no_misspelt_settings_are_ignored_and_kept(tmp_path):
+    own = {"license": "MIT", "author": "x", "steps": 9_000, "input": "voxels", "description": ""}
+    card = read_card(model := leaky(tmp_path / "a.onnx", **own))
+    save_card(card, model, force=True)
+    assert read_card(model) == card and json.loads(model.with_suffix(".json").read_text()).items() >= own.items()
+
+
+def test_a_card_of_version_1_with_later_keys_says_that_they_are_ignored(tmp_path, capsys):
+    write(speckle(), tmp_path / "a.npz")
+    model = mean(tmp_path / "a.onnx", version=1, standardise=True)
+    assert main(["run", str(tmp_path / "a.npz"), "--model", str(model), "-o", str(tmp_path / "b.npz")]) == 0
+    assert "version 1, which ignores standardise" in capsys.readouterr().err
+    assert json.loads(read_card(model).draft())["version"] == 2 and "standardise" not in read_card(model).draft()
+
+
+def test_a_graph_that_needs_padding_names_the_multiple(tmp_path):
+    node = Builder()
+    small = node("AveragePool", "x", kernel_shape=[4, 4], strides=[4, 4])
+    image = node("ReduceMean", node("Add", "x", node("Resize", small, "", [1.0, 1.0, 4.0, 4.0])), axes=[1])
+    model = node.save(tmp_path / "a.onnx", {"x": [1, 3, "h", "w"]}, {"y": image}, VOXELS)
+    with pytest.raises(tc.ToreError, match="needs a size_multiple of 4"):
+        tc.Reconstruction(speckle(), model).at(T)

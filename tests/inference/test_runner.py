@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+from tests.inference.graphs import VOXELS, Builder, onnx
 from tests.inference.small_models import CARD, layer_mean
+from tore_core.errors import UnreadableModelError
 from tore_core.inference.card import read_card
 from tore_core.inference.runner import Model
 
@@ -66,3 +68,20 @@ def test_a_wrong_output_is_refused(tmp_path):
     model = Model(layer_mean(tmp_path / "m.onnx", axis=2))
     with pytest.raises(tc.ToreError, match="expected 1×1×any×any, found 1×4×1×5"):
         model.run(np.zeros((1, 4, 3, 5), np.float32))
+
+
+def test_a_loaded_model_outlives_the_rewriting_of_its_file_of_weights(tmp_path):
+    node, path, data = Builder(), tmp_path / "a.onnx", tmp_path / "a.onnx.data"
+    image = node("Mul", node("ReduceMean", "x", axes=[1]), np.full((128, 128), 2.0))
+    node.save(path, {"x": [1, 3, 128, 128]}, {"y": image}, VOXELS)
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location=data.name)
+    model, batch = Model(path), np.ones((1, 3, 128, 128), np.float32)
+    with data.open("r+b") as file:  # had it been mapped, cutting it short would end the process
+        file.write(np.full((128, 128), 3, np.float32).tobytes())
+    assert (model.run(batch) == 2).all() and (Model(path).run(batch) == 3).all()
+    data.write_bytes(b"half")
+    with pytest.raises(UnreadableModelError):
+        Model(path)
+    data.unlink()
+    with pytest.raises(UnreadableModelError, match=r"needs a\.onnx\.data"):
+        Model(path)

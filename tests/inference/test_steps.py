@@ -215,14 +215,24 @@ def test_a_denoiser_cannot_have_steps(tmp_path):
         tc.Denoiser(speckle(), model=with_counter("denoise-fast", tmp_path, {"step": 1_000}))
 
 
-def test_a_state_that_the_graph_leaves_open_takes_its_size_from_the_card(tmp_path):
+def test_a_state_that_the_graph_leaves_open_is_sized_by_trial_or_by_the_card(tmp_path):
     node = Builder()
     half = node("Add", "half", node("AveragePool", "x", kernel_shape=[2, 2], strides=[2, 2]))
     card = VOXELS | {"state": {"half": "next"}, "step": 2_000, "size_multiple": 2}
     shapes, outputs = {"x": [1, 3, "h", "w"], "half": ["n", 3, "a", "b"]}, {"y": node("ReduceMean", half, axes=[1])}
     model = node.save(tmp_path / "a.onnx", shapes, outputs | {"next": half}, card)
-    with pytest.raises(tc.ToreError, match="add state_shapes"):
-        tc.Reconstruction(speckle(), model).at(5_000)
+    tried = tc.Reconstruction(speckle(), model).at(5_000)
     given = replace(Model(model).card, state_shapes={"half": [1, None, "height/2", "width/2"]})
     view = tc.Reconstruction(speckle(), Model(model, card=given))
     assert view.steps.at(5_000).state["half"].shape == (1, 3, 11, 18) and view.at(5_000).shape == (21, 35)
+    np.testing.assert_array_equal(tried, view.at(5_000))
+
+
+def test_a_state_whose_size_no_trial_finds_is_asked_for(tmp_path):
+    node = Builder()
+    third = node("Add", "third", node("AveragePool", "x", kernel_shape=[3, 3], strides=[3, 3]))
+    third = node("Slice", node("Concat", third, "third", axis=1), [0], [3], [1])  # so that nothing is broadcast
+    shapes, card = {"x": [1, 3, "h", "w"], "third": [1, 3, "a", "b"]}, VOXELS | {"state": {"third": "next"}, "step": 9}
+    model = node.save(tmp_path / "a.onnx", shapes, {"y": node("ReduceMean", "x", axes=[1]), "next": third}, card)
+    with pytest.raises(tc.ToreError, match="add state_shapes"):
+        tc.Reconstruction(speckle(), model).at(50)

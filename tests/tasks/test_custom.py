@@ -151,3 +151,9 @@ def test_keypoints_are_written_and_scored(model, capsys):
     heat_maps(model, [(30, 21, 1), (66, 48, 1), (80, 10, 0)])
     scores = tore("evaluate . --model m.onnx --json", capsys)
     assert list(scores.values()) == pytest.approx([1, 2, 2 / 3, 5.5, 1 / 3], abs=1e-3)
+
+
+def test_a_misspelt_option_is_refused(tmp_path):
+    model = of_counts(tmp_path / "a.onnx", "map", [[1, 0]], options={"units": "m"})
+    with pytest.raises(tc.ToreError, match="no parameter 'units'"):
+        tc.DenseMap(speckle(), model)

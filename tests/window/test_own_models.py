@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from tore_core.tasks.table import TASKS
 from tore_studio.panels import editing
 from tore_studio.panels.marks import CLASS_COLOURS
 from tore_studio.viewer.user_models import load_model
+from tore_studio.viewer.views import Layout
 
 NOW = 215_000
 
@@ -50,6 +52,8 @@ def test_a_recurrent_model_with_no_card_is_compared_with_ours_and_reloaded(app, 
     model.write_bytes(model.read_bytes()[:99])
     app.until(lambda: "waiting for the model's new file" in app.canvas("model", 1).picture.caveats)
     np.testing.assert_allclose(app.content("model", 1).tensor, mine, atol=1e-6)
+    app.until(lambda: app.window.assembly.preparer.error)
+    assert "damaged" not in app.notice
     leaky(model, keep=0.1, card=None)
     app.until(lambda: not app.canvas("model", 1).picture.caveats)
     np.testing.assert_allclose(app.content("model", 1).tensor, tc.Reconstruction(recording, model).at(ORIGIN + NOW))
@@ -97,3 +101,27 @@ def test_two_masks_are_compared_by_where_they_disagree(app, bar_file, tmp_path):
     app.settle()
     app.answer("Save the card")
     app.until(lambda: app.content("model").legend == [(CLASS_COLOURS[0], "busy")])
+
+
+def test_a_card_that_is_refused_can_be_mended_in_the_form(app, tmp_path):
+    model = leaky(tmp_path / "mine.onnx", standardize=True, author="someone")
+    app.go(NOW)
+    load_model(app.viewer, model)
+    app.settle()
+    assert "found standardize" in app.notice and not app.workspace.models
+    app.window.notices._offer.click()
+    app.settle()
+    form = app.dialog
+    assert form.text.isVisible() and "found standardize" in form.problem.text()
+    form.text.setPlainText(form.text.toPlainText().replace("standardize", "standardise"))
+    app.settle()
+    app.answer("Save the card")
+    app.settle()
+    assert read_card(model).standardise and read_card(model).ignored == {"author": "someone"}
+    assert app.workspace.models == {"reconstruct": str(model)}
+
+
+def test_a_model_that_a_view_names_by_a_relative_path_is_listed_once(app, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    app.viewer.edit(Layout(["model:model=mine.onnx"], models=[leaky(Path("mine.onnx"))]).applied)
+    assert titles(app) == ["mine"]

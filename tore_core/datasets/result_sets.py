@@ -12,8 +12,9 @@ from tore_core.datasets.class_sets import recordings_in
 from tore_core.datasets.folders import open_recording
 from tore_core.datasets.settling import name_within, shared_options
 from tore_core.errors import ParameterError, ReadError
+from tore_core.inference.graph import format_shape
 from tore_core.inference.joint_files import joints_beside, read_joints
-from tore_core.inference.runner import Model, format_shape
+from tore_core.inference.runner import Model
 from tore_core.labels.geometry import placement_of
 from tore_core.labels.labels import Labels
 from tore_core.labels.published.finding import is_recording

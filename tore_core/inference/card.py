@@ -6,7 +6,8 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, asdict, dataclass, field, fields
-from functools import lru_cache
+from difflib import get_close_matches
+from functools import lru_cache, partial
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ PAD_SIDES = ("both", "both_odd_first", "end")
 RESIZES = ("none", "stretch", "fit")
 SCALED_AXIS = re.compile(r"(height|width)(?:/([1-9]\d{0,3}))?")  # an axis of a state, such as height/8
 _EXTERNAL_DATA = re.compile(rb"\n\x08location\x12([\x01-\x7f]|[\x80-\xff][\x01-\x7f])")  # a key, its value's length
+# Keys that are text for people, or whose lack is reported anyway.
+_HARMLESS = ("name", "output", "training_data", "licence", "scores", "notes", "inputs", "state", "step")
 Shape = tuple[int | None, ...]  # with the batch axis; None where any length will do
 Rule = tuple[str, Callable[[Any], object]]  # what is expected, in words, and its test
 
@@ -101,6 +104,8 @@ class Card(Input):
     pad_sides: str = _since_2("both", _one_of(*PAD_SIDES))
     channels_last: bool = _since_2(False)
 
+    ignored: dict[str, Any] = field(default_factory=dict, compare=False)  # what else its file holds
+
     @property
     def stepped(self) -> bool:
         return bool(self.step or self.step_events or self.step_frames)
@@ -119,8 +124,24 @@ class Card(Input):
     def text(self) -> str:
         return json.dumps(self.stored(), indent=2, ensure_ascii=False) + "\n"
 
+    def draft(self) -> str:
+        """For someone to edit: of the latest version, so that any key that they add counts, and without blanks."""
+        stored = {key: value for key, value in self.stored().items() if value not in ("", (), {}) or "shape" in key}
+        stored |= {key: value for key, value in self.ignored.items() if key not in _KEYS} | {"version": VERSION}
+        lines = (f"  {_json(key)}: {_json(value)}" for key, value in stored.items())
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    @property
+    def doubts(self) -> list[str]:
+        later = ", ".join(key for key in self.ignored if key in _KEYS)
+        return [f"The card of {self.name} has version 1, which ignores {later}: make that 2."] * bool(later)
+
     def write(self, model: Path) -> None:
         card_path(model).write_text(self.text(), encoding="utf-8")
+
+
+_KEYS = {each.name: each for each in fields(Card) if each.name != "ignored"}
+_json = partial(json.dumps, ensure_ascii=False)
 
 
 def later_keys(part: Input) -> set[str]:
@@ -130,7 +151,7 @@ def later_keys(part: Input) -> set[str]:
 
 
 def _stored(part: Input) -> dict[str, Any]:
-    unused = {each.name for each in fields(part) if each.metadata} - later_keys(part)
+    unused = {each.name for each in fields(part) if each.metadata} - later_keys(part) | {"ignored"}
     return {key: value for key, value in asdict(part).items() if key not in unused}
 
 
@@ -139,8 +160,8 @@ def card_path(model: Path) -> Path:
 
 
 def save_card(card: Card, model: Path, force: bool = False) -> None:
-    with atomic_output(card_path(model), force) as partial:
-        partial.write_text(card.text(), encoding="utf-8")
+    with atomic_output(card_path(model), force) as unfinished:
+        unfinished.write_text(card.draft(), encoding="utf-8")
 
 
 def finder_path(model: Path) -> Path:
@@ -156,16 +177,22 @@ def model_files(model: Path) -> list[Path]:
     if not (digest := file_digest(model)):
         return [model]
     companions = filter(file_digest, (finder_path(model), twin_path(model)))
-    return [*_own_files(model, digest), *(path for each in companions for path in model_files(each))]
+    own = model, card_path(model), *_weight_files(model, digest)
+    return [*own, *(path for each in companions for path in model_files(each))]
+
+
+def weight_files(model: Path) -> tuple[Path, ...]:
+    """Those that the ONNX file names, as PyTorch's does by default."""
+    return _weight_files(model, file_digest(model))
 
 
 @lru_cache(maxsize=64)
-def _own_files(model: Path, digest: str) -> tuple[Path, ...]:
+def _weight_files(model: Path, digest: str) -> tuple[Path, ...]:
     data, names = model.read_bytes() if model.is_file() else b"", set()
     for match in _EXTERNAL_DATA.finditer(data):
         length = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(match[1]))
         names.add(data[match.end() : match.end() + length].decode(errors="replace"))
-    return model, card_path(model), *(model.parent / name for name in sorted(names))
+    return tuple(model.parent / name for name in sorted(names))
 
 
 def read_card(model: Path) -> Card:
@@ -190,13 +217,17 @@ def parse_card(text: str | bytes, model: Path) -> Card:
     except (ValueError, RecursionError) as error:
         problem = f"expected JSON, found an error ({error})"
         raise UnreadableModelError(f"The card {path} cannot be read: {problem}.") from error
-    version = stored.get("version") if isinstance(stored, dict) else None
     try:
-        if type(version) is not int or not 1 <= version <= VERSION:
-            raise ValueError(f"expected a version up to {VERSION}, found {version!r}")
+        if not isinstance(stored, dict):
+            raise ValueError(f"expected an object in braces, found {_json(stored)[:60]}")
+        if type(version := stored.pop("version", None)) is not int or not 1 <= version <= VERSION:
+            raise ValueError(f"expected a version up to {VERSION}, found {_json(version) if version else 'nothing'}")
+        read = {key for key, each in _KEYS.items() if version > 1 or not each.metadata}
+        ignored = {key: value for key, value in stored.items() if key not in read}
         values: dict[str, Any] = {"name": model.stem} | _values(Card, stored, version)
         inputs = values.pop("inputs", {}).items()
-        card = Card(**values, inputs={name: Input(**_values(Input, each, version)) for name, each in inputs})
+        further = {name: Input(**_values(Input, each, version)) for name, each in inputs}
+        card = Card(**values, inputs=further, ignored=ignored)
         _check_steps(card)
     except ValueError as error:
         raise ModelError(f"The card {path} cannot be used: {error}.") from None
@@ -205,7 +236,10 @@ def parse_card(text: str | bytes, model: Path) -> Card:
 
 def _values(kind: type[Input], stored: Mapping[str, Any], version: int) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for entry in fields(kind):
+    entries = [each for each in fields(kind) if each.name in _KEYS]
+    if version > 1:
+        _check_spelling(stored, [each.name for each in entries])
+    for entry in entries:
         value: Any = stored.get(entry.name)
         optional = (entry.default, entry.default_factory) != (MISSING, MISSING)
         if (entry.name not in stored and optional) or (entry.metadata and (version < 2 or value is None)):
@@ -216,6 +250,14 @@ def _values(kind: type[Input], stored: Mapping[str, Any], version: int) -> dict[
             raise ValueError(f"expected {expected} for {entry.name}, found {found}")
         values[entry.name] = tuple(value) if isinstance(value, list) else int(value) if entry.type is int else value
     return values
+
+
+def _check_spelling(stored: Mapping[str, Any], keys: list[str]) -> None:
+    """A setting that was ignored for its spelling would give a wrong result, with no sign of it."""
+    absent = [key for key in keys if key not in (*stored, *_HARMLESS)]
+    for key in stored:
+        if key not in keys and (meant := get_close_matches(key.lower(), absent, 1, 0.85)):
+            raise ValueError(f"expected {meant[0]}, found {key}")
 
 
 def _check_steps(card: Card) -> None:

@@ -1,68 +1,23 @@
 """Runs any task's ONNX model, and holds it to its card."""
 
 import json
-import threading
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from functools import lru_cache
+from functools import cached_property
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from tore_core.digests import file_digest
 from tore_core.errors import ModelError, ParameterError, UnreadableModelError
-from tore_core.inference.card import SCALED_AXIS, Card, later_keys, model_files, read_card
+from tore_core.inference.card import SCALED_AXIS, Card, later_keys, read_card
+from tore_core.inference.graph import FLOATS, Graph, Port, format_shape
+from tore_core.inference.probing import Prober, Trial
 from tore_core.threads import CORES
 
 MAX_MODEL_RUNS = 10_000_000
-_DIRECT_ML = "DmlExecutionProvider"
-_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", _DIRECT_ML)
-_FLOATS = {"float": np.float32, "float16": np.float16, "double": np.float64}  # as ONNX and NumPy name them
-_TYPES: dict[str, type] = _FLOATS | {name: np.dtype(name).type for name in ("uint8", "int8", "int32", "int64", "bool")}
 State = Mapping[str, np.ndarray]  # by the names of the inputs that take it; empty before the first step
-
-
-class Port(NamedTuple):
-    """One of a graph's inputs or outputs."""
-
-    name: str
-    type: str  # as ONNX names it, such as float or float16
-    shape: tuple[int | str | None, ...]  # a free axis may have a name; empty if the graph does not say
-
-
-class Graph:
-    """An ONNX file, which need not have a card."""
-
-    def __init__(self, path: Path, threads: int = CORES) -> None:
-        if not path.is_file():
-            raise UnreadableModelError(f"There is no model at {path}: choose an .onnx file.")
-        self.path = path
-        self.key = tuple(map(file_digest, model_files(path)))  # changes when any of its files does
-        self.session, self._turn = _session(path.resolve(), self.key, threads)
-        self.inputs, self.outputs = (
-            {each.name: Port(each.name, each.type[len("tensor(") : -1], tuple(each.shape or ())) for each in ports}
-            for ports in (self.session.get_inputs(), self.session.get_outputs())
-        )
-        for port in self.inputs.values():
-            if port.type not in _TYPES:
-                raise ModelError(f"{path.name} has the wrong inputs: expected numbers, found {port.type}.")
-
-    def run(self, feeds: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Each input is given the type that the graph declares. A failure names the shape of the first."""
-        typed: dict = {
-            name: np.asarray(each, _TYPES[self.inputs[name].type], order="C") for name, each in feeds.items()
-        }
-        try:
-            with self._turn:
-                return dict(zip(self.outputs, self.session.run(None, typed), strict=True))
-        except MemoryError:
-            raise
-        except Exception as error:  # onnxruntime's errors share no other base
-            shape = format_shape(next(iter(feeds.values())).shape)
-            raise ModelError(f"{self.path.name} failed on a {shape} input: {_reason(error)}.") from error
 
 
 def check_model_runs(count: float, what: str, advice: str = "a shorter range") -> None:
@@ -93,7 +48,7 @@ class _PortablePath(PathLike[str]):
 class Model:
     """An ONNX file with its card. `run` may be called from several threads."""
 
-    input_types: tuple[str, ...] = tuple(_FLOATS)  # of the main input
+    input_types: tuple[str, ...] = tuple(FLOATS)  # of the main input
 
     def __init__(
         self, path: str | PathLike[str], task: str | None = None, threads: int = CORES, card: Card | None = None
@@ -188,27 +143,53 @@ class Model:
         if others.keys() != card.inputs.keys():
             raise self.unusable(f"a model for {card.task} takes no further inputs.")
         state = state or {name: np.zeros(self._state_shape(name, batch.shape), np.float32) for name in card.state}
-        given = self.graph.run({self.input.name: batch, **others, **state})
+        try:
+            given = self.graph.run({self.input.name: batch, **others, **state})
+        except ModelError as error:
+            multiple = self._trial.size_multiple if self._trial else 1
+            if any(side % multiple for side in self._sides(batch.shape)):
+                raise self.unusable(f"the graph needs a size_multiple of {multiple}.") from error
+            raise
         outputs = [_widened(given[name]) for name in self._outputs]
         self.check_shape("output", card.output_shape, np.shape(outputs[0]))
         return outputs, {name: given[output] for name, output in card.state.items()}
 
-    def _state_shape(self, name: str, main: tuple[int, ...]) -> list[int]:
+    @cached_property
+    def _trial(self) -> Trial | None:
+        """What runs on small inputs show, for a card that leaves it out."""
+        card = self.card
+        if len(self.input.shape) < 3:
+            return None
+        layers = card.input_shape[-1 if card.channels_last else -3]
+        return Prober(self.graph, self.input, card.state, card.channels_last, layers or 1).trial()
+
+    def _sides(self, main: tuple[int, ...]) -> tuple[int, ...]:
+        return main[-3:-1] if self.card.channels_last else main[-2:]
+
+    def _state_shape(self, name: str, main: tuple[int, ...]) -> list:
+        shape = self._lengths(name, self.card.state_shapes.get(name), main)
+        if None in shape and self._trial:
+            tried = self._lengths(name, self._trial.state_shapes.get(name), main)
+            shape = [known or found for known, found in zip(shape, tried, strict=True)]
+        if None in shape:
+            example = json.dumps({name: [1, 64, "height/2", "width/2"]})
+            raise self.unusable(f"the graph leaves the size of {name} open, so add state_shapes, as in {example}.")
+        return shape
+
+    def _lengths(self, name: str, stated: list | None, main: tuple[int, ...]) -> list[int | None]:
+        """Of a state's axes: as `stated`, or else as the graph has them."""
         declared = self.graph.inputs[name].shape
-        stated = self.card.state_shapes.get(name) or [None] * len(declared)
+        stated = stated or [None] * len(declared)
         if len(stated) != len(declared or stated):
             raise self.unusable(f"expected {len(declared)} axes for {name} in state_shapes, found {len(stated)}.")
         named = {axis: length for axis, length in zip(self.input.shape, main, strict=False) if isinstance(axis, str)}
-        sides = dict(zip(("height", "width"), main[-3:-1] if self.card.channels_last else main[-2:], strict=False))
+        sides = dict(zip(("height", "width"), self._sides(main), strict=False))
         shape = []
         for index, (given, axis) in enumerate(zip(stated, declared or stated, strict=True)):
             if isinstance(given, str) and (scaled := SCALED_AXIS.fullmatch(given)):
                 given = -(-sides.get(scaled[1], 1) // int(scaled[2] or 1))
-            length = given or (axis if isinstance(axis, int) else named.get(axis or "", None if index else main[0]))
-            if length is None:
-                example = json.dumps({name: [1, 64, "height/2", "width/2"]})
-                raise self.unusable(f"the graph leaves the size of {name} open, so add state_shapes, as in {example}.")
-            shape.append(length)
+            usual = axis if isinstance(axis, int) else named.get(axis or "", None if index else main[0])
+            shape.append(given or usual)
         return shape
 
 
@@ -218,34 +199,3 @@ def load_model(model: "str | PathLike[str] | Model", task: str, threads: int = C
 
 def _widened(output: Any) -> np.ndarray:
     return output.astype(np.float32) if getattr(output, "dtype", None) in (np.float16, np.float64) else output
-
-
-@lru_cache(maxsize=8)
-def _session(path: Path, key: tuple[str, ...], threads: int) -> tuple[Any, AbstractContextManager]:
-    """A session, and what to hold while running it. With a new `key`, the file is loaded again."""
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4  # errors are raised, and need not be printed as well
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would starve the window
-    options.add_session_config_entry("session.inter_op.allow_spinning", "0")
-    gpus = [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
-    direct_ml = _DIRECT_ML in gpus  # it allows neither memory patterns nor two runs of a session at once
-    options.enable_mem_pattern = not direct_ml
-    try:
-        session = onnxruntime.InferenceSession(str(path), options, providers=[*gpus, "CPUExecutionProvider"])
-    except Exception as error:
-        raise UnreadableModelError(
-            f"{path.name} is damaged: expected an ONNX model, found {_reason(error)}."
-        ) from error
-    return session, threading.Lock() if direct_ml else nullcontext()
-
-
-def format_shape(shape: Sequence[Any]) -> str:
-    return "×".join(str(length) if isinstance(length, int) else "any" for length in shape) or "a single number"
-
-
-def _reason(error: Exception) -> str:
-    """onnxruntime's message on one line, without its status codes."""
-    return '"' + " ".join(str(error).rsplit(" : ", 1)[-1].rsplit("failed:", 1)[-1].split())[-200:].rstrip(".") + '"'

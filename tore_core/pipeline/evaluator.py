@@ -105,7 +105,7 @@ class Evaluator:
         node = spec.build(*parts)
         if hurried and isinstance(spec, ModelSpec) and node.steps:
             node.steps.previewing = True
-        for note in getattr(node, "notes", ()):
+        for note in (*getattr(node, "notes", ()), *getattr(getattr(node, "card", None), "doubts", ())):
             if self.noted and not any(note in getattr(part, "notes", ()) for part in parts):
                 self.noted(note)
         return node

@@ -46,6 +46,7 @@ class ViewerModel(QObject):
     told = Signal(str)
     failed = Signal(object)  # an exception that is no fault of the input
     card_wanted = Signal(object)  # the path of a model that has none
+    card_refused = Signal(str, object)  # a sentence, and the path of a model whose card could be mended
     model_loaded = Signal(str, object)  # a sentence, and the path of a model that could be compared with others
     job_started = Signal(Job)
     closing = Signal()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from tore_core.errors import ToreError
+from tore_core.errors import ToreError, UnreadableModelError
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.renderer import Renderer
 
@@ -40,7 +40,8 @@ class Preparer(QObject):
 
     def _go_on(self, outcome: tuple[bool, bool] | ToreError) -> None:
         if isinstance(outcome, ToreError):
-            if str(outcome) != str(self.error):
+            # A model's file may be half written. Its panels say so if that lasts.
+            if str(outcome) != str(self.error) and not isinstance(outcome, UnreadableModelError):
                 self.viewer.refused.emit(str(outcome))
             self.error = outcome
             return

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tore_core.errors import ParameterError
+from tore_core.errors import ModelError, ParameterError
 from tore_core.filters.denoise.methods import METHOD
 from tore_core.inference.cameras import read_cameras
 from tore_core.inference.card import card_path
@@ -51,9 +51,17 @@ def load_model(viewer: ViewerModel, path: Path, handled: bool = False, compare: 
         if task in choice.SHOWN_TASKS and not compare:
             viewer.model_loaded.emit(words, path)
 
+    def explain(error: Exception) -> None:
+        if isinstance(error, ModelError) and path.is_file() and card_path(path).is_file():
+            viewer.card_refused.emit(str(error), path)
+        else:
+            viewer.refused.emit(str(error))
+
     job = Job(f"Loading {path.name}", work)
     job.succeeded.connect(partial(viewer.attempt, adopt))
-    return viewer.run(job, handled)
+    if not handled:
+        job.failed.connect(explain)
+    return viewer.run(job, handled=True)
 
 
 def selected_model(viewer: ViewerModel) -> Path:

@@ -19,6 +19,7 @@ from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import MAX_INPUTS, VIEWS, Chain, Input, Orbit, Panel, Workspace, is_stream
 from tore_studio.panels import editing, presets, rigs
 from tore_studio.panels.context import OpenInput, PanelContext, Sources
+from tore_studio.panels.models.choice import MODEL, OURS
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.opening.loading import aligned, for_streams, snapshots
 
@@ -225,7 +226,8 @@ def _orbit(text: str) -> Orbit:
 
 
 def _value(parameter: Parameter, value: Any) -> Any:
-    return parameter.parse(value) if isinstance(value, str) else parameter.check(value)
+    value = parameter.parse(value) if isinstance(value, str) else parameter.check(value)
+    return str(Path(value).absolute()) if parameter is MODEL and value and value not in OURS else value
 
 
 def _check_names(panels: Sequence[Panel], names: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.inference.card import Card, Input
-from tore_core.inference.runner import Port
+from tore_core.inference.graph import Port
 from tore_core.inference.running.grids import Moment
 from tore_core.inference.running.sizing import Sizing
 from tore_core.parameters import Choice, Number, Switch, resolve

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tore_core.errors import ModelError, ParameterError
-from tore_core.inference.runner import Model, State, format_shape
+from tore_core.inference.graph import format_shape
+from tore_core.inference.runner import Model, State
 from tore_core.inference.running.feeds import CONSTANT, CameraFrame, Feed, constant, kind_of
 from tore_core.inference.running.grids import Moment
 from tore_core.inference.running.steps import Steps

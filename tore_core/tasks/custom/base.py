@@ -19,13 +19,14 @@ class NetworkTask:
 
     task: ClassVar[str]
     parameters: ClassVar[tuple[Parameter, ...]] = ()  # its options
+    own_options: ClassVar[tuple[str, ...]] = ()  # those that it reads from the card itself
     needs_labels: ClassVar[bool] = False
 
     def __init__(self, recording: Recording, model: str | PathLike[str] | Model, **options: Any) -> None:
         self.recording, self._given = check_recording(recording, type(self).__name__), options
         self.model = load_model(model, self.task)
         self.card, self.labels = self.model.card, self.model.card.labels
-        stated = {each.name: self.card.options[each.name] for each in self.parameters if each.name in self.card.options}
+        stated = {name: value for name, value in self.card.options.items() if name not in self.own_options}
         try:
             resolve(self.parameters, stated)
         except ParameterError as error:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from tore_core.errors import ModelError
+from tore_core.inference.graph import format_shape
 from tore_core.inference.results import Boxes
-from tore_core.inference.runner import format_shape
 from tore_core.inference.running.network import Run
 from tore_core.parameters import Integer, Number, Switch
 from tore_core.tasks.custom import yolo

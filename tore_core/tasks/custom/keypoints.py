@@ -16,6 +16,7 @@ class Keypoints(NetworkTask):
 
     task = "keypoints"
     needs_labels = True
+    own_options = ("bones",)
     parameters = (
         Number("threshold", "Threshold", 0.1, "A joint whose heat map stays below it is not there.", 0, 1e9),
         Switch("sigmoid", "The maps are logits", False, "Take the sigmoid of the output first."),

@@ -12,10 +12,10 @@ import numpy as np
 
 from tore_core.errors import ModelError
 from tore_core.inference.card import Card, Input
-from tore_core.inference.runner import Graph, Port, format_shape
+from tore_core.inference.graph import Graph, Port, format_shape
+from tore_core.inference.probing import Prober, Trial, state_pairs
 from tore_core.inference.skeleton import JOINTS
 from tore_core.tasks.custom import yolo
-from tore_core.tasks.custom.probing import Prober, Trial, state_pairs
 
 SUGGESTED = ("reconstruct", "map", "flow", "detect", "segment", "keypoints", "classify")
 STEP = 40_000

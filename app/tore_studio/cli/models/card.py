@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from tore_core.inference.card import card_path, save_card
-from tore_core.inference.runner import Graph
+from tore_core.inference.graph import Graph
 from tore_core.recording.notes import printable
 from tore_core.tasks.custom.suggesting import SUGGESTED, describe, suggest
 from tore_studio.cli.arguments.options import print_notes
@@ -24,6 +24,6 @@ def run(arguments: argparse.Namespace) -> None:
         save_card(card, arguments.model, arguments.force)
         notes.append(f"The card is {card_path(arguments.model)}.")
     else:
-        print(card.text(), end="", flush=True)
+        print(card.draft(), end="", flush=True)
     print(*map(printable, describe(Graph(arguments.model))), sep="\n", file=sys.stderr)
     print_notes(map(printable, notes))

@@ -44,6 +44,9 @@ def content(view: Any, result: Result, seconds: float, counts: np.ndarray | None
     layers = picture(result, np.empty(0) if counts is None else counts.sum(0))
     if view.steps and result.t is None and view.card.task != "pose":
         return replace(layers, caveat="before its first step")
+    framed = any(each.representation == "frame" for each in (view.card, *view.card.inputs.values()))
+    if framed and not len(view.recording.frames):
+        layers = replace(layers, caveat="no camera frame yet: it gets a black one")
     taken = format_duration(1e6 * (result.seconds or seconds), 2)
     words = [f"{taken} a {'step' if view.steps else 'run'} on {view.model.provider}", layers.caption]
     if view.steps and result.t is not None:

@@ -31,7 +31,8 @@ class ModelWatcher(QObject):
     def _follow(self) -> None:
         workspace = self._viewer.workspace
         models = map(Path, {*users_models(workspace), *editing.models_of(workspace).values()})
-        files = [file for model in models if model.name for file in (model, card_path(model))]
+        named = (model for model in models if model.name)
+        files = [file for model in named for file in (model, card_path(model), Path(f"{model}.data"))]  # PyTorch's
         self._stamps = {file: self._stamps[file] if file in self._stamps else _stamp(file) for file in files}
         if not files:
             self.timer.stop()

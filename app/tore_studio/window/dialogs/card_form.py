@@ -8,15 +8,17 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollArea, QTabWidget, QWidget
 
-from tore_core.errors import ToreError
+from tore_core.errors import ModelError, ToreError
 from tore_core.inference.card import Card, card_path, parse_card, read_card, save_card
-from tore_core.inference.runner import Graph, Model
+from tore_core.inference.graph import Graph
+from tore_core.inference.runner import Model
 from tore_core.tasks.custom.suggesting import describe, suggest
 from tore_studio.drawing.paint import paint
 from tore_studio.drawing.paint_layers import Marks
 from tore_studio.drawing.picture import Picture
 from tore_studio.drawing.shading import shade
 from tore_studio.panels.content import RUNNING, Message
+from tore_studio.panels.models.choice import users_models
 from tore_studio.viewer import user_models
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
@@ -26,16 +28,22 @@ from tore_studio.window.controls.widgets import column, label, row, with_propert
 from tore_studio.window.dialogs.base import Dialog, text_box
 
 _SHOWING = {"beside": "Side by side, to compare", "alone": "In the present layout"}
+_BLANK = Card(task="reconstruct", representation="tore", input_shape=(), output_shape=())
 
 
 def ask_card(parent: QWidget, viewer: ViewerModel, path: Path, editing: bool = False) -> None:
     """It starts from a suggestion or, for `editing`, from the card that is there."""
 
-    def work(_: Job) -> tuple[Card, list[str], list[str]]:
-        card, notes = (read_card(path), []) if editing else suggest(path)
-        return card, notes, describe(Graph(path))
+    def work(_: Job) -> tuple[Card, list[str], list[str], str | None]:
+        ports = describe(Graph(path))
+        if editing and card_path(path).is_file():
+            try:
+                return read_card(path), [], ports, None
+            except ModelError:  # it is mended as text
+                return _BLANK, [], ports, card_path(path).read_text("utf-8-sig", errors="replace")
+        return *suggest(path), ports, None
 
-    def show(found: tuple[Card, list[str], list[str]]) -> None:
+    def show(found: tuple[Card, list[str], list[str], str | None]) -> None:
         CardForm(parent, viewer, path, *found, editing).open()
 
     job = Job(f"Reading {path.name}", work)
@@ -68,6 +76,7 @@ class CardForm(Dialog):
         card: Card,
         notes: list[str],
         ports: list[str],
+        unreadable: str | None,
         editing: bool,
     ) -> None:
         preview, tabs = Preview(viewer), with_properties(QTabWidget(), minimumWidth=370)
@@ -97,7 +106,12 @@ class CardForm(Dialog):
         self._turn = 0
         text.textChanged.connect(self._typed)
         viewer.sources_changed.connect(self._first_preview)
-        self._take(card)
+        if unreadable is None:
+            self._take(card)
+        else:
+            tabs.setCurrentWidget(text)
+            preview.show_picture(Picture(Message(text="Mend the card to see a preview.")))
+            text.setPlainText(unreadable or "{}")
 
     def _take(self, card: Card, typed: bool = False) -> None:
         self.card, self._typed_error = card, None
@@ -115,7 +129,7 @@ class CardForm(Dialog):
         self.form.show_values(values)
         if not typed:
             self.text.blockSignals(True)
-            self.text.setPlainText(card.text())
+            self.text.setPlainText(card.draft())
             self.text.blockSignals(False)
         self._preview()
 
@@ -136,7 +150,7 @@ class CardForm(Dialog):
             self.show_problem(str(error))
 
     def _first_preview(self) -> None:
-        if self.preview.picture.pixels is None and self._failure is None:
+        if self.preview.picture.pixels is None and not (self._failure or self._typed_error):
             self._preview()
 
     def _preview(self) -> None:
@@ -180,7 +194,8 @@ class CardForm(Dialog):
             raise error
         Model(self.path, card=self.card)
         save_card(self.card, self.path, force=self._editing)
-        if self._editing:
+        if self._editing and str(self.path.absolute()) in users_models(self.viewer.workspace):
             self.viewer.told.emit(f"Saved {card_path(self.path)}.")
         else:
-            user_models.load_model(self.viewer, self.path, compare=self.showing.value() == "beside")
+            beside = not self._editing and self.showing.value() == "beside"
+            user_models.load_model(self.viewer, self.path, compare=beside)

@@ -104,6 +104,7 @@ class MainWindow(QMainWindow):
         viewer.failed.connect(self._show_error)
         LensOffers(viewer).offered.connect(self.notices.tell)
         viewer.card_wanted.connect(partial(ask_card, self, viewer))
+        viewer.card_refused.connect(self._offer_card)
         viewer.model_loaded.connect(self._offer_comparing)
         self.opener.ambiguous.connect(partial(file_dialogs.ask_reading, self))
         self.opener.adjustable.connect(self._offer_options)
@@ -145,6 +146,9 @@ class MainWindow(QMainWindow):
         choose_folder(
             self, "Open folder", self._folder(), lambda path: self.viewer.attempt(self.opener.open, [str(path)])
         )
+
+    def _offer_card(self, sentence: str, model: Path) -> None:
+        self.notices.refuse(sentence, "Edit the card…", partial(ask_card, self, self.viewer, model, editing=True))
 
     def _offer_comparing(self, sentence: str, model: Path) -> None:
         self.notices.tell(sentence, "Compare", partial(user_models.load_model, self.viewer, model, compare=True))

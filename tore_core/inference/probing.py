@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tore_core.errors import ModelError
-from tore_core.inference.runner import Graph, Port
+from tore_core.inference.graph import Graph, Port
 
 Size = tuple[int, int]
 DIVISORS = (1, 2, 4, 8, 16, 32, 64)
