@@ -56,7 +56,7 @@ def test_overlays_are_drawn_where_and_when_they_are(script):
         """
         viewer = ts.view(rec, "events:backdrop=none,colour_by=hidden", at=ORIGIN + 100_000)
         def drawn():
-            return viewer.figure(resolution=(800, 600)).array
+            return viewer.figure(resolution=(800, 600), colour_bars="none").array
         (top, left), (bottom, right) = (black := where(drawn(), "000000")).min(0), black.max(0)
         def middle():
             found = where(drawn()[top : bottom - 40, left:right], "ffe14d")

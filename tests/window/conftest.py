@@ -65,6 +65,7 @@ def start(qtbot, tmp_path, monkeypatch):
         "curves",
         "steps",
         "filters",
+        "figure",
         "job",
         "capture",
         "survey",

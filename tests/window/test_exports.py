@@ -13,6 +13,7 @@ from tests import oracles
 from tests.bar import ORIGIN
 from tests.formats.samples import assert_same
 from tests.window.driver import rgb
+from tore_studio.window.dialogs.export_dialog import ExportDialog
 from tore_studio.window.dialogs.previews import PreviewRow
 
 
@@ -156,10 +157,16 @@ def test_a_region_is_dragged_on_the_dialogs_picture_and_bad_ones_are_refused(app
 
 def test_a_figure_and_the_clipboard(app, tmp_path):
     app.keys("Ctrl+Shift+E")
-    app.export(tmp_path / "figure.png", width=1500, background="transparent")
+    composer = app.dialog
+    app.choose(composer.style_form.controls["background"], "transparent")
+    app.click(composer.export)
+    dialog = composer.findChild(ExportDialog)
+    dialog.path.setText(str(tmp_path / "figure.png"))
+    dialog.confirm()
     app.settle()
     with Image.open(tmp_path / "figure.png") as figure:
-        assert figure.width == 1500
+        assert figure.width == 2200
         assert 0.2 < (np.asarray(figure)[..., 3] == 0).mean() < 0.8
+    composer.reject()
     app.keys("Ctrl+Shift+C")
     assert QApplication.clipboard().image().width() == 2000

@@ -24,10 +24,10 @@ def as_command(spec: Spec, elapsed: int, output: str) -> str:
     if isinstance(spec, specs.RepresentationSpec):
         unused = "window" if spec.values.get("count") else ""
         settings = format_pairs(find(spec.name).parameters, {k: v for k, v in spec.values.items() if k != unused})
-        words = ["tensor", *_input(spec.events), "-r", spec.name, *(w for each in settings for w in ("-p", each))]
+        words = ["tensor", *input_words(spec.events), "-r", spec.name, *(w for each in settings for w in ("-p", each))]
         words.append(f"--at={elapsed}us")
     elif isinstance(spec, specs.WindowSpec):
-        words = ["convert", *_input(spec.events), f"--start={elapsed - spec.duration}us", f"--end={elapsed}us"]
+        words = ["convert", *input_words(spec.events), f"--start={elapsed - spec.duration}us", f"--end={elapsed}us"]
     else:
         words = ["tensor", "--spec", specs.to_json(_unstamped(msgspec.to_builtins(spec)))]
         words.append(f"--at={elapsed}us")
@@ -86,7 +86,7 @@ def _call(function: str, first: str, keywords: Mapping[str, Any]) -> str:
     return f"{function}({', '.join(arguments)})"
 
 
-def _input(events: specs.EventsSpec) -> list[str]:
+def input_words(events: specs.EventsSpec) -> list[str]:
     words = [_file(events.source.location)]
     for name, value in events.source.options.items():
         flag = "--" + name.replace("_", "-")

@@ -3,6 +3,8 @@
 import argparse
 import re
 import sys
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from PySide6.QtGui import QGuiApplication
 
 from tore_core.atomic import check_output
 from tore_core.errors import ParameterError
+from tore_core.parameters import Choice, Parameter, Switch
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.settings_text import split_pairs
 from tore_core.pipeline.specs import DEMO
@@ -24,25 +27,23 @@ from tore_studio.cli.arguments.options import (
     check_offsets,
     fraction_bar,
     print_notes,
-    time_argument,
+    times_argument,
 )
+from tore_studio.document import storage
+from tore_studio.document.figure import ACROSS, GROUND, STYLE, TIMESTAMP
 from tore_studio.document.workspace import Input, Workspace
 from tore_studio.panels import editing
 from tore_studio.panels.context import Sources
 from tore_studio.panels.presets import PRESETS
 from tore_studio.viewer import clocks, views
-from tore_studio.viewer.figure import GROUND, LABEL_SIZE, MAX_SIDE, POINTS_ACROSS, TIMESTAMP, Sheet
-from tore_studio.viewer.figure_files import (
-    CLIPS,
-    EVERY,
-    FPS,
-    ORBIT,
-    SPEED,
-    Clip,
-    ClipExport,
-    FigureExport,
-    check_suffix,
-)
+from tore_studio.viewer.figures.clip_frames import POINTS_ACROSS, Screen
+from tore_studio.viewer.figures.clips import EVERY, FPS, ORBIT, SPEED, Clip, ClipExport
+from tore_studio.viewer.figures.figure import LABEL_SIZE, MAX_SIDE, FigureExport, in_pixels
+from tore_studio.viewer.figures.files import CLIPS, check_suffix
+
+_FOR_CLIPS_TOO = (GROUND, TIMESTAMP)
+_FOR_FIGURES = tuple(each for each in STYLE if each not in (*_FOR_CLIPS_TOO, ACROSS))
+_METAVARS = {"width": "LENGTH", "height": "LENGTH", "font": "NAME", "insets": "WxH+X+Y"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,19 +52,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument("--view", action="append", metavar="NAME[:KEY=VALUE,…]", help=views.VIEW_HELP)
     what.add_argument("--preset", choices=PRESETS, help="one of the window's layouts")
     what.add_argument("--workspace", type=Path, metavar="FILE", help="a workspace saved from the window")
+    what.add_argument("--spec", metavar="JSON", help="a workspace itself, as the composer's Copy as command gives it")
     what.add_argument("--strip", action="store_true", help="the nine reconstructions from one camera frame to the next")
     add_parameters(parser)
-    parser.add_argument("--at", type=time_argument, metavar="TIME", help="from the start; by default a busy moment")
+    help = "from the start; by default a busy moment. A figure's panels are repeated for several"
+    parser.add_argument("--at", type=times_argument, metavar="TIME[,…]", help=help)
     parser.add_argument("--across", type=int, metavar="N", help="views in each row")
     parser.add_argument("--model", type=Path, action="append", default=[], metavar="FILE", help="your own .onnx model")
     add_cameras(parser)
     add_offsets(parser)
-    add_output(parser, "a .png or .pdf figure, or an .mp4 or .gif clip")
-    sheet = parser.add_argument_group("sheet")
-    sheet.add_argument("--resolution", type=_resolution, metavar="W[xH]", help="in pixels (default 2200; clips 1100)")
-    sheet.add_argument("--label-size", type=float, default=1.0, metavar="FACTOR", help=LABEL_SIZE.help)
-    sheet.add_argument("--background", choices=GROUND.choices, default=GROUND.default, help=GROUND.help)
-    sheet.add_argument("--timestamp", action="store_true", help=TIMESTAMP.help)
+    add_output(parser, "a .pdf, .svg or .png figure, or an .mp4 or .gif clip")
+    both = parser.add_argument_group("figures and clips")
+    both.add_argument("--resolution", type=_resolution, metavar="W[xH]", help="in pixels (default 2200; clips 1100)")
+    both.add_argument("--label-size", type=float, default=1.0, metavar="FACTOR", help=LABEL_SIZE.help)
+    _add_settings(both, _FOR_CLIPS_TOO)
+    figure = parser.add_argument_group("figures")
+    figure.add_argument("--vary", metavar="WHAT", help="repeat the panels: recording, or as in tau=10ms,100ms,1s")
+    figure.add_argument("--headings", nargs="+", metavar="TEXT", help="for each time, recording or value")
+    _add_settings(figure, _FOR_FIGURES)
     add_range(parser)
     clip = parser.add_argument_group("clips")
     for each in (FPS, SPEED, ORBIT):
@@ -74,31 +80,54 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
 
 
+def _add_settings(group: argparse._ActionsContainer, settings: Iterable[Parameter]) -> None:
+    for each in settings:
+        flag = "--" + each.name.replace("_", "-")
+        if isinstance(each, Switch):
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=each.help)
+        elif isinstance(each, Choice):
+            group.add_argument(flag, type=str.lower, choices=each.choices, help=each.help)
+        else:
+            group.add_argument(flag, metavar=_METAVARS.get(each.name, "NUMBER"), help=each.help)
+
+
 def run(arguments: argparse.Namespace) -> None:
     moving = check_suffix(arguments.output) in CLIPS
     check_output(arguments.output, arguments.force, map(Path, arguments.files))
     if not moving and (arguments.start, arguments.end, arguments.orbit, arguments.every) != (None,) * 4:
-        raise ParameterError("A figure shows one time: give --at, or write a clip as .mp4 or .gif.")
-    width, height = arguments.resolution or (POINTS_ACROSS * (1 if moving else 2), None)
-    sheet = Sheet.of_pixels(width, height, arguments.label_size, arguments.background, arguments.timestamp)
+        raise ParameterError("A figure shows one time or a few: give --at, or write a clip as .mp4 or .gif.")
+    for name in (*(each.name for each in _FOR_FIGURES), "vary", "headings") if moving else ():
+        if getattr(arguments, name) is not None:
+            raise ParameterError(f"--{name.replace('_', '-')} is for figures: leave it out of a clip.")
+    if arguments.resolution and arguments.dpi:
+        raise ParameterError("Give a resolution or dots per inch, not both.")
+    LABEL_SIZE.check(arguments.label_size)
     workspace, sources = _opened(arguments)
     offscreen = ["-platform", "offscreen"] * (sys.platform == "linux")  # the other systems always have a display
     _application = QGuiApplication.instance() or QGuiApplication(["tore", *offscreen])
+    export: FigureExport | ClipExport
     if moving:
-        export: FigureExport = ClipExport(workspace, sources, sheet, clip=_clip(arguments, workspace, sources))
+        look = arguments.label_size, arguments.background or GROUND.default, bool(arguments.timestamp)
+        screen = Screen.of_pixels(*(arguments.resolution or (POINTS_ACROSS, None)), *look)
+        export = ClipExport(workspace, sources, screen, clip=_clip(arguments, workspace, sources))
     else:
-        print_notes(views.time_notes(workspace, sources))
-        export = FigureExport(workspace, sources, sheet)
+        figure = in_pixels(workspace.figure, *(arguments.resolution or (None, None)), arguments.label_size)
+        export = FigureExport(replace(workspace, figure=figure), sources)
     with fraction_bar() as progress:
-        export.run(Evaluator(), arguments.output, arguments.force, progress)
+        notes = export.run(Evaluator(), arguments.output, arguments.force, progress)
+    print_notes(notes or ())
 
 
 def _opened(arguments: argparse.Namespace) -> tuple[Workspace, Sources]:
-    workspace = editing.loaded(arguments.workspace) if arguments.workspace else Workspace((Input(DEMO),))
+    workspace, saved = Workspace((Input(DEMO),)), arguments.workspace or arguments.spec
+    if saved:
+        workspace = editing.loaded(saved) if arguments.workspace else editing.checked(storage.from_text(saved))
     if arguments.files:
         options = reading_options(arguments)
         workspace = views.on_recordings(workspace, [Input(file, options) for file in arguments.files])
-    usual = () if arguments.workspace or arguments.preset else views.STRIP if arguments.strip else ["tore"]
+    usual = () if saved or arguments.preset else views.STRIP if arguments.strip else ["tore"]
+    names = "headings", *(each.name for each in _FOR_FIGURES + _FOR_CLIPS_TOO)
+    style = {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
     layout = views.Layout(
         arguments.view or usual,
         arguments.preset,
@@ -111,6 +140,8 @@ def _opened(arguments: argparse.Namespace) -> tuple[Workspace, Sources]:
         arguments.denoise_threshold,
         arguments.cameras,
         arguments.channels or (),
+        arguments.vary,
+        ({"letters": False} if arguments.strip else {}) | style,
     )
     workspace, sources = views.read(layout.applied(workspace))
     print_notes(dict.fromkeys(note for source in sources.values() for note in source.recording.notes))
@@ -119,9 +150,11 @@ def _opened(arguments: argparse.Namespace) -> tuple[Workspace, Sources]:
         workspace = clocks.with_alignment(
             workspace, sources, input.id, Alignment(offset - arguments.offsets[0], "hand")
         )
-    if arguments.at is not None or not arguments.workspace:
+    if arguments.at is not None or not saved:
         start = views.leading(workspace, sources).source.recording.start
-        workspace = views.at_time(workspace, sources, None if arguments.at is None else start + arguments.at)
+        workspace = views.at_times(
+            workspace, sources, [start + each for each in arguments.at or ()], bool(arguments.vary)
+        )
     return views.as_strip(workspace, sources) if arguments.strip else workspace, sources
 
 
@@ -130,7 +163,7 @@ def _clip(arguments: argparse.Namespace, workspace: Workspace, sources: Sources)
         each.name: each.parse(text) for each in (FPS, SPEED, ORBIT, EVERY) if (text := getattr(arguments, each.name))
     }
     if arguments.at is not None:
-        if not given.get("orbit") or (arguments.start, arguments.end) != (None, None):
+        if not given.get("orbit") or len(arguments.at) > 1 or (arguments.start, arguments.end) != (None, None):
             raise ParameterError(
                 "A clip at one time needs --orbit and no range: otherwise give only --start and --end."
             )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from tore_core.errors import WriteError
+from tore_core.errors import ReadError, WriteError
 from tore_core.pipeline.saved_files import SavedFile
 from tore_studio.document.migrations import VERSION, migrated
 from tore_studio.document.workspace import ARRAYS, SHIPPED, Chain, Input, Panel, Workspace, is_file
@@ -23,6 +23,18 @@ def save(workspace: Workspace, path: Path) -> None:
 
 def load(path: Path) -> Workspace:
     return _FILE.load(path, lambda stored, found: _with_paths(msgspec.convert(migrated(stored), Workspace), found))
+
+
+def as_text(workspace: Workspace) -> str:
+    """For a command line: its paths stay whole."""
+    return msgspec.json.encode(workspace).decode()
+
+
+def from_text(text: str) -> Workspace:
+    try:
+        return msgspec.json.decode(text, type=Workspace)
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+        raise ReadError(f"That is not a workspace that can be read ({error}): copy the command again.") from error
 
 
 def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace:

@@ -8,6 +8,7 @@ from msgspec import Meta
 from tore_core.live.sources.table import is_url
 from tore_core.pipeline.specs import DEMO, FilterSpec
 from tore_core.recording.alignment import Alignment
+from tore_studio.document.figure import FigureSettings, InFigure
 
 ARRAYS = "arrays:"  # begins the location of a recording that a script holds
 SHIPPED = "shipped:"  # begins the name of a model that comes with the program, in place of a path
@@ -108,6 +109,7 @@ class Panel:
     compare: int | None = None  # the id of a panel to wipe against or subtract
     difference: bool = False
     wipe: Share = 0.5
+    figure: InFigure = field(default_factory=InFigure)
 
     def shares(self, name: str) -> bool:
         return self.linked and name not in self.own
@@ -143,6 +145,7 @@ class Workspace:
     models: dict[str, str] = field(default_factory=dict)  # task → the user's ONNX file
     cameras: str | None = None  # a rig's calibration, or a file of projection matrices
     lanes: dict[str, LaneChoice] = field(default_factory=dict)  # by the lane's name
+    figure: FigureSettings = field(default_factory=FigureSettings)
 
     def panel(self, id: int | None) -> Panel | None:
         return next((panel for panel in self.panels if panel.id == id), None)

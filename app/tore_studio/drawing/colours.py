@@ -11,13 +11,23 @@ from tore_studio.drawing.theme import Theme
 # The polarities' blue and amber, in equal steps of lightness from black.
 _SIGNED = ("#8ebeff", "#008de7", "#005d9a", "#003054", "#000000", "#432800", "#7e4f00", "#be7a00", "#ffa92f")
 
+# The same hues from white, since faint marks on black are lost in print.
+_ON_WHITE = {
+    "signed-paper": ("#00458c", "#1474d4", "#6fb0f2", "#ffffff", "#f5b04d", "#d97a00", "#8a4300"),
+    "diverging-paper": ("#0a5229", "#1f8f4e", "#74c794", "#ffffff", "#ea9bd8", "#c044a4", "#751c63"),
+}
+ON_PAPER = {name.removesuffix("-paper"): name for name in _ON_WHITE}
+
 
 @cache
 def table(name: str) -> np.ndarray:
     """`name` may end in `/from`, to leave out the map's darkest part: `viridis/0.2`."""
     name, _, start = name.partition("/")
     levels = np.linspace(float(start or 0), 1, 256)
-    if name in ("grey", "ink"):
+    if name in ON_PAPER.values():
+        rgb = colormap.ColorMap(None, _ON_WHITE[name]).map(levels, mode="float")[:, :3]
+        rgb[127:129] = 1  # zero lies between these two
+    elif name in ("grey", "ink"):
         rgb = np.repeat((levels if name == "grey" else 1 - levels)[:, None], 3, axis=1)
     else:
         scale = (

@@ -128,12 +128,12 @@ def _wheel(painter: QPainter, inside: QRectF, rim: str) -> None:
     side = min(44, inside.height() / 4)
     disc = QRectF(inside.left(), inside.bottom() - side, side, side)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(disc, pen.image_of(_wheel_pixels(), QImage.Format.Format_RGBA8888))
+    painter.drawImage(disc, pen.image_of(wheel_pixels(), QImage.Format.Format_RGBA8888))
     pen.chip(painter, QPointF(disc.right() + 3, disc.center().y() - 9), rim, inside)
 
 
 @cache
-def _wheel_pixels() -> np.ndarray:
+def wheel_pixels() -> np.ndarray:
     y, x = np.mgrid[-1.1:1.1:96j, -1.1:1.1:96j]
     radius = np.hypot(x, y)
     opacity = ((1.1 - radius) * 40).clip(0, 1)

@@ -1,8 +1,10 @@
 """Paints a 3D view: the box's far walls, what OpenGL drew, and the axes."""
 
+from functools import reduce
+
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
 
 from tore_studio.drawing import pen
 from tore_studio.drawing.camera import Camera
@@ -22,19 +24,26 @@ def paint_scene(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme)
     camera = Camera(scene.size, picture.orbit, body(rect, scene))
     painter.save()
     painter.setClipRect(camera.area.adjusted(-4, -2, 4, 4))
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(QColor(theme.border), 1))
-    painter.drawLines([QLineF(*ends) for ends in camera.project(_far_walls(scene, camera)).reshape(-1, 4).tolist()])
-    if picture.image is not None:
-        painter.drawImage(camera.area, picture.image)
-    pen.strokes(
-        painter, scene.strokes, camera.project, theme, min(max(min(rect.width(), rect.height()) / 380, 0.55), 1.6)
-    )
-    taken: list[QRectF] = []
-    for index, axis in enumerate(scene.axes if camera.labelled else ()):
-        _axis(painter, camera, index, axis, theme, taken)
+    paint_box(painter, camera, scene, picture.image, theme)
     painter.restore()
     return camera.area.adjusted(0, 20, 0, -10)
+
+
+def paint_box(
+    painter: QPainter, camera: Camera, scene: Scene, image: QImage | None, theme: Theme, line: float = 1
+) -> QRectF:
+    """Returns the rectangle around the axes' labels."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(theme.border), line))
+    painter.drawLines([QLineF(*ends) for ends in camera.project(_far_walls(scene, camera)).reshape(-1, 4).tolist()])
+    if image is not None:
+        painter.drawImage(camera.area, image)
+    side = min(camera.area.width(), camera.area.height())
+    pen.strokes(painter, scene.strokes, camera.project, theme, min(max(side / 350, 0.55), 1.6))
+    taken: list[QRectF] = []
+    for index, axis in enumerate(scene.axes if camera.labelled else ()):
+        _axis(painter, camera, index, axis, theme, line, taken)
+    return reduce(QRectF.united, taken, QRectF())
 
 
 def _far_walls(scene: Scene, camera: Camera) -> np.ndarray:
@@ -49,7 +58,9 @@ def _far_walls(scene: Scene, camera: Camera) -> np.ndarray:
     return np.array(lines)
 
 
-def _axis(painter: QPainter, camera: Camera, index: int, axis: Axis, theme: Theme, taken: list[QRectF]) -> None:
+def _axis(
+    painter: QPainter, camera: Camera, index: int, axis: Axis, theme: Theme, line: float, taken: list[QRectF]
+) -> None:
     ends = camera.project(_EDGES[index])
     along = ends[0, 1] - ends[0, 0]
     length = np.hypot(*along)
@@ -60,12 +71,12 @@ def _axis(painter: QPainter, camera: Camera, index: int, axis: Axis, theme: Them
     steep = abs(outward[0]) > 0.95
     outward *= -1 if (outward[0] > 0 if steep else outward[1] < 0) else 1
     start = ends[np.argmax(ends[:, 0] @ outward), 0]
-    painter.setPen(QPen(QColor(theme.muted), 1))
+    painter.setPen(QPen(QColor(theme.muted), line))
     painter.drawLine(QLineF(*start, *(start + along)))
     reach = 0.0
     for place, text in axis.ticks:
         tick = start + place * along
-        painter.setPen(QPen(QColor(theme.muted), 1))
+        painter.setPen(QPen(QColor(theme.muted), line))
         painter.drawLine(QLineF(*tick, *(tick + 3 * outward)))
         box, depth = _beside(painter, text, tick + 5 * outward, outward)
         if not any(box.intersects(other) for other in taken):
@@ -73,9 +84,12 @@ def _axis(painter: QPainter, camera: Camera, index: int, axis: Axis, theme: Them
             taken.append(box.adjusted(-3, 1, 3, -1))
             reach = max(reach, depth)
     angle = -90.0 if steep else float(np.degrees(np.arctan(along[1] / along[0])))
+    metrics = painter.fontMetrics()
+    turn = QTransform().translate(*(start + along / 2 + (reach + 6 + metrics.height() / 2) * outward)).rotate(angle)
+    width = metrics.horizontalAdvance(axis.title)
+    taken.append(turn.mapRect(QRectF(-width / 2, -metrics.height() / 2, width, metrics.height())))
     painter.save()
-    painter.translate(QPointF(*(start + along / 2 + (reach + 6 + painter.fontMetrics().height() / 2) * outward)))
-    painter.rotate(angle)
+    painter.setTransform(turn, combine=True)
     pen.write(painter, QRectF(-100, -10, 200, 20), axis.title, theme.text, pen.CENTRE)
     painter.restore()
 

@@ -39,6 +39,7 @@ def compare(first: Content, second: Content, difference: bool, titles: tuple[str
         labels=("red", "green", "blue") if first.rgb else first.labels,
         low=low,
         high=high,
+        fitted=True,
         pixel_size=first.pixel_size,
         colours="signed",
         ticks=scale_ticks(low, high),

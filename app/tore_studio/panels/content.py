@@ -51,6 +51,7 @@ class Layers(Content):
     labels: Sequence[str] = ()  # one for each image, row by row
     low: float = 0.0  # the values at the colour map's two ends; `low` may be the greater
     high: float = 1.0
+    fitted: bool = False  # those were chosen to suit the values, and a figure may widen them
     logarithmic: bool = False  # the colours follow the values' logarithm
     rgb: bool = False
     pixel_size: float = 1.0  # sensor pixels along the side of one of its own
@@ -58,6 +59,8 @@ class Layers(Content):
     dots: Dots | None = None
     overlay: "Overlay | None" = None  # its own, under any that are switched on
     wheel: str = ""  # the speed at the rim of a colour wheel, if that is its key
+    rim: float = 0.0  # the same as a number
+    on_wheel: "Callable[[float], Layers] | None" = None  # the same flow, with another speed at the rim
     numbers: "Layers | None" = None  # what a difference is taken of, where the values are only colours
     categories: bool = False  # the values are classes, so a difference only says where two disagree
     against: "Layers | None" = None  # shown right of the wipe

@@ -14,6 +14,7 @@ from tore_core.pipeline.chains import MOST_FILTERS
 from tore_core.tasks.table import TASKS
 from tore_core.units import format_duration
 from tore_studio.document import arrange, chains, storage
+from tore_studio.document.figure import checked_layers
 from tore_studio.document.workspace import ARRAYS, MAX_INPUTS, Chain, Input, Panel, Workspace, is_stream
 from tore_studio.panels.table import kind_named
 
@@ -120,6 +121,9 @@ def checked(workspace: Workspace) -> Workspace:
     panels = tuple(replace(panel, values=kind_named(panel.kind).check(panel.values)) for panel in workspace.panels)
     for input in workspace.inputs:
         _check_input(input)
+    for panel in panels:
+        checked_layers(panel.figure.layers)
+    workspace = replace(workspace, figure=workspace.figure.changed(vars(workspace.figure)))
     zoom = replace(workspace.zoom, factor=workspace.zoom.bounded().factor)
     return with_inputs(replace(workspace, panels=panels, zoom=zoom), workspace.inputs)
 
@@ -177,6 +181,7 @@ def replacing_inputs(workspace: Workspace, first: Input, *others: Input) -> Work
         tuple(chains.moved_to(each, first) for each in workspace.panels),
         models=workspace.models,
         lanes=workspace.lanes,
+        figure=workspace.figure.for_any_recording(),
     )
     return reduce(beside, others, kept)
 

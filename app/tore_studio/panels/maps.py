@@ -77,6 +77,7 @@ def _layers(values: np.ndarray, words: Callable[[float], str], nothing: str, **f
         tensor=values,
         low=low,
         high=high,
+        fitted=True,
         logarithmic=True,
         ticks=[(math.log(mark / low, high / low), format_count(mark)) for mark in marks],
         describe=lambda x, y: [words(float(values[y, x])) if present[y, x] else nothing],

@@ -64,6 +64,7 @@ def build(context: PanelContext, found: Evaluation) -> Content:
         labels=labels,
         low=low,
         high=high,
+        fitted=True,
         empty=float(np.quantile(layers[-1, ::8, ::8], 0.5, method="nearest")),
         on_sensor=False,
         colours="viridis",

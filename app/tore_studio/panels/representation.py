@@ -37,6 +37,7 @@ def build(context: PanelContext, found: Evaluation) -> Layers:
         labels=[f"{row}  {column}".strip() for row in stack.rows for column in stack.columns],
         low=low,
         high=high,
+        fitted=not instance.value_range,
         pixel_size=stack.pixel_size,
         empty=instance.empty,
         colours="signed" if instance.signed else "viridis",

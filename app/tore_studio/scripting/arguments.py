@@ -10,8 +10,8 @@ from tore_core.formats.options import OPTIONS, check_options
 from tore_core.pipeline.chains import as_chain
 from tore_core.recording.recording import Recording
 from tore_studio.document import storage
+from tore_studio.document.figure import ACROSS, STYLE
 from tore_studio.document.workspace import MAX_INPUTS
-from tore_studio.viewer.figure import Sheet
 from tore_studio.viewer.views import Layout
 
 File = str | os.PathLike
@@ -89,7 +89,25 @@ def take_reading(choices: dict[str, Any]) -> dict[str, Any]:
     return {each.name: choices.pop(each.name) for each in OPTIONS if each.name in choices}
 
 
-def sheet_of(resolution: int | tuple[int, int], label_size: float, background: str, timestamp: bool) -> Sheet:
-    if len(sides := listed(resolution)) not in (1, 2):
+def pixels_of(resolution: int | tuple[int, int] | None, choices: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The width and the height, each None if it is not given."""
+    if resolution is not None and choices.get("dpi") is not None:
+        raise ParameterError("Give a resolution or dots per inch, not both.")
+    if resolution is not None and len(listed(resolution)) not in (1, 2):
         raise ParameterError(f"The resolution is a width, or a width and a height, not {resolution!r}.")
-    return Sheet.of_pixels(sides[0], sides[1] if len(sides) > 1 else None, label_size, background, timestamp)
+    width, height, *_ = *listed(resolution), None, None
+    return width, height
+
+
+def take_figure(choices: dict[str, Any]) -> dict[str, Any]:
+    """Remove a figure's settings from the keywords, and return them as a layout's fields."""
+    style = {each.name: choices.pop(each.name) for each in STYLE if each.name in choices and each is not ACROSS}
+    if "headings" in choices:
+        style["headings"] = listed(choices.pop("headings"))
+    vary = choices.pop("vary", None)
+    if isinstance(vary, Mapping) and len(vary) == 1:
+        [(name, values)] = vary.items()
+        return {"style": style, "vary": (str(name), listed(values))}
+    if not isinstance(vary, str | None):
+        raise ParameterError(f'vary is "recording", or one parameter as in {{"k": [1, 2, 4]}}, not {vary!r}.')
+    return {"style": style, "vary": vary}

@@ -17,10 +17,10 @@ from tore_studio.panels.context import Sources
 from tore_studio.scripting import arguments, host
 from tore_studio.scripting.arguments import File, Source
 from tore_studio.scripting.environment import environment_kept
-from tore_studio.viewer.figure import POINTS_ACROSS, Sheet
-from tore_studio.viewer.figure_files import STILLS, FigureExport, check_suffix, input_files, png, rgba
+from tore_studio.viewer.figures.figure import FigureExport, in_pixels
+from tore_studio.viewer.figures.files import STILLS, check_suffix, input_files, png, rgba
 from tore_studio.viewer.opening.opener import input_for
-from tore_studio.viewer.views import at_time, leading, on_recordings, read, time_notes
+from tore_studio.viewer.views import OUTSIDE, at_times, leading, on_recordings, read
 
 
 class _SharedDrawer(Drawer):
@@ -40,11 +40,16 @@ def _drawer() -> Drawer:
 class Figure:
     """An exact picture of some panels. It shows itself in a notebook."""
 
-    def __init__(self, workspace: Workspace, sources: Sources, sheet: Sheet, evaluator: Evaluator) -> None:
+    def __init__(self, workspace: Workspace, sources: Sources, evaluator: Evaluator) -> None:
         self.time = leading(workspace, sources).t
-        self._parts, self._evaluator = (workspace, sources, sheet), evaluator
+        self._inputs = input_files(sources)
         with environment_kept():
-            self._image = FigureExport(*self._parts, drawer=_drawer()).image(evaluator)
+            self._figure = FigureExport(workspace, sources, _drawer()).figure(evaluator)
+            self._image = self._figure.image()
+        self.size = self._figure.size  # width and height, in millimetres
+        for note in self._figure.notes:
+            hint = " Times are on its own clock: add rec.start to an offset." * (note == OUTSIDE)
+            warnings.warn(note + hint, stacklevel=3)
 
     def __repr__(self) -> str:
         return f"<Figure: {self._image.width()}×{self._image.height()} pixels, at {self.time}>"
@@ -55,13 +60,10 @@ class Figure:
         return rgba(self._image)
 
     def save(self, path: File, *, force: bool = False) -> None:
-        """As PNG or PDF. A file that exists is replaced only with `force`."""
-        path = arguments.path_of(path)
-        if check_suffix(path, STILLS) == ".pdf":
-            FigureExport(*self._parts, drawer=_drawer()).run(self._evaluator, path, force)
-            return
-        with atomic_output(path, force, input_files(self._parts[1])) as partial:
-            partial.write_bytes(self._png)
+        """As PDF, SVG or PNG. A file that exists is replaced only with `force`."""
+        suffix = check_suffix(path := arguments.path_of(path), STILLS)
+        with atomic_output(path, force, self._inputs) as partial:
+            partial.write_bytes(self._png if suffix == ".png" else self._figure.file(suffix))
 
     def _repr_png_(self) -> bytes:
         return self._png
@@ -74,22 +76,25 @@ class Figure:
 def figure(
     recording: Source | Iterable[Source],
     views: str | Iterable[str] | None = None,
-    at: int | None = None,
+    at: int | Iterable[int] | None = None,
     *,
-    resolution: int | tuple[int, int] = 2 * POINTS_ACROSS,
+    resolution: int | tuple[int, int] | None = None,
     label_size: float = 1.0,
-    background: str = "white",
-    timestamp: bool = False,
     **choices: Any,
 ) -> Figure:
     """Draw a recording, a file, a list of up to four of those, or a saved workspace. It needs no display.
 
     `views` are as `tore render --view` takes them, such as "tore:k=8". `at` is on the first recording's clock, and by
-    default a busy moment. The `choices` are preset, across, filters, denoise, denoise_threshold, models, cameras and
-    channels, the options of `tc.open`, and any panel's parameters, such as k and tau.
+    default a busy moment; with several times, the views are repeated for each. The `choices` are a figure's settings
+    (width, font_size, captions, layers, insets, vary and the rest), preset, across, filters, denoise,
+    denoise_threshold, models, cameras and channels, the options of `tc.open`, and any panel's parameters, such as k.
     """
-    sheet, reading = arguments.sheet_of(resolution, label_size, background, timestamp), arguments.take_reading(choices)
-    locations, layout = arguments.locations_of(recording, reading), arguments.layout_of(views, **choices)
+    pixels, reading = arguments.pixels_of(resolution, choices), arguments.take_reading(choices)
+    style = arguments.take_figure(choices)
+    locations, layout = (
+        arguments.locations_of(recording, reading),
+        replace(arguments.layout_of(views, **choices), **style),
+    )
     if saved := arguments.workspace_file(locations):
         workspace, opened = editing.loaded(saved), []
     else:
@@ -98,8 +103,7 @@ def figure(
         layout = layout if layout.views or layout.preset else replace(layout, views=["tore"])
     workspace, sources = read(layout.applied(workspace), (source for _, given in opened for source in given))
     if at is not None or not saved:
-        workspace = at_time(workspace, sources, at)
-    for note in time_notes(workspace, sources):
-        warnings.warn(f"{note} Times are on its own clock: add rec.start to an offset.", stacklevel=2)
+        workspace = at_times(workspace, sources, arguments.listed(at), layout.vary is not None)
+    workspace = replace(workspace, figure=in_pixels(workspace.figure, *pixels, label_size))
     host.start_for_figures()
-    return Figure(workspace, sources, sheet, Evaluator())
+    return Figure(workspace, sources, Evaluator())

@@ -19,6 +19,7 @@ from tore_core.parameters import Integer, Switch, check_time, find, resolve
 from tore_core.pipeline.chains import as_chain
 from tore_core.pipeline.specs import FilterSpec, enabled
 from tore_studio.document import arrange, chains
+from tore_studio.document.figure import STYLE
 from tore_studio.document.workspace import Input, Panel, Workspace
 from tore_studio.panels import editing, reconstruction
 from tore_studio.panels.code import array_spec
@@ -29,19 +30,10 @@ from tore_studio.scripting.arguments import File, Filter, Source
 from tore_studio.scripting.figures import Figure
 from tore_studio.scripting.session import Session
 from tore_studio.viewer import views
-from tore_studio.viewer.figure import POINTS_ACROSS
-from tore_studio.viewer.figure_files import (
-    EVERY,
-    FPS,
-    ORBIT,
-    SPEED,
-    Clip,
-    ClipExport,
-    check_suffix,
-    input_files,
-    png,
-    rgba,
-)
+from tore_studio.viewer.figures.clip_frames import POINTS_ACROSS, Screen
+from tore_studio.viewer.figures.clips import EVERY, FPS, ORBIT, SPEED, Clip, ClipExport
+from tore_studio.viewer.figures.figure import in_pixels
+from tore_studio.viewer.figures.files import check_suffix, input_files, png, rgba
 from tore_studio.viewer.model import ViewerModel
 
 _TENSOR_OPTIONS = STEP, Switch("frames", "frames", False, ""), Switch("compress", "compress", False, "")
@@ -244,15 +236,23 @@ class Viewer:
 
     def figure(
         self,
+        at: int | Iterable[int] | None = None,
         *,
-        resolution: int | tuple[int, int] = 2 * POINTS_ACROSS,
+        resolution: int | tuple[int, int] | None = None,
         label_size: float = 1.0,
-        background: str = "white",
-        timestamp: bool = False,
+        across: int | None = None,
+        **settings: Any,
     ) -> Figure:
-        """The panels and overlays as `ts.figure` would draw them."""
-        sheet, model = arguments.sheet_of(resolution, label_size, background, timestamp), self._session.loaded()
-        return Figure(model.workspace, model.sources, sheet, model.evaluator)
+        """The panels and overlays as `ts.figure` would draw them. The `settings` go over those of the composer."""
+        pixels, model = arguments.pixels_of(resolution, settings), self._session.loaded()
+        layout = views.Layout(across=across, **arguments.take_figure(settings))
+        for name in settings:
+            find(STYLE, name)
+        workspace = layout.applied(model.workspace)
+        if at is not None:
+            workspace = views.at_times(workspace, model.sources, arguments.listed(at), layout.vary is not None)
+        workspace = replace(workspace, figure=in_pixels(workspace.figure, *pixels, label_size))
+        return Figure(workspace, model.sources, model.evaluator)
 
     def export_clip(
         self,
@@ -268,10 +268,11 @@ class Viewer:
         **playing: Any,
     ) -> None:
         """The panels over a range, as MP4 or GIF. It takes `fps`, `speed` or `every`, and `orbit` too."""
-        sheet, model = arguments.sheet_of(resolution, label_size, background, timestamp), self._session.loaded()
+        screen = Screen.of_pixels(*arguments.pixels_of(resolution, {}), label_size, background, timestamp)
+        model = self._session.loaded()
         given = {name: find((FPS, SPEED, ORBIT, EVERY), name).check(value) for name, value in playing.items()}
         clip = Clip.over(*views.time_range(model.workspace, model.sources, start, end), **given)
-        self._export(ClipExport(model.workspace, model.sources, sheet, clip=clip), path, force)
+        self._export(ClipExport(model.workspace, model.sources, screen, clip=clip), path, force)
 
     def export_tensors(
         self,

@@ -78,6 +78,11 @@ class Composer:
         self._begin(request)
         return {panel.id: self._content(request, panel)[0] for panel in request.workspace.panels if panel.id in ids}
 
+    def unshaded(self, request: Request, panel: Panel) -> Picture:
+        """With no pixels, for a request that gives no sizes."""
+        self._begin(request)
+        return self._picture(request, panel)
+
     def _begin(self, request: Request) -> None:
         recordings = {source.spec: source.recording for source in request.sources.values()}
         self._evaluator, self._frame, self._drawing = replace(self._evaluator, sources=recordings), Frame(), {}
@@ -105,10 +110,10 @@ class Composer:
     def _picture(self, request: Request, panel: Panel) -> Picture:
         self._caveats = []
         content, seconds = self._content(request, panel)
-        width, height, scale = request.sizes[panel.id]
+        width, height, scale = request.sizes.get(panel.id, (0, 0, 0))
         rect, picture = QRectF(0, 0, width, height), Picture(content)
         if isinstance(content, Layers):
-            picture = self._flat(content, panel, rect, scale * request.workspace.zoom.factor)
+            picture = self._flat(content, panel, rect, scale * request.workspace.zoom.factor) if scale else picture
             context = self._context(request, panel)
             placement = context.placement if content.on_sensor else None
             probes = filter(None, map(placement.from_sensor.pixel, request.probes)) if placement else request.probes
@@ -119,7 +124,9 @@ class Composer:
             picture = self._spatial(content, panel, rect, scale, request.theme)
         # One model's time will do.
         caveats = {words.split(" at ")[0]: words for words in (*self._caveats, content.caveat) if words}
-        statistics = self.cache.get(("statistics", content), lambda: _statistics(content, seconds))
+        statistics = (
+            "" if self._exact else self.cache.get(("statistics", content), lambda: _statistics(content, seconds))
+        )
         return replace(
             picture, time=request.workspace.time, caveats=" · ".join(caveats.values()), statistics=statistics
         )
@@ -187,7 +194,7 @@ class Composer:
 
     def _spatial(self, scene: Scene, panel: Panel, rect: QRectF, scale: float, theme: Theme) -> Picture:
         orbit = panel.orbit or scene.view
-        if scene.points is not None or scene.heights is not None:
+        if scale and (scene.points is not None or scene.heights is not None):
             camera, key = (
                 Camera(scene.size, orbit, body(rect, scene)),
                 (scene, orbit, rect.width(), rect.height(), scale, theme),

@@ -25,25 +25,18 @@ from tore_core.representations.motion.flow import Flow
 from tore_core.representations.tore import TAU
 from tore_core.units import format_bytes, format_duration
 from tore_studio.document import chains
+from tore_studio.document.figure import GROUND, TIMESTAMP, FigureSettings, InFigure
 from tore_studio.document.workspace import Panel
 from tore_studio.panels import reconstruction
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.models import choice
 from tore_studio.panels.table import kind_named
-from tore_studio.viewer import figure_files
 from tore_studio.viewer.cutting import RANGE, REGION, Cutting
-from tore_studio.viewer.figure import GROUND, MAX_SIDE, TIMESTAMP, Sheet
-from tore_studio.viewer.figure_files import (
-    CLIPS,
-    FPS,
-    ORBIT,
-    SPEED,
-    STILLS,
-    Clip,
-    ClipExport,
-    FigureExport,
-    check_suffix,
-)
+from tore_studio.viewer.figures import clips
+from tore_studio.viewer.figures.clip_frames import Screen
+from tore_studio.viewer.figures.clips import FPS, ORBIT, SPEED, Clip, ClipExport
+from tore_studio.viewer.figures.figure import MAX_SIDE, FigureExport, in_pixels
+from tore_studio.viewer.figures.files import CLIPS, STILLS, check_suffix
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
 
@@ -105,20 +98,25 @@ class Export:
     cancelled: str = ""  # what to say then, if something is left
 
 
-def figure(viewer: ViewerModel, size: Size, what: str = "all") -> Export:
+def figure(viewer: ViewerModel) -> Export:
+    """The workspace holds its settings."""
+
     def plan(values: Values, path: Path, force: bool) -> Work:
         check_suffix(path, STILLS)
-        return _work(viewer, FigureExport(*_drawing(viewer, size, values)), path, force)
+        return _work(viewer, FigureExport(viewer.workspace, viewer.sources), path, force)
 
     ready_context(viewer)
-    kinds = {".png": "PNG image", ".pdf": "PDF"}
-    return Export("figure", (WHAT, WIDTH, GROUND, TIMESTAMP), kinds, plan, values={"what": what})
+    return Export("figure", (), {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image"}, plan)
 
 
-def picture(viewer: ViewerModel, size: Size, what: str) -> Work:
-    """Work that gives a QImage."""
-    values = {"what": what, "width": 2000, "background": "white", "timestamp": False}
-    export, evaluator = FigureExport(*_drawing(viewer, size, values)), viewer.evaluator
+def picture(viewer: ViewerModel, what: str) -> Work:
+    """Work that gives a QImage, of the `figure`, or of `all` the panels or the `selected` one as they are now."""
+    workspace, evaluator = viewer.workspace, viewer.evaluator
+    if what != "figure":
+        only = viewer.selection.id if viewer.selection and what == "selected" else None
+        panels = tuple(replace(each, figure=InFigure(only in (None, each.id))) for each in workspace.panels)
+        workspace = replace(workspace, panels=panels, figure=in_pixels(FigureSettings(), 2000, None, 1))
+    export = FigureExport(workspace, viewer.sources)
     return lambda _: export.image(evaluator)
 
 
@@ -137,7 +135,7 @@ def clip(viewer: ViewerModel, size: Size, speed: float) -> Export:
         return _work(viewer, ClipExport(*_drawing(viewer, size, values), clip=clip_of(values)), path, force)
 
     context = ready_context(viewer)
-    parameters = WHAT, WIDTH, GROUND, SPEED, figure_files.EVERY, FPS, ORBIT, TIMESTAMP
+    parameters = WHAT, WIDTH, GROUND, SPEED, clips.EVERY, FPS, ORBIT, TIMESTAMP
     values = {"width": 1280, "speed": speed, "background": "dark", "timestamp": True}
     return Export("clip", parameters, {".mp4": "H.264 video", ".gif": "GIF"}, plan, describe, values)
 
@@ -368,11 +366,11 @@ def _work(viewer: ViewerModel, export: Any, path: Path, force: bool) -> Work:
     return lambda job: export.run(evaluator, path, force, job.progress)
 
 
-def _drawing(viewer: ViewerModel, size: Size, values: Values) -> tuple[Any, Any, Sheet, int | None]:
+def _drawing(viewer: ViewerModel, size: Size, values: Values) -> tuple[Any, Any, Screen, int | None]:
     only = viewer.selection.id if viewer.selection and values["what"] == "selected" else None
     width, height = size(only)
-    sheet = Sheet(width, height, values["width"] / width, values["background"], values["timestamp"])
-    return viewer.workspace, viewer.sources, sheet, only
+    screen = Screen(width, height, values["width"] / width, values["background"], values["timestamp"])
+    return viewer.workspace, viewer.sources, screen, only
 
 
 def _usual_step(viewer: ViewerModel) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,13 @@ from tore_core.errors import ModelError, ParameterError
 from tore_core.export.video_plan import VideoSettings, plan_video
 from tore_core.filters.denoise.methods import METHOD, METHODS, THRESHOLD
 from tore_core.inference.runner import Model
-from tore_core.parameters import Choice, Integer, Number, Parameter, check_time, find
+from tore_core.parameters import Choice, Integer, Number, Parameter, Switch, check_time, find
 from tore_core.pipeline.settings_text import split_named
 from tore_core.pipeline.specs import FilterSpec
 from tore_core.tasks.table import TASKS
 from tore_core.units import format_duration, parse_time
 from tore_studio.document import arrange, chains
+from tore_studio.document.figure import InFigure, checked_layers
 from tore_studio.document.workspace import MAX_INPUTS, VIEWS, Chain, Input, Orbit, Panel, Workspace, is_stream
 from tore_studio.panels import editing, presets, rigs
 from tore_studio.panels.context import OpenInput, PanelContext, Sources
@@ -26,11 +28,14 @@ from tore_studio.viewer.opening.loading import aligned, for_streams, snapshots
 VIEW_HELP = (
     "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model, model_input or any representation. "
     "The keys are its controls, and look (front, side, top or AZIMUTH/ELEVATION), layer, denoise, shift, recording, "
-    "width, title"
+    "width, title, layers, minus, against, shown"
 )
+OUTSIDE = "That time is outside the recording."
 STRIP = ("reconstruction",) * 9
 _PRESET = Choice("preset", "The preset", "overview", "", {name: title for name, (title, _) in presets.PRESETS.items()})
 _ACROSS = Integer("across", "across", 0, "", 1, arrange.MAX_PANELS)
+_SHOWN = Switch("shown", "shown", True, "")
+_COMPARISONS = ("minus", "against")
 
 Denoised = Callable[[int, str], Chain]  # a recording's chain with a method, by the recording's id
 
@@ -50,6 +55,8 @@ class Layout:
     denoise_threshold: float | str | None = None
     cameras: Path | None = None
     channels: Sequence[int] = ()
+    vary: str | tuple[str, Sequence[Any]] | None = None  # `recording`, `KEY=VALUE,…`, or a key and its values
+    style: Mapping[str, Any] = field(default_factory=dict)  # a figure's other settings
 
     def applied(self, workspace: Workspace) -> Workspace:
         networks = [(model_task(path), path) for path in self.models]
@@ -78,7 +85,24 @@ class Layout:
         for n, input in enumerate(workspace.inputs):
             camera = Integer("", "A channel", 0, "", 0, 8192).check(self.channels[n]) if self.channels else input.camera
             workspace = workspace.with_input(input.id, camera=camera)
+        workspace = replace(workspace, figure=workspace.figure.changed(self._figure(workspace)))
         return replace(workspace, cameras=str(self.cameras.absolute())) if self.cameras else workspace
+
+    def _figure(self, workspace: Workspace) -> dict[str, Any]:
+        given = dict(self.style) | ({} if self.across is None else {"across": self.across})
+        if "tiles" not in given and any("width" in split_named(view)[1] for view in self.views):
+            given["tiles"] = "weights"
+        if self.vary is None:
+            return given
+        key, _, texts = self.vary.partition("=") if isinstance(self.vary, str) else (self.vary[0], "", "")
+        values = list(filter(str.strip, texts.split(","))) if isinstance(self.vary, str) else self.vary[1]
+        if (key := key.strip().lower().replace("-", "_")) in ("recording", "recordings") and not values:
+            return given | {"repeat": "recordings"}
+        if not values:
+            raise ParameterError(f"Vary the recording, or a parameter as in tau=10ms,100ms,1s, not {self.vary!r}.")
+        parameter = find([each for panel in workspace.panels for each in kind_named(panel.kind).controls], key)
+        values = [parameter.format(_value(parameter, value)) for value in values]
+        return given | {"repeat": "values", "parameter": key, "values": values}
 
     def _with_panels(self, workspace: Workspace, denoised: Denoised) -> Workspace:
         if self.views and self.preset:
@@ -92,12 +116,23 @@ class Layout:
         panels = [_panel(linked, view, self.parameters, denoised) for view in self.views]
         _check_names(panels, self.parameters)
         across = 0 if self.across is None else _ACROSS.check(self.across)
-        if workspace.is_rig and not any("recording" in split_named(view)[1] for view in self.views):
+        if workspace.is_rig and not any(
+            {"recording", *_COMPARISONS} & split_named(view)[1].keys() for view in self.views
+        ):
             rows = rigs.for_each_camera(workspace, panels)
             return presets.laid_out(
                 workspace, presets.in_grid([each for row in rows for each in row], across) if across else rows
             )
-        return presets.laid_out(workspace, presets.in_grid(panels, across))
+        workspace = presets.laid_out(workspace, presets.in_grid(panels, across))
+        return replace(workspace, panels=tuple(map(partial(_compared, workspace.panels), workspace.panels, self.views)))
+
+
+def _compared(panels: Sequence[Panel], panel: Panel, view: str) -> Panel:
+    for key, text in split_named(view)[1].items():
+        if key in _COMPARISONS:
+            other = panels[Integer(key, key, 1, "", 1, len(panels)).parse(text) - 1]
+            panel = replace(panel, compare=other.id, difference=key == "minus")
+    return panel
 
 
 def _denoised(workspace: Workspace, panel: Panel) -> Panel:
@@ -165,6 +200,17 @@ def at_time(workspace: Workspace, sources: Sources, t: int | None) -> Workspace:
     return replace(workspace, time=check_time(t) - lead.zero)
 
 
+def at_times(workspace: Workspace, sources: Sources, times: Sequence[int], varied: bool) -> Workspace:
+    """As `at_time`. With several, a figure's panels are repeated for each."""
+    workspace, figure = at_time(workspace, sources, times[0] if times else None), workspace.figure
+    if len(times) < 2:
+        return replace(workspace, figure=replace(figure, repeat="none")) if figure.repeat == "times" else workspace
+    if varied:
+        raise ParameterError("A figure is repeated for times, recordings or values, not two of them: give one time.")
+    moments = [check_time(t) - leading(workspace, sources).zero for t in times]
+    return replace(workspace, figure=figure.changed({"repeat": "times", "times": moments}))
+
+
 def time_range(workspace: Workspace, sources: Sources, start: int | None, end: int | None) -> tuple[int, int]:
     """The workspace's times for a range on the first recording's clock. A missing end is a mark, or the recording's."""
     lead = leading(workspace, sources)
@@ -176,7 +222,7 @@ def time_range(workspace: Workspace, sources: Sources, start: int | None, end: i
 
 def time_notes(workspace: Workspace, sources: Sources) -> list[str]:
     times = [(sources[each.id].recording, sources[each.id].zero(each) + workspace.time) for each in workspace.inputs]
-    return [] if any(each.start <= t <= each.end for each, t in times) else ["That time is outside the recording."]
+    return [] if any(each.start <= t <= each.end for each, t in times) else [OUTSIDE]
 
 
 def as_strip(workspace: Workspace, sources: Sources) -> Workspace:
@@ -202,6 +248,8 @@ def _panel(workspace: Workspace, view: str, shared: Mapping[str, Any], denoised:
     fields: dict[str, Any] = {"label": own.pop("title", ""), "shift": parse_time(own.pop("shift", "0"))}
     number = Integer("recording", "recording", 1, "", 1, len(workspace.inputs)).parse(own.pop("recording", "1"))
     fields["input"] = workspace.inputs[number - 1].id
+    own = {key: text for key, text in own.items() if key not in _COMPARISONS}
+    fields["figure"] = InFigure(_SHOWN.parse(own.pop("shown", "true")), layers=checked_layers(own.pop("layers", "")))
     if "layer" in own:
         fields["enlarged"] = Integer("layer", "layer", 0, "", 0, 4095).parse(own.pop("layer"))
     wide = kind.name in ("tore", "voxel_grid", "est") and "enlarged" not in fields

@@ -43,6 +43,7 @@ def _(result: Map, events: np.ndarray) -> Layers:
         numbers=Layers(values=values[None, None], tensor=values),
         low=low,
         high=high,
+        fitted=True,
         empty=low,
         colours="magma",
         ticks=scale_ticks(low, high),

@@ -38,7 +38,7 @@ def velocity_words(vx: float, vy: float) -> str:
     return f"{speed_words(math.hypot(vx, vy))} {_HEADINGS[round(math.atan2(vy, vx) / (math.pi / 4)) % 8]}"
 
 
-def arrows(flow: Flow) -> list[Stroke]:
+def arrows(flow: Flow, top: float | None = None) -> list[Stroke]:
     """One from the middle of the active pixels in each square of a grid. At `top_speed` it is as long as a square."""
     (x, y), (height, width) = flow.active, flow.values.shape[1:]
     side = max(math.ceil(max(width, height) / _ARROWS), 4)
@@ -47,7 +47,7 @@ def arrows(flow: Flow) -> list[Stroke]:
     busy = counts >= side / 2  # as many as half a thin edge across it has
     x, y = (np.bincount(squares, each)[busy] / counts[busy] for each in (x, y))
     vx, vy = flow.values[:, y.round().astype(np.intp), x.round().astype(np.intp)]
-    shaft = (vx + 1j * vy) / top_speed(flow)
+    shaft = (vx + 1j * vy) / (top or top_speed(flow))
     shaft *= side / np.maximum(abs(shaft) / 1.5, 1)
     tail = x + 1j * y - shaft / 2
     shape = np.array([0, 1, 0.68 + 0.2j, complex(np.nan, np.nan), 1, 0.68 - 0.2j, complex(np.nan, np.nan)])

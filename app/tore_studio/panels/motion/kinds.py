@@ -1,6 +1,7 @@
 """The flow panel and the motion-compensated view."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -31,8 +32,8 @@ def flow(context: PanelContext, found: Evaluation) -> Content:
     return _MEASURING if found.value is None else flow_layers(found.value, context.values["show"])
 
 
-def flow_layers(result: results.Flow, show: str) -> Layers:
-    top, (x, y) = arrows.top_speed(result), result.active
+def flow_layers(result: results.Flow, show: str, top: float | None = None) -> Layers:
+    top, (x, y) = top or arrows.top_speed(result), result.active
     colours = np.zeros((3, *result.values.shape[1:]), np.float32)
     if show == "dense":
         colours = arrows.wheel(*result.values / np.float32(top))
@@ -44,8 +45,10 @@ def flow_layers(result: results.Flow, show: str) -> Layers:
         rgb=True,
         tensor=result.values,
         numbers=Layers(values=result.values[None], tensor=result.values, labels=("x", "y")),
-        overlay=Overlay(arrows.arrows(result)) if show == "arrows" else None,
+        overlay=Overlay(arrows.arrows(result, top)) if show == "arrows" else None,
         wheel=arrows.speed_words(top) if len(x) else "",
+        rim=top if len(x) else 0,
+        on_wheel=partial(flow_layers, result, show),
         caption=arrows.mean_words(result) + window,
         describe=lambda x, y: [arrows.velocity_words(*result.values[:, y, x].tolist())],
     )

@@ -1,17 +1,20 @@
-"""Opens the export dialogs. A figure is as large in points as it is on screen, so that it looks the same."""
+"""Opens the export dialogs. A clip is as large in points as it is on screen, so that it looks the same."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
 from tore_studio.viewer import exports
+from tore_studio.viewer.figures import edits
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.labelling import exports as label_exports
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
 from tore_studio.window.board.board import Board
+from tore_studio.window.composer.dialog import FigureComposer
 from tore_studio.window.dialogs.export_dialog import ExportDialog
 
 
@@ -20,9 +23,20 @@ class Exports:
         self, window: QWidget, viewer: ViewerModel, player: Player, board: Board, folder: Callable[[], Path]
     ) -> None:
         self.window, self.viewer, self.player, self.board, self.folder = window, viewer, player, board, folder
+        self._composer: FigureComposer | None = None
 
     def figure(self, what: str = "all") -> None:
-        self._ask(exports.figure(self.viewer, self._size, what))
+        """Opens the composer, with only the `selected` panel ticked if that is asked for."""
+        exports.ready_context(viewer := self.viewer)
+        if what == "selected" and (panel := viewer.selection):
+            viewer.edit(lambda workspace: edits.with_only(workspace, panel.id))
+        if self._composer is None:
+            export, copy = self._export_figure, partial(self.copy_figure, "figure")
+            self._composer = FigureComposer(self.window, viewer, export, copy)
+        self._composer.bring_up()
+
+    def _export_figure(self, parent: QWidget) -> None:
+        self._ask(exports.figure(self.viewer), parent)
 
     def copy_figure(self, what: str) -> None:
         def copy(image: QImage) -> None:
@@ -30,7 +44,7 @@ class Exports:
             self.viewer.told.emit("The picture is on the clipboard.")
 
         if self.viewer.sources and self.viewer.workspace.panels:
-            job = Job("Drawing the picture", exports.picture(self.viewer, self._size, what))
+            job = Job("Drawing the picture", exports.picture(self.viewer, what))
             job.succeeded.connect(copy)
             self.viewer.run(job)
 
@@ -67,10 +81,12 @@ class Exports:
     def labels(self) -> None:
         self._ask(label_exports.table(self.viewer))
 
-    def _ask(self, export: exports.Export) -> None:
+    def _ask(self, export: exports.Export, parent: QWidget | None = None) -> None:
         recording = self.viewer.source.recording
         name = path.stem if (path := recording.source.path) else "stream" if recording.live else "demo"
-        ExportDialog(self.window, self.viewer, export, self.folder() / f"{name}-{export.what.split()[-1]}").open()
+        ExportDialog(
+            parent or self.window, self.viewer, export, self.folder() / f"{name}-{export.what.split()[-1]}"
+        ).open()
 
     def _size(self, only: int | None) -> tuple[int, int | None]:
         floating = any(panel.floating for panel in self.viewer.workspace.panels)

@@ -1,14 +1,14 @@
-"""Panels as a figure: the window's own drawing, exact and at any size."""
+"""The frames of a clip: the panels as the window lays them out and draws them, exact and at any size."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from tore_core.errors import ParameterError
-from tore_core.parameters import Choice, Integer, Number, Switch
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.units import format_clock
+from tore_studio.document.figure import GROUND, TIMESTAMP
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.drawing import pen, tiling
 from tore_studio.drawing.drawer import Drawer
@@ -20,25 +20,15 @@ from tore_studio.panels import editing
 from tore_studio.panels.content import Content, Layers
 from tore_studio.panels.context import Sources
 from tore_studio.viewer.composer import Composer, Request
+from tore_studio.viewer.figures.figure import LABEL_SIZE, MAX_SIDE, SIDE
 
-GROUND = Choice(
-    "background",
-    "Background",
-    "white",
-    "Transparent has dark labels, for light pages.",
-    {"white": "White", "dark": "Dark", "transparent": "Transparent"},
-)
-TIMESTAMP = Switch("timestamp", "Time stamp", False, "Write the time since the recording's start in a corner.")
-LABEL_SIZE = Number("label_size", "The label size", 1.0, "A factor for larger or smaller labels.", 0.2, 5)
-MAX_SIDE = 16_384
 POINTS_ACROSS = 1100
-_SIDE = Integer("resolution", "Each side of the resolution", POINTS_ACROSS, "", 64, MAX_SIDE)
 _TITLE_HEIGHT = 26
 _GAP = 6
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Screen:
     """Its size is in points, which set how large the labels are beside the pictures."""
 
     width: float
@@ -48,33 +38,33 @@ class Sheet:
     timestamp: bool = False
 
     @classmethod
-    def of_pixels(cls, width: int, height: int | None, label_size: float, background: str, timestamp: bool) -> "Sheet":
+    def of_pixels(cls, width: int, height: int | None, label_size: float, background: str, timestamp: bool) -> "Screen":
         """Its labels take the same share of it at any width."""
-        scale = _SIDE.check(width) / POINTS_ACROSS * LABEL_SIZE.check(label_size)
-        points = None if height is None else _SIDE.check(height) / scale
+        scale = SIDE.check(width) / POINTS_ACROSS * LABEL_SIZE.check(label_size)
+        points = None if height is None else SIDE.check(height) / scale
         return cls(width / scale, points, scale, GROUND.check(background), TIMESTAMP.check(timestamp))
 
 
-class Figure:
+class ClipFrames:
     """One thread draws with it, and closes it."""
 
     def __init__(
         self,
         workspace: Workspace,
         sources: Sources,
-        sheet: Sheet,
+        screen: Screen,
         only: int | None,
         evaluator: Evaluator,
         drawer: Drawer,
     ) -> None:
-        self.workspace, self.sources, self.sheet = workspace, sources, sheet
+        self.workspace, self.sources, self.screen = workspace, sources, screen
         chosen = workspace.panel(only)
         self._rows = (
             [[chosen]] if chosen else workspace.shown_rows + [[panel] for panel in workspace.panels if panel.floating]
         )
         if not self._rows:
             raise ParameterError("There is no panel to draw: add one first.")
-        self._theme = THEMES["dark" if sheet.background == "dark" else "light"]
+        self._theme = THEMES["dark" if screen.background == "dark" else "light"]
         self._drawer = drawer
         self._composer = Composer(evaluator, self._drawer)
         self._heights: list[float] | None = None
@@ -82,35 +72,33 @@ class Figure:
     @property
     def size(self) -> tuple[float, float]:
         """In points."""
-        return self.sheet.width, sum(self._row_heights())
+        return self.screen.width, sum(self._row_heights())
 
     @property
     def pixels(self) -> tuple[int, int]:
-        width, height = (max(1, round(length * self.sheet.scale)) for length in self.size)
+        width, height = (max(1, round(length * self.screen.scale)) for length in self.size)
         if max(width, height) > MAX_SIDE:
             raise ParameterError(
-                f"That is {width}×{height} pixels, and a figure's sides are {MAX_SIDE} at most: choose fewer."
+                f"That is {width}×{height} pixels, and a clip's sides are {MAX_SIDE} at most: choose fewer."
             )
         return width, height
 
-    def image(self, workspace: Workspace | None = None) -> QImage:
-        """Of its own workspace, or of the same panels at another time or angle."""
-        image = QImage(*self.pixels, QImage.Format.Format_ARGB32_Premultiplied)
+    def image(self, workspace: Workspace) -> QImage:
+        """Of its panels, at another time or angle."""
+        image = QImage(*self.pixels, QImage.Format.Format_RGB32)
         if image.isNull():
             raise MemoryError
-        image.fill(0)
+        image.fill(QColor(self._theme.panel))
         with QPainter(image) as painter:
-            painter.scale(self.sheet.scale, self.sheet.scale)
-            self.paint(painter, workspace or self.workspace)
+            painter.scale(self.screen.scale, self.screen.scale)
+            self.paint(painter, workspace)
         return image
 
     def paint(self, painter: QPainter, workspace: Workspace) -> None:
         theme, rects = self._theme, self._rects(self._row_heights())
-        pictures = self.compose(workspace, rects, self.sheet.scale)
-        if self.sheet.background != "transparent":
-            painter.fillRect(QRectF(0, 0, *self.size).adjusted(-1, -1, 1, 1), QColor(theme.panel))
+        pictures = self.compose(workspace, rects, self.screen.scale)
         for id, rect in rects.items():
-            panel, picture = workspace.panel(id), replace(pictures[id], statistics="")
+            panel, picture = workspace.panel(id), pictures[id]
             assert panel is not None
             painter.setFont(font(12, bold=True))
             title = QRectF(
@@ -124,11 +112,11 @@ class Figure:
                 Marks(workspace.zoom, panel.wipe, masks=workspace.input(panel.input).masks),
                 theme,
             )
-        if self.sheet.timestamp:
+        if self.screen.timestamp:
             painter.setFont(font(12))
             pen.write(
                 painter,
-                QRectF(0, 0, self.sheet.width - 8, _TITLE_HEIGHT),
+                QRectF(0, 0, self.screen.width - 8, _TITLE_HEIGHT),
                 format_clock(workspace.time),
                 theme.text,
                 pen.RIGHT,
@@ -147,11 +135,11 @@ class Figure:
         self._drawer.close()
 
     def _row_heights(self) -> list[float]:
-        if self._heights is None and self.sheet.height is not None:
+        if self._heights is None and self.screen.height is not None:
             weights = [row[0].height for row in self._rows]
-            self._heights = [self.sheet.height * weight / sum(weights) for weight in weights]
+            self._heights = [self.screen.height * weight / sum(weights) for weight in weights]
         elif self._heights is None:
-            contents, rects = self.contents(), self._rects([self.sheet.width] * len(self._rows))
+            contents, rects = self.contents(), self._rects([self.screen.width] * len(self._rows))
             needs = [
                 [_natural_height(rects[panel.id], panel, contents[panel.id]) for panel in row] for row in self._rows
             ]
@@ -161,7 +149,7 @@ class Figure:
     def _rects(self, heights: list[float]) -> dict[int, QRectF]:
         rects, top = {}, 0.0
         for row, height in zip(self._rows, heights, strict=True):
-            left, room = 0.0, self.sheet.width - _GAP * (len(row) - 1)
+            left, room = 0.0, self.screen.width - _GAP * (len(row) - 1)
             for panel in row:
                 width = room * panel.width / sum(each.width for each in row)
                 rects[panel.id] = QRectF(

@@ -1,7 +1,7 @@
-"""Figures to PNG and PDF, and clips to MP4 and GIF."""
+"""Clips, as MP4 and GIF."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QMarginsF, QSizeF
-from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
 
 from tore_core.atomic import atomic_output
-from tore_core.errors import ParameterError, WriteError
+from tore_core.errors import ParameterError
 from tore_core.export.moments import EventStep, Step, StepParameter, steps
 from tore_core.export.movie import add_h264, h264_frame, movie
 from tore_core.parameters import Number
@@ -23,16 +21,16 @@ from tore_studio.document.workspace import Workspace
 from tore_studio.drawing.drawer import Drawer
 from tore_studio.panels.content import Scene
 from tore_studio.panels.context import PanelContext, Sources
-from tore_studio.viewer.figure import Figure, Sheet
+from tore_studio.viewer.figures.clip_frames import ClipFrames, Screen
+from tore_studio.viewer.figures.figure import Progress
+from tore_studio.viewer.figures.files import CLIPS, check_suffix, input_files, rgba
 
-STILLS, CLIPS = (".png", ".pdf"), (".mp4", ".gif")
 FPS = Number("fps", "Frames per second", 25.0, "How fast the clip plays.", 1, 240)
 SPEED = Number("speed", "Speed", 1.0, "Seconds of recording in each second of the clip.", 1e-6, 1000)
 ORBIT = Number("orbit", "Orbit (degrees)", 0.0, "How far the 3D views turn during the clip.", -3600, 3600)
 EVERY = StepParameter("every", "A frame every", None, "In place of a speed: a time such as 2.5 ms, or 5000 events.")
 MAX_FRAMES = 200_000
 _STILL_ORBIT_SECONDS = 6
-Progress = Callable[[float], object]
 
 
 @dataclass(frozen=True)
@@ -83,109 +81,58 @@ class Clip:
 
 
 @dataclass(frozen=True, eq=False)
-class FigureExport:
+class ClipExport:
     """Make it on the UI thread, which OpenGL needs. Any thread may then draw it, once."""
 
     workspace: Workspace
     sources: Sources
-    sheet: Sheet
+    screen: Screen
     only: int | None = None  # the id of the one panel to draw
+    clip: Clip = field(kw_only=True)
     drawer: Drawer = field(default_factory=Drawer, kw_only=True, repr=False)
 
-    def image(self, evaluator: Evaluator) -> QImage:
-        with self._figure(evaluator, self.workspace) as figure:
-            return figure.image()
-
     def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress = lambda _: None) -> None:
-        suffix, inputs = check_suffix(path, STILLS), input_files(self.sources)
-        with self._figure(evaluator, self.workspace) as figure, atomic_output(path, force, inputs) as partial:
-            partial.write_bytes(png(figure.image()) if suffix == ".png" else _pdf(figure))
-
-    def _figure(self, evaluator: Evaluator, workspace: Workspace) -> closing[Figure]:
-        return closing(Figure(workspace, self.sources, self.sheet, self.only, evaluator, self.drawer))
-
-
-@dataclass(frozen=True, eq=False)
-class ClipExport(FigureExport):
-    clip: Clip = field(kw_only=True)
-
-    def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress = lambda _: None) -> None:
-        with self._figure(evaluator, replace(self.workspace, time=self.clip.start)) as figure:
+        workspace = replace(self.workspace, time=self.clip.start)
+        with closing(ClipFrames(workspace, self.sources, self.screen, self.only, evaluator, self.drawer)) as frames:
             times = self.clip.times_in(self.workspace, self.sources, evaluator, progress)
-            _write_clip(figure, self.clip, times, path, force, progress)
+            _write_clip(frames, self.clip, times, path, force, progress)
 
 
-def check_suffix(path: Path, allowed: tuple[str, ...] = STILLS + CLIPS) -> str:
-    if path.suffix.lower() not in allowed:
-        raise WriteError(f"This cannot be written as {path.name}: end the name in {' or '.join(allowed)}.")
-    return path.suffix.lower()
-
-
-def input_files(sources: Sources) -> list[Path | None]:
-    return [source.recording.source.path for source in sources.values()]
-
-
-def png(image: QImage) -> bytes:
-    """In memory, as Qt would not say why a file failed."""
-    buffer = QBuffer()
-    image.save(buffer, "PNG")  # type: ignore[call-overload]
-    return bytes(buffer.data().data())
-
-
-def rgba(image: QImage) -> np.ndarray:
-    converted = image.convertToFormat(QImage.Format.Format_RGBA8888)
-    return np.array(converted.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
-
-
-def _write_clip(figure: Figure, clip: Clip, times: list[int], path: Path, force: bool, progress: Progress) -> None:
+def _write_clip(frames: ClipFrames, clip: Clip, times: list[int], path: Path, force: bool, progress: Progress) -> None:
     import av
 
     gif = check_suffix(path, CLIPS) == ".gif"
-    if figure.sheet.background == "transparent":
+    if frames.screen.background == "transparent":
         raise ParameterError("A clip cannot be transparent: choose a white or dark background.")
-    width, height = figure.pixels
+    width, height = frames.pixels
     rate = Fraction(clip.fps).limit_denominator(1001)
-    with atomic_output(path, force, input_files(figure.sources)) as partial, movie(partial) as container:
+    with atomic_output(path, force, input_files(frames.sources)) as partial, movie(partial) as container:
         if gif:
             stream = container.add_stream("gif", rate, width=width, height=height, pix_fmt="pal8")
         else:
             stream = add_h264(container, rate, (height, width), {"crf": "16"})
-        for index, workspace in enumerate(_moments(figure, clip, times)):
+        for index, workspace in enumerate(_moments(frames, clip, times)):
             progress(index / len(times))
-            rgb = rgba(figure.image(workspace))[..., :3]
+            rgb = rgba(frames.image(workspace))[..., :3]
             frame = av.VideoFrame.from_ndarray(_paletted(rgb), "pal8") if gif else h264_frame(rgb)
             frame.pts, frame.time_base = index, 1 / rate
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
 
 
-def _moments(figure: Figure, clip: Clip, times: list[int]) -> Iterator[Workspace]:
+def _moments(frames: ClipFrames, clip: Clip, times: list[int]) -> Iterator[Workspace]:
     views = (
-        {id: content.view for id, content in figure.contents().items() if isinstance(content, Scene)}
+        {id: content.view for id, content in frames.contents().items() if isinstance(content, Scene)}
         if clip.orbit
         else {}
     )
     for index, time in enumerate(times):
-        workspace = replace(figure.workspace, time=time)
-        for panel in figure.workspace.panels:
+        workspace = replace(frames.workspace, time=time)
+        for panel in frames.workspace.panels:
             if panel.id in views:  # a hair off square, where the camera would change its fit
                 orbit = (panel.orbit or views[panel.id]).turned(clip.orbit * index / len(times) + 1e-6, 0)
                 workspace = arrange.change(workspace, panel.id, orbit=orbit)
         yield workspace
-
-
-def _pdf(figure: Figure) -> bytes:
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setCreator("TORE Studio")
-    writer.setResolution(72)
-    writer.setPageSize(QPageSize(QSizeF(*figure.size), QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
-    writer.setPageMargins(QMarginsF())
-    with QPainter(writer) as painter:
-        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
-        figure.paint(painter, figure.workspace)
-    return bytes(buffer.data().data())
 
 
 def _paletted(rgb: np.ndarray) -> Any:

@@ -1,0 +1,1 @@
+"""Panels as figures for print, and as clips."""
