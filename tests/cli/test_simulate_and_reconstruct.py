@@ -98,6 +98,6 @@ def test_bad_input_gets_one_sentence(capsys, words, message):
 
 
 def test_training_without_the_extra_says_so(capsys, monkeypatch):
-    monkeypatch.setattr("tore_studio.cli.train.command.find_spec", lambda name: None)
+    monkeypatch.setattr("tore_core.tasks.extras.find_spec", lambda name: None)
     assert tore("train reconstruct in.npz -o m.onnx") == 1
     assert "tore-studio[train]" in capsys.readouterr().err

@@ -245,6 +245,21 @@ def test_a_chosen_folder_tells_copies_apart_and_follows_a_move(tmp_path):
     assert names(tmp_path / "c" / "bar.npz") == ["moved", "two"]
 
 
+@pytest.mark.parametrize("in_folder", [False, True])
+def test_a_renamed_recording_keeps_its_labels_and_its_duplicate_gets_none(tmp_path, in_folder):
+    first = write_bar(tmp_path / "a.npz")
+    twin = shutil.copy2(first, tmp_path / "twin.npz")
+    (tmp_path / "kept").mkdir()
+    places.choose_folder(tmp_path / "kept" if in_folder else None)
+    labels_of(first).add_bookmark(T, "one")
+    second = first.rename(tmp_path / "b.npz")
+    assert (names(second), names(twin)) == (["one"], [])
+    assert list(storage.saved_among([second, twin], places.read_folders())) == [second]
+    labels = labels_of(second)
+    labels.remove(*labels.all.items), labels.add_bookmark(T, "two")
+    assert names(second.rename(tmp_path / "c.npz")) == ["two"]
+
+
 def test_a_folder_that_was_moved_away_is_not_made_again(tmp_path):
     (tmp_path / "here").mkdir()
     labels = labels_of(write_bar(tmp_path / "here" / "bar.npz"))

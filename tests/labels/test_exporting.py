@@ -157,6 +157,24 @@ def test_a_segment_corrects_a_folders_class_or_a_tables_row(tmp_path):
     assert [each[1] for each in samples_of(tmp_path / "tables")] == ["1", "7"]
 
 
+def test_what_is_left_out_is_not_learnt_from(tmp_path, labels):
+    bar_at(tmp_path / "folders/cat/a.npz").add_segment("Left out", T, T + 5)
+    bar_at(tmp_path / "folders/cat/b.npz"), bar_at(tmp_path / "folders/dog/c.npz")
+    notes = []
+    assert [each[:2] for each in samples_of(tmp_path / "folders", notes)] == [("b", "cat"), ("c", "dog")]
+    assert notes[-1] == "Samples that you have left out: 1."
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables/a.csv").write_text("class,startTime_ev,endTime_ev\n1,0,100\n2,200,300\n3,400,500\n")
+    cut = bar_at(tmp_path / "tables/a.npz")
+    cut.add_segment("left out", *cut.segments[1].span)
+    for data in tmp_path / "tables", tmp_path / "tables/a.npz":
+        assert [each[1] for each in samples_of(data)] == ["1", "3"]
+    assert [each.left_out for each in tc.Catalogue(tmp_path / "tables")] == [False, True, False]
+    labels.add_segment("left out", T + 100_000, T + 300_000)
+    tc.export_labels(labels, tmp_path / "out", "bbox", beside="nothing")
+    assert np.load(tmp_path / "out/bar_bbox.npy")["t"].tolist() == [T, T]
+
+
 def test_pose_training_takes_corrections(tmp_path):
     bar_at(tmp_path / "a.npz").correct_joint(T, "head", (3, 4))
     ((_, track),) = labelled_recordings(tmp_path, [], flip_x=True)

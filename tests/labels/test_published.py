@@ -77,6 +77,13 @@ def test_boxes_are_joined_only_where_they_are_one_object_in_view(tmp_path):
         ("xml/train/a.xml", VOC.format(0, 0), "person"),
         ("yolo/train/a.txt", "1 0.2 0.5 0.2 0.5\r\n\r\n", "dog"),
         ("numpy/labels/a.txt", "1 2.000000000000000e-01 .5 0.2 0.5 0.93", "1"),
+        ("numpy/train/a.XML", "\n<?xml version='1.0'?>" + VOC.format(100, 80), "person"),
+        ("yolo/train/a.txt", "Monday's boxes\nclass,x,y,w,h\n,,,,\n1,0.2,0.5,0.2,0.5\n", "dog"),
+        ("yolo/train/a.txt", "1, 0.2, 0.5, 0.2, 0.5", "dog"),
+        ("yolo/train/a.txt", "1;0,2;0,5;0,2;0,5;\n", "dog"),
+        ("yolo/train/a.txt", "1\t0,2\t0,5\t2E-01\t0,5\n", "dog"),
+        ("yolo/train/a.txt", "1.000e+00 2.000e-01 5.000e-01 2.000e-01 5.000e-01\n", "dog"),
+        ("yolo/train/a.txt", "1 0.1 0.25 0.3 0.5 0.2 0.75\n", "dog"),
     ],
 )
 def test_a_samples_boxes_hold_throughout(tmp_path, file, text, name):
@@ -126,6 +133,27 @@ def test_gesture_tables(tmp_path, files):
     labels = tc.Labels(tc.open(recording(tmp_path / "set" / "user01.npz")))
     assert labels.segments == [Segment(100, 191, "wave"), Segment(500, 991, "2")]
     assert "outside the recording: 1" in labels.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding"),
+    [
+        ("a_labels.csv", "class\tstartTime_usec\tendTime_usec\r\n1\t100\t1500\r\n", "utf-16"),
+        ("a_Labels.CSV", "Day 1,,\n,,\nCLASS,STARTTIME_USEC,ENDTIME_USEC\n1.0,100.0,1500.0\n", "utf-8"),
+        ("a_labels.csv", 'class,startTime_usec,endTime_usec\n1,100,"1,500"\n', "utf-8-sig"),
+    ],
+)
+def test_tables_as_spreadsheets_save_them(tmp_path, name, text, encoding):
+    (tmp_path / name).write_text(text, encoding)
+    (tmp_path / "gesture_mapping.csv").write_text("action,label\nwave,1\n", encoding)
+    assert tc.Labels(tc.open(recording(tmp_path / "a.npz"))).segments == [Segment(100, 991, "wave")]
+    assert [(each.label, each.span) for each in find_samples(tmp_path, [])] == [("wave", (100, 1500))]
+    assert [(each.name, each.label) for each in list_entries(tmp_path, [])] == [("a.npz", "wave")]
+
+
+def test_a_table_with_no_header_is_named(tmp_path):
+    put(tmp_path / "a_labels.csv", "1,100,200\n2,300,400\n")
+    assert "a_labels.csv has no header" in tc.Labels(tc.open(recording(tmp_path / "a.npz"))).notes[0]
 
 
 def test_a_data_sets_labels_are_corrected_in_the_users_file_alone(tmp_path):

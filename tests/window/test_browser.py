@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -147,6 +148,40 @@ def test_labels_are_counted_and_follow_their_sample(start, folder, packed):
     app.keys("Down")
     assert on_show(app) == "leaked.bin" and not app.viewer.source.labels.all.items
     assert [each.labels for each in tc.Catalogue(path)[:3]] == ["1 bookmark", "1 segment", ""]
+
+
+def test_no_key_labels_the_last_sample_while_an_unreadable_one_is_current(start, folder):
+    app, before = start(folder), contents(folder)
+    app.click(app.window.beside.pane.problems)
+    app.keys("Down", "Shift+S", "B")
+    assert "page.bin is not open" in app.notice and on_show(app) == "13.bin" and contents(folder) == before
+
+
+def test_the_list_follows_the_users_classes_and_what_is_left_out(start, folder):
+    tc.Labels(tc.open(folder / "Test/0/16.bin")).add_segment("smudge", 2000, 9000)
+    app = start(folder)
+    pane = app.window.beside.pane
+    app.keys("Shift+Delete")
+    app.choose(pane.menus["only"], "left out")
+    assert listed(app) == ["Test/0/13.bin"] and "left out" in pane.current.text()
+    app.keys("Shift+Delete")
+    assert listed(app) == []
+    app.choose(pane.menus["only"], "")
+    app.choose(pane.menus["label"], "smudge")
+    assert listed(app) == ["Test/0/16.bin"]
+    app.keys("Down", "E", "Delete")
+    assert listed(app) == [] and "class 0" in pane.current.text()
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="needs the train extra")
+def test_a_classifier_is_trained_without_what_is_left_out_and_loaded(start, tmp_path):
+    app = start(digits(tmp_path / "set", False))
+    app.keys("Shift+Delete")
+    app.trigger("Train a classifier")
+    app.export(tmp_path / "mine.onnx", minutes=0.01)
+    app.settle()
+    assert "of 5 samples right" in app.notice and "you have left out: 1" in app.notice
+    assert app.window.browser.predictions.labels == ("0", "1", "10")
 
 
 def test_filters_stay_through_a_sample_of_two_cameras(start, tmp_path, bar_file):

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from tore_core.inference.label_tables import read_lines
 from tore_core.inference.runner import Model
 from tore_core.labels.collection import Collection
 from tore_core.labels.labels import Labels
-from tore_core.labels.places import UNPACKED, Folders, folders_for
+from tore_core.labels.places import UNPACKED, folders_for
 from tore_core.labels.published.segment_tables import (
     NAME_TABLES,
     read_names,
@@ -31,7 +32,7 @@ from tore_core.labels.published.segment_tables import (
     table_unit,
     times_of,
 )
-from tore_core.labels.storage import saved_among
+from tore_core.labels.storage import Saved, saved_among
 from tore_core.recording.recording import Recording
 from tore_core.tasks.classify.classification import Classification, verdict_times
 from tore_core.tasks.classify.scores import class_scores
@@ -91,7 +92,8 @@ def find_samples(folder: Path, notes: list[str], labels: Path | None = None, **o
     files = [file for file in recordings_in(folder) if not NOT_SAMPLES.match(file.name)]
     tables = {file: unit for file in files if (unit := table_unit(file))}
     samples = list(from_tables(files, tables, notes)) if tables else _from_folders(folder, files)
-    samples = _relabelled(folder, samples, files, folders_for(labels), notes)
+    saved = saved_among(files, folders_for(labels))
+    samples = _not_left_out(_relabelled(folder, samples, files, saved, notes), saved, notes, options)
     if not samples:
         raise ReadError(
             f"{folder} has no labelled recordings: put those of each class in a folder named after it, or label "
@@ -215,15 +217,15 @@ def from_tables(files: list[Path], tables: dict[Path, str], notes: list[str]) ->
 
 
 def _relabelled(
-    root: Path, samples: list[Sample], files: list[Path], folders: Folders, notes: list[str]
+    root: Path, samples: list[Sample], files: list[Path], saved: dict[Path, Saved], notes: list[str]
 ) -> list[Sample]:
     """With the user's own segments, which stand in for a folder's class and correct a table's rows."""
-    saved = saved_among(files, folders)
     splits = {sample.path: sample.split for sample in samples}
     own = [
         Sample(file, segment.name, splits.get(file) or _split_of(file.relative_to(root)), segment.span)
         for file, each in saved.items()
         for segment in Collection(each.labels).segments.values()
+        if not segment.left_out
     ]
     if nameless := sum(not sample.label for sample in own):
         notes.append(f"Segments left out for having no class: {nameless:,}.")
@@ -234,8 +236,27 @@ def _relabelled(
     if own and classes.isdisjoint(each.label for each in samples if not each.id):  # so the folders are not classes
         whole = []
         if left := len(set(files) - cut - {each.path for each in rows}) * (not rows):
-            notes.append(f"Recordings left out for having no labelled segment: {left:,}.")
+            why = "No folder is named after a class of your segments, so only the segments count. " * bool(samples)
+            notes.append(f"{why}Recordings left out for having no labelled segment: {left:,}.")
     return sorted(rows + whole + own, key=lambda sample: sample.path) if saved else samples
+
+
+def _not_left_out(
+    samples: list[Sample], saved: dict[Path, Saved], notes: list[str], options: dict[str, Any]
+) -> list[Sample]:
+    barring = {file: labels for file, each in saved.items() if (labels := Collection(each.labels)).left_out()}
+    recording = lru_cache(1)(partial(open_recording, **options))
+
+    def is_left_out(sample: Sample) -> bool:
+        span = sample.span and (
+            times_of(sample.span, True, recording(sample.path)) if sample.by_number else sample.span
+        )
+        return bool(barring[sample.path].left_out(*span or ()))
+
+    kept = [each for each in samples if not (each.path in barring and is_left_out(each))]
+    if len(kept) < len(samples):
+        notes.append(f"Samples that you have left out: {len(samples) - len(kept):,}.")
+    return kept
 
 
 def _split_of(path: Path) -> str:
@@ -245,8 +266,7 @@ def _split_of(path: Path) -> str:
 def _from_recording(path: Path, labels: Path | None, notes: list[str], options: dict[str, Any]) -> list[Sample]:
     found = Labels(open_recording(path, **options), labels)
     notes += found.notes
-    if not (
-        samples := [Sample(path, each.name, span=each.span, reading=options) for each in found.segments if each.name]
-    ):
+    segments = (each for each in found.segments if each.name and not found.all.left_out(*each.span))
+    if not (samples := [Sample(path, each.name, span=each.span, reading=options) for each in segments]):
         raise ReadError(f"{path.name} has no labelled segments: label some in the window, or choose a data set.")
     return samples

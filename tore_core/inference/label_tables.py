@@ -1,5 +1,6 @@
 """Small tables of labels, as spreadsheets and scripts save them."""
 
+import codecs
 import csv
 import re
 from collections.abc import Collection, Iterator
@@ -13,11 +14,16 @@ _HEADER_LINES = 50
 
 def read_lines(path: Path) -> list[str]:
     try:
-        return path.read_text("utf-8-sig").splitlines()
+        return decoded(path.read_bytes()).splitlines()
     except OSError as error:
         raise ReadError(f"Could not read {path}: {error.strerror or error}.") from error
     except UnicodeError as error:
         raise ReadError(f"{path.name} is not UTF-8 text: save it as CSV in UTF-8.") from error
+
+
+def decoded(data: bytes, errors: str = "strict") -> str:
+    """UTF-8, or the UTF-16 that Excel's "Unicode text" and PowerShell write."""
+    return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig", errors)
 
 
 def find_header(lines: list[str], names: Collection[str]) -> tuple[int, str] | None:
@@ -33,8 +39,8 @@ def has_columns(path: Path, names: Collection[str]) -> bool:
     """Whether it is a CSV file with such a header. Only its beginning is read, as it may be a long recording."""
     if path.suffix.lower() != ".csv" or not path.is_file():
         return False
-    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
-        return find_header(file.read(8192).splitlines(), names) is not None
+    with suppress(OSError), path.open("rb") as file:
+        return find_header(decoded(file.read(8192), "replace").splitlines(), names) is not None
     return False
 
 
@@ -62,6 +68,10 @@ def number(cell: str) -> float:
 
 
 def whole_number(cell: str) -> int:
+    if re.fullmatch(
+        r"[+-]?[1-9]\d{0,2}(,\d{3})+|[+-]?[1-9]\d{0,2}(\.\d{3}){2,}", cell
+    ):  # as a spreadsheet groups digits
+        cell = re.sub("[,.]", "", cell)
     value = int(cell) if re.fullmatch(r"[+-]?\d+", cell) else round(number(cell))
     if abs(value) >= 2**62:
         raise OverflowError(cell)

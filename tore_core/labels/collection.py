@@ -12,7 +12,7 @@ from tore_core.filters.placement import Route
 from tore_core.inference.joint_files import JointTrack
 from tore_core.inference.skeleton import JOINTS, nobody
 from tore_core.labels.geometry import moved_joints
-from tore_core.labels.items import Bookmark, Item, Joints, Key, Label, Segment, Track, in_natural_order
+from tore_core.labels.items import LEFT_OUT, Bookmark, Item, Joints, Key, Label, Segment, Track, in_natural_order
 
 _Kind = TypeVar("_Kind", bound=Item)
 
@@ -60,13 +60,24 @@ class Collection:
     @property
     def summary(self) -> str:
         counts: dict[str, Sized] = {
-            "segment": self.segments,
+            "segment": [each for each in self.segments.values() if not each.left_out],
             "box": self.tracks,
             "bookmark": self.bookmarks,
             "pose": self.poses,
         }
         endings = {name: "" if len(each) == 1 else "es" if name == "box" else "s" for name, each in counts.items()}
-        return ", ".join(f"{len(each):,} {name}{endings[name]}" for name, each in counts.items() if each) or "no labels"
+        words = [f"{len(each):,} {name}{endings[name]}" for name, each in counts.items() if each]
+        return ", ".join(words + [LEFT_OUT] * bool(self._left_out)) or "no labels"
+
+    def left_out(self, start: int = -(2**62), end: int = 2**62) -> list[str]:
+        """The segments that leave out any of `[start, end)`."""
+        return [id for id, each in self._left_out.items() if each.start < end and start < each.end]
+
+    def class_of(self, start: int, end: int) -> str:
+        """That of the segments within `[start, end)`, if they agree."""
+        within = (each for each in self.segments.values() if start <= (each.start + each.end) // 2 < end)
+        names = {each.name for each in within if each.name and not each.left_out}
+        return names.pop() if len(names) == 1 else ""
 
     @property
     def next_identity(self) -> int:
@@ -92,6 +103,10 @@ class Collection:
         points = np.full(joints.shape, np.nan, np.float32)
         points[theirs] = under.points
         return JointTrack(times, joints, points)
+
+    @cached_property
+    def _left_out(self) -> dict[str, Segment]:
+        return {id: each for id, each in self.segments.items() if each.left_out}
 
     @cached_property
     def _spans(self) -> tuple[list[str], np.ndarray]:

@@ -17,6 +17,7 @@ Rectangle = tuple[float, float, float, float]  # left, top, width and height; th
 Point = tuple[float, float]  # a pixel's centre has whole coordinates, as in a pose
 
 FARTHEST = 1e6  # pixels
+LEFT_OUT = "left out"  # the class of a segment that nothing is learnt from
 
 
 class Item(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="kind"):
@@ -49,6 +50,10 @@ class Segment(Item, tag="segment", frozen=True):
     @property
     def span(self) -> tuple[int, int]:
         return self.start, self.end
+
+    @property
+    def left_out(self) -> bool:
+        return self.name.casefold() == LEFT_OUT
 
 
 class Key(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):

@@ -2,6 +2,9 @@
 
 Such a folder has a folder for each recording's name, and in it a file `PLACE-CONTENT.labels.json` for each recording of
 that name. The two are short hashes, so that copies are told apart, and a recording that has moved is still known.
+
+Saving also leaves a trail in the user's data folder, under the recording's number on its disk. A file keeps that number
+when it is renamed, and a copy has another, so a renamed recording finds its labels and its duplicate does not.
 """
 
 import hashlib
@@ -86,6 +89,29 @@ def folders_for(given: str | os.PathLike | None = None) -> Folders:
     return Folders(str(Path(given).resolve()))
 
 
+class _Trail(msgspec.Struct, frozen=True):
+    content: str
+    files: tuple[tuple[bytes, bytes], ...]  # each path that the recording has had, with a file of labels saved for it
+
+
+def _trails() -> str:
+    return os.path.join(_home(), "label-trails")  # noqa: PTH118
+
+
+def trail_name(recording: Path) -> str:
+    """Empty where the disk does not number its files."""
+    with suppress(OSError):
+        if (status := recording.stat()).st_ino:
+            return f"{status.st_ino}-{status.st_size}"
+    return ""
+
+
+def trail_names() -> set[str]:
+    with suppress(OSError):
+        return set(os.listdir(_trails()))  # noqa: PTH208
+    return set()
+
+
 @dataclass(frozen=True)
 class Places:
     """Those of one stream of one recording."""
@@ -130,7 +156,17 @@ class Places:
 
     def to_read(self) -> list[Path]:
         kept = [file for folder in self.folders.every() for file in self._kept_in(folder)]
-        return list(dict.fromkeys([*kept, *filter(None, [self.beside])]))
+        return list(dict.fromkeys([*self._under_earlier_names(), *kept, *filter(None, [self.beside])]))
+
+    def leave_trail(self, file: Path) -> None:
+        """`file` has been saved, so a failure here loses nothing."""
+        if self.path and (name := self._trail_name()):
+            known, here = self._trail(), (os.fsencode(self.path), os.fsencode(file))
+            if here not in known:
+                with suppress(OSError, WriteError):
+                    Path(_trails()).mkdir(parents=True, exist_ok=True)
+                    with atomic_output(Path(_trails(), name), force=True) as partial:
+                        partial.write_bytes(msgspec.json.encode(_Trail(self._content, (*known, here))))
 
     def to_write(self) -> list[Path]:
         """The best first."""
@@ -152,6 +188,26 @@ class Places:
     @cached_property
     def _content(self) -> str:
         return _short(self._sample)
+
+    def _trail_name(self) -> str:
+        name = trail_name(self.path) if self.path else ""
+        return name and f"{name}-{self.stream}"
+
+    def _trail(self) -> tuple[tuple[bytes, bytes], ...]:
+        if name := self._trail_name():
+            with suppress(OSError, ValueError), open(os.path.join(_trails(), name), "rb") as file:  # noqa: PTH118, PTH123
+                if (trail := msgspec.json.decode(file.read(), type=_Trail)).content == self._content:
+                    return trail.files
+        return ()
+
+    def _under_earlier_names(self) -> list[Path]:
+        """Unless another recording has taken the name, and with it the labels."""
+        earlier = [(Path(os.fsdecode(name)), Path(os.fsdecode(file))) for name, file in self._trail()]
+        return [
+            file
+            for name, file in earlier
+            if not os.path.lexists(name) and (file.parent == name.parent or file.parents[1] in self.folders.every())
+        ]
 
     def _file_in(self, folder: Path) -> Path:
         return folder / self._stem / f"{self._place}-{self._content}{SUFFIX}"

@@ -14,7 +14,7 @@ from tore_core.errors import ReadError, WriteError
 from tore_core.formats.members import member_at, on_disk
 from tore_core.formats.registry import locate
 from tore_core.labels.items import Changes, Label, Time
-from tore_core.labels.places import SUFFIX, Folders, Places
+from tore_core.labels.places import SUFFIX, Folders, Places, trail_name, trail_names
 from tore_core.recording.notes import printable
 
 VERSION = 1
@@ -57,9 +57,10 @@ def read(places: Places) -> Saved:
 
 def saved_among(recordings: Iterable[Path], folders: Folders) -> dict[Path, Saved]:
     """For those that have any, the labels of their first stream. No recording is read."""
-    names, found = folders.names(), {}
+    names, trails, found = folders.names(), trail_names(), {}
     for recording in recordings:
-        if recording.name in names or os.path.lexists(f"{recording}{SUFFIX}") or not os.path.isfile(recording):  # noqa: PTH113
+        named = recording.name in names or os.path.lexists(f"{recording}{SUFFIX}")
+        if named or (trails and f"{trail_name(recording)}-0" in trails) or not os.path.isfile(recording):  # noqa: PTH113
             file = recording
             with suppress(ReadError):
                 file = locate(recording)
@@ -107,6 +108,7 @@ def _update(places: Places, path: Path, edit: Callable[[Saved], Changes]) -> Sav
             file.write(_encoded(saved, origin))
             file.flush()
             os.fsync(file.fileno())
+        places.leave_trail(path)
         return saved
 
 

@@ -78,8 +78,14 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.output is None and arguments.to:
         raise ParameterError("Name the output with -o.")
     if arguments.output is None:
+        bare = 0
         for entry in entries():
-            print(*map(printable, _listed(entry, len(files) == 1)), sep="\n")
+            if len(files) == 1 or len(entry.labels):
+                print(*map(printable, _listed(entry, len(files) == 1)), sep="\n")
+            else:
+                bare += 1
+        if bare:
+            print(f"Recordings with no labels: {bare:,}.")
     else:
         export = LabelsExport(
             format_for(arguments.output, arguments.to),

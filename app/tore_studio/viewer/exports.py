@@ -96,6 +96,8 @@ class Export:
     cutting: Cutting | None = None
     title: str = ""  # of its dialog, unless that is "Export" and `what`
     cancelled: str = ""  # what to say then, if something is left
+    verb: str = "Export"
+    then: Callable[[Path, str], object] | None = None  # takes the file, and the message that would have been shown
 
 
 def figure(viewer: ViewerModel) -> Export:

@@ -1,6 +1,7 @@
 """`tc.Catalogue`: a data set's samples, listed at once and read as they are needed."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
@@ -11,7 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tore_core.datasets.batch_workers import in_processes
-from tore_core.datasets.catalogue.facts import Describe, Facts, Progress, counted, open_file, read_facts, times_of
+from tore_core.datasets.catalogue.facts import Describe, Facts, Progress, labelled, open_file, read_facts, times_of
 from tore_core.datasets.catalogue.listing import Entry, is_data_set, list_entries
 from tore_core.datasets.catalogue.problems import BITS, MEASURES, SIDE, own_flags, review
 from tore_core.datasets.class_sets import natural
@@ -25,6 +26,7 @@ from tore_core.pipeline.specs import FilterSpec, enabled
 from tore_core.recording.recording import Recording
 
 _GROUP_FILES = 64
+_adding_classes = threading.Lock()
 
 
 class Sample(NamedTuple):
@@ -43,6 +45,7 @@ class Sample(NamedTuple):
     health: str
     labels: str  # those of its recording, as in "2 segments, 1 box"
     problems: dict[str, str]  # a sentence for each kind, the worst first
+    left_out: bool = False
 
     @property
     def duration(self) -> int:
@@ -81,6 +84,8 @@ class Catalogue(Sequence[Sample]):
         self.splits, self.split_numbers = _numbered([each.split for each in self.entries])
         self._part_numbers = _numbered([each.part for each in self.entries])[1]
         self.review = review(self.measures, self._part_numbers, self.class_numbers)
+        self.left_out = np.zeros(len(self.entries), bool)
+        self._laid_out: dict[int, str] = {}  # the classes that segments have overruled
         self._guesses: dict[int, Guess] = {}  # by a file's first row
         self._settled: dict[str, Options] = {}
         self._complete = False
@@ -127,6 +132,7 @@ class Catalogue(Sequence[Sample]):
             facts.verdict,
             facts.labels[1],
             problems,
+            facts.left_out,
         )
 
     def scan(self, progress: Progress = float, workers: int = 1, describe: Describe | None = None) -> None:
@@ -162,11 +168,12 @@ class Catalogue(Sequence[Sample]):
 
     def relabel(self, row: int, labels: Collection) -> bool:
         """For a recording whose labels were edited after it was read. True if that changes its rows."""
-        if (facts := self.facts[row]) is None or facts.labels == (now := counted(labels)):
-            return False
+        changed = False
         for each in self.rows_of(row):
-            self.facts[each], self.measures["labels"][each] = replace(self.facts[each] or facts, labels=now), now[0]
-        return True
+            if (facts := self.facts[each]) and (now := labelled(facts, labels)) != facts:
+                self.facts[each], self.measures["labels"][each], changed = now, now.labels[0], True
+                self._classify(each, now)
+        return changed
 
     def judge(self) -> None:
         """Compare the samples that have been read."""
@@ -226,6 +233,20 @@ class Catalogue(Sequence[Sample]):
             numbers = facts.events, facts.end - facts.start, facts.width * SIDE + facts.height, facts.checksum
             self.facts[row] = facts
             self.measures[row] = *numbers, facts.labels[0], own_flags(facts), True, bool(guess.family), guess.cut_out
+            self._classify(row, facts)
+
+    def _classify(self, row: int, facts: Facts) -> None:
+        """Its segments' class takes the place of the layout's, as in training.
+
+        New classes only ever go at the end, so that the numbers stay right for a thread that is reading them.
+        """
+        entry, self.left_out[row] = self.entries[row], facts.left_out
+        if (label := facts.label or self._laid_out.get(row, entry.label)) != entry.label:
+            with _adding_classes:
+                self.classes += (label,) * (bool(label) and label not in self.classes)
+            self._laid_out.setdefault(row, entry.label)
+            self.entries[row] = replace(entry, label=label)
+            self.class_numbers[row] = self.classes.index(label) if label else -1
 
 
 def _numbered(names: list[str]) -> tuple[tuple[str, ...], np.ndarray]:

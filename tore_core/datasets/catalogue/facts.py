@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tore_core.analysis.health import check_health
 from tore_core.datasets.catalogue.listing import Entry
@@ -44,6 +45,8 @@ class Facts(Struct, frozen=True, gc=False):
     findings: tuple[str, ...] = ()  # the kinds that count against it
     checksum: int = 0
     labels: tuple[int, str] = (0, "")  # how many its recording has, and of what kinds
+    label: str = ""  # the class that its segments give it
+    left_out: bool = False
     more: Any = None  # what the caller's `describe` gave
 
 
@@ -79,6 +82,7 @@ def read_facts(
         with collecting() as guesses:
             recording = open_file(path, options, filters, progress)
         found = check_health(recording, progress) if health and recording.stop else None
+        labels = _labels(recording)
         whole = {
             "format": recording.source.format,
             "width": recording.width,
@@ -88,26 +92,29 @@ def read_facts(
             "findings": tuple(kind for kind, total in found.totals.items() if total and kind != "peak")
             if found
             else (),
-            "labels": _labels(recording),
             "more": describe and describe(recording, found),
         }
         guess = guesses[-1] if guesses else survey(path, options)  # a large file may come from the cache
-        return [_of_sample(recording, entry, whole) for entry in entries], guess
+        return [labelled(_of_sample(recording, entry, whole), labels) for entry in entries], guess
     except Exception as error:  # whatever is wrong with one file, the others go on
         sentence = str(error) if isinstance(error, ToreError) else f"It failed with {error!r}."
         ambiguous = isinstance(error, AmbiguousError)
         return [Facts(sentence, ambiguous)] * len(entries), survey(path, options) if ambiguous else Guess()
 
 
-def counted(labels: Collection) -> tuple[int, str]:
-    return (len(labels.items), labels.summary) if labels.items else (0, "")
+def labelled(facts: Facts, labels: Collection | None) -> Facts:
+    """With what its recording's labels say of it. None stands for labels that cannot be read."""
+    if labels is None or not labels.items or facts.error:
+        return replace(facts, labels=(0, "unreadable" * (labels is None)), label="", left_out=False)
+    span, counted = (facts.start, facts.end), (len(labels.items), labels.summary)
+    return replace(facts, labels=counted, label=labels.class_of(*span), left_out=bool(labels.left_out(*span)))
 
 
-def _labels(recording: Recording) -> tuple[int, str]:
+def _labels(recording: Recording) -> Collection | None:
     try:
-        return counted(Labels(recording).all)
+        return Labels(recording).all
     except ToreError:  # opening it in the window says why
-        return 0, "unreadable"
+        return None
 
 
 def _of_sample(recording: Recording, entry: Entry, whole: dict[str, Any]) -> Facts:

@@ -38,13 +38,13 @@ class Predictions:
         self.labels = tuple(self.model.card.labels)
         self.answers = np.full(len(catalogue), NOT_YET, np.int32)  # places in `labels`
         self.odds = np.zeros(len(catalogue), np.float32)
-        places = [self.labels.index(name) if name in self.labels else NO_ANSWER for name in catalogue.classes]
-        self._truth = np.array([*places, NO_ANSWER])[catalogue.class_numbers]
 
     @property
     def mistaken(self) -> np.ndarray:
         """A mask. Only a class that the model knows can be mistaken."""
-        return (self.answers >= 0) & (self._truth >= 0) & (self.answers != self._truth)
+        numbers, places = self.catalogue.class_numbers.copy(), {name: place for place, name in enumerate(self.labels)}
+        truth = np.array([*(places.get(name, NO_ANSWER) for name in self.catalogue.classes), NO_ANSWER])[numbers]
+        return (self.answers >= 0) & (truth >= 0) & (self.answers != truth)
 
     def answer(self, row: int) -> str:
         return self.labels[self.answers[row]] if self.answers[row] >= 0 else ""
@@ -65,7 +65,7 @@ class Predictions:
                 self.answers[row] = NO_ANSWER
 
     def confusion(self, rows: np.ndarray | slice = slice(None)) -> Confusion:
-        classes, answers = self.catalogue.class_numbers[rows], self.answers[rows]
+        classes, answers = self.catalogue.class_numbers[rows].copy(), self.answers[rows]
         shape, known = (len(self.catalogue.classes), len(self.labels)), (classes >= 0) & (answers >= 0)
         counts = np.bincount(classes[known] * shape[1] + answers[known], minlength=shape[0] * shape[1])
         places = {label: place for place, label in enumerate(self.labels)}  # so that right answers lie on the diagonal

@@ -9,6 +9,7 @@ from tore_core.datasets.catalogue.predictions import Predictions
 from tore_core.datasets.catalogue.problems import BITS, HAS_FINDINGS, IS_BAD, IS_ODD, KINDS, kinds_in
 
 PROBLEMS, SOUND, MISTAKEN, LABELLED, UNLABELLED = "problems", "sound", "mistaken", "labelled", "unlabelled"
+LEFT_OUT, KEPT = "left out", "kept"
 _MASKS = BITS | {PROBLEMS: IS_BAD | IS_ODD, "findings": HAS_FINDINGS}
 
 
@@ -47,6 +48,8 @@ class Query:
             return catalogue.measures["read"] & (flags & _MASKS[PROBLEMS] == 0)
         if self.only in (LABELLED, UNLABELLED):
             return catalogue.measures["read"] & ((catalogue.measures["labels"] > 0) == (self.only == LABELLED))
+        if self.only in (LEFT_OUT, KEPT):
+            return catalogue.measures["read"] & (catalogue.left_out == (self.only == LEFT_OUT))
         return predictions.mistaken if self.only == MISTAKEN and predictions else np.ones(len(catalogue), bool)
 
     def _keys(self, catalogue: Catalogue, predictions: Predictions | None) -> np.ndarray:
@@ -76,8 +79,9 @@ def _holding(word: str, catalogue: Catalogue, rows: np.ndarray) -> np.ndarray:
     flags, entries, facts = catalogue.review.flags[rows], catalogue.entries, catalogue.facts
     named = [each for each in np.unique(flags).tolist() if any(word in KINDS[kind].lower() for kind in kinds_in(each))]
     found = np.isin(flags, named)
-    for names, numbers in ((catalogue.classes, catalogue.class_numbers), (catalogue.splits, catalogue.split_numbers)):
-        found |= np.array([*(word in name.casefold() for name in names), False])[numbers[rows]]
+    classes, splits = catalogue.class_numbers[rows], catalogue.split_numbers[rows]  # before the names, which may grow
+    for names, numbers in ((catalogue.classes, classes), (catalogue.splits, splits)):
+        found |= np.array([*(word in name.casefold() for name in names), False])[numbers]
     notes = [each.notes if (each := facts[row]) else () for row in rows.tolist()]
     noted = {each for each in set(notes) if word in " ".join(each).casefold()}
     own = [

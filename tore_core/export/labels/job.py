@@ -143,6 +143,11 @@ class LabelsExport:
             if not (labels.all.tracks or labels.published.file) or not len(times := self.times(entry)):
                 counts["Recordings left out for having no boxes"] += 1
                 continue
+            if labels.all.left_out():  # a box at a sample's very end is that sample's
+                kept = [t for t in times.tolist() if not labels.all.left_out(t - 1, t + 1)]
+                counts["Times that you have left out"] += len(times) - len(kept)
+                if not len(times := np.array(kept, np.int64)):
+                    continue
             boxes = [labels.boxes(t) for t in times.tolist()]
             done.append(Sequenced(PurePosixPath(entry.name), labels.placement.size, times.tolist(), boxes))
             numbered |= dict.fromkeys(labels.all.numbered)

@@ -25,6 +25,7 @@ _SIBLINGS = {  # folders that mirror the recordings' own
     ".csv": ("tags_updated_19_08_2020", "tags", "labels", "annotations"),
 }
 _YOLO_NAMES = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml")
+_OTHER_CASES = ("_labels.CSV", "_Labels.csv", "_Labels.CSV", "_LABELS.CSV", ".CSV", ".XML", ".TXT")
 _LEVELS = 3  # folders above a file of labels in which its classes' names are looked for
 _MOST_CLASSES = 100_000
 
@@ -47,6 +48,7 @@ def companions(recording: Path) -> Iterator[str]:
             yield str(folder.parent.parent / "object_detections" / folder.name / "tracks.npy")
         yield str(folder / "tracks.npy")
     yield from (before + stem + after for before, after in _patterns(folder))
+    yield from (f"{folder}{os.sep}{stem}{ending}" for ending in _OTHER_CASES)
 
 
 @lru_cache(64)
@@ -79,7 +81,9 @@ def holds_labels(path: Path) -> bool:
             case ".txt":
                 return path.name in _YOLO_NAMES or box_lists.is_yolo(path)
             case ".csv":
-                return bool(path.name in segment_tables.NAME_TABLES or segment_tables.table_unit(path))
+                return bool(
+                    path.name in segment_tables.NAME_TABLES or segment_tables.table_unit(path)
+                ) or segment_tables.lacks_header(path)
     return False
 
 
@@ -124,6 +128,8 @@ def _read(file: Path, recording: Recording) -> Published:
         if unit := segment_tables.table_unit(file):
             return _from_table(file, unit, recording)
         file.stat()
+        if segment_tables.lacks_header(file):
+            raise ReadError(f"{file.name} has no header: begin it with the line class,startTime_usec,endTime_usec.")
     except OSError as error:
         raise ReadError(f"Could not read {file}: {error.strerror or error}.") from error
     raise ReadError(

@@ -1,11 +1,12 @@
 """The tables that cut a long recording into samples: DVS128 Gesture's by time, and SL-Animals' by event number."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from tore_core.errors import ReadError
-from tore_core.inference.label_tables import find_header, has_columns, read_lines, read_rows, whole_number
+from tore_core.inference.label_tables import decoded, find_header, has_columns, read_lines, read_rows, whole_number
 from tore_core.recording.recording import Recording
 
 NAME_TABLES = ("gesture_mapping.csv", "SL-Animals-DVS_gestures_definitions.csv")
@@ -24,6 +25,14 @@ def table_unit(file: Path) -> str | None:
     return next((unit for unit in _UNITS if has_columns(file, _columns(unit))), None)
 
 
+def lacks_header(file: Path) -> bool:
+    """Whether it has only such a table's name and rows. Its unit cannot be told."""
+    if not file.name.lower().endswith("_labels.csv"):
+        return False
+    with file.open("rb") as opened:
+        return bool(re.match(r"\s*\w+([,;\t] *\d+){2}\s*(\n|$)", decoded(opened.read(256), "replace")))
+
+
 def recording_stem(table: Path) -> str:
     return table.stem.lower().removesuffix("_labels")
 
@@ -35,6 +44,7 @@ def read_table(table: Path, unit: str, names: dict[str, str]) -> Iterator[Row]:
             span = whole_number(start), whole_number(end)
         except (ValueError, OverflowError) as error:
             raise ReadError(f"Line {line} of {table.name} needs whole numbers for its start and end.") from error
+        label = re.sub(r"^(\d+)[.,]0*$", r"\1", label)  # pandas writes 1.0 in a column that has a gap
         yield Row(f"row {label} {span[0]} {span[1]}", names.get(label, label), span, unit == "ev")
 
 

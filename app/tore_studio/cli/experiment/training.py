@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tore_core.errors import WriteError
+from tore_core.tasks.extras import check_installed
 from tore_studio.cli.arguments.options import fraction_bar
-from tore_studio.cli.train.command import check_installed
 
 
 def trained(arguments: argparse.Namespace, name: str, notes: list[str], train: Callable[..., object]) -> Path:

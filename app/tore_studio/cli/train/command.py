@@ -5,10 +5,9 @@ That has `add_arguments(parser)` for its own options, and `run(arguments)`, whic
 
 import argparse
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
-from tore_core.errors import ToreError
+from tore_core.tasks.extras import check_installed
 from tore_studio.cli.arguments.options import add_output
 from tore_studio.cli.evaluate.command import TASKS
 
@@ -16,11 +15,6 @@ from tore_studio.cli.evaluate.command import TASKS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", choices=TASKS, metavar="TASK", help=f"one of {', '.join(TASKS)}")
     parser.add_argument("rest", nargs=argparse.REMAINDER, metavar="DATA -o MODEL", help="see tore train TASK --help")
-
-
-def check_installed() -> None:
-    if not (find_spec("torch") and find_spec("onnx")):
-        raise ToreError('Training needs PyTorch and ONNX: add them with pip install "tore-studio[train]".')
 
 
 def run(arguments: argparse.Namespace) -> int | None:

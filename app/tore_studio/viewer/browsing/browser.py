@@ -128,6 +128,15 @@ class Browser(QObject):
     def step(self, places: int) -> None:
         self.go_to(self._place + places - (self.place is None and places > 0))
 
+    def check_shown(self) -> None:
+        """Keys are meant for the current sample, but the panels keep the last one while it cannot be opened."""
+        if (catalogue := self.catalogue) is not None and self.current is not None and self.viewer.sources:
+            wanted, shown = catalogue.path(self.current), Path(self.viewer.input.location)
+            if shown.is_relative_to(catalogue.root) and all(
+                Path(each.location) != wanted for each in self.viewer.workspace.inputs
+            ):
+                raise ToreError(f"{wanted.name} is not open, and the panels show {shown.name}: go to another sample.")
+
     def predict(self, on: bool) -> None:
         """With the workspace's classifier, after the first recording's filters."""
         self._predicting = on
@@ -176,7 +185,7 @@ class Browser(QObject):
 
     def _advanced(self, judged: bool) -> None:
         self._follow_labels()
-        if judged and self.query != Query(label=self.query.label, split=self.query.split):
+        if judged and self.query != Query(split=self.query.split):
             self._list(False)
         self.updated.emit()
 

@@ -14,7 +14,7 @@ from tore_core.inference.skeleton import JOINTS
 from tore_core.labels import places
 from tore_core.labels.collection import Collection, joints_id, pose_array
 from tore_core.labels.geometry import moved_boxes, moved_joints
-from tore_core.labels.items import Bookmark, Label, Segment, Track, in_natural_order
+from tore_core.labels.items import LEFT_OUT, Bookmark, Label, Segment, Track, in_natural_order
 from tore_core.labels.labels import Edit, Labels
 from tore_core.units import format_duration
 from tore_studio.document import workspace as document
@@ -101,7 +101,8 @@ class LabelEditor:
     def classes(self, kind: type) -> tuple[str, ...]:
         """Those of the recordings before too. A class keeps its place, which is its key."""
         state, labels = self.viewer.labelling, self.all
-        here = labels.box_classes if kind is Track else in_natural_order(each.name for each in labels.segments.values())
+        names = (each.name for each in labels.segments.values() if not each.left_out)
+        here = labels.box_classes if kind is Track else in_natural_order(names)
         known = tuple(dict.fromkeys(filter(None, [*state.classes.get(kind, ()), *here])))
         self.viewer.labelling = replace(state, classes=state.classes | {kind: known})
         return known
@@ -151,6 +152,16 @@ class LabelEditor:
             self._added(same[0], self.all.segments[same[0]].name)
         else:
             self.add_segment(*span)
+
+    def toggle_left_out(self) -> None:
+        """Between the marks, which is where a table's sample lies, or else the whole recording."""
+        context, first, last = self.context, self.viewer.workspace.mark_in, self.viewer.workspace.mark_out
+        start = context.source.recording.start if first is None else context.zero + first
+        end = context.source.recording.end if last is None else context.zero + last
+        if ids := self.all.left_out(start, end):
+            self.edit(lambda labels: labels.remove(*ids))
+        else:
+            self.edit(lambda labels: labels.add_segment(LEFT_OUT, start, end))
 
     def set_edge(self, edge: str) -> None:
         """Bring the selected segment's `start` or `end` to now."""

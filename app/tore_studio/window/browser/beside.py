@@ -50,6 +50,12 @@ class Beside(QSplitter):
         tensors = export.tensors(self.browser)
         ExportDialog(self.window(), self.browser.viewer, tensors, self._output("tensors")).open()
 
+    def train(self) -> None:
+        from tore_studio.viewer.browsing import training
+
+        stem = self._output("classifier") if self.browser.catalogue else self._folder() / "classifier"
+        ExportDialog(self.window(), self.browser.viewer, training.classifier(self.browser), stem).open()
+
     def save_table(self) -> None:
         viewer, catalogue, rows = self.browser.viewer, self._catalogue(), self.browser.rows.tolist()
         if self.browser.survey and not self.browser.survey.finished:

@@ -185,7 +185,10 @@ class Gallery(QAbstractScrollArea):
             _paint_picture(painter, frame.adjusted(1, 1, -1, -1), picture)
         if played:
             painter.fillRect(QRectF(frame.left(), frame.bottom() - 2, frame.width() * played, 2), QColor("#e4e7ec"))
-        if browser.catalogue.measures["labels"][row]:
+        if browser.catalogue.left_out[row]:
+            painter.fillRect(frame, QColor(0, 0, 0, 150))
+            self._paint_badge(painter, frame.adjusted(0, frame.height() - _LINE, 0, 0), "Left out", QColor(theme.muted))
+        elif browser.catalogue.measures["labels"][row]:
             corner = frame.bottomRight().toPoint()
             self._tag.paint(painter, QRect(corner.x() - 17, corner.y() - 17, 15, 15))
         if flags & (IS_BAD | IS_ODD):

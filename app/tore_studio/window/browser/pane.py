@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QProgressBar, QStackedWi
 from tore_core.datasets.catalogue.catalogue import Catalogue
 from tore_core.datasets.catalogue.predictions import NOT_YET
 from tore_core.datasets.catalogue.problems import BITS, IS_BAD, IS_ODD, KINDS
-from tore_core.datasets.catalogue.query import LABELLED, MISTAKEN, PROBLEMS, SOUND, UNLABELLED, Query
+from tore_core.datasets.catalogue.query import KEPT, LABELLED, LEFT_OUT, MISTAKEN, PROBLEMS, SOUND, UNLABELLED, Query
 from tore_core.recording.notes import printable
 from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.window.browser import wording
@@ -47,7 +47,7 @@ class BrowserPane(QFrame):
         for (field, menu), name in zip(self.menus.items(), ("Class", "Split", "Show only"), strict=True):
             menu.setAccessibleName(name)
             menu.activated.connect(lambda _, field=field, menu=menu: self._choose(field, menu.value()))
-        self._only: dict[str, str] = {}
+        self._offered: dict[str, dict[str, str]] = {}
         self.gallery, self.table, self.matrix = Gallery(browser), Table(browser), Matrix(browser)
         self.nothing = with_properties(label("No sample fits.", "muted"), alignment=Qt.AlignmentFlag.AlignCenter)
         self.views = QStackedWidget()
@@ -159,9 +159,6 @@ class BrowserPane(QFrame):
         if (catalogue := self.browser.catalogue) is not None:
             self.name.setText(printable(catalogue.root.name))
             self.name.setToolTip(tip(str(catalogue.root)))
-            for field, words, names in (("label", "classes", catalogue.classes), ("split", "splits", catalogue.splits)):
-                self.menus[field].offer({"": f"All {words}"} | {name: printable(name) for name in names})
-                self.menus[field].setVisible(bool(names))
             self._refresh()
         self.setVisible(catalogue is not None)
 
@@ -172,6 +169,9 @@ class BrowserPane(QFrame):
         if self.search.text() != query.text and not self._typing.isActive():
             self.search.setText(query.text)
         self._offer_kinds(catalogue)
+        for field, words, names in (("label", "classes", catalogue.classes), ("split", "splits", catalogue.splits)):
+            self._offer(field, {"": f"All {words}"} | {name: printable(name) for name in names})
+            self.menus[field].setVisible(bool(names))
         for field, menu in self.menus.items():
             if not menu.view().isVisible():
                 menu.show_value(getattr(query, field))
@@ -188,9 +188,14 @@ class BrowserPane(QFrame):
         choices |= {kind: f"{KINDS[kind]} ({count:,})" for kind, count in counts.items() if count or kind == only}
         choices |= {LABELLED: "Labelled", UNLABELLED: "Not labelled"}
         choices |= {MISTAKEN: "Misclassified"} if self.browser.predicting and catalogue.classes else {}
-        if choices != self._only and not self.menus["only"].view().isVisible():
-            self._only = choices
-            self.menus["only"].offer(choices)
+        if (left := np.count_nonzero(catalogue.left_out)) or only in (LEFT_OUT, KEPT):
+            choices |= {LEFT_OUT: f"Left out ({left:,})", KEPT: "Not left out"}
+        self._offer("only", choices)
+
+    def _offer(self, field: str, choices: dict[str, str]) -> None:
+        if choices != self._offered.get(field) and not self.menus[field].view().isVisible():
+            self._offered[field] = choices
+            self.menus[field].offer(choices)
 
     def _show_counts(self, catalogue: Catalogue) -> None:
         browser, total, flags = self.browser, len(catalogue), catalogue.review.flags

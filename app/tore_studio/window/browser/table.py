@@ -6,6 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistent
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
 
+from tore_core.datasets.catalogue.listing import Entry
 from tore_core.recording.notes import printable
 from tore_core.units import format_count, format_duration
 from tore_studio.viewer.browsing.browser import Browser
@@ -40,7 +41,7 @@ def cell(browser: Browser, row: int, column: str) -> tuple[str, QColor]:
     entry, facts, text = catalogue.entries[row], catalogue.facts[row], ""
     match column:
         case "name":
-            text = entry.name.rpartition("/")[2] if entry.label else entry.name  # its folders are its class and split
+            text = _name(entry)
         case "label" | "split":
             text = getattr(entry, column)
         case "answer":
@@ -62,6 +63,12 @@ def cell(browser: Browser, row: int, column: str) -> tuple[str, QColor]:
         case "size" if facts and facts.width:
             text = f"{facts.width}×{facts.height}"
     return printable(text), QColor(theme.text)
+
+
+def _name(entry: Entry) -> str:
+    """Without folders that are its class and split."""
+    folders, _, file = entry.name.rpartition("/")
+    return file if entry.label and (entry.span or entry.label in folders.split("/")) else entry.name
 
 
 def _alignment(column: str) -> Qt.AlignmentFlag:
@@ -182,7 +189,7 @@ class Table(QTableView):
         for section, (_, width) in enumerate(COLUMNS.values()):
             self.setColumnWidth(section, width)
         if catalogue := self._browser.catalogue:
-            names = [cell(self._browser, row, "name")[0] for row in range(0, len(catalogue), len(catalogue) // 200 + 1)]
+            names = [printable(max(map(_name, catalogue.entries), key=len)) + "0"]  # letters differ in width
             for column, texts, most in (("name", names, 170), ("label", catalogue.classes[:100], 150)):
                 widest = max(map(self.fontMetrics().horizontalAdvance, texts), default=0) + 2 * _PADDING + 2
                 self.setColumnWidth(_ORDERS.index(column), min(max(widest, COLUMNS["label"][1]), most))

@@ -44,7 +44,7 @@ class ExportDialog(Dialog):
         formats = [row(label("Format"), kind, 1)] if len(kinds) > 1 else []
         body = settings, summary, *formats, row(path, 1, browse), replace
         previews = [PreviewRow(viewer, export.previews, form)] if export.previews else []
-        super().__init__(parent, title, *previews, *body, verb="Export", act=self._start)
+        super().__init__(parent, title, *previews, *body, verb=export.verb, act=self._start)
         for each in previews:
             self.finished.connect(each.stop)
         self.setMinimumWidth(520)
@@ -96,8 +96,9 @@ class ExportDialog(Dialog):
             self.replace.show()
             raise WriteError(f"{path.name} is already there: choose another name, or tick Replace it.") from None
         values = self.form.values | {"format": self._kind.value()}
-        job = Job(f"Exporting {path.name}", self._export.plan(values, path, force), writes=True)
-        job.succeeded.connect(lambda notes: viewer.told.emit(" ".join([f"Saved {path}.", *(notes or ())])))
+        job = Job(f"{self._export.verb}ing {path.name}", self._export.plan(values, path, force), writes=True)
+        then = self._export.then or (lambda _, message: viewer.told.emit(message))
+        job.succeeded.connect(lambda notes: then(path, " ".join([f"Saved {path}.", *(notes or ())])))
         cancelled = self._export.cancelled or f"Cancelled: {path.name} was not written."
         job.cancelled.connect(lambda: viewer.told.emit(cancelled))
         viewer.run(job)

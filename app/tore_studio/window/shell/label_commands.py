@@ -19,7 +19,6 @@ class LabelCommands:
     def __init__(self, window: Any) -> None:
         self.window, self.tab = window, window.sidebar.labels_tab
         self.editor = self.tab.editor
-        self._when_open = partial(when_open, window.viewer, window.opener)
 
     def bookmark(self) -> None:
         self._when_open(self.editor.toggle_bookmark)
@@ -29,6 +28,9 @@ class LabelCommands:
         return [
             self._shown("Start or end a &segment", "S", editor.mark_segment),
             self._shown("Label the &whole recording", "Shift+S", editor.label_whole),
+            self._shown(
+                "Leave the sample &out, or take it back", "Shift+Delete|Shift+Backspace", editor.toggle_left_out
+            ),
             self._shown("Draw &boxes, or stop", "W", editor.toggle_drawing),
             self._shown("Add a box in the middle", "Shift+W", editor.place_box),
             self._shown("Correct the next &joint", "J", self.tab.next_joint),
@@ -91,6 +93,13 @@ class LabelCommands:
             act()
 
         return words, keys, partial(self._when_open, show_and_act)
+
+    def _when_open(self, act: Callable[[], object]) -> None:
+        def checked() -> None:
+            self.window.browser.check_shown()
+            act()
+
+        when_open(self.window.viewer, self.window.opener, checked)
 
     def _poses(self) -> list[np.ndarray]:
         picture = self.window.renderer.pictures.get(self.editor.context.panel.id)

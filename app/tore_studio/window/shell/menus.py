@@ -231,6 +231,7 @@ def _samples(window: Any) -> list[Entry]:
         ("Show a &table, or thumbnails", "F7", beside.toggle_view),
         ("Show or hide the browser", "F8", beside.toggle),
         ("&Classify every sample, or stop", "", lambda: browser.predict(not browser.predicting)),
+        ("T&rain a classifier…", "", beside.train),
         ("Save the &list…", "", beside.save_table),
         None,
         ("Close the data set", "", browser.close),
