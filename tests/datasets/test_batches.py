@@ -12,6 +12,7 @@ import pytest
 
 import tore_core as tc
 from tests.cli.test_tensor import save, tensor
+from tests.datasets.sets import digit, put
 from tests.representations.test_table import scattered
 from tore_core.datasets.batch import Batch
 from tore_core.datasets.batch_journal import input_stamp
@@ -252,3 +253,11 @@ def test_the_other_commands_write_what_they_would_for_one_file(command, kind, si
     assert "0 written, 2 already done" in capsys.readouterr().err
     assert main(f"{command} in/a/1.npz -o one/{single}".split()) == 0
     assert outputs("one") == {name: data for name, data in outputs().items() if name.startswith("1")} != {}
+
+
+@pytest.mark.parametrize("options", ["-r voxel_grid", "-r tore --filter flip --invert", "-r sae --dtype float16"])
+def test_a_batch_of_small_files_gives_the_bytes_that_each_gives_alone(options):
+    put("few/é.bin", digit(1)), put("few/b.bin", digit(2))
+    for words in ("few -o batch -j 1", "few/é.bin -o alone.npz"):
+        assert main(f"tensor {words} --whole {options}".split()) == 0
+    assert Path("batch/é.npz").read_bytes() == Path("alone.npz").read_bytes()

@@ -4,13 +4,16 @@ Members always use ZIP64 and one fixed date, so the same arrays give the same by
 """
 
 import io
+import math
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from zlib_ng import zlib_ng
 
 LEVEL = 2  # level 1 uses fixed codes, and makes these files half as large again
@@ -66,15 +69,52 @@ class NpzWriter:
 
     def close(self) -> None:
         with self._file as file:
-            start, count = self._end, len(self._directory)
-            size = file.write(b"".join(self._directory))
-            file.write(struct.pack("<4sQHHIIQQQQ", b"PK\6\6", 44, _ZIP64, _ZIP64, 0, 0, count, count, size, start))
-            file.write(struct.pack("<4sIQI", b"PK\6\7", 0, start + size, 1))
-            file.write(struct.pack("<4sHHHHIIH", b"PK\5\6", 0, 0, count, count, size, min(start, _SEE_ZIP64), 0))
+            file.write(_ending(self._directory, self._end))
 
     def _add(self, contents: bytes, listing: bytes) -> None:
         self._directory.append(listing + self._end.to_bytes(8, "little"))
         self._end += self._file.write(contents)
+
+
+def stored_archive(members: Mapping[str, np.ndarray | str]) -> bytes:
+    """The file that an `NpzWriter` makes of these without compression, with the least work for each member."""
+    parts: list[Any] = []
+    directory, end = [], 0
+    for name, value in members.items():
+        if isinstance(value, str):
+            data: Any = value.encode("utf-32-le", "surrogatepass")
+            before, after, listing, rest, checksum, size = _stored_entry(name, (), f"<U{len(value)}")
+        else:
+            data = value
+            before, after, listing, rest, checksum, size = _stored_entry(name, value.shape, value.dtype)
+        checksum = zlib_ng.crc32(data, checksum).to_bytes(4, "little")
+        parts += before, checksum, after, data
+        directory.append(b"".join((listing, checksum, rest, end.to_bytes(8, "little"))))
+        end += size
+    return b"".join((*parts, _ending(directory, end)))
+
+
+@lru_cache(maxsize=256)
+def _stored_entry(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> tuple[bytes, bytes, bytes, bytes, Any, int]:
+    """What `_entry` has on either side of the checksum; the array header's checksum; and the member's whole length."""
+    header = _header(shape, dtype := np.dtype(dtype))
+    size = len(header) + math.prod(shape) * dtype.itemsize
+    entry, listing = _entry(name, 0, size, size, False)
+    return entry[:14], entry[18:] + header, listing[:16], listing[20:], zlib_ng.crc32(header), len(entry) + size
+
+
+def _ending(directory: list[bytes], start: int) -> bytes:
+    listings, count = b"".join(directory), len(directory)
+    return b"".join(
+        (
+            listings,
+            struct.pack(
+                "<4sQHHIIQQQQ", b"PK\6\6", 44, _ZIP64, _ZIP64, 0, 0, count, count, size := len(listings), start
+            ),
+            struct.pack("<4sIQI", b"PK\6\7", 0, start + size, 1),
+            struct.pack("<4sHHHHIIH", b"PK\5\6", 0, 0, count, count, size, min(start, _SEE_ZIP64), 0),
+        )
+    )
 
 
 def _pack(raw: bytes | memoryview, compress: bool) -> Packed:

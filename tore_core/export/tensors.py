@@ -15,7 +15,7 @@ import numpy as np
 
 from tore_core.atomic import atomic_output, check_room
 from tore_core.errors import ParameterError, WriteError
-from tore_core.export.npz_writer import BEST_RATIO, NpzWriter
+from tore_core.export.npz_writer import BEST_RATIO, NpzWriter, stored_archive
 from tore_core.parameters import Choice, check_time
 from tore_core.representations.base import Representation
 from tore_core.threads import CORES
@@ -32,7 +32,6 @@ DTYPE = Choice(
 
 Progress = Callable[[float], object]
 
-_about_text = json.JSONEncoder(default=str).encode
 _BLOCK_BYTES = 1 << 21
 _WAITING_BYTES = 1 << 28  # of tensors that are computed and not yet written
 
@@ -84,24 +83,48 @@ def write_in_place(
     details: Mapping[str, Any] | None,
 ) -> None:
     """`write_tensors` for a checked request and a path that is already a scratch file."""
-    recording, progress = representation.recording, progress or (lambda fraction: None)
+    progress = progress or (lambda fraction: None)
     size = len(times) * math.prod(representation.shape) * np.dtype(dtype).itemsize
     if compress:
         check_room(path.parent, size / BEST_RATIO, "The tensors take at least", "choose fewer times or a smaller type")
     else:
         check_room(path.parent, size, "The tensors take", "choose fewer times, a smaller type or compression")
-    about = {"version": LAYOUT_VERSION, "source": recording.source.name, "start_us": recording.start}
-    about |= {"width": recording.width, "height": recording.height, **(details or {})}
     with closing(_writer(path, compress)) as writer:
         writer.put("t", times)
-        writer.put_text("representation", representation.name)
-        writer.put_text("parameters", json.dumps(representation.values))
-        writer.put_text("about", _about_text(about))
+        for name, text in _texts(representation, _details_text(details)).items():
+            writer.put_text(name, text)
         if representation.dense:
             _write_dense(writer, representation, times, np.dtype(dtype), progress)
         else:
             _write_graphs(writer, representation, times, path.parent, progress)
     progress(1.0)
+
+
+class OneTensor:
+    """`write_in_place` for one float32 tensor of each of many recordings, in a plain `.npz`.
+
+    For a small sensor, making ready to stream a file takes longer than its tensor does.
+    """
+
+    def __init__(self, details: Mapping[str, Any]) -> None:
+        self._details = _details_text(details)
+
+    def contents(self, representation: Representation, t: int) -> bytes:
+        texts = _texts(representation, self._details)
+        return stored_archive({"t": np.array([t], np.int64), **texts, "data": representation.at(t)[None]})
+
+
+def _details_text(details: Mapping[str, Any] | None) -> str:
+    return f", {json.dumps(dict(details), default=str)[1:-1]}" if details else ""
+
+
+def _texts(representation: Representation, details: str) -> dict[str, str]:
+    recording = representation.recording
+    about = (
+        f'{{"version": {LAYOUT_VERSION}, "source": {json.dumps(recording.source.name)}, "start_us": {recording.start}, '
+        f'"width": {recording.width}, "height": {recording.height}{details}}}'
+    )
+    return {"representation": representation.name, "parameters": json.dumps(representation.values), "about": about}
 
 
 def _writer(path: Path, compress: bool) -> Any:

@@ -213,6 +213,7 @@ class Reading(Intake):
             ended = end is not None and end < length
             count = min(count if end is None else end, length)
             position = file.seek(position + count)
+            ended = ended or position == self.bytes
             if count % record:
                 self.cut_off(count % record)
-            yield buffer[: count - count % record].view(dtype), position / self.bytes
+            yield np.frombuffer(buffer, dtype, count // record), position / self.bytes

@@ -9,7 +9,7 @@ import numpy as np
 DTYPES = {"t": np.int64, "x": np.uint16, "y": np.uint16, "p": np.uint8}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Events:
     """`t` in microseconds, `x` and `y` from the top left, `p` 1 for ON and 0 for OFF, typed as in `DTYPES`."""
 
@@ -17,6 +17,10 @@ class Events:
     x: np.ndarray
     y: np.ndarray
     p: np.ndarray
+
+    def __init__(self, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray) -> None:
+        own = self.__dict__  # a frozen class's usual way takes thrice as long, which shows on small files
+        own["t"], own["x"], own["y"], own["p"] = t, x, y, p
 
     @classmethod
     def empty(cls, count: int = 0) -> "Events":

@@ -8,9 +8,10 @@ from typing import Any
 
 from tore_core.atomic import check_output
 from tore_core.errors import ParameterError, ToreError
+from tore_core.export import provenance
 from tore_core.export.jobs import TensorExport
 from tore_core.export.moments import STEP, span
-from tore_core.export.tensors import DTYPE, check_request
+from tore_core.export.tensors import DTYPE, OneTensor, check_request
 from tore_core.formats.opening import is_small
 from tore_core.pipeline.evaluator import OneUse
 from tore_core.pipeline.opening import small_reader
@@ -34,6 +35,8 @@ from tore_studio.cli.arguments.options import (
     time_argument,
     time_range,
 )
+
+_FEW_PIXELS = 64 * 64  # so that a group's tensors can wait in memory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -131,6 +134,9 @@ class _SmallFiles:
     def __init__(self, usual: Callable, arguments: argparse.Namespace) -> None:
         self._usual, self._arguments, self._spec = usual, arguments, _describe(arguments)
         self._read = small_reader(**self._spec.events.source.options)
+        self._kind, self._one = find(self._spec.name), OneTensor(provenance.about(self._spec))
+        plain = arguments.dtype == "float32" and not arguments.compress
+        self._is_one = plain and self._kind.dense and arguments.whole and arguments.start is arguments.end is None
 
     def __call__(self, source: Path, output: Path, **settled: Any) -> Any:
         if self._arguments.frames or not is_small(source):
@@ -138,10 +144,21 @@ class _SmallFiles:
         own = _SmallFiles(self._usual, argparse.Namespace(**vars(self._arguments) | settled)) if settled else self
         return partial(own._write, own._read(source), output)
 
-    def _write(self, recording: Recording, output: Path) -> list[str]:
+    def _write(self, recording: Recording, output: Path) -> Any:
+        if self._is_one and recording.width * recording.height <= _FEW_PIXELS and output.suffix == ".npz":
+            end, events = recording.end, self._spec.events
+            values = spanning(self._kind, self._spec.values, end - recording.start)
+            representation = self._kind(OneUse(recording).node(events) if events.filters else recording, **values)
+            return partial(_save, self._one.contents(representation, end), output, recording.notes)
         export, notes = _export(self._spec, recording, self._arguments)
         export.write(OneUse(recording), output)
         return recording.notes + notes
+
+
+def _save(contents: bytes, output: Path, notes: list[str]) -> list[str]:
+    with open(output, "wb", buffering=1 << 12) as file:  # noqa: PTH123 - a size spares a system call
+        file.write(contents)
+    return notes
 
 
 class _List(argparse.Action):
