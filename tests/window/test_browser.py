@@ -153,7 +153,8 @@ def test_labels_are_counted_and_follow_their_sample(start, folder, packed):
 def test_no_key_labels_the_last_sample_while_an_unreadable_one_is_current(start, folder):
     app, before = start(folder), contents(folder)
     app.click(app.window.beside.pane.problems)
-    app.keys("Down", "Shift+S", "B")
+    app.keys("Down", "Shift+S")  # while it is being opened
+    app.keys("B", "Shift+S")
     assert "page.bin is not open" in app.notice and on_show(app) == "13.bin" and contents(folder) == before
 
 

@@ -235,7 +235,8 @@ def _relabelled(
     whole = [each for each in samples if not each.id and each.path not in cut]
     if own and classes.isdisjoint(each.label for each in samples if not each.id):  # so the folders are not classes
         whole = []
-        if left := len(set(files) - cut - {each.path for each in rows}) * (not rows):
+        barred = {file for file, each in saved.items() if Collection(each.labels).left_out()}
+        if left := len(set(files) - cut - barred - {each.path for each in rows}) * (not rows):
             why = "No folder is named after a class of your segments, so only the segments count. " * bool(samples)
             notes.append(f"{why}Recordings left out for having no labelled segment: {left:,}.")
     return sorted(rows + whole + own, key=lambda sample: sample.path) if saved else samples

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import nn
+from torch.optim.swa_utils import update_bn
 
 from tore_core.datasets.class_sets import Sample, class_names, find_samples, opened, score_classifier, unpacked
 from tore_core.datasets.subjects import hold_out
@@ -23,6 +24,7 @@ from tore_training.exporting import check_model_output, export_model
 
 _DEFAULTS = {"tore": {"k": 3, "tau": 500_000, "tau_prime": 5_000}, "iets": {}}
 _DEFAULTS |= {name: {"window": 100_000} for name in ("fsae", "hats")}  # as IETS has
+_SETTLED_STEPS = 200  # before which the running means of its batch norms lag so far that it gives one answer to all
 _HATS_GAIN = 0.25  # few of its values pass 4
 
 
@@ -163,5 +165,8 @@ def _fit(
         )
         report(done, {"loss": descent.step(loss, done)})
         steps += 1
+    if steps < _SETTLED_STEPS and not transfer:
+        batches = (torch.from_numpy(views[random.integers(len(views), size=size)]).to(DEVICE) / 255 for _ in range(4))
+        update_bn((distorted(batch, settings.flip) for batch in batches), network)
     descent.finish()
     return steps

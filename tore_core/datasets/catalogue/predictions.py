@@ -44,7 +44,7 @@ class Predictions:
         """A mask. Only a class that the model knows can be mistaken."""
         numbers, places = self.catalogue.class_numbers.copy(), {name: place for place, name in enumerate(self.labels)}
         truth = np.array([*(places.get(name, NO_ANSWER) for name in self.catalogue.classes), NO_ANSWER])[numbers]
-        return (self.answers >= 0) & (truth >= 0) & (self.answers != truth)
+        return (self.answers >= 0) & (truth >= 0) & (self.answers != truth) & ~self.catalogue.left_out
 
     def answer(self, row: int) -> str:
         return self.labels[self.answers[row]] if self.answers[row] >= 0 else ""
@@ -67,6 +67,7 @@ class Predictions:
     def confusion(self, rows: np.ndarray | slice = slice(None)) -> Confusion:
         classes, answers = self.catalogue.class_numbers[rows].copy(), self.answers[rows]
         shape, known = (len(self.catalogue.classes), len(self.labels)), (classes >= 0) & (answers >= 0)
+        known &= ~self.catalogue.left_out[rows]
         counts = np.bincount(classes[known] * shape[1] + answers[known], minlength=shape[0] * shape[1])
         places = {label: place for place, label in enumerate(self.labels)}  # so that right answers lie on the diagonal
         order = sorted(range(shape[0]), key=lambda number: places.get(self.catalogue.classes[number], shape[1]))

@@ -33,7 +33,7 @@ class Query:
         if self.split:
             keep &= catalogue.split_numbers == catalogue.splits.index(self.split)
         if self.answer and predictions:
-            keep &= predictions.answers == predictions.labels.index(self.answer)
+            keep &= (predictions.answers == predictions.labels.index(self.answer)) & ~catalogue.left_out
         rows = np.flatnonzero(keep)
         for word in self.text.casefold().split():
             rows = _holding(word, catalogue, rows)

@@ -1,5 +1,6 @@
 """The samples as thumbnails. It paints only those in sight, so its cost does not grow with the data set."""
 
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -30,7 +31,6 @@ class Gallery(QAbstractScrollArea):
         self.viewport().setMouseTracking(True)
         self._browser = browser
         self._shape = 1.0  # a picture's height over its width
-        self._wordy = False  # its classes have long names
         self._hovered: int | None = None  # a place
         self._tag = qtawesome.icon("mdi6.tag", color=wording.right_colour(THEMES["dark"]))  # on a black picture
         self._frame = 0
@@ -121,6 +121,12 @@ class Gallery(QAbstractScrollArea):
         width = self.viewport().width() // self.columns
         return QSize(width, round((width - 2 * _GAP) * self._shape) + 2 * _GAP + self._lines() * _LINE + 2)
 
+    @property
+    def _wordy(self) -> bool:
+        """Whether its classes have long names. Labelling adds to them."""
+        catalogue = self._browser.catalogue
+        return catalogue is not None and _longest(catalogue.classes) > (3 if self._browser.predicting else 6)
+
     def _lines(self) -> int:
         catalogue = self._browser.catalogue
         predicting = self._browser.predicting
@@ -136,8 +142,7 @@ class Gallery(QAbstractScrollArea):
         return place if 0 <= column < self.columns and 0 <= place < len(self._browser.rows) else None
 
     def _begin(self) -> None:
-        catalogue = self._browser.catalogue
-        self._shape, self._wordy = 1.0, catalogue is not None and max(map(len, catalogue.classes), default=0) > 6
+        self._shape = 1.0
         if self._browser.thumbnails:
             self._browser.thumbnails.made.connect(self.viewport().update)
         self._relist(True)
@@ -237,3 +242,8 @@ def _paint_picture(painter: QPainter, frame: QRectF, picture: np.ndarray) -> Non
     target.moveCenter(frame.center())
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, scale < 2)
     painter.drawImage(target, QImage(picture.data, width, height, 3 * width, QImage.Format.Format_RGB888))
+
+
+@lru_cache(1)
+def _longest(names: tuple[str, ...]) -> int:
+    return max(map(len, names), default=0)
