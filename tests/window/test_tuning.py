@@ -8,6 +8,7 @@ import tore_core as tc
 from tests.analysis.test_tuning import changed, moving
 from tore_core.formats.writing import write
 from tore_studio.drawing.shading import shade
+from tore_studio.viewer import tuning
 from tore_studio.window.browser.pane import BrowserPane
 from tore_studio.window.sidebar.volume.age_chart import COLOUR
 
@@ -95,3 +96,16 @@ def test_the_browser_suggests_for_the_samples_that_it_lists(start, tmp_path):
         app.window.browser.ask(label=label)
         app.click(app.window.findChild(BrowserPane).suggester)
         assert tc.suggest(source).tore.items() <= app.panel("tore").values.items()
+
+
+def test_one_slow_measurement_does_not_freeze_the_ages_during_playback(app, monkeypatch):
+    times, ages = [], tuning._ages
+
+    def measured(context, *arguments):
+        times.append(context.t)
+        return *ages(context, *arguments)[:2], 3600.0 * (len(times) == 1)
+
+    monkeypatch.setattr(tuning, "_ages", measured)
+    monkeypatch.setattr(tuning, "_STALE", 3600.0)
+    app.window.player.play(1)
+    app.until(lambda: len(set(times)) >= 3)

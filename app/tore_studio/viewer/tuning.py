@@ -1,6 +1,7 @@
 """Follows the ages in a panel's TORE volume, and applies suggested values."""
 
 import time
+from collections import deque
 from functools import partial
 
 import numpy as np
@@ -26,7 +27,7 @@ from tore_studio.viewer.player import Player
 
 VOLUME, BURSTS = (K, TAU, TAU_PRIME), (WINDOW, TAU_MINUS, TAU_PLUS)
 _QUICK, _PATIENT = 1 << 22, 1 << 27  # the most events read while things change, and once they rest
-_REST = 0.4  # seconds
+_REST, _STALE = 0.4, 5.0  # seconds
 _PLAYING, _PAUSED = 50, 3  # how many times as long as a measurement took it waits before the next
 
 
@@ -93,7 +94,8 @@ class AgeSampler(QObject):
         self._wanted = False
         self._worker = viewer.new_worker("ages")
         self._asked: tuple[object, int] = None, 0
-        self._cost = self._ended = 0.0
+        self._costs = deque([0.0], maxlen=2)  # the lesser counts, as the first also loads kernels
+        self._ended = 0.0
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._measure)
         for signal in (viewer.changed, viewer.moved, viewer.selected, viewer.sources_changed, player.changed):
@@ -117,7 +119,8 @@ class AgeSampler(QObject):
         if not self._wanted:
             self._timer.stop()
         elif self._worker.idle and not (self._playing and self._timer.isActive()):
-            pause = max(_PLAYING * self._cost, 0.2) if self._playing else min(_PAUSED * self._cost, _REST)
+            cost = min(self._costs)
+            pause = min(max(_PLAYING * cost, 0.2), _STALE) if self._playing else min(_PAUSED * cost, _REST)
             self._timer.start(max(round(1000 * (self._ended + pause - time.monotonic())), 0))
 
     def _measure(self) -> None:
@@ -139,7 +142,8 @@ class AgeSampler(QObject):
     def _receive(self, found: tuple[Ages, bool, float] | ToreError) -> None:
         """The panels say why, if their filters cannot be applied."""
         self.ages, self.partial, cost = (None, False, 0.0) if isinstance(found, ToreError) else found
-        self._cost, self._ended = cost if self._asked[1] == _QUICK else self._cost, time.monotonic()
+        self._costs += [cost] * (self._asked[1] == _QUICK)
+        self._ended = time.monotonic()
         self.measured.emit()
         self._plan()
 

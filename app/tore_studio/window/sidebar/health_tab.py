@@ -30,7 +30,9 @@ _FEW = 2  # findings of each kind that are listed at first
 class ActivityMap(QWidget):
     def __init__(self, viewer: ViewerModel) -> None:
         super().__init__(
-            toolTip=tip("Events at each pixel, on a logarithmic scale. Rings mark hot pixels. Click to inspect.")
+            toolTip=tip(
+                "Events at each pixel, on a logarithmic scale. Rings mark the worst hot pixels. Click to inspect."
+            )
         )
         self.setFixedHeight(104)
         self.viewer = viewer
@@ -45,8 +47,9 @@ class ActivityMap(QWidget):
             painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing)
             painter.drawImage(lens.place, pen.image_of(self.pixels))
             painter.setPen(QPen(QColor("#ff4f9a"), 1.3))
-            for y, x in np.argwhere(self.health.hot)[:300].tolist():
-                painter.drawEllipse(lens.to_screen(x + 0.5, y + 0.5), 4, 4)
+            for each in self.health.findings:  # the worst only, as hundreds would hide the map
+                if each.kind == "hot pixel" and each.x is not None and each.y is not None:
+                    painter.drawEllipse(lens.to_screen(each.x + 0.5, each.y + 0.5), 4, 4)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.health is not None:

@@ -27,10 +27,12 @@ class RegionInspector(QWidget):
     def __init__(self, viewer: ViewerModel) -> None:
         super().__init__()
         self.viewer = viewer
-        self.heading, self.summary = label(role="heading"), label(role="muted", wrap=True)
+        self.heading, self.summary = label(role="heading"), label("Measuring…", "muted", wrap=True)
         self._plots = Plot(92, TimeAxis, CountAxis), Plot(92, left=CountAxis)
         self._curves = [[plot.add(pg.PlotCurveItem()) for _ in range(2)] for plot in self._plots]
         self._asked: object = None
+        for plot in self._plots:
+            plot.hide()  # until there is something to plot
         heading = row(
             self.heading,
             1,

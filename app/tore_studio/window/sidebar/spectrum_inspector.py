@@ -92,7 +92,7 @@ class SpectrumInspector(QWidget):
         if asked != self._asked:
             self._asked = asked
             work = partial(analyses.spectra, context, viewer.evaluator, region, *span)
-            self._worker.submit("spectra", work, partial(self._draw, context.zero, span))
+            self._worker.submit("spectra", work, partial(self._draw, context.zero, span, self.place.currentText()))
 
     def rescored(self) -> None:
         if not self._exact and self.viewer.sources and not self.viewer.source.recording.live:  # that moves on anyway
@@ -112,7 +112,9 @@ class SpectrumInspector(QWidget):
             self.place.addItems(list(places))
             self.place.setCurrentText(chosen)
 
-    def _draw(self, zero: int, span: tuple[int, int], found: tuple[Spectrum, Spectrogram, bool] | ToreError) -> None:
+    def _draw(
+        self, zero: int, span: tuple[int, int], place: str, found: tuple[Spectrum, Spectrogram, bool] | ToreError
+    ) -> None:
         for plot in (self.plot, self.over_time):
             plot.setVisible(not isinstance(found, ToreError))
             plot.apply_theme(self.viewer.theme)
@@ -124,7 +126,8 @@ class SpectrumInspector(QWidget):
         peak = whole.peak_hz
         self.peak.setText(f"Peak at {format_hz(peak)}" if peak else "No peak")
         caveat = "" if self._exact else " The filters are still at work."
-        self.summary.setText(f"ON less OFF, from {format_duration(start, 4)} to {format_duration(end, 4)}.{caveat}")
+        times = f"{format_duration(start, 4)} to {format_duration(end, 4)}"
+        self.summary.setText(f"{place}'s ON less OFF, {times}.{caveat}")  # the choice above may have moved on
         lowest, highest = np.log10(min(max(whole.resolution, 1), 1000)), 4
         steps = np.linspace(lowest, highest, _POINTS)
         heights = _highest_between(whole.hz, whole.amplitude, 10**steps)
