@@ -16,6 +16,7 @@ from tore_core.formats.cache import entries as cache
 from tore_core.formats.cache import store
 from tore_core.formats.tables import containers
 from tore_core.pipeline.opening import load
+from tore_core.recording.recording import COUNTED_BLOCK, ON_BEFORE
 from tore_core.representations.history import checkpoints
 from tore_core.representations.history.fifo import Fifo
 
@@ -89,6 +90,19 @@ def test_events_far_out_of_order_are_merged_in_and_start_new_caches(tmp_path):
     assert snapshots[-1].cache.folder != snapshots[-2].cache.folder
     assert noted(snapshots[-1], "out of time order").endswith(" 10.")
     assert_same(tc.open(tmp_path / "a.npz"), expected)
+
+
+@pytest.mark.parametrize("order", [np.r_[:200_000], np.r_[:100, 110:190_000, 100:110, 190_000:200_000]])
+def test_an_overview_of_a_second_opening_comes_from_the_index(tmp_path, order):
+    run = tc.Events(RUN.t[RUN.t.searchsorted(RUN.t) // 1000 * 1000], RUN.x, RUN.y, RUN.p)  # ties across blocks' ends
+    tc.open(path := saved(tmp_path / "a.npz", run[order]))
+    ((recording, _),) = load(path)
+    t, p = run.t, run.p[order][run.t[order].argsort(kind="stable")]
+    for time in t[[0, 65_535, 65_536, 131_072, -1]]:
+        np.testing.assert_array_equal(recording.positions_at(near := time + np.r_[-1:2]), t.searchsorted(near))
+    assert len(recording.cache.peek(ON_BEFORE)[1]) == len(t) // COUNTED_BLOCK + 1
+    edges = np.r_[0, 5, 4096, 39_999, 40_001, 150_000, 200_000]
+    np.testing.assert_array_equal(recording.count_by_polarity(edges)[0], np.add.reduceat(p.astype(int), edges[:-1]))
 
 
 def test_a_shuffled_file_is_sorted_in_memory(tmp_path, monkeypatch):

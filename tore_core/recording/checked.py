@@ -18,14 +18,19 @@ def extend_sums(sums: list[int], count: int, column: np.ndarray) -> None:
 
 
 class CheckedEvents(Events):
-    """Indexing checks the events that it gives, with their labels. `refuse` is called on damage."""
+    """Indexing checks the events that it gives, with their labels. `refuse` is called on damage.
 
-    __slots__ = ("_all", "_refuse", "_sound", "_sums")  # so that `vars` gives the columns alone
+    `starts` has each block's first time.
+    """
 
-    def __init__(self, columns: Sequence[np.ndarray], sums: np.ndarray, refuse: Callable[[], NoReturn]) -> None:
+    __slots__ = ("_all", "_refuse", "_sound", "_starts", "_sums")  # so that `vars` gives the columns alone
+
+    def __init__(
+        self, columns: Sequence[np.ndarray], sums: np.ndarray, starts: np.ndarray, refuse: Callable[[], NoReturn]
+    ) -> None:
         super().__init__(*Events(*columns[:4]).read_only().columns)
         self._all, self._sums, self._refuse = list(map(np.asarray, columns)), sums, refuse
-        self._sound = np.zeros(sums.shape[1], np.bool_)
+        self._sound, self._starts = np.zeros(sums.shape[1], np.bool_), starts
 
     def __reduce__(self) -> tuple:
         return Events, self[:].columns
@@ -38,6 +43,15 @@ class CheckedEvents(Events):
         if positions:
             self.check(min(positions[0], positions[-1]), max(positions[0], positions[-1]) + 1)
         return super().__getitem__(which)
+
+    def search(self, times: np.ndarray) -> np.ndarray:
+        """`t.searchsorted`, in one block for each time: every step of a whole search would be a read from the disk."""
+        if times.size > len(self._starts):  # then most blocks are read either way
+            return self.t.searchsorted(times)
+        t, firsts = self.t, np.maximum(self._starts.searchsorted(times.ravel()) - 1, 0) * BLOCK_EVENTS
+        pairs = zip(firsts.tolist(), times.ravel().tolist(), strict=True)
+        found = [first + t[first : first + BLOCK_EVENTS].searchsorted(time) for first, time in pairs]
+        return np.array(found, np.int64).reshape(times.shape)
 
     def check(self, first: int, last: int) -> None:
         low = max(first, 0) // BLOCK_EVENTS

@@ -18,7 +18,8 @@ from tore_core.recording.source import Imu, Source, Triggers
 CHUNK_EVENTS = 1 << 22
 MAX_SIDE = 8192
 MAX_PIXELS = 4096 * 4096
-_COUNTED_BLOCK = 4096
+COUNTED_BLOCK = 4096
+ON_BEFORE = "ON before each block"  # the key of those counts in the cache, with how many events were dropped
 _NO_FRAMES, _NO_TRIGGERS, _NO_IMU = Frames(), Triggers(), Imu()
 
 
@@ -107,7 +108,8 @@ class Recording:
 
     def positions_at(self, times: np.ndarray) -> np.ndarray:
         """`position` for many times, for overviews: no checksum is looked at."""
-        return self.dropped + self.stored.t.searchsorted(np.asarray(times, np.int64))
+        search = self.stored.search if isinstance(self.stored, CheckedEvents) else self.stored.t.searchsorted
+        return self.dropped + search(np.asarray(times, np.int64))
 
     def times_at(self, positions: np.ndarray) -> np.ndarray:
         """Likewise for `time_at`."""
@@ -149,13 +151,13 @@ class Recording:
         from tore_core.recording.kernels import short_sums
 
         indices, p = edges - self.dropped, self.stored.p
-        dropped, known = self.cache.peek("ON before each block", (None, None))
+        dropped, known = self.cache.peek(ON_BEFORE, (None, None))
         known = known if dropped == self.dropped else np.zeros(1, np.int64)
-        if len(known) <= indices[-1] // _COUNTED_BLOCK:
-            bounds = np.arange(len(known) - 1, indices[-1] // _COUNTED_BLOCK + 1) * _COUNTED_BLOCK
+        if len(known) <= indices[-1] // COUNTED_BLOCK:
+            bounds = np.arange(len(known) - 1, indices[-1] // COUNTED_BLOCK + 1) * COUNTED_BLOCK
             known = np.concatenate([known, known[-1] + short_sums(p, bounds[:-1], bounds[1:]).cumsum()])
-            self.cache.put("ON before each block", (self.dropped, known))
-        on = np.diff(known[indices // _COUNTED_BLOCK] + short_sums(p, indices - indices % _COUNTED_BLOCK, indices))
+            self.cache.put(ON_BEFORE, (self.dropped, known))
+        on = np.diff(known[indices // COUNTED_BLOCK] + short_sums(p, indices - indices % COUNTED_BLOCK, indices))
         return np.array([on, np.diff(indices) - on])
 
     @property

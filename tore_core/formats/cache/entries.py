@@ -23,7 +23,7 @@ from tore_core.errors import ParameterError
 from tore_core.recording.cache import TEMPORARY
 
 INDEX = "index.json"
-VERSION = 3  # raise it when the layout or any reader's result changes
+VERSION = 4  # raise it when the layout or any reader's result changes
 DEFAULT_CAP_GB = 50
 _ENTRY = re.compile(r"[0-9a-f]{32}-\w+")  # nothing else in the folder is ever deleted
 

@@ -12,6 +12,7 @@ from zlib_ng.zlib_ng import crc32
 
 from tore_core.errors import ReadError
 from tore_core.formats.cache import entries as cache
+from tore_core.formats.cache.landmarks import Landmarks
 from tore_core.formats.extras import unpack
 from tore_core.formats.reading import Reading, Reread
 from tore_core.recording.cache import CHECKPOINT_BYTES, Cache
@@ -19,7 +20,7 @@ from tore_core.recording.checked import CheckedEvents, CheckedImages, extend_sum
 from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.intake.intake import Columns
 from tore_core.recording.intake.orientation import Orientation
-from tore_core.recording.recording import Recording
+from tore_core.recording.recording import ON_BEFORE, Recording
 from tore_core.recording.source import Source
 
 EVENT_BYTES = 13
@@ -39,6 +40,7 @@ class Store:
         self._files: list[str] = []
         self._count = self._frame_count = 0  # on disk
         self._sums: dict[str, list[int]] = defaultdict(list)  # by file
+        self._landmarks = Landmarks()
 
     def held_bytes(self) -> int:
         images = self.reading.extras.images
@@ -80,6 +82,7 @@ class Store:
         _append(self.lease.entry, self._files, columns)
         for name, column in zip(self._files, columns, strict=True):
             extend_sums(self._sums[name], count, column)
+        self._landmarks.add(columns[0], columns[3])
 
     def snapshot(self) -> Recording:
         if self._sensor != self.reading.sensor:
@@ -99,6 +102,7 @@ class Store:
         if reading.late:
             unmerged, runs = self._files, reading.merge_late(self._columns())
             self._files, self._count = [f"{name}.merged" for name in unmerged], 0
+            self._landmarks = Landmarks()
             for run in runs:
                 self._append_events(self._count, run)
                 self._count += len(run[0])
@@ -107,6 +111,7 @@ class Store:
         sums = {
             "event_sums": np.array([self._sums[name] for name in self._files], np.uint32),
             "frame_sums": np.array(self._sums["frames"], np.uint32),
+            **self._landmarks.arrays(),
         }
         np.savez(entry / _EXTRAS, **reading.extras.arrays(reading.clock), **sums)  # type: ignore[arg-type]
         index = self._index() | {"extras": cache.digest((entry / _EXTRAS).read_bytes())}
@@ -161,7 +166,8 @@ def reopen(path: Path, key: str) -> Recording | None:
         with np.load(io.BytesIO(packed)) as extras:
             images = CheckedImages(images, extras["frame_sums"], refuse) if len(images) else ()
             recording = _assemble(path, index, columns, extras, images, derived, complete=True)
-            recording.stored = events = CheckedEvents(columns, extras["event_sums"], refuse)
+            recording.stored = events = CheckedEvents(columns, extras["event_sums"], extras["block_starts"], refuse)
+            derived.put(ON_BEFORE, (0, np.append(0, extras["block_on"].cumsum(dtype=np.int64))))
         for position in (0, len(events) - 1):  # `start` and `end`
             events.check(position, position + 1)
         return recording
