@@ -7,13 +7,16 @@ from sys import float_info
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 from scipy.stats import mannwhitneyu
 
 import tore_core as tc
 from tests.experiments.sets import CALIB_TXT, rows_of, swaying, turning, write_dvsnoise20
+from tests.formats.calibration.samples import write_matlab
 from tore_core.analysis.probability.rpmd import DROP_ALL, KEEP_ALL, score_denoisers
 from tore_core.analysis.probability.velocity import turning as turning_rates
 from tore_core.analysis.probability.velocity import unit_velocities
+from tore_core.datasets.denoise_sets import rotations_in
 from tore_core.filters.denoise.methods import METHODS
 from tore_core.formats.writing import write
 from tore_core.recording.cache import Cache
@@ -158,6 +161,29 @@ def test_the_table_from_both_published_formats(tmp_path, capsys):
     assert (rows["baf"]["bigChecker"], rows["baf"]["published"]) == (None, 84)
     assert "2 in all" in notes and "wide lens" not in notes
     assert "of 1 recordings, labelled by the event probability mask" in (models / "dvsnoise20.json").read_text()
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_the_authors_lens_and_fixed_pattern_are_found_and_turned_upright(tmp_path, old):
+    gains, frames = np.random.default_rng(0).uniform(0.8, 1.2, (48, 64)), turning().frames
+    uneven = changed(frames=replace(frames, images=(np.array(frames.images) / gains).round().clip(0, 255).astype("u1")))
+    (tmp_path / "2_mat").mkdir()
+    write(uneven, path := tmp_path / "2_mat/benches-1.aedat4")
+    (tmp_path / "true.txt").write_text("70 72 30 25 -0.2 0.05 0.01 0.02 0")
+    upside_down = {"IntrinsicMatrix": [[70, 0, 0], [0, 72, 0], [31, 48 - 25, 1]], "TangentialDistortion": [-0.01, 0.02]}
+    lens = tmp_path / "camera/cameraParameters_346.mat"
+    write_matlab(lens, "#refs#/c", RadialDistortion=[-0.2, 0.05], ImageSize=[48, 64], **upside_down)
+    true = tc.EventProbability(turning(), calibration=tmp_path / "true.txt")
+    np.testing.assert_allclose(tc.EventProbability(tc.open(path)).velocity(FRAME), true.velocity(FRAME), atol=0.01)
+    before = np.nanmean(np.abs(tc.EventProbability(tc.open(path)).labels() - true.labels()))
+    pattern = lens.with_name("fpn_346.mat")
+    savemat(pattern, {"fpn": {"slope": gains[::-1]}}) if old else write_matlab(pattern, "fpn", slope=gains[::-1])
+    for recording in tc.open(path), tc.filter(tc.open(path), "rotate", degrees=90):
+        assert np.nanmean(np.abs(tc.EventProbability(recording).labels() - true.labels())) < before / 4
+    assert rotations_in(tmp_path) == [path, tmp_path / "true.txt"]
+    write_matlab(pattern, "fpn", slope=gains[1:])
+    with pytest.raises(tc.ToreError, match=r"fpn_346\.mat cannot be used: it is not of the size"):
+        tc.EventProbability(tc.open(path))
 
 
 def test_training_on_the_mask_lowers_rpmd_on_another_scene(tmp_path, capsys):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,8 +12,10 @@ from tore_core.datasets import dhp19
 from tore_core.experiments.pose import held
 from tore_core.inference.cameras import project
 from tore_core.inference.card import read_card
+from tore_core.inference.joint_files import JointTrack
 from tore_core.recording.source import Triggers
 from tore_core.simulate.demo_person import routine
+from tore_core.tasks.pose.scores import score_pose
 from tore_studio.cli.main import main
 
 NAN = np.nan
@@ -105,3 +108,13 @@ def test_a_whole_sensor_models_joints_are_the_peaks_of_its_heat_maps(tmp_path):
     result = tc.Pose(people.filmed(), tmp_path / "a.onnx").result(people.NOW)
     np.testing.assert_allclose(result.joints, np.c_[joints, np.ones(13)], atol=0.03)
     assert np.unravel_index(result.heat_on_sensor(4).argmax(), (128, 160)) == tuple(joints[4, ::-1])
+
+
+def test_evaluating_counts_the_frames_where_nobody_is_found():
+    true = np.tile([50.0, 20, 1], (3, 13, 1))
+    true[2, :, 0] += 8
+    found = [np.tile([np.nan, np.nan, 0], (13, 1)), true[1] + [2, 0, 0]]
+    pose = SimpleNamespace(recording=SimpleNamespace(width=101, height=101), at=lambda t: found[t % 2])
+    scores = score_pose(pose, JointTrack(np.arange(3), true))
+    # At the centre before anybody is found, and then at the last place.
+    assert (scores["missed"], scores["error_px"], scores["all_frames_px"]) == (2, 2, pytest.approx((30 + 2 + 6) / 3))

@@ -10,6 +10,7 @@ from tore_core.datasets.batch_plan import is_collection
 from tore_core.datasets.class_sets import recordings_in
 from tore_core.datasets.folders import open_recording, suitable_recordings
 from tore_core.errors import ParameterError, ReadError
+from tore_core.formats.calibration.matlab import DVSNOISE20_FILES
 from tore_core.recording.recording import Recording
 
 TEST_SCENES = ("benches", "bigChecker", "labFast")  # of DVSNOISE20
@@ -28,7 +29,7 @@ def _lack(recording: Recording) -> str | None:
 def rotations_in(data: Path) -> list[Path]:
     """DVSNOISE20 comes both as .aedat4 and as .mat files, of which one is enough."""
     files = sorted(recordings_in(data)) if is_collection(data) else [data]
-    unwanted = {"calib.txt", *(f"{file.stem}.mat" for file in files if file.suffix == ".aedat4")}
+    unwanted = {"calib.txt", *DVSNOISE20_FILES, *(f"{file.stem}.mat" for file in files if file.suffix == ".aedat4")}
     return [file for file in files if file.name not in unwanted]
 
 

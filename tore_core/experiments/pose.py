@@ -5,33 +5,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tore_core.datasets.dhp19 import SIZE, Capture, captures, find_takes, read_matrices
 from tore_core.experiments.report import Progress, Report, mean
 from tore_core.inference.cameras import project
 from tore_core.tasks.pose.pose2d import Pose
 from tore_core.tasks.pose.pose3d import Pose3d
-from tore_core.tasks.pose.scores import mean_distance
+from tore_core.tasks.pose.scores import ROOM_CENTRE, held, mean_distance
 
 Models = Mapping[int, Path | None]  # for each camera's channel; None is the shipped one
 THRESHOLDS = 0, 0.1, 0.2, 0.3, 0.4, 0.5
 PUBLISHED_2D = {"TORE": {2: 5.07, 3: 5.80}, "count frames": {2: 7.18, 3: 6.87}}
 PUBLISHED_3D = {"TORE": 58.4, "count frames": 94.8}
 _TEST_TAKES = 5 * 33
-_ROOM_CENTRE = 0, 0, 1000  # mm
-
-
-def held(tracks: np.ndarray, threshold: float, otherwise: ArrayLike) -> np.ndarray:
-    """A place for every joint of N×13×(place, confidence) in every frame, so that every frame counts.
-
-    One that is under the threshold or not found keeps its last place. Its first guess stands however doubtful, and
-    until then it is at `otherwise`.
-    """
-    found = np.isfinite(tracks).all(-1)
-    taken = found & ((tracks[..., -1] >= threshold) | (found.cumsum(0) == 1))
-    latest = np.maximum.accumulate(np.where(taken, np.arange(len(tracks))[:, None], -1))
-    return np.where(latest[..., None] < 0, otherwise, tracks[latest, np.arange(tracks.shape[1]), :-1])
 
 
 def table_2d(data: Path, models: Models, rate: float, notes: list[str], progress: Progress = float) -> Report:
@@ -72,7 +58,7 @@ def table_3d(
         found = np.array([[space.at(t) for space in spaces.values()] for t in times.tolist()]).swapaxes(0, 1)
         for method, tracks in zip(errors, found, strict=True):
             cell = f"session {take.session}, movement {take.movement}", f"S{take.subject}"
-            errors[method][cell] = mean_distance(held(tracks, 0, _ROOM_CENTRE), points)
+            errors[method][cell] = mean_distance(held(tracks, 0, ROOM_CENTRE), points)
         nobody.setdefault(f"S{take.subject}", []).extend(np.isnan(found[0, :, 0, 0]).tolist())
 
     def row(name: str, method: str, movement: str | None = None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import yaml
@@ -118,3 +119,14 @@ def camera_info(store, header, matrix=K[0], coefficients=D[0], turn=None, projec
         for each in (coefficients, matrix, np.eye(3) if turn is None else turn, projection)
     )
     return store.types["sensor_msgs/msg/CameraInfo"](header, *size[::-1], "plumb_bob", *arrays, 0, 0, region)
+
+
+def write_matlab(path, group, **arrays):
+    """As MATLAB writes a struct in version 7.3: after a block of text, and with each array's axes reversed."""
+    path.parent.mkdir(exist_ok=True)
+    with h5py.File(path, "w", userblock_size=512) as file:
+        for name, values in arrays.items():
+            file[f"{group}/{name}"] = np.atleast_2d(np.array(values, float)).T
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file")
+    return path

@@ -4,11 +4,13 @@ import time
 import numpy as np
 import pytest
 import yaml
+from scipy.io import savemat
 
 import tore_core as tc
 from tests.conftest import SHARED
 from tests.formats.calibration import samples
-from tests.formats.calibration.samples import FISHEYE, POSE, SIZE, D, K, cv2, grid, undistorted
+from tests.formats.calibration.samples import FISHEYE, POSE, SIZE, D, K, cv2, grid, undistorted, write_matlab
+from tore_core.formats.calibration.files import read_calibrations
 
 PUBLISHED = SHARED / "test/calibration"
 published = pytest.mark.skipif(not PUBLISHED.is_dir(), reason="the shared calibration files are not here")
@@ -174,3 +176,15 @@ def test_the_poses_give_the_rectification_that_the_data_sets_publish(name, other
     assert np.linalg.norm(cameras[other].pose[:3, 3]) == pytest.approx(baseline, abs=1e-5)
     for ours, theirs in zip(tc.rectify_pair(cameras[0], cameras[other]), (cameras[0], cameras[other]), strict=True):
         np.testing.assert_allclose(ours.rectification.rotation, theirs.rectification.rotation, atol=1e-6)
+
+
+def test_matlabs_camera_parameters_count_pixels_from_one(tmp_path):
+    lens = {"RadialDistortion": [-0.2, 0.05, 0.003], "TangentialDistortion": [0.01, 0.02], "ImageSize": [48, 64]}
+    matrix = np.array([[70, 0.5, 31], [0, 72, 26], [0, 0, 1]])
+    for group, stored in ("#refs#/c", {"IntrinsicMatrix": matrix.T}), ("params", {"K": matrix}):
+        (camera,) = read_calibrations(write_matlab(tmp_path / f"{len(group)}.mat", group, **lens, **stored))
+        assert camera.matrix.tolist() == [[70, 0.5, 30], [0, 72, 25], [0, 0, 1]] and camera.size == (64, 48)
+        assert camera.lens.coefficients == (-0.2, 0.05, 0.01, 0.02, 0.003)
+    savemat(tmp_path / "old.mat", {"K": matrix})
+    with pytest.raises(tc.ToreError, match=r"with -v7\.3"):
+        read_calibrations(tmp_path / "old.mat")

@@ -14,7 +14,7 @@ from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, File
 from tore_core.recording.calibration import Calibration
 from tore_core.recording.events import Events
-from tore_core.recording.geometry import Step, sizes_of, steps_of
+from tore_core.recording.geometry import Step, pixel_grid, sizes_of, steps_of, traced_back
 from tore_core.recording.reach import EVERYTHING, Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import ByPolarity
@@ -72,7 +72,7 @@ class EventProbability(ByPolarity):
         frames = recording.frames
         lengths = self.values["exposure"] or frames.exposure
         self.durations = np.broadcast_to(np.asarray(lengths), len(frames))  # of the exposures, in µs
-        self._camera, self._steps, self.calibrated = _lens(recording, path)
+        self._camera, self._steps, self.calibrated, self._pattern = _optics(recording, path)
 
     @property
     def reach(self) -> Reach:
@@ -85,7 +85,9 @@ class EventProbability(ByPolarity):
         stage: tuple[int, ...] = () if recording.complete else (len(recording.frames).bit_length(),)
         stage += (recording.end // _REFITTED,) * recording.live
         key = self.name, self._camera.digest, self.values["exposure"], self.values["gradient"], recording.frames.key
-        return recording.cache.get((*key, stage), partial(self._fitted, recording))
+        return recording.cache.get(
+            (*key, self._pattern is None or hash(self._pattern.tobytes()), stage), partial(self._fitted, recording)
+        )
 
     @property
     def doubts(self) -> dict[str, str]:
@@ -141,9 +143,19 @@ class EventProbability(ByPolarity):
         rates, units = self._motion
         return np.tensordot(rates[index] * signs.astype(np.float32), units, 1)
 
+    @cached_property
+    def _gains(self) -> np.ndarray | int:
+        """The fixed pattern's correction, at this picture's pixels."""
+        from scipy.ndimage import map_coordinates
+
+        if self._pattern is None:
+            return 1
+        places = traced_back(self._steps, pixel_grid((self.recording.width, self.recording.height)))
+        return map_coordinates(self._pattern, np.nan_to_num(places).transpose(2, 0, 1)[::-1], np.float32, 1, "nearest")
+
     def _level(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         level = self.recording.frames.grey(index) * 255
-        return level, (level > DARKEST - 0.01) & (level < BRIGHTEST + 0.01)
+        return level * self._gains, (level > DARKEST - 0.01) & (level < BRIGHTEST + 0.01)
 
     def _change(self, index: int, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How much each pixel's grey level changes over the exposure, or NaN; and that level."""
@@ -203,19 +215,20 @@ def lack(recording: Recording, exposure: int = 0) -> str | None:
     return None
 
 
-def _lens(recording: Recording, path: str | None) -> tuple[Calibration, list[Step], bool]:
-    """With the moves that came after the calibrated picture, and whether it is more than a guess."""
+def _optics(recording: Recording, path: str | Path | None) -> tuple[Calibration, list[Step], bool, np.ndarray | None]:
+    """The lens, the moves that came after it, whether it is more than a guess, and the frames' fixed pattern."""
     from tore_core.formats.calibration.choice import choose
-    from tore_core.formats.calibration.files import read_calibrations
+    from tore_core.formats.calibration.files import read_calibrations, read_fixed_pattern
     from tore_core.formats.calibration.nearby import find_calibration
 
     if path:
         cameras = read_calibrations(path)
     elif (found := find_calibration(recording)) and isinstance(found.camera, Calibration):
-        cameras = [found.camera]
+        cameras, path = [found.camera], found.path
     else:
-        return usual_lens(sizes_of(recording)[0]), steps_of(recording), False
+        return usual_lens(sizes_of(recording)[0]), steps_of(recording), False, None
     chosen = choose(cameras, recording, Path(path or "").name)
     if not isinstance(chosen.camera, Calibration):
         raise ParameterError(f"{Path(path or '').name} is a map with no focal length: choose a calibration with one.")
-    return chosen.camera, steps_of(recording)[chosen.stage :], True
+    pattern = read_fixed_pattern(Path(path), chosen.camera) if path else None
+    return chosen.camera, steps_of(recording)[chosen.stage :], True, pattern

@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from tore_core.digests import file_digest
 from tore_core.errors import ParameterError, ReadError
-from tore_core.formats.calibration import rigs, tables
+from tore_core.formats.calibration import matlab, rigs, tables
 from tore_core.formats.calibration.documents import MOST_BYTES, parse, read_text
 from tore_core.formats.calibration.opencv import opencv
 from tore_core.formats.calibration.ros import camera_info, is_camera_info
@@ -22,9 +23,9 @@ from tore_core.recording.calibration import Calibration, Camera
 from tore_core.recording.notes import printable
 from tore_core.recording.source import Source
 
-SUFFIXES = (".yaml", ".yml", ".json", ".xml", ".txt", ".h5", ".npz")
+SUFFIXES = (".yaml", ".yml", ".json", ".xml", ".txt", ".h5", ".npz", ".mat")
 _MOST_CAMERAS = 64
-_KINDS = "Kalibr, DSEC, Basalt, ROS, OpenCV or DV, a calib.txt, or a rectifying map"
+_KINDS = "Kalibr, DSEC, Basalt, ROS, OpenCV, DV or MATLAB, a calib.txt, or a rectifying map"
 
 
 def read_calibrations(path: str | os.PathLike) -> list[Camera]:
@@ -43,6 +44,21 @@ def own_calibration(source: Source) -> Calibration | None:
         return None
     with _explained(f"The camera_info of {source.name}"):
         return camera_info(source.camera_info, source.camera_info["topic"])
+
+
+def read_fixed_pattern(lens: Path, camera: Camera) -> np.ndarray | None:
+    """The gain for each pixel of the camera's frames, if a file of them comes with the calibration `lens`."""
+    if not (path := matlab.pattern_file(lens)):
+        return None
+    with _explained(path.name):
+        if (gains := _pattern(path.absolute(), file_digest(path))).shape[::-1] != camera.size:
+            raise ParameterError(f"It is not of the size that {lens.name} gives.")
+    return gains
+
+
+@lru_cache(maxsize=2)
+def _pattern(path: Path, digest: str) -> np.ndarray:
+    return matlab.fixed_pattern(path)
 
 
 def calibration_files(path: Path) -> list[Path]:
@@ -78,6 +94,8 @@ def _cameras(path: Path) -> Iterable[Camera]:
         magic = file.read(4)
     if magic == b"\x89HDF":
         return [tables.dsec_map(path)]
+    if magic == b"MATL":
+        return [matlab.camera_parameters(path)]
     if tables.map_files(path):
         return [tables.mvsec_maps(path)]
     if magic == b"PK\3\4":

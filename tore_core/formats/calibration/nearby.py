@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tore_core.errors import ToreError
 from tore_core.formats.calibration.choice import choose, side_of
 from tore_core.formats.calibration.files import own_calibration, read_calibrations
+from tore_core.formats.calibration.matlab import DVSNOISE20_LENS
 from tore_core.recording.calibration import Camera
 from tore_core.recording.recording import Recording
 
@@ -55,3 +56,4 @@ def _places(path: Path, side: str) -> Iterator[Path]:
             if len({each.name for each in both if each.is_file()}) == 1:
                 yield from both
     yield from (folder / name for name in _PLAIN_NAMES)
+    yield from (place / "camera" / DVSNOISE20_LENS for place in (folder, folder.parent))
