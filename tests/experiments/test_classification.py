@@ -1,4 +1,7 @@
+import sys
+from collections import OrderedDict
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -119,3 +122,22 @@ def test_what_is_missing_is_named(all_six, capsys):
         ([folders["asl-dvs"] / "a"], "--set"),
     ):
         assert main(["experiment", "classification", *map(str, words)]) == 1 and message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("layers", [1, 3, 6])
+def test_googlenets_first_layer_takes_any_number_of_layers(monkeypatch, layers):
+    """A stand-in with torchvision's names, for where that is not installed."""
+    torch = pytest.importorskip("torch")
+    from tore_training.classify import networks
+
+    def googlenet(weights, progress):
+        first = torch.nn.Conv2d(3, 4, 1, bias=False)
+        torch.nn.init.ones_(first.weight)
+        parts = {"conv1": torch.nn.Sequential(OrderedDict(conv=first)), "flat": torch.nn.Flatten()}
+        return torch.nn.Sequential(OrderedDict(**parts, fc=torch.nn.Linear(4, 1000)))
+
+    monkeypatch.setitem(sys.modules, "torchvision.models", SimpleNamespace(googlenet=googlenet))
+    monkeypatch.setattr(networks, "find_spec", bool)
+    network = networks.Transfer("googlenet", 2 * layers, 2, 5)
+    assert network(torch.ones(1, 2 * layers, 1, 1)).shape == (1, 5)
+    assert network.backbone(torch.ones(1, layers, 1, 1)).tolist() == [[3 if layers == 3 else 1.5] * 4]

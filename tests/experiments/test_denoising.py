@@ -17,6 +17,7 @@ from tore_core.analysis.probability.rpmd import DROP_ALL, KEEP_ALL, score_denois
 from tore_core.analysis.probability.velocity import turning as turning_rates
 from tore_core.analysis.probability.velocity import unit_velocities
 from tore_core.datasets.denoise_sets import rotations_in
+from tore_core.experiments.denoising import authors_lens
 from tore_core.filters.denoise.methods import METHODS
 from tore_core.formats.writing import write
 from tore_core.recording.cache import Cache
@@ -180,7 +181,7 @@ def test_the_authors_lens_and_fixed_pattern_are_found_and_turned_upright(tmp_pat
     savemat(pattern, {"fpn": {"slope": gains[::-1]}}) if old else write_matlab(pattern, "fpn", slope=gains[::-1])
     for recording in tc.open(path), tc.filter(tc.open(path), "rotate", degrees=90):
         assert np.nanmean(np.abs(tc.EventProbability(recording).labels() - true.labels())) < before / 4
-    assert rotations_in(tmp_path) == [path, tmp_path / "true.txt"]
+    assert rotations_in(tmp_path) == [path, tmp_path / "true.txt"] and authors_lens(tmp_path) == {"calibration": lens}
     write_matlab(pattern, "fpn", slope=gains[1:])
     with pytest.raises(tc.ToreError, match=r"fpn_346\.mat cannot be used: it is not of the size"):
         tc.EventProbability(tc.open(path))

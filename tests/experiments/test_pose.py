@@ -9,13 +9,12 @@ from tests.experiments.sets import DHP19_VIEWS, VICON, rows_of, write_dhp19
 from tests.formats import samples
 from tests.tasks import people
 from tore_core.datasets import dhp19
-from tore_core.experiments.pose import held
 from tore_core.inference.cameras import project
 from tore_core.inference.card import read_card
 from tore_core.inference.joint_files import JointTrack
 from tore_core.recording.source import Triggers
 from tore_core.simulate.demo_person import routine
-from tore_core.tasks.pose.scores import score_pose
+from tore_core.tasks.pose.scores import held, score_pose
 from tore_studio.cli.main import main
 
 NAN = np.nan

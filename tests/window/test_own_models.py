@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,15 @@ import pytest
 
 import tore_core as tc
 from tests.bar import ORIGIN
-from tests.inference.graphs import leaky
+from tests.inference.graphs import VOXELS, Builder, leaky
+from tests.inference.small_models import speckle
 from tests.tasks.custom_models import OF_EACH, of_counts
 from tore_core.inference.card import read_card
 from tore_core.inference.runner import shipped
 from tore_core.tasks.table import TASKS
 from tore_studio.panels import editing
 from tore_studio.panels.marks import CLASS_COLOURS
+from tore_studio.panels.models.kind import content
 from tore_studio.viewer.user_models import load_model
 from tore_studio.viewer.views import Layout
 
@@ -101,6 +104,14 @@ def test_two_masks_are_compared_by_where_they_disagree(app, bar_file, tmp_path):
     app.settle()
     app.answer("Save the card")
     app.until(lambda: app.content("model").legend == [(CLASS_COLOURS[0], "busy")])
+
+
+def test_a_model_that_waits_for_a_streams_first_frame_says_so(tmp_path):
+    node = Builder()
+    card = VOXELS | {"inputs": {"f": {"representation": "frame"}}}
+    model = node.save(tmp_path / "a.onnx", {"x": [1, 3, "h", "w"], "f": [1, 1, "h", "w"]}, {"y": "f"}, card)
+    view = tc.Reconstruction(replace(speckle(), live=True, complete=False), model)
+    assert "no camera frame" in content(view, view.result(9_000), 0, None).caveat
 
 
 def test_a_card_that_is_refused_can_be_mended_in_the_form(app, tmp_path):

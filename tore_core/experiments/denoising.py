@@ -11,6 +11,7 @@ from tore_core.errors import ReadError
 from tore_core.experiments.report import Progress, Report, mean
 from tore_core.filters.denoise.denoiser import Denoiser
 from tore_core.filters.denoise.methods import METHODS
+from tore_core.formats.calibration.matlab import DVSNOISE20_LENS
 
 TRAINED = "TORE, trained here"
 PUBLISHED = {DROP_ALL: 222.0, "fsae": 203.0, "ie": 174.0, "baf": 84.0, "ie+te": 78.0, "EDnCNN": 50.0, "TORE": 43.6}
@@ -28,6 +29,12 @@ def split(data: Path) -> tuple[list[Path], list[Path]]:
             "for others, use tore evaluate --probability-mask."
         )
     return [file for file in files if file not in testing], testing
+
+
+def authors_lens(data: Path) -> dict[str, Path]:
+    """As a value for the masks, if their folder `camera` lies anywhere in the data set's."""
+    found = min(data.rglob(DVSNOISE20_LENS), default=None)
+    return {"calibration": found} if found else {}
 
 
 def table(

@@ -85,9 +85,8 @@ class EventProbability(ByPolarity):
         stage: tuple[int, ...] = () if recording.complete else (len(recording.frames).bit_length(),)
         stage += (recording.end // _REFITTED,) * recording.live
         key = self.name, self._camera.digest, self.values["exposure"], self.values["gradient"], recording.frames.key
-        return recording.cache.get(
-            (*key, self._pattern is None or hash(self._pattern.tobytes()), stage), partial(self._fitted, recording)
-        )
+        pattern = None if self._pattern is None else hash(self._pattern.tobytes())
+        return recording.cache.get((*key, pattern, stage), partial(self._fitted, recording))
 
     @property
     def doubts(self) -> dict[str, str]:

@@ -18,7 +18,7 @@ def run(arguments: argparse.Namespace, notes: list[str]) -> Report:
     from tore_core.errors import ReadError
     from tore_core.experiments import denoising
 
-    values, budget = mask_values(arguments), budget_options(arguments)
+    values, budget = denoising.authors_lens(arguments.data) | mask_values(arguments), budget_options(arguments)
     training, _ = denoising.split(arguments.data)
 
     def train(path: Path, progress: Callable[..., None]) -> None:
