@@ -60,13 +60,13 @@ def windows() -> None:
     window.opener.open([DEMO])
     for name in ("overview", "table1", "denoise", "pose"):
         window.viewer.set(inputs=tuple(replace(each, filters=()) for each in window.viewer.workspace.inputs))
-        window.apply_preset(name)
+        window.layouts.show_preset(name)
         for time in (parse_time(MOMENT) - 40_000, parse_time(MOMENT)):  # the first frame's timings include loading
             settle(window)
             window.viewer.seek(time)
         settle(window)
         window.grab().save(str(IMAGES / f"{name}.png"))
-    window.apply_preset("overview")
+    window.layouts.show_preset("overview")
     window.viewer.set_input(0, filters=as_chain(CHAIN))
     window.sidebar.show_tab(window.sidebar.filters_tab)
     window.sidebar.filters_tab.select(2)
@@ -90,7 +90,7 @@ def models(window: MainWindow) -> None:
     settle(window)
     window.notices.dismiss()
     window.grab().save(str(IMAGES / "models.png"))
-    window.apply_preset("overview")
+    window.layouts.show_preset("overview")
 
 
 def labels(window: MainWindow) -> None:
@@ -116,7 +116,7 @@ def labels(window: MainWindow) -> None:
     settle(window)
     window.grab().save(str(IMAGES / "labels.png"))
     made.remove(*made.all.items)
-    window.apply_preset("overview")
+    window.layouts.show_preset("overview")
 
 
 def clocks(window: MainWindow) -> None:
@@ -162,7 +162,7 @@ def browser(window: MainWindow) -> None:
             np.savez(path, **{key: each[kept] for key, each in events.items()}, width=34, height=34, tore_version=1)
         window.opener.open([str(Path(name, "Simulated digits"))])
         settle(window)
-        window.apply_preset("overview")
+        window.layouts.show_preset("overview")
         window.browser.predict(True)
         window.browser.step(6)
         settle(window)

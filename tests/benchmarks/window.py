@@ -103,7 +103,7 @@ def many_panels(window):
     from tests.benchmarks.tore import SOURCES, repeated
 
     show(window, repeated(SOURCES["346×260"], 2), 5_000_000)
-    window.apply_preset("table1")
+    window.layouts.show_preset("table1")
     settle(window)
     sizes, renderer = window.renderer.sizes(), window.renderer
 
@@ -122,7 +122,7 @@ def many_panels(window):
     )
     renderer.sizes = real
     print_row(f"{len(sizes)} panels", *(f"{name} {value * 1e3:.0f} ms" for name, value in seconds.items()))
-    window.apply_preset("overview")
+    window.layouts.show_preset("overview")
 
 
 def launch():

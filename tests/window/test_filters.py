@@ -184,6 +184,7 @@ def test_the_pixel_the_region_the_masks_and_the_zoom_stay_on_the_scene(app, tab)
     app.settle()
     inspect, now = app.window.sidebar.inspect_tab, app.canvas("events").lenses()[0].visible
     assert (now.center().x(), now.center().y()) == pytest.approx((40 - seen.center().x(), seen.center().y() - 2))
+    inspect.show_page("Pixel")
     assert (inspect.pixel.heading.text(), inspect.region.heading.text()) == ("Pixel (4, 23)", "Region 10×6 at (10, 2)")
     assert app.viewer.context().model("pose").values["masks"] == ((24, 8, 4, 2),)
     app.keys("0")

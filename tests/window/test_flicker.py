@@ -68,7 +68,7 @@ def test_a_long_group_unfolds(start, tmp_path):
 
 def test_the_spectrum_follows_what_is_picked(app, tmp_path):
     sidebar = app.window.sidebar
-    sidebar.show_tab(sidebar.inspect_tab)
+    sidebar.inspect("Spectrum")
     app.settle()
     spectrum = sidebar.inspect_tab.spectrum
     assert spectrum.peak.text() == "Peak at 100 Hz"

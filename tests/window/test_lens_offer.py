@@ -30,7 +30,7 @@ def test_a_rigs_calibration_is_loaded_for_3d_pose(start, tmp_path):
     topics = "/left/raw", "/right/raw"
     chain = samples.kalibr(tmp_path / "rig.yaml", "radtan", rig.K, 0 * rig.D, [rig.RELATIVE], rig.SIZE, topics)
     app = start(*paths)
-    app.window.apply_preset("pose")
+    app.window.layouts.show_preset("pose")
     ask_cameras(app.window, app.viewer, chain)
     app.answer("Use them")
     app.go(people.NOW - app.viewer.context().zero)

@@ -35,7 +35,7 @@ def test_the_reconstruction_keeps_its_cards_parameters_unless_told(app, bar_file
 
 
 def test_a_slow_model_says_its_time_while_the_rest_moves_on(app, monkeypatch):
-    app.window.apply_preset("reconstruction")
+    app.window.layouts.show_preset("reconstruction")
     app.go(100_000)
     app.keys("+")  # a frame that asks the model for nothing
     gate, infer = threading.Event(), tc.Reconstruction.infer
@@ -72,7 +72,7 @@ def test_denoising_is_partial_until_scored_and_the_threshold_scores_nothing_agai
     app.go(215_000)
     assert not calls
     try:
-        app.window.apply_preset("denoise")
+        app.window.layouts.show_preset("denoise")
         app.until(
             lambda: (
                 app.canvas("tore", 1).picture and app.canvas("tore", 1).picture.caveats == "partial: still denoising"
@@ -113,7 +113,7 @@ def test_two_cameras_give_the_librarys_3d_pose_and_true_joints_are_drawn(start, 
     cameras = np.array([people.camera(bearing) for bearing in bearings])
     np.save(tmp_path / "rig.npy", cameras)
     app = start(*paths)
-    app.window.apply_preset("pose")
+    app.window.layouts.show_preset("pose")
     app.go(people.NOW - app.viewer.context().zero)
     ask_cameras(app.window, app.viewer, tmp_path / "rig.npy")
     app.dialog.confirm()
@@ -122,7 +122,7 @@ def test_two_cameras_give_the_librarys_3d_pose_and_true_joints_are_drawn(start, 
     assert scene.caption == "2 cameras"
     heights = [stroke.points[0, 1] * 2200 for stroke in scene.strokes[-13:]]
     np.testing.assert_allclose(heights, expected[:, 2], atol=0.01)
-    assert app.count(app.canvas("events"), "#ffe14d", 25) > 10
+    assert app.count(app.canvas("events"), "#c8f050", 25) > 10
 
 
 def test_a_users_denoising_model_is_listed_beside_the_shipped_ones(start, tmp_path):

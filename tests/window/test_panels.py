@@ -13,7 +13,7 @@ from tore_studio.panels.content import Message
 
 @pytest.mark.parametrize("name", presets.PRESETS)
 def test_every_preset_fills_its_panels_at_one_time(app, name):
-    app.window.apply_preset(name)
+    app.window.layouts.show_preset(name)
     app.go(215_000)
     for frame in app.window.board.frames.values():
         picture = frame.canvas.picture
@@ -63,7 +63,7 @@ def test_hidden_panels_are_not_worked_out_and_moved_ones_still_draw(app):
     app.viewer.select(app.panel("cloud").id)
     app.trigger("Float")
     assert [[panel.kind for panel in row] for row in app.workspace.rows] == [["events", "tore"], ["iets"]]
-    assert app.frame("events").x() < app.frame("tore").x()
+    assert [panel.kind for row in app.window.board.rows for panel in row] == ["events", "tore", "iets"]
     assert app.frame("cloud").isWindow()
     assert app.count(app.canvas("cloud"), "#fde725", 30) > 10
     app.trigger("Float")
@@ -91,7 +91,7 @@ def test_the_inspector_lists_a_pixels_slots_and_jumps_between_its_events(app):
     assert inspector.isVisible()
     assert all(f">{age} ms<" in inspector.slots.text() for age in (63, 64, 65, 35))
     assert f"{np.log(63_001):.4f}" in inspector.values.text()
-    assert app.count(inspector, "#ff9f1c") > 10  # the inceptive event's tick
+    assert app.count(inspector, "#a6e05a") > 10  # the inceptive event's tick
     app.keys("Shift+N")
     assert app.workspace.time == 180_001
     app.keys("Shift+N")
@@ -126,9 +126,9 @@ def test_a_sweep_keeps_the_panels_own_denoising(app, bar_file):
 def test_masks_and_the_region_go_to_the_recording_that_they_were_drawn_on(app, tmp_path):
     app.window.opener.open_beside(str(write_bar(tmp_path / "second.npz")))
     app.settle()
-    canvas, start, end = app.canvas("iets", 1), app.point("iets", 10, 6, index=1), app.point("iets", 13, 7, index=1)
-    app.drag(canvas, start, end)
-    app.drag(canvas, start, end, Qt.KeyboardModifier.ControlModifier)
+    for modifier in (Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier):
+        start, end = app.point("iets", 10, 6, index=1), app.point("iets", 13, 7, index=1)
+        app.drag(app.canvas("iets", 1), start, end, modifier)
     box = 10, 6, 4, 2
     assert [(each.region, each.masks) for each in app.workspace.inputs] == [(None, ()), (box, (box,))]
 

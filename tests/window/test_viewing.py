@@ -101,7 +101,7 @@ def test_scrubbing_playing_and_stepping_all_give_the_oracles_volume(app, bar_fil
 
 def test_the_timeline_zooms_to_microseconds_and_playback_keeps_within_the_marks(app):
     timeline, theme = app.window.timeline, app.viewer.theme
-    assert app.count(timeline, theme.on, 30) > 100 < app.count(timeline, theme.off, 30)
+    assert app.count(timeline, theme.on, 70) > 200 < app.count(timeline, theme.off, 70)
     app.scroll(timeline.lanes["rate"], QPoint(700, 30), 40)
     assert timeline.range.visible[1] - timeline.range.visible[0] == 10
     for time, key in ((100_000, "I"), (120_000, "O")):
@@ -117,6 +117,10 @@ def test_the_timeline_zooms_to_microseconds_and_playback_keeps_within_the_marks(
 def test_iets_and_its_mesh(app, bar_file):
     app.go(215_000)
     expected = oracles.iets(tc.open(bar_file), ORIGIN + 215_000)
+    tinted = expected[:, 10, 17] @ [[0x3F, 0xA7, 0xFF], [0x30, 0xD0, 0x40], [0xFF, 0xB0, 0x2E]]
+    np.testing.assert_allclose(app.colour("iets", 17, 10), tinted.clip(0, 255), atol=1.5)
+    app.viewer.set_value(app.panel("iets").id, "channels", "rgb")
+    app.settle()
     np.testing.assert_allclose(app.colour("iets", 17, 10), expected[:, 10, 17] * 255, atol=1)
     app.click(app.frame("iets").choices["all"])
     assert app.content("iets").caption.startswith(

@@ -44,14 +44,13 @@ def with_chain(workspace: Workspace, panel: Panel, chain: Iterable[FilterSpec]) 
 def with_every_chain(workspace: Workspace, change: Callable[[Chain], Chain]) -> Workspace:
     """Those of the recordings and of the panels. A panel that has none stays so."""
     return replace(
-        workspace,
+        arrange.change_all(workspace, lambda each: replace(each, filters=each.filters and change(each.filters))),
         inputs=tuple(replace(each, filters=change(each.filters)) for each in workspace.inputs),
-        panels=tuple(replace(each, filters=each.filters and change(each.filters)) for each in workspace.panels),
     )
 
 
 def every_filter(workspace: Workspace) -> list[FilterSpec]:
-    return [each for owner in (*workspace.inputs, *workspace.panels) for each in owner.filters or ()]  # type: ignore[attr-defined]
+    return [each for owner in (*workspace.inputs, *workspace.every_panel) for each in owner.filters or ()]  # type: ignore[attr-defined]
 
 
 def switched(spec: FilterSpec, on: bool) -> FilterSpec:

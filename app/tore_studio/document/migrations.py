@@ -63,6 +63,8 @@ def _from_1(stored: dict[str, Any]) -> dict[str, Any]:
 
     def source(fields: dict[str, Any], panel: _Panel) -> dict[str, Any]:
         reconstructs = fields.get("kind") in ("reconstruction", "model_input")
+        if fields.get("kind") == "iets":
+            return {"values": {"channels": "rgb"} | panel.values}
         return {"values": {"using": "past"} | panel.values} if reconstructs else {}
 
     shared, cameras = {"region": old.region, "masks": old.masks}, dict(enumerate(old.channels))

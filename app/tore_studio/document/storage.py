@@ -8,6 +8,7 @@ import msgspec
 
 from tore_core.errors import ReadError, WriteError
 from tore_core.pipeline.saved_files import SavedFile
+from tore_studio.document import arrange
 from tore_studio.document.migrations import VERSION, migrated
 from tore_studio.document.workspace import ARRAYS, SHIPPED, Chain, Input, Panel, Workspace, is_file
 
@@ -54,9 +55,8 @@ def _with_paths(workspace: Workspace, change: Callable[[str], str]) -> Workspace
         return replace(each, filters=each.filters and chain(each.filters), values=each.values | own)
 
     return replace(
-        workspace,
+        arrange.change_all(workspace, panel),
         inputs=tuple(map(changed, workspace.inputs)),
-        panels=tuple(map(panel, workspace.panels)),
         models=each_of(workspace.models),
         cameras=workspace.cameras and change(workspace.cameras),
     )

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from tore_studio.document.workspace import Workspace
 
-_UNDONE = ("panels", "maximised", "bookmarks", "models", "lanes", "figure")
+_UNDONE = ("panels", "maximised", "tabs", "tab", "bookmarks", "models", "lanes", "figure")
 _UNDONE_IN_INPUTS = ("filters", "masks", "offset", "measured")
 _GESTURE_SECONDS = 0.8
 

@@ -1,7 +1,7 @@
 """The workspace: everything the user has chosen, as one immutable value."""
 
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -13,6 +13,7 @@ from tore_studio.document.figure import FigureSettings, InFigure
 ARRAYS = "arrays:"  # begins the location of a recording that a script holds
 SHIPPED = "shipped:"  # begins the name of a model that comes with the program, in place of a path
 MAX_INPUTS = 4
+MAX_TABS = 24
 LANE_HEIGHTS = 14, 600  # pixels
 
 # The bounds are checked when a file is read.
@@ -24,6 +25,7 @@ Weight = Annotated[float, Meta(gt=0, le=1e6)]
 Angle = Annotated[float, Meta(ge=-360, le=360)]
 Box = tuple[Place, Place, Side, Side]  # left, top, width and height, in sensor pixels, before any filter
 Chain = tuple[FilterSpec, ...]  # with those that are switched off
+Fit = Literal["free", "rows", "off"]  # to suit the sensor the window may move panels, or only resize them, or neither
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ class Panel:
     row: int = 0
     width: Weight = 1.0  # weights; a row's height is that of its first panel
     height: Weight = 1.0
+    under: bool = False  # it lies under the panel before it, in one column of their row
+    part: Weight = 1.0  # of that column's height
     floating: bool = False
     orbit: Orbit | None = None  # None: the kind's own view
     enlarged: Place | None = None  # the one layer shown
@@ -113,6 +117,19 @@ class Panel:
 
     def shares(self, name: str) -> bool:
         return self.linked and name not in self.own
+
+
+@dataclass(frozen=True)
+class Tab:
+    """A layout. While it is shown, its panels are the workspace's."""
+
+    name: str
+    preset: str = ""  # what fills it, unless it is the user's own
+    panels: tuple[Panel, ...] | None = None  # None while it is shown, and until it first is
+    maximised: int | None = None
+    fit: Fit = "free"
+    opened_from: str = ""  # the name of the tab that closing it goes back to
+    tries_denoising: bool = False  # showing it gave the first recording a denoising filter
 
 
 @dataclass(frozen=True)
@@ -133,7 +150,7 @@ class Workspace:
     """Its times are microseconds since the start of the recording that was opened first."""
 
     inputs: tuple[Input, ...] = ()
-    panels: tuple[Panel, ...] = ()
+    panels: tuple[Panel, ...] = ()  # of the tab that is shown
     maximised: int | None = None
     time: Time = 0
     mark_in: Time | None = None
@@ -146,6 +163,17 @@ class Workspace:
     cameras: str | None = None  # a rig's calibration, or a file of projection matrices
     lanes: dict[str, LaneChoice] = field(default_factory=dict)  # by the lane's name
     figure: FigureSettings = field(default_factory=FigureSettings)
+    tabs: tuple[Tab, ...] = ()  # none where no window is involved
+    tab: str = ""  # the name of the one that is shown
+
+    @property
+    def shown_tab(self) -> Tab:
+        return next((each for each in self.tabs if each.name == self.tab), Tab("", fit="off"))
+
+    @property
+    def every_panel(self) -> list[Panel]:
+        """Those of the hidden tabs, and then the shown ones."""
+        return [*(panel for tab in self.tabs for panel in tab.panels or ()), *self.panels]
 
     def panel(self, id: int | None) -> Panel | None:
         return next((panel for panel in self.panels if panel.id == id), None)

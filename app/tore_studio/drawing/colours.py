@@ -8,8 +8,11 @@ from PySide6.QtGui import QColor
 
 from tore_studio.drawing.theme import Theme
 
-# The polarities' blue and amber, in equal steps of lightness from black.
-_SIGNED = ("#8ebeff", "#008de7", "#005d9a", "#003054", "#000000", "#432800", "#7e4f00", "#be7a00", "#ffa92f")
+# In equal steps of lightness from black: the polarities' blue and orange, and a pair for any other sign.
+_TWO_SIDED = {
+    "signed": ("#8ebeff", "#008de7", "#005d9a", "#003054", "#000000", "#432800", "#7e4f00", "#be7a00", "#ffa92f"),
+    "diverging": ("#5fd98a", "#2aa05b", "#14693a", "#0a361d", "#000000", "#4d1a42", "#8f357c", "#d157b6", "#ff9be4"),
+}
 
 # The same hues from white, since faint marks on black are lost in print.
 _ON_WHITE = {
@@ -21,7 +24,9 @@ ON_PAPER = {name.removesuffix("-paper"): name for name in _ON_WHITE}
 
 @cache
 def table(name: str) -> np.ndarray:
-    """`name` may end in `/from`, to leave out the map's darkest part: `viridis/0.2`."""
+    """`name` may end in `/from`, to leave out the map's darkest part: `viridis/0.2`. `#rrggbb` is one colour."""
+    if name.startswith("#"):
+        return np.full(256, QColor(name).rgba(), np.uint32)
     name, _, start = name.partition("/")
     levels = np.linspace(float(start or 0), 1, 256)
     if name in ON_PAPER.values():
@@ -31,8 +36,8 @@ def table(name: str) -> np.ndarray:
         rgb = np.repeat((levels if name == "grey" else 1 - levels)[:, None], 3, axis=1)
     else:
         scale = (
-            colormap.ColorMap(None, _SIGNED)
-            if name == "signed"
+            colormap.ColorMap(None, _TWO_SIDED[name])
+            if name in _TWO_SIDED
             else colormap.get("CET-D1" if name == "signed-light" else name)
         )
         rgb = scale.map(levels, mode="float")[:, :3]

@@ -8,7 +8,7 @@ from tore_studio.drawing import colours, pen, tiling
 from tore_studio.drawing.paint_layers import Marks, paint_layers
 from tore_studio.drawing.paint_scene import paint_scene
 from tore_studio.drawing.picture import Picture, body, has_bar, legend_has_own_line, one_line
-from tore_studio.drawing.theme import Theme
+from tore_studio.drawing.theme import THEMES, Theme
 from tore_studio.panels.content import Content, Layers, Message
 
 
@@ -30,7 +30,7 @@ def paint(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks, theme
     if picture.caveats:
         area = body(rect, content).adjusted(2, 2, -2, -2)
         area.setRight(min(area.right(), around.right() - 4))
-        pen.chip(painter, QPointF(area.right(), around.top() + 4), picture.caveats, area, "#ffc857")
+        pen.chip(painter, QPointF(area.right(), around.top() + 4), picture.caveats, area, THEMES["dark"].warning)
 
 
 def font(pixels: int, bold: bool = False) -> QFont:
@@ -70,11 +70,7 @@ def _footer(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme) -> 
             colours.colour(name, theme),
         )
         legend.setLeft(legend.left() + 22 + pen.write(painter, legend.adjusted(12, 0, 0, 0), words, theme.muted))
-    line.setLeft(line.left() + 16 + pen.write(painter, line, _fitting(painter, content.caption, line), theme.text))
-    for room in (line, legend):
-        if painter.fontMetrics().horizontalAdvance(picture.statistics) <= room.width():
-            pen.write(painter, room, picture.statistics, theme.muted, pen.RIGHT)
-            return
+    pen.write(painter, line, _fitting(painter, content.caption, line), theme.text)
 
 
 def _fitting(painter: QPainter, caption: str, room: QRectF) -> str:

@@ -11,12 +11,26 @@ from tore_studio.drawing import colours
 from tore_studio.drawing.theme import THEMES
 from tore_studio.panels.content import Layers
 
+_USUAL_COVER = 0.4  # an image with fewer filled cells fades less, or it would be nearly black
+
 
 def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
     """uint32 ARGB `(images, ⌈H / step⌉, ⌈W / step⌉)`: all of the images, or `only` one."""
     if layers.logarithmic:
         logs, low = np.log(np.fmax(layers.values, np.float32(layers.low))), np.log(layers.low)
         layers = replace(layers, values=logs, low=low, high=np.log(layers.high), empty=low)
+    pixels = _plain(layers, step) if layers.colours.startswith("#") else _coloured(layers, step, only)
+    if (dots := layers.dots) is not None:  # they lie on the image, whose brightness does not follow the theme
+        palette = colours.palette(dots.palette, THEMES["dark"])
+        _mark(dots.x, dots.y, dots.colour, palette, round(256 * dots.strength), step, pixels[0])
+    return pixels
+
+
+def _plain(layers: Layers, step: int) -> np.ndarray:
+    return np.full((1, *(-(-side // step) for side in layers.values.shape[2:])), colours.table(layers.colours)[0])
+
+
+def _coloured(layers: Layers, step: int, only: int | None) -> np.ndarray:
     values = np.ascontiguousarray(layers.values, np.float32).reshape(-1, *layers.values.shape[2:])
     if only is not None and not layers.rgb:
         values = values[only : only + 1]
@@ -25,15 +39,15 @@ def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
     gain = np.float32(255 / ((layers.high - layers.low) or 1))
     empty, low = np.float32(layers.empty), np.float32(layers.low)
     ground = np.float32(sorted((layers.low, layers.empty, layers.high))[1])  # a sparse block fades towards its colour
-    split(partial(_levels, values, step, empty, ground, low, gain, levels), height, _parts(values))
+    cover = max(np.count_nonzero(each != empty) / each.size for each in values[:, ::13]) if step > 1 else 1
+    lift = np.float32(np.sqrt(max(_USUAL_COVER / max(cover, 1e-9), 1)))
+    split(partial(_levels, values, step, empty, ground, lift, low, gain, levels), height, _parts(values))
     pixels = np.empty((1 if layers.rgb else len(values), height, width), np.uint32)
     if layers.rgb:
-        _pack(*levels.reshape(3, -1), pixels.reshape(-1))
+        tints = colours.palette(layers.tints or ("#ff0000", "#00ff00", "#0000ff"), THEMES["dark"])
+        _pack(*levels.reshape(3, -1), tints, pixels.reshape(-1))
     else:
         _look_up(levels.reshape(-1), colours.table(layers.colours), pixels.reshape(-1))
-    if layers.dots is not None:  # they lie on the image, whose brightness does not follow the theme
-        dots = layers.dots
-        _mark(dots.x, dots.y, dots.colour, colours.palette(dots.palette, THEMES["dark"]), step, pixels[0])
     return pixels
 
 
@@ -54,6 +68,7 @@ def _levels(
     step: int,
     empty: np.float32,
     ground: np.float32,
+    lift: np.float32,
     low: np.float32,
     gain: np.float32,
     levels: np.ndarray,
@@ -80,7 +95,8 @@ def _levels(
                 _add_columns(counts, step, weights)
                 # A full block gives its mean. A sparse one fades with the root of its cover, as light mixes to the eye.
                 for x in range(len(means)):
-                    means[x] = ground + means[x] / (np.sqrt(max(weights[x], np.float32(1))) * np.float32(step))
+                    filled = max(weights[x], np.float32(1))
+                    means[x] = ground + means[x] / max(np.sqrt(filled) * np.float32(step) / lift, filled)
             out = levels[image, y]
             for x in range(len(out)):
                 level = (source[x] - low) * gain + np.float32(0.5)
@@ -104,13 +120,32 @@ def _look_up(levels: np.ndarray, table: np.ndarray, pixels: np.ndarray) -> None:
 
 
 @njit(nogil=True, cache=True)
-def _pack(red: np.ndarray, green: np.ndarray, blue: np.ndarray, pixels: np.ndarray) -> None:
-    for i in range(len(pixels)):
-        pixels[i] = 0xFF000000 | np.uint32(red[i]) << 16 | np.uint32(green[i]) << 8 | np.uint32(blue[i])
+def _pack(first: np.ndarray, second: np.ndarray, third: np.ndarray, tints: np.ndarray, pixels: np.ndarray) -> None:
+    """The three channels add up, each in its tint."""
+    pixels[:] = 0xFF000000
+    for shift in (16, 8, 0):
+        a, b, c = _share(tints[0], shift), _share(tints[1], shift), _share(tints[2], shift)
+        for i in range(len(pixels)):
+            level = np.float32(first[i]) * a + np.float32(second[i]) * b + np.float32(third[i]) * c
+            pixels[i] |= np.uint32(np.int32(min(level + np.float32(0.5), np.float32(255))) << shift)
 
 
 @njit(nogil=True, cache=True)
-def _mark(x: np.ndarray, y: np.ndarray, colour: np.ndarray, palette: np.ndarray, step: int, pixels: np.ndarray) -> None:
+def _share(colour: int, shift: int) -> np.float32:
+    return np.float32((np.int64(colour) >> shift & 255) / 255)
+
+
+@njit(nogil=True, cache=True)
+def _mark(
+    x: np.ndarray, y: np.ndarray, colour: np.ndarray, palette: np.ndarray, share: int, step: int, pixels: np.ndarray
+) -> None:
+    """Each event takes its pixel `share` 256ths of the way to its colour."""
     block = (np.arange(max(pixels.shape) * step) // step).astype(np.uint16)
     for i in range(len(x)):
-        pixels[block[y[i]], block[x[i]]] = palette[colour[i]]
+        row, column, new = block[y[i]], block[x[i]], np.int64(palette[colour[i]])
+        if share < 256:
+            old = np.int64(pixels[row, column])
+            ends = (new & 0xFF00FF) * share + (old & 0xFF00FF) * (256 - share) + 0x800080  # red and blue at once
+            green = (new & 0xFF00) * share + (old & 0xFF00) * (256 - share) + 0x8000
+            new = 0xFF000000 | (ends >> 8 & 0xFF00FF) | (green >> 8 & 0xFF00)
+        pixels[row, column] = new

@@ -13,15 +13,15 @@ class Theme:
     muted: str
     accent: str
     warning: str
-    on: str  # amber and blue stay apart for colour-blind eyes
+    on: str  # orange and blue stay apart for colour-blind eyes, and nothing else may have them
     off: str
 
 
 THEMES = {
     "dark": Theme(
-        "#0f1115", "#191c22", "#262a33", "#333945", "#e4e7ec", "#939cab", "#5aa9ff", "#ffc857", "#ffb02e", "#3fa7ff"
+        "#0f1115", "#191c22", "#262a33", "#333945", "#e4e7ec", "#939cab", "#bb9af7", "#ff8fa3", "#ffb02e", "#3fa7ff"
     ),
     "light": Theme(
-        "#e9ebef", "#ffffff", "#f1f3f6", "#cdd2db", "#1b1f27", "#5b6472", "#1668d4", "#9a5b00", "#d97a00", "#1474d4"
+        "#e9ebef", "#ffffff", "#f1f3f6", "#cdd2db", "#1b1f27", "#5b6472", "#7b3fd0", "#c2255c", "#d97a00", "#1474d4"
     ),
 }

@@ -130,4 +130,7 @@ KIND = Kind(
     (WINDOW, TAU_MINUS, TAU_PLUS),
     (COLOUR_BY, COLOURS, POINTS, PLANE, COMPENSATE),
     spatial=True,
+    unused=lambda values: (
+        (TAU_MINUS, TAU_PLUS) * (values["colour_by"] != "label") + (COLOURS,) * (values["colour_by"] != "time")
+    ),
 )

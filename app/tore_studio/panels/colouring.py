@@ -17,7 +17,7 @@ from tore_studio.panels.context import PanelContext
 # Each colour with its meaning, in the order of the indices that `classify` gives.
 LEGENDS = {
     "polarity": (("off", "OFF"), ("on", "ON")),
-    "label": (("#8a93a3", "isolated"), ("#ff9f1c", "inceptive"), ("#2f8fe0", "trailing")),
+    "label": (("#8a93a3", "isolated"), ("#a6e05a", "inceptive"), ("#b48cff", "trailing")),
     "noise": (("#ff4f9a", "noise"), ("#2fc9b0", "signal"), ("#8a93a3", "not judged yet")),
 }
 

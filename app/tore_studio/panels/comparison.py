@@ -41,7 +41,7 @@ def compare(first: Content, second: Content, difference: bool, titles: tuple[str
         high=high,
         fitted=True,
         pixel_size=first.pixel_size,
-        colours="signed",
+        colours="diverging",
         ticks=scale_ticks(low, high),
         bar_title="difference",
         caption=f"{titles[0]} minus {titles[1]}",

@@ -18,6 +18,7 @@ class Dots:
     y: np.ndarray
     colour: np.ndarray  # uint8 indices into the palette
     palette: tuple[str, ...]
+    strength: float = 1.0  # each takes its pixel this share of the way to its colour
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,7 @@ class Layers(Content):
     fitted: bool = False  # those were chosen to suit the values, and a figure may widen them
     logarithmic: bool = False  # the colours follow the values' logarithm
     rgb: bool = False
+    tints: tuple[str, ...] = ()  # of the three channels of `rgb`, if they are not red, green and blue
     pixel_size: float = 1.0  # sensor pixels along the side of one of its own
     on_sensor: bool = True  # False for a crop or a resized copy, where overlays would land in the wrong place
     dots: Dots | None = None

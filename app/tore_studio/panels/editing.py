@@ -1,6 +1,7 @@
 """Edits that need to know the kinds of panel. Each returns a new workspace or panel, or raises ParameterError."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -15,14 +16,16 @@ from tore_core.tasks.table import TASKS
 from tore_core.units import format_duration
 from tore_studio.document import arrange, chains, storage
 from tore_studio.document.figure import checked_layers
-from tore_studio.document.workspace import ARRAYS, MAX_INPUTS, Chain, Input, Panel, Workspace, is_stream
+from tore_studio.document.workspace import ARRAYS, MAX_INPUTS, MAX_TABS, Chain, Input, Panel, Workspace, is_stream
 from tore_studio.panels.table import kind_named
+
+_FOR_ANY_RECORDING = "panels", "tabs", "tab", "models", "lanes"
 
 
 def new_panel(workspace: Workspace, name: str, values: dict[str, Any] | None = None, **fields: Any) -> Panel:
     """Its parameters start at those of the linked panels already there."""
     if len(workspace.panels) >= arrange.MAX_PANELS:
-        raise ParameterError(f"A workspace holds up to {arrange.MAX_PANELS} panels: close one first.")
+        raise ParameterError(f"A layout holds up to {arrange.MAX_PANELS} panels: close one first.")
     kind = kind_named(name)
     fields.setdefault("input", workspace.inputs[0].id if workspace.inputs else 0)
     return Panel(arrange.next_id(workspace), kind.name, kind.check(_linked(workspace, name) | (values or {})), **fields)
@@ -47,6 +50,23 @@ def set_values(workspace: Workspace, id: int, values: Mapping[str, Any]) -> Work
             fields = {"enlarged": None} if regridded else {}
             workspace = arrange.change(workspace, panel.id, values=kind.check(panel.values | own), **fields)
     return workspace
+
+
+def with_values_of(workspace: Workspace, leaders: Sequence[Panel]) -> Workspace:
+    """The other linked panels of every tab take the parameters that these share, unless their own forbid it."""
+    ids = {each.id for each in leaders}
+
+    def following(panel: Panel) -> Panel:
+        shared = {name: value for name, value in _shared(leaders, panel.kind).items() if panel.shares(name)}
+        if panel.id in ids or shared.items() <= panel.values.items():
+            return panel
+        with suppress(ParameterError):
+            regridded = any(panel.values[name] != shared[name] for name in shared.keys() & {"k", "bins"})
+            enlarged = None if regridded and panel.enlarged else panel.enlarged
+            return replace(panel, values=kind_named(panel.kind).check(panel.values | shared), enlarged=enlarged)
+        return panel
+
+    return arrange.change_all(workspace, following)
 
 
 def set_kind(workspace: Workspace, panel: Panel, name: str) -> Workspace:
@@ -108,9 +128,15 @@ def loaded(path: Path) -> Workspace:
 
 def checked(workspace: Workspace) -> Workspace:
     """A workspace from a file, with every value checked and any that a later release added at its default."""
-    if not 0 < len(workspace.inputs) <= MAX_INPUTS or len(workspace.panels) > arrange.MAX_PANELS:
+    layouts, names = (
+        [workspace.panels, *(tab.panels or () for tab in workspace.tabs)],
+        [tab.name for tab in workspace.tabs],
+    )
+    if names and not (len(set(names)) == len(names) <= MAX_TABS and workspace.tab in names):
+        raise ParameterError(f"A workspace has up to {MAX_TABS} layouts with different names, and shows one.")
+    if not 0 < len(workspace.inputs) <= MAX_INPUTS or max(map(len, layouts)) > arrange.MAX_PANELS:
         raise ParameterError(f"A workspace holds 1 to {MAX_INPUTS} recordings and up to {arrange.MAX_PANELS} panels.")
-    for things in (workspace.panels, workspace.inputs):
+    for things in (workspace.every_panel, workspace.inputs):
         if len({each.id for each in things}) < len(things):
             raise ParameterError("Two panels or recordings of the workspace have the same id: give each its own.")
     for task in workspace.models.keys() - TASKS.keys():
@@ -118,14 +144,16 @@ def checked(workspace: Workspace) -> Workspace:
     if workspace.step is not None:
         STEP.check(workspace.step)
     workspace = chains.with_every_chain(workspace, _checked_chain)
-    panels = tuple(replace(panel, values=kind_named(panel.kind).check(panel.values)) for panel in workspace.panels)
+    workspace = arrange.change_all(
+        workspace, lambda each: replace(each, values=kind_named(each.kind).check(each.values))
+    )
     for input in workspace.inputs:
         _check_input(input)
-    for panel in panels:
+    for panel in workspace.every_panel:
         checked_layers(panel.figure.layers)
     workspace = replace(workspace, figure=workspace.figure.changed(vars(workspace.figure)))
     zoom = replace(workspace.zoom, factor=workspace.zoom.bounded().factor)
-    return with_inputs(replace(workspace, panels=panels, zoom=zoom), workspace.inputs)
+    return with_inputs(replace(workspace, zoom=zoom), workspace.inputs)
 
 
 def _checked_chain(chain: Chain) -> Chain:
@@ -143,8 +171,8 @@ def _check_input(input: Input) -> None:
 def with_inputs(workspace: Workspace, inputs: tuple[Input, ...]) -> Workspace:
     """A panel whose recording is gone shows the first."""
     ids, first = [input.id for input in inputs], inputs[0] if inputs else Input("")
-    panels = tuple(panel if panel.input in ids else chains.moved_to(panel, first) for panel in workspace.panels)
-    return replace(workspace, inputs=inputs, panels=panels)
+    workspace = arrange.change_all(workspace, lambda each: each if each.input in ids else chains.moved_to(each, first))
+    return replace(workspace, inputs=inputs)
 
 
 def beside(workspace: Workspace, input: Input) -> Workspace:
@@ -167,7 +195,17 @@ def without_input(workspace: Workspace, id: int) -> Workspace:
     for panel in workspace.panels:
         if panel.input == id:
             workspace = arrange.remove(workspace, panel.id)
-    return replace(workspace, inputs=tuple(each for each in workspace.inputs if each.id != id))
+    return with_inputs(_hidden_without(workspace, id), tuple(each for each in workspace.inputs if each.id != id))
+
+
+def _hidden_without(workspace: Workspace, id: int) -> Workspace:
+    """A hidden tab loses that recording's panels, unless it has no others."""
+    tabs = []
+    for tab in workspace.tabs:
+        gone = [panel.id for panel in tab.panels or () if panel.input == id]
+        left = reduce(arrange.without, gone, tab.panels or ())
+        tabs.append(replace(tab, panels=left, maximised=None) if gone and left else tab)
+    return replace(workspace, tabs=tuple(tabs))
 
 
 def replacing_inputs(workspace: Workspace, first: Input, *others: Input) -> Workspace:
@@ -176,14 +214,10 @@ def replacing_inputs(workspace: Workspace, first: Input, *others: Input) -> Work
         workspace = without_input(workspace, workspace.inputs[1].id)
     if workspace.inputs:
         first = replace(first, filters=first.filters or chains.denoising(workspace.inputs[0].filters))
-    kept = Workspace(
-        (first,),
-        tuple(chains.moved_to(each, first) for each in workspace.panels),
-        models=workspace.models,
-        lanes=workspace.lanes,
-        figure=workspace.figure.for_any_recording(),
-    )
-    return reduce(beside, others, kept)
+    workspace = reduce(_hidden_without, (each.id for each in workspace.inputs[1:]), workspace)
+    workspace = arrange.change_all(workspace, lambda each: chains.moved_to(each, first))
+    kept = Workspace((first,), **{name: getattr(workspace, name) for name in _FOR_ANY_RECORDING})
+    return reduce(beside, others, replace(kept, figure=workspace.figure.for_any_recording()))
 
 
 def models_of(workspace: Workspace) -> dict[str, str]:
@@ -204,9 +238,14 @@ def with_shipped_models(workspace: Workspace) -> Workspace:
 
 
 def _linked(workspace: Workspace, name: str) -> dict[str, Any]:
+    return _shared(workspace.every_panel, name)
+
+
+def _shared(panels: Sequence[Panel], name: str) -> dict[str, Any]:
+    """Their linked values of that kind's parameters. The last panel has the last word."""
     return {
         parameter.name: panel.values[parameter.name]
         for parameter in kind_named(name).parameters
-        for panel in workspace.panels
+        for panel in panels
         if panel.shares(parameter.name) and parameter in kind_named(panel.kind).parameters
     }

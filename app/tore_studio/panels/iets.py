@@ -21,6 +21,14 @@ POLARITY = Choice(
     "Whose times give the mesh its height.",
     {"both": "Newer of ON and OFF", "on": "ON", "off": "OFF"},
 )
+CHANNELS = Choice(
+    "channels",
+    "Colours",
+    "polarity",
+    "The colours of the three channels. The values stay as they are.",
+    {"polarity": "Orange and blue", "rgb": "As an RGB image"},
+)
+_TINTS = {"polarity": ("off", "#30d040", "on"), "rgb": ()}
 _MESH_COLUMNS = 180  # in the window; an export draws every pixel
 _FLOOR_LEVEL = 0.45
 
@@ -51,7 +59,8 @@ def build_image(context: PanelContext, found: Evaluation) -> Layers:
         tensor=image,
         rgb=True,
         caption=caption,
-        legend=(("#ff4040", "OFF time"), ("#30d040", "count"), ("#4060ff", "ON time")),
+        tints=(tints := _TINTS[context.values[CHANNELS.name]]),
+        legend=tuple(zip(tints or ("#ff4040", "#30d040", "#4060ff"), ("OFF time", "count", "ON time"), strict=True)),
         describe=lambda x, y: ["OFF {:.3f} · count {:.3f} · ON {:.3f}".format(*image[:, y, x])],
     )
 
@@ -91,7 +100,7 @@ def _highest(image: np.ndarray, step: int) -> np.ndarray:
 
 
 _BOTH = {"specs": specs, "parameters": tuple(each for each in Iets.parameters if each is not EVENTS), "quick": EVENTS}
-IMAGE = kind_for(Iets, build_image, options=(EVENTS,), twin="surface", **_BOTH)
+IMAGE = kind_for(Iets, build_image, options=(EVENTS, CHANNELS), twin="surface", **_BOTH)
 SURFACE = kind_for(
     Iets,
     build_surface,

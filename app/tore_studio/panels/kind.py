@@ -25,7 +25,8 @@ COLOURS = Choice(
         "cividis": "Cividis",
         "grey": "Grey",
         "ink": "Ink on white",
-        "signed": "Blue, black, yellow",
+        "signed": "Blue, black, orange",
+        "diverging": "Green, black, pink",
         "signed-light": "Blue, white, red",
     },
 )
@@ -48,6 +49,7 @@ class Kind:
     array: Callable[[PanelContext], Spec] | None = None  # what copied code gives, if not the first spec's array
     named_by: tuple[Parameter, ...] = ()  # always in the title
     titled: Callable[[Workspace, Panel], str] | None = None  # in place of `title`, for one panel
+    unused: Callable[[Mapping[str, Any]], Sequence[Parameter]] = lambda _: ()  # controls with no effect at these values
 
     @property
     def controls(self) -> tuple[Parameter, ...]:

@@ -10,7 +10,7 @@ from tore_studio.panels.content import Overlay, Stroke
 from tore_studio.panels.motion import arrows
 
 SIDES_LEGEND = ((SIDE_COLOURS["left"], "left"), (SIDE_COLOURS["right"], "right"))
-CLASS_COLOURS = ("#ffe14d", "#b48cff", "#2fc9b0", "#ff5ca8", "#a6e05a", "#e8ebf0", "#e5484d", "#7d8a3c", "#8a4f9e")
+CLASS_COLOURS = ("#c8f050", "#b48cff", "#2fc9b0", "#ff5ca8", "#4be38a", "#e8ebf0", "#e5484d", "#7d8a3c", "#8a4f9e")
 _BACKGROUND = ("background", "none", "void", "0")  # as the first class of a mask, it is left dark
 _MOST_NAMED, _MOST_LABELS = 6, 20
 

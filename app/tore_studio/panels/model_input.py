@@ -83,4 +83,5 @@ KIND = Kind(
     (TASK, choice.MODEL, reconstruction.SOURCE, COLOURS, reconstruction.SLIDERS),
     array=lambda context: ModelInputSpec(_model(context)),
     rules=reconstruction.KIND.rules,
+    unused=reconstruction.KIND.unused,
 )

@@ -22,7 +22,7 @@ from tore_studio.panels.motion.specs import FlowSpec
 
 _TRAILED = (7, 8, *FEET)
 _HEAT = "#ff40c0"
-_COLOURS = ("#ffe14d", "#b48cff", "#2fc9b0", "#ff5ca8", "#e8ebf0")
+_COLOURS = ("#c8f050", "#b48cff", "#2fc9b0", "#ff5ca8", "#e8ebf0")
 
 
 class Layer(NamedTuple):

@@ -4,16 +4,27 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from tore_core.parameters import Parameter
 from tore_studio.document import arrange, chains
-from tore_studio.document.workspace import Panel, Workspace
+from tore_studio.document.workspace import Fit, Panel, Workspace
 from tore_studio.panels.editing import new_panel
 from tore_studio.panels.table import kind_named
 
 Make = Callable[..., Panel]
 Rows = list[list[Panel]]
+
+
+class Preset(NamedTuple):
+    title: str
+    rows: Callable[[Make], Rows]
+    fit: Fit = "free"
+
+
+def _events(panel: Make) -> Rows:
+    """One large picture of the events, in our colours or those of jAER, DV or Metavision."""
+    return [[panel("events")]]
 
 
 def _overview(panel: Make) -> Rows:
@@ -33,6 +44,7 @@ def _table_one(panel: Make) -> Rows:
 def _surfaces(panel: Make) -> Rows:
     """The three time surfaces of the IETS paper: from all, FSAE and inceptive events."""
     chosen = [{"events": events, "fallback": False} for events in ("all", "fsae", "inceptive")]
+    panel = partial(panel, own=("fallback",))
     return [[panel("surface", values, height=1.5) for values in chosen], [panel("iets", values) for values in chosen]]
 
 
@@ -52,28 +64,28 @@ def _reconstruction(panel: Make) -> Rows:
 
 def _pose(panel: Make) -> Rows:
     """A person's skeleton in 2D and 3D."""
-    events = panel("events", {"skeleton": True, "trails": True, "window": 40_000})
+    events = panel("events", {"skeleton": True, "trails": True, "window": 40_000}, own=("window",))
     volume = panel("tore", {"skeleton": True, "heat_maps": True}, enlarged=0)
     return [[events, panel("pose3d")], [volume, panel("model_input", {"task": "pose"})]]
 
 
-PRESETS: dict[str, tuple[str, Callable[[Make], Rows]]] = {
-    "overview": ("Overview", _overview),
-    "table1": ("Representations", _table_one),
-    "surfaces": ("Surfaces", _surfaces),
-    "denoise": ("Denoise", _denoise),
-    "reconstruction": ("Reconstruction", _reconstruction),
-    "pose": ("Pose", _pose),
+PRESETS = {
+    "events": Preset("Events", _events),
+    "overview": Preset("Overview", _overview),
+    "table1": Preset("Representations", _table_one),
+    "surfaces": Preset("Surfaces", _surfaces, "rows"),
+    "denoise": Preset("Denoise", _denoise, "rows"),
+    "reconstruction": Preset("Reconstruction", _reconstruction),
+    "pose": Preset("Pose", _pose),
 }
 
 
-def apply(workspace: Workspace, name: str, favourite: Panel | None = None) -> Workspace:
-    """The new panels keep the linked parameters of the old, and above all those of the `favourite`."""
+def apply(workspace: Workspace, name: str) -> Workspace:
+    """In place of the shown panels, whose linked parameters the new ones keep."""
     for input in workspace.inputs[:1] if name == "denoise" else ():
         workspace = workspace.with_input(input.id, filters=chains.with_denoising(input.filters, True))
-    leading = [replace(favourite, linked=True, own=())] if favourite else []
-    blank = replace(workspace, panels=(*workspace.panels[: arrange.MAX_PANELS - 2], *leading))
-    return laid_out(workspace, PRESETS[name][1](lambda *given, **fields: new_panel(blank, *given, **fields)))
+    blank = replace(workspace, panels=workspace.panels[: arrange.MAX_PANELS - 1])
+    return laid_out(workspace, PRESETS[name].rows(partial(new_panel, blank)))
 
 
 def sweep(workspace: Workspace, panel: Panel, parameter: Parameter, values: Sequence[Any]) -> Workspace:

@@ -129,4 +129,5 @@ KIND = Kind(
     (SOURCE, COLOURS, WIPE, SLIDERS),
     array=model,
     rules=Tore.check,
+    unused=lambda values: () if values[SLIDERS.name] else (K, TAU, TAU_PRIME),
 )

@@ -1,4 +1,4 @@
-"""The layout for a file of several cameras, and the way back to the layout of before."""
+"""The layout for a file of several cameras, which has a tab for as long as they are open."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,12 +7,14 @@ from tore_core.errors import ParameterError
 from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Input, Panel, Workspace
 from tore_studio.panels import editing, presets
+from tore_studio.panels.layouts import tabs
 
-SetAside = tuple[Panel, ...] | None
+_PRESET = "cameras"
 
 
 def laid_out(workspace: Workspace) -> Workspace:
     """A column for each recording: its events, over its TORE volume's newest layer."""
+    workspace = tabs.blank(workspace, "Cameras", _PRESET, "rows")
     linked = replace(workspace, panels=workspace.panels[: arrange.MAX_PANELS - 1])
     panels = editing.new_panel(linked, "events"), editing.new_panel(linked, "tore", enlarged=0)
     return presets.laid_out(workspace, for_each_camera(workspace, panels))
@@ -29,27 +31,17 @@ def for_each_camera(workspace: Workspace, panels: Sequence[Panel]) -> presets.Ro
     return rows
 
 
-def replacing_inputs(aside: SetAside, workspace: Workspace, *inputs: Input) -> Workspace:
-    """A file's cameras get their own layout, or keep that of the last file with as many. Others get the one `aside`."""
+def replacing_inputs(workspace: Workspace, *inputs: Input) -> Workspace:
+    """A file's cameras get their own layout, or keep that of the last file with as many."""
     bare = editing.replacing_inputs(replace(workspace, panels=()), *inputs)
     if not bare.is_rig:
-        return editing.replacing_inputs(restored(aside, workspace), *inputs)
+        return editing.replacing_inputs(for_one_camera(workspace), *inputs)
     if not (workspace.is_rig and len(workspace.inputs) == len(inputs)):
-        return laid_out(replace(bare, panels=workspace.panels))
+        return laid_out(editing.replacing_inputs(tabs.blank(workspace, "Cameras", _PRESET, "rows"), *inputs))
     successor = dict(zip((each.id for each in workspace.inputs), bare.inputs, strict=True))
-    return replace(bare, panels=tuple(chains.moved_to(panel, successor[panel.input]) for panel in workspace.panels))
+    moved = arrange.change_all(workspace, lambda panel: chains.moved_to(panel, successor[panel.input]))
+    return replace(bare, panels=moved.panels, tabs=moved.tabs)
 
 
-def set_aside(aside: SetAside, before: Workspace, after: Workspace) -> SetAside:
-    """What to keep for the next single recording, now that `after` has replaced `before`."""
-    if not after.is_rig:
-        return None
-    return editing.replacing_inputs(before, Input("")).panels if aside is None else aside
-
-
-def restored(aside: SetAside, workspace: Workspace) -> Workspace:
-    """With the panels that were set aside, on its first recording."""
-    if aside is None:
-        return workspace
-    panels = tuple(replace(panel, input=workspace.inputs[0].id) for panel in aside)
-    return replace(workspace, panels=panels, inputs=workspace.inputs[:1], maximised=None)
+def for_one_camera(workspace: Workspace) -> Workspace:
+    return tabs.without_preset(workspace, _PRESET)

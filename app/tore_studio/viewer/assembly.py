@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, QTimer
 
 from tore_studio.document.workspace import Workspace
-from tore_studio.panels import presets
+from tore_studio.panels.layouts import tabs
 from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.viewer.labelling.editor import refresh_labels
 from tore_studio.viewer.model import ViewerModel
@@ -20,7 +20,7 @@ class Assembly(QObject):
 
     def __init__(self, workspace: Workspace | None = None) -> None:
         super().__init__()
-        self.viewer = viewer = ViewerModel(workspace or presets.apply(Workspace(), "overview"), self)
+        self.viewer = viewer = ViewerModel(tabs.completed(workspace) if workspace else tabs.usual(), self)
         self.renderer = Renderer(viewer)
         self.player = Player(viewer, self.renderer)
         self.opener = Opener(viewer, self.player)

@@ -214,8 +214,8 @@ def _sentence(error: Exception) -> str:
 
 
 def _statistics(content: Content, seconds: float) -> str:
-    timing = f"{seconds * 1e3:.1f} ms"
+    timing = f"Computed in {seconds * 1e3:.1f} ms"
     if content.tensor is None:
         return timing
     shape, filled = "×".join(map(str, content.tensor.shape)), filled_share(content.tensor, content.empty)
-    return f"{shape} · {format_bytes(content.tensor.nbytes)} · {filled:.0%} filled · {timing}"
+    return f"Array {shape} · {format_bytes(content.tensor.nbytes)} · {filled:.0%} filled\n{timing}"

@@ -37,7 +37,8 @@ class ViewerModel(QObject):
     selected = Signal()
     hovered = Signal()
     themed = Signal()
-    inspecting = Signal()  # a pixel or a region was picked
+    inspecting = Signal()  # a pixel was picked
+    region_chosen = Signal()
     sketching = Signal()  # drawing for a filter began or ended, or the ruler changed
     labelled = Signal()  # the labelling tool or selection; the labels themselves count as `changed`
     picked = Signal()  # a label was clicked
@@ -57,7 +58,6 @@ class ViewerModel(QObject):
         self.saved = Workspace()  # as the user's workspace file has it
         self.saved_as: Path | None = None
         self.sources: Sources = {}
-        self.set_aside: tuple[Panel, ...] | None = None  # the layout of before, while a file's cameras have their own
         self.history = UndoHistory()
         # Over the sources as they now are; hand it to a worker with the specs. A guess is told once.
         self.evaluator = Evaluator(noted=cache(self.told.emit))
@@ -132,6 +132,10 @@ class ViewerModel(QObject):
         edited = change(self.workspace)
         self.history.record(self.workspace, edited, gesture, time.monotonic())
         self._show(edited)
+
+    def look(self, change: Callable[[Workspace], Workspace]) -> None:
+        """A change that is no step of the undo history, such as going to another tab."""
+        self._show(change(self.workspace))
 
     def set(self, gesture: Hashable = None, **fields: Any) -> None:
         self.edit(lambda workspace: replace(workspace, **fields), gesture)

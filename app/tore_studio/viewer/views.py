@@ -18,9 +18,10 @@ from tore_core.tasks.table import TASKS
 from tore_core.units import format_duration, parse_time
 from tore_studio.document import arrange, chains
 from tore_studio.document.figure import InFigure, checked_layers
-from tore_studio.document.workspace import MAX_INPUTS, VIEWS, Chain, Input, Orbit, Panel, Workspace, is_stream
+from tore_studio.document.workspace import MAX_INPUTS, VIEWS, Chain, Fit, Input, Orbit, Panel, Workspace, is_stream
 from tore_studio.panels import editing, presets, rigs
 from tore_studio.panels.context import OpenInput, PanelContext, Sources
+from tore_studio.panels.layouts import tabs
 from tore_studio.panels.models.choice import MODEL, OURS
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.opening.loading import aligned, for_streams, snapshots
@@ -32,7 +33,7 @@ VIEW_HELP = (
 )
 OUTSIDE = "That time is outside the recording."
 STRIP = ("reconstruction",) * 9
-_PRESET = Choice("preset", "The preset", "overview", "", {name: title for name, (title, _) in presets.PRESETS.items()})
+_PRESET = Choice("preset", "The preset", "overview", "", {name: each.title for name, each in presets.PRESETS.items()})
 _ACROSS = Integer("across", "across", 0, "", 1, arrange.MAX_PANELS)
 _SHOWN = Switch("shown", "shown", True, "")
 _COMPARISONS = ("minus", "against")
@@ -110,8 +111,13 @@ class Layout:
         if len(self.views) > arrange.MAX_PANELS:
             raise ParameterError(f"A workspace holds up to {arrange.MAX_PANELS} panels: give fewer views.")
         if not self.views:
-            workspace = presets.apply(workspace, _PRESET.check(self.preset)) if self.preset else workspace
+            if self.preset:
+                preset = presets.PRESETS[name := _PRESET.check(self.preset)]
+                workspace = presets.apply(tabs.blank(workspace, preset.title, name, preset.fit), name)
             return with_parameters(workspace, self.parameters, workspace.panels)
+        sized = any("width" in split_named(view)[1] for view in self.views)
+        fit: Fit = "off" if sized else "rows" if self.across or workspace.is_rig else "free"
+        workspace = tabs.blank(workspace, "Script", "script", fit)
         linked = replace(workspace, panels=workspace.panels[: arrange.MAX_PANELS - 1])
         panels = [_panel(linked, view, self.parameters, denoised) for view in self.views]
         _check_names(panels, self.parameters)

@@ -31,7 +31,7 @@ def chosen(workspace: Workspace, panel: Panel) -> str:
 
 def users_models(workspace: Workspace) -> list[str]:
     """Those in use for a task, and those of panels."""
-    paths = [*workspace.models.values(), *(panel.values.get(MODEL.name) for panel in workspace.panels)]
+    paths = [*workspace.models.values(), *(panel.values.get(MODEL.name) for panel in workspace.every_panel)]
     return [path for path in dict.fromkeys(paths) if path and path not in OURS]
 
 

@@ -9,6 +9,7 @@ from tore_core.tasks.table import SHIPPED_TASKS
 from tore_studio.document import arrange
 from tore_studio.document.workspace import Workspace
 from tore_studio.panels import editing, presets
+from tore_studio.panels.layouts import tabs
 from tore_studio.panels.models import choice
 
 MOST_COMPARED = 4  # of a user's
@@ -28,6 +29,7 @@ def comparing(workspace: Workspace, task: str, model: str, input: int) -> Worksp
     """Ours, the user's others for that task and this one, over the events and each one's difference from the first."""
     others = [each for each in choice.users_models(workspace) if each != model and _is_for(task, each)]
     ours = [name for name, (each, _) in choice.OURS.items() if each == task][:1]
+    workspace = tabs.blank(workspace, "Models", "models", "rows")
     blank = replace(workspace, panels=())
     top = [editing.new_panel(blank, "flow", {"show": "dense"})] * (task == "flow")
     for each in (*ours, *others[1 - MOST_COMPARED :], model):

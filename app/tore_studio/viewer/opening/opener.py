@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import count
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from tore_studio.document.undo import UndoHistory
 from tore_studio.document.workspace import ARRAYS, Input, Workspace, Zoom, is_file
 from tore_studio.panels import editing, rigs
 from tore_studio.panels.context import OpenInput, Sources
+from tore_studio.panels.layouts import tabs
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.opening import losses, samples
@@ -95,8 +97,7 @@ class Opener(QObject):
             self.browse(Path(locations[0]), options or {})
             return
         inputs, given = zip(*(input_for(location, options or {}) for location in locations), strict=True)
-        change = partial(rigs.replacing_inputs, self.viewer.set_aside)
-        self._load(_Opening(change, True, given=sum(given, ()), added=inputs))
+        self._load(_Opening(rigs.replacing_inputs, True, given=sum(given, ()), added=inputs))
 
     def open_sample(
         self,
@@ -108,7 +109,7 @@ class Opener(QObject):
     ) -> None:
         """One of a data set's. If it `keeps`, it only takes the place of the one before."""
         viewer, sample = self.viewer, Input(location, options)
-        change = partial(samples.in_place_of_all if keeps else rigs.replacing_inputs, viewer.set_aside)
+        change = samples.in_place_of_all if keeps else rigs.replacing_inputs
         opening = _Opening(change, True, added=[sample], keeps=keeps, shown=shown, failed=failed)
         if keeps and len(viewer.workspace.inputs) > 1 and not viewer.workspace.is_rig:
             opening = replace(opening, change=partial(samples.in_place_of_first, sample), added=())
@@ -122,7 +123,7 @@ class Opener(QObject):
         self._load(_Opening(lambda now, *added: reduce(editing.beside, added, now), given=given, added=[input]))
 
     def open_workspace(self, path: Path, automatic: bool = False) -> None:
-        stored = editing.loaded(path)
+        stored = tabs.completed(editing.loaded(path))
         self._load(_Opening(lambda _: stored, True, path, automatic))
 
     def read_again(self, id: int, options: dict[str, Any]) -> None:
@@ -194,7 +195,6 @@ class Opener(QObject):
         if notes:
             viewer.told.emit(" ".join(notes))
         if opening.replaces:
-            viewer.set_aside = rigs.set_aside(viewer.set_aside, before[1], viewer.workspace) if before else None
             viewer.history, viewer.saved_as = UndoHistory(), None if opening.automatic else opening.file
             viewer.saved = self._shown if viewer.saved_as else Workspace()
             if opening.shown:
@@ -231,13 +231,12 @@ class Opener(QObject):
             before, self._job, self._before = self._before, None, None
             if before is not None:
                 now, (sources, old) = self.viewer.workspace, before
-                edits = {
-                    name: getattr(now, name) for name in _SHARED if getattr(now, name) != getattr(self._shown, name)
-                }
+                edited = [group for group in _SHARED if attrgetter(*group)(now) != attrgetter(*group)(self._shown)]
+                edits = {name: getattr(now, name) for group in edited for name in group}
                 self.viewer.show_sources(sources, editing.with_inputs(replace(old, **edits), old.inputs))
 
 
-_SHARED = ("panels", "models")
+_SHARED = ("panels", "tabs", "tab"), ("models",)  # each group goes together
 
 
 def _close(stream: Any, _: Job) -> Any:

@@ -14,10 +14,10 @@ def in_place_of_first(sample: Input, workspace: Workspace) -> Workspace:
     return _with_inputs(workspace, inputs)
 
 
-def in_place_of_all(aside: rigs.SetAside, workspace: Workspace, *cameras: Input) -> Workspace:
+def in_place_of_all(workspace: Workspace, *cameras: Input) -> Workspace:
     """A sample with another number of cameras gets the layout that opening it would give."""
     if len(cameras) != len(workspace.inputs):
-        filters, laid_out = workspace.inputs[0].filters, rigs.replacing_inputs(aside, workspace, *cameras)
+        filters, laid_out = workspace.inputs[0].filters, rigs.replacing_inputs(workspace, *cameras)
         return _with_inputs(laid_out, tuple(replace(each, filters=filters) for each in laid_out.inputs))
     pairs = zip(workspace.inputs, cameras, strict=True)
     return _with_inputs(workspace, tuple(_succeeding(old, replace(new, id=old.id)) for old, new in pairs))

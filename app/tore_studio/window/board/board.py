@@ -1,4 +1,4 @@
-"""Lays the workspace's panels out in rows, and floats the others."""
+"""Lays the panels out, fitted to the sensor unless the user has sized them, and floats the others."""
 
 from dataclasses import replace
 
@@ -7,13 +7,17 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from tore_studio.document import arrange
-from tore_studio.document.workspace import Workspace
+from tore_studio.document.workspace import Fit, Panel, Workspace
+from tore_studio.panels.layouts import fitting
+from tore_studio.panels.layouts.shapes import shape_of
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.renderer import Renderer, Sizes
 from tore_studio.window.board.panel_frame import PanelFrame
 from tore_studio.window.controls.widgets import column, label
 
 _GAP = 5
+_NOTICED = 24  # points by which the board's size changes before it is fitted again
+_USUAL_SENSOR = 346, 260
 
 
 class Board(QWidget):
@@ -27,16 +31,18 @@ class Board(QWidget):
         self._rows = self._splitter(Qt.Orientation.Vertical)
         self._empty = label("No panels: add one from the Panels menu, or undo with Ctrl+Z.", "muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._arrangement: list[list[tuple[int, str]]] = []
-        self._weights: list[list[tuple[float, float]]] = []
+        self.rows: list[list[Panel]] = []  # as they are on screen
+        self._fitted_for: tuple = (None, None)
+        self._arrangement: object = None
         self.setLayout(column(self._rows, self._empty))
         renderer.sizes = self._sizes
         renderer.delivered.connect(self._show_pictures)
-        for signal in (viewer.changed, viewer.selected, viewer.themed, viewer.job_started):
+        for signal in (viewer.changed, viewer.selected, viewer.themed, viewer.job_started, viewer.sources_changed):
             signal.connect(self._follow)
         self._follow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._follow()
         self.resized.emit()
 
     def _splitter(self, orientation: Qt.Orientation) -> QSplitter:
@@ -54,23 +60,45 @@ class Board(QWidget):
             frame.canvas.show_picture(self.renderer.pictures.get(id))
 
     def _follow(self) -> None:
-        workspace = self.viewer.workspace
+        workspace, before = self.viewer.workspace, self.rows
+        self._fit(workspace)
         floating = [panel for panel in workspace.panels if panel.floating]
-        arrangement = [[(panel.id, panel.kind) for panel in row] for row in (*workspace.shown_rows, floating)]
-        weights = [[(panel.width, panel.height) for panel in row] for row in workspace.shown_rows]
-        if arrangement != self._arrangement:
-            self._arrangement, self._weights = arrangement, []
+        arrangement = [[(panel.id, panel.kind, panel.under) for panel in row] for row in (*self.rows, floating)]
+        if rebuilt := arrangement != self._arrangement:
+            self._arrangement = arrangement
             self._rebuild(workspace)
-        if weights != self._weights:
-            self._weights = weights
-            _share(self._rows, [row[0][1] for row in weights])
-            for splitter, row in zip(self._row_splitters(), weights, strict=True):
-                _share(splitter, [width for width, _ in row])
+        if rebuilt or self.rows is not before:
+            _share(self._rows, [row[0].height for row in self.rows])
+            for splitter, row in zip(_parts(self._rows), map(arrange.columns, self.rows), strict=True):
+                _share(splitter, [stack[0].width for stack in row])
+                for inner, stack in zip(_parts(splitter), row, strict=True):
+                    _share(inner, [panel.part for panel in stack])
         for panel in workspace.panels:
             frame = self.frames[panel.id]
             if panel.floating and frame.isMaximized() != (workspace.maximised == panel.id):
                 frame.setWindowState(frame.windowState() ^ Qt.WindowState.WindowMaximized)
             frame.follow(panel, panel is self.viewer.selection and len(workspace.panels) > 1)
+
+    def _fit(self, workspace: Workspace) -> None:
+        """Not again for a new K or crop, so that no panel moves while a control is dragged."""
+        viewer, rows = self.viewer, workspace.shown_rows
+        fit = workspace.shown_tab.fit if sum(map(len, rows)) > 1 else "off"
+        sensors = [(each.recording.width, each.recording.height) for each in viewer.sources.values()]
+        places = [[(p.id, p.kind, p.width, p.height, p.under, p.part) for p in row] for row in rows]
+        what, room = (places, fit, sensors), (self.width() // _NOTICED, self.height() // _NOTICED)
+        if what == self._fitted_for[0] and (fit == "off" or room == self._fitted_for[1]):
+            return
+        if fit != "off":
+            panels = [panel for row in rows for panel in row]
+            sizes = (viewer.context(p).placement.size if p.input in viewer.sources else _USUAL_SENSOR for p in panels)
+            present = fitting.plan_of(self.rows) if what == self._fitted_for[0] and self.isVisible() else None
+            shapes, whole = list(map(shape_of, panels, sizes)), (max(self.width(), 300), max(self.height(), 200))
+            rows = fitting.fit(rows, shapes, whole, fit == "free", present)
+        self.rows, self._fitted_for = rows, (what, room)
+
+    def refit(self) -> None:
+        self._fitted_for = None, None
+        self._follow()
 
     def _rebuild(self, workspace: Workspace) -> None:
         kinds = {panel.id: panel.kind for panel in workspace.panels}
@@ -83,6 +111,7 @@ class Board(QWidget):
                 frame = self.frames[panel.id] = PanelFrame(self.viewer, panel)
                 frame.canvas.reshaped.connect(self.renderer.request)
                 frame.menu_wanted.connect(self.menu_wanted)
+                frame.dropped.connect(self._move, Qt.ConnectionType.QueuedConnection)
             frame = self.frames[panel.id]
             if not panel.floating:
                 frame.setParent(self, Qt.WindowType.Widget)
@@ -92,37 +121,53 @@ class Board(QWidget):
                     QRect(self.mapToGlobal(QPoint(80, 80) + QPoint(24, 24) * (panel.id % 6)), QSize(640, 480))
                 )
                 frame.show()
-        for splitter in self._row_splitters():
+        for splitter in _parts(self._rows):
             splitter.setParent(None)
             splitter.deleteLater()
-        for row in workspace.shown_rows:
-            splitter = self._splitter(Qt.Orientation.Horizontal)
-            self._rows.addWidget(splitter)
-            for panel in row:
-                splitter.addWidget(self.frames[panel.id])
-                self.frames[panel.id].show()
+        for row in self.rows:
+            self._rows.addWidget(splitter := self._splitter(Qt.Orientation.Horizontal))
+            for stack in arrange.columns(row):
+                splitter.addWidget(inner := self._splitter(Qt.Orientation.Vertical))
+                for panel in stack:
+                    inner.addWidget(self.frames[panel.id])
+                    self.frames[panel.id].show()
         self._rows.setVisible(bool(workspace.rows))
         self._empty.setVisible(not workspace.rows)
 
-    def _row_splitters(self) -> list[QSplitter]:
-        return [each for index in range(self._rows.count()) if isinstance(each := self._rows.widget(index), QSplitter)]
+    def _as_shown(self, workspace: Workspace, fit: Fit) -> Workspace:
+        """With the rows and sizes that are on screen."""
 
-    def _keep_sizes(self) -> None:
-        def shares(sizes: list[int]) -> list[float]:
+        def shares(splitter: QSplitter) -> list[float]:
+            sizes = splitter.sizes()
             return [round(size * len(sizes) / sum(sizes), 3) for size in sizes]
 
-        workspace = self.viewer.workspace
-        rows = zip(workspace.rows, shares(self._rows.sizes()), self._row_splitters(), strict=True)
-        sized = [
-            [
-                replace(panel, width=width, height=height)
-                for panel, width in zip(row, shares(splitter.sizes()), strict=True)
-            ]
-            for row, height, splitter in rows
-        ]
-        self._weights = [[(panel.width, panel.height) for panel in row] for row in sized]
+        now, sized = {panel.id: panel for panel in workspace.panels}, []
+        for row, splitter, height in zip(self.rows, _parts(self._rows), shares(self._rows), strict=True):
+            sized.append(
+                [
+                    replace(now[panel.id], width=width, height=height, under=panel.under, part=part)
+                    for stack, inner, width in zip(
+                        arrange.columns(row), _parts(splitter), shares(splitter), strict=True
+                    )
+                    for panel, part in zip(stack, shares(inner), strict=True)
+                ]
+            )
         floating = [panel for panel in workspace.panels if panel.floating]
-        self.viewer.edit(lambda current: arrange.with_rows(current, sized, floating), "sizes")
+        return arrange.change_tab(arrange.with_rows(workspace, sized, floating), fit=fit)
+
+    def _keep_sizes(self) -> None:
+        self.viewer.edit(lambda workspace: self._as_shown(workspace, "off"), "sizes")
+
+    def _move(self, id: int, beside: int, side: str) -> None:
+        workspace = self.viewer.workspace
+        if workspace.shown_tab.fit == "free" and workspace.maximised is None:
+            workspace = self._as_shown(workspace, "rows")
+        if id != beside and (moved := workspace.panel(id)) is not None:
+            self.viewer.edit(lambda _: arrange.place(workspace, moved, beside, side))
+
+
+def _parts(splitter: QSplitter) -> list[QSplitter]:
+    return [each for index in range(splitter.count()) if isinstance(each := splitter.widget(index), QSplitter)]
 
 
 def _share(splitter: QSplitter, weights: list[float]) -> None:

@@ -119,7 +119,7 @@ class Canvas(QWidget):
             self.viewer.attempt(sketch.draw, self.picture.placement, band or (*pixel, 1, 1))
         elif drag == "region":
             self.viewer.set_input(self.panel.input, region=band and to_sensor.box(band))
-            self.viewer.inspecting.emit()
+            self.viewer.region_chosen.emit()
         elif drag == "mask" and band and (mask := to_sensor.box(band)):
             self.viewer.set_input(self.panel.input, masks=(*self.viewer.context(self.panel).input.masks, mask))
         elif not drag:

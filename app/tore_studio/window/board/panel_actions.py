@@ -1,6 +1,7 @@
 """What can be done to a panel, and its menu."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from tore_core.parameters import Choice, Duration, Integer, Number, Parameter, S
 from tore_studio.document import arrange
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels import code, editing, presets, table
+from tore_studio.panels.layouts import tabs
 from tore_studio.panels.models import choice
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.model import ViewerModel
@@ -42,6 +44,9 @@ class PanelActions:
 
     def duplicate(self) -> None:
         self.edit(editing.duplicate)
+
+    def share_values(self) -> None:
+        self.edit(lambda workspace, panel: editing.with_values_of(workspace, [replace(panel, linked=True, own=())]))
 
     def toggle_floating(self) -> None:
         self.edit(
@@ -111,7 +116,7 @@ class PanelActions:
             values = [each.parse(text) for text in field.text().replace(";", ",").split(",") if text.strip()]
             if not 2 <= len(values) <= 16:
                 raise ParameterError("Give from 2 to 16 values, with commas between them.")
-            swept = presets.sweep(self.viewer.workspace, panel, each, values)
+            swept = presets.sweep(tabs.blank(self.viewer.workspace, f"Sweep of {each.label}"), panel, each, values)
             self.viewer.edit(lambda _: swept)
             memory.keep_text("parameter", each.name)
             memory.keep_text(f"values/{each.name}", field.text())
@@ -122,7 +127,7 @@ class PanelActions:
         menu.activated.connect(suggest)
         suggest()
         words = label(
-            f"One {kind_named(panel.kind).title} panel for each value replaces the present ones. Ctrl+Z goes back.",
+            f"A new layout gets one {kind_named(panel.kind).title} panel for each value.",
             "muted",
             wrap=True,
         )

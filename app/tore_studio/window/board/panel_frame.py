@@ -39,6 +39,7 @@ _DRAGGED = "application/x-tore-panel"
 
 class PanelFrame(QFrame):
     menu_wanted = Signal(int, QPoint)
+    dropped = Signal(int, int, str)  # the id of a dragged panel, this one's, and the side of it
 
     def __init__(self, viewer: ViewerModel, panel: Panel) -> None:
         super().__init__()
@@ -148,12 +149,8 @@ class PanelFrame(QFrame):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self._target.hide()
-        moved, side = (
-            self.viewer.workspace.panel(int(bytes(event.mimeData().data(_DRAGGED).data()))),
-            self._side(event.position()),
-        )
-        if moved is not None and moved.id != self.panel.id:
-            self._edit(lambda workspace, panel: arrange.place(workspace, moved, panel.id, side))
+        moved = int(bytes(event.mimeData().data(_DRAGGED).data()))
+        self.dropped.emit(moved, self.panel.id, self._side(event.position()))
 
     def _side(self, point: QPointF) -> str:
         if not self.height() / 4 < point.y() < self.height() * 3 / 4:

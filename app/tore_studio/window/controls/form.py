@@ -107,7 +107,7 @@ class Form(QWidget):
     edited = Signal(str, object)
     refused = Signal(str)
 
-    def __init__(self, parameters: Sequence[Parameter], sliders: bool = True, pair_switches: bool = False) -> None:
+    def __init__(self, parameters: Sequence[Parameter], sliders: bool = True) -> None:
         super().__init__()
         self.parameters = tuple(parameters)
         self.controls: dict[str, Any] = {}
@@ -119,13 +119,12 @@ class Form(QWidget):
         grid.setHorizontalSpacing(8)
         grid.setVerticalSpacing(5)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setColumnStretch(0, pair_switches)
         grid.setColumnStretch(1, 1)
         for index, parameter in enumerate(parameters):
             control = self.controls[parameter.name] = self._control(parameter)
             widgets: list[tuple[QWidget, int, int]] = [(label(parameter.label), 0, 1), (control, 1, 2)]
             if isinstance(parameter, Switch):
-                widgets = [(control, index % 2, 1) if pair_switches else (control, 0, 3)]
+                widgets = [(control, 0, 3)]
             elif isinstance(parameter, Number) and sliders:
                 slider = self.sliders[parameter.name] = Slider(parameter)
                 slider.valueChanged.connect(
@@ -139,7 +138,7 @@ class Form(QWidget):
             for widget, first, span in widgets:
                 widget.setToolTip(tip(parameter.help[:1].upper() + parameter.help[1:]))
                 widget.setAccessibleName(parameter.label)
-                grid.addWidget(widget, index // 2 if pair_switches else index, first, 1, span)
+                grid.addWidget(widget, index, first, 1, span)
 
     def show_values(self, values: Mapping[str, Any]) -> None:
         self._shown = values

@@ -22,20 +22,26 @@ def config_folder() -> Path:
 
 class Memory:
     def __init__(self, dialog: str) -> None:
-        self._file = QSettings(str(config_folder() / "dialogs.ini"), QSettings.Format.IniFormat)
-        self._file.beginGroup(dialog)
+        self._dialog = dialog
         self._offered: dict[str, str] = {}
+
+    def _file(self) -> QSettings:
+        """Not kept, so that it is never left to a collection on another thread."""
+        file = QSettings(str(config_folder() / "dialogs.ini"), QSettings.Format.IniFormat)
+        file.beginGroup(self._dialog)
+        return file
 
     def text(self, name: str, usual: str) -> str:
         self._offered[name] = usual
-        return kept if isinstance(kept := self._file.value(name), str) else usual
+        return kept if isinstance(kept := self._file().value(name), str) else usual
 
     def keep_text(self, name: str, text: str) -> None:
+        file = self._file()
         if text == self._offered.get(name):
-            self._file.remove(name)
+            file.remove(name)
         else:
-            self._file.setValue(name, text)
-        self._file.sync()
+            file.setValue(name, text)
+        file.sync()
 
     def folder(self, usual: Path) -> Path:
         kept = self.text("folder", str(usual))

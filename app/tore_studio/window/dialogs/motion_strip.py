@@ -30,7 +30,7 @@ class MotionStrip(Plot):
         self._motion = motion
         for curve, edges, heights, colour, alpha in (
             (self._rate, motion.event_edges, motion.rate, self._theme.muted, 110),
-            (self._change, motion.frame_edges, motion.change, self._theme.warning, 0),
+            (self._change, motion.frame_edges, motion.change, self._theme.accent, 0),
         ):
             top = np.percentile(heights[heights > 0], 99) if heights.any() else 1
             show_steps(curve, edges, heights / top, colour, alpha)
@@ -43,7 +43,7 @@ class MotionStrip(Plot):
         self._change.setPos(offset, 0)
 
     def show_time(self, t: int | None) -> None:
-        show_ticks(self._mark, np.array([] if t is None else [t]), 0, 1.1, self._theme.accent)
+        show_ticks(self._mark, np.array([] if t is None else [t]), 0, 1.1, self._theme.text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._grip, self.dragging = (event.position().x(), self._offset), True

@@ -17,13 +17,13 @@ from tore_core.recording.streams import full_name, stream_name
 from tore_studio.document import storage
 from tore_studio.document.workspace import Zoom
 from tore_studio.drawing.theme import THEMES
-from tore_studio.panels import presets
 from tore_studio.viewer import user_models
 from tore_studio.viewer.assembly import Assembly
 from tore_studio.viewer.lenses import LensOffers
 from tore_studio.viewer.opening import losses
 from tore_studio.window.board.board import Board
 from tore_studio.window.board.panel_actions import PanelActions
+from tore_studio.window.board.tab_bar import LayoutTabs
 from tore_studio.window.browser.beside import Beside
 from tore_studio.window.controls import style
 from tore_studio.window.controls.choosers import choose_file, choose_folder, choose_output
@@ -73,6 +73,8 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details, self._output_folder)
         self.sidebar.volume.charting.setChecked(bool(preferences.value("ages", True, bool)))
         self.panel_actions = PanelActions(self, viewer)
+        self.layouts = LayoutTabs(viewer, self.menuBar())
+        self.layouts.switched.connect(self._suit_sidebar)
         self.sidebar.health_tab.add_panel.connect(partial(viewer.attempt, self.panel_actions.add))
         self.exports = Exports(self, viewer, self.player, self.board, self._output_folder)
         self.transport.cut.clicked.connect(lambda: viewer.attempt(self.exports.cut))
@@ -80,21 +82,23 @@ class MainWindow(QMainWindow):
         self._halves = QSplitter(childrenCollapsible=False, handleWidth=5)
         self.browser = assembly.browser
         self.browser.moved.connect(self.notices.dismiss)
-        self.beside = Beside(self.browser, self._halves, self._output_folder)
+        self.beside = Beside(self.browser, self.board, self._output_folder)
         self.label_commands = LabelCommands(self)
         self._panel_menu = menus.build(self)
         self._may_ask = True
         self._failed_places: set[tuple] = set()
 
-        self._halves.addWidget(self.board)
-        self._halves.addWidget(self.sidebar)
-        self._halves.setStretchFactor(0, 1)
-        self._halves.setSizes([2000, 290])
         below = with_properties(QFrame(), objectName="card")
         strips = self.live_bar, self.transport, self.timeline
         below.setLayout(column(*strips, spacing=0, margins=(1, 1, 8, 3)))
+        left = QWidget()
+        left.setLayout(column(self.beside, 1, below, spacing=5))
+        self._halves.addWidget(left)
+        self._halves.addWidget(self.sidebar)
+        self._halves.setStretchFactor(0, 1)
+        self._halves.setSizes([2000, 290])
         centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
-        centre.setLayout(column(self.beside, 1, below, spacing=5, margins=(5, 2, 5, 5)))
+        centre.setLayout(column(self._halves, margins=(5, 2, 5, 5)))
         self.setCentralWidget(centre)
         self._focus = Focus(centre)
 
@@ -131,10 +135,6 @@ class MainWindow(QMainWindow):
     def idle(self) -> bool:
         return self.assembly.idle
 
-    def apply_preset(self, name: str) -> None:
-        self.viewer.edit(lambda workspace: presets.apply(workspace, name, self.viewer.selection))
-        self.sidebar.show_tab(self.sidebar.filters_tab if name == "denoise" else self.sidebar.panel_tab)
-
     def choose(self, title: str, filters: Mapping[str, tuple[str, ...]], then: Callable[[Path], object]) -> None:
         choose_file(self, title, self._folder(), filters, partial(self.viewer.attempt, then))
 
@@ -150,6 +150,12 @@ class MainWindow(QMainWindow):
     def _offer_card(self, sentence: str, model: Path) -> None:
         self.notices.refuse(sentence, "Edit the card…", partial(ask_card, self, self.viewer, model, editing=True))
 
+    def _suit_sidebar(self, preset: str) -> None:
+        if preset == "denoise" and self.sidebar.isVisible():
+            self.sidebar.show_tab(self.sidebar.filters_tab)
+        elif self.sidebar.filters_tab.isVisible():
+            self.sidebar.show_tab(self.sidebar.panel_tab)
+
     def _offer_comparing(self, sentence: str, model: Path) -> None:
         self.notices.tell(sentence, "Compare", partial(user_models.load_model, self.viewer, model, compare=True))
 
@@ -160,7 +166,7 @@ class MainWindow(QMainWindow):
         ask_frames(self, self.viewer, self._folder)
 
     def choose_region(self) -> None:
-        self.sidebar.show_tab(self.sidebar.inspect_tab)
+        self.sidebar.inspect("Region")
         self.viewer.told.emit(
             "Drag across any image to choose a region, with Shift if it is zoomed in. Its rate then gets a lane."
         )
@@ -248,7 +254,7 @@ class MainWindow(QMainWindow):
             self.preferences.setValue("geometry", self.saveGeometry())
             self.preferences.setValue("halves", self._halves.saveState())
             self.preferences.setValue("ages", self.sidebar.volume.charting.isChecked())
-            self.preferences.keep(viewer.workspace, viewer.set_aside)
+            self.preferences.keep(viewer.workspace)
         self.hide()
         self.assembly.close()
         self.closed.emit()

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu
 
 from tore_core.formats.cache import entries as cache
 from tore_core.formats.calibration.files import SUFFIXES
@@ -16,10 +16,11 @@ from tore_core.units import format_bytes
 from tore_studio.document.workspace import Zoom
 from tore_studio.drawing.tiling import zoom_from, zoom_in
 from tore_studio.panels import presets, rigs
+from tore_studio.panels.layouts import tabs
 from tore_studio.viewer import user_models
 from tore_studio.viewer.job import Job
 from tore_studio.window.board.ruling import toggle_ruler
-from tore_studio.window.controls.widgets import menu_text, row, tool, with_properties
+from tore_studio.window.controls.widgets import menu_text, with_properties
 from tore_studio.window.dialogs import help, manual
 from tore_studio.window.dialogs import models as model_dialogs
 from tore_studio.window.dialogs.card_form import ask_card
@@ -33,15 +34,11 @@ Entry = tuple[str, str, Callable[[], object]] | QMenu | None  # words, keys and 
 def build(window: Any) -> QMenu:
     """Returns the menu of a panel."""
     bar, viewer, actions = window.menuBar(), window.viewer, window.panel_actions
-    bar.setNativeMenuBar(False)  # the layouts' buttons share its row
+    bar.setNativeMenuBar(False)  # the layouts' tabs share its row
     add, change = QMenu("&Add", window), QMenu("Change &to", window)
     actions.fill_kinds(add, actions.add)
     actions.fill_kinds(change, actions.change_kind)
-    layouts: list[tuple[str, str, Callable[[], object]]] = [
-        (title, f"Ctrl+{n + 1}", partial(window.apply_preset, name))
-        for n, (name, (title, _)) in enumerate(presets.PRESETS.items())
-    ]
-    layouts.append(("Sweep…", "Ctrl+7", actions.sweep))
+    layouts = _menu(window, "&Layout", *_layouts(window))
     panel = _menu(window, "", change, *_panel(window))
     menus: dict[str, list[Entry]] = {
         "&File": _file(window),
@@ -57,12 +54,7 @@ def build(window: Any) -> QMenu:
         "&Samples": _samples(window),
         "&Panels": [
             add,
-            _menu(
-                window,
-                "&Layout",
-                *layouts,
-                ("A column for each recording", "Ctrl+8", partial(viewer.edit, rigs.laid_out)),
-            ),
+            layouts,
             ("Select the next panel", "Ctrl+Tab", partial(actions.select_next, 1)),
             None,
         ],
@@ -84,17 +76,7 @@ def build(window: Any) -> QMenu:
         if title == "&Panels":
             menu.addActions(panel.actions())
         bar.addMenu(menu)
-    helps = [make.__doc__ or "" for _, make in presets.PRESETS.values()] + ["One panel for each value of a parameter."]
-    buttons = [
-        tool(f"{words} ({keys})", partial(viewer.attempt, act), text=title)
-        for (title, keys, act), words in zip(layouts, helps, strict=True)
-    ]
-    more = tool("Add a panel", text="+ Panel")
-    more.setMenu(add)
-    more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-    corner = QWidget(bar)
-    corner.setLayout(row(*buttons, more, spacing=2, margins=(0, 2, 6, 0)))
-    bar.setCornerWidget(corner)
+    window.layouts.offer(layouts, add)
     return panel
 
 
@@ -238,6 +220,29 @@ def _samples(window: Any) -> list[Entry]:
     ]
 
 
+def _layouts(window: Any) -> list[Entry]:
+    viewer, layouts = window.viewer, window.layouts
+    ready_made: list[Entry] = [
+        (f"{preset.title} layout", f"Ctrl+{n}", partial(layouts.show_preset, name))
+        for n, (name, preset) in enumerate(presets.PRESETS.items())
+    ]
+    return [
+        ("&New layout", "Ctrl+N", partial(viewer.edit, tabs.add)),
+        ("&Duplicate this layout", "", partial(viewer.edit, tabs.duplicate)),
+        ("Sweep a parameter…", "Ctrl+7", window.panel_actions.sweep),
+        ("A column for each recording", "Ctrl+8", partial(viewer.edit, rigs.laid_out)),
+        None,
+        ("&Rename this layout…", "", layouts.rename),
+        ("&Fit the panels to the sensor", "Ctrl+9", lambda: (layouts.fit(), window.board.refit())),
+        ("Re&set this layout", "", partial(viewer.edit, tabs.reset)),
+        ("&Close this layout", "Ctrl+Shift+W", layouts.close_tab),
+        None,
+        *ready_made,
+        ("Next layout", "Ctrl+]", partial(layouts.step, 1)),
+        ("Previous layout", "Ctrl+[", partial(layouts.step, -1)),
+    ]
+
+
 def _panel(window: Any) -> list[Entry]:
     actions = window.panel_actions
     return [
@@ -245,6 +250,7 @@ def _panel(window: Any) -> list[Entry]:
         ("&Maximise or restore", "M", actions.toggle_maximised),
         ("&Float or dock", "", actions.toggle_floating),
         ("&Rename…", "F2", actions.rename),
+        ("Use its parameters in all linked panels", "", actions.share_values),
         ("Show model &input", "", actions.show_model_input),
         None,
         ("Copy as &Python", "", partial(actions.copy_code, True)),

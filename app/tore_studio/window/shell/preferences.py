@@ -8,9 +8,10 @@ import platformdirs
 from PySide6.QtCore import QSettings
 
 from tore_core.errors import ToreError
-from tore_studio.document import storage
-from tore_studio.document.workspace import Input, Panel, Workspace, is_file
+from tore_studio.document import arrange, storage
+from tore_studio.document.workspace import Input, Workspace, is_file
 from tore_studio.panels import editing, rigs
+from tore_studio.panels.layouts import tabs
 from tore_studio.window.controls.memory import config_folder
 
 _MOST_RECENT = 10
@@ -44,17 +45,20 @@ class Preferences(QSettings):
         self.setValue("recordings", str(folder))
 
     def layout(self) -> Workspace | None:
-        """The panels of last time, with no recording."""
+        """The layouts of last time, with no recording."""
         stored = self.stored(self.layout_file)
-        return editing.with_inputs(Workspace(panels=stored.panels), ()) if stored and stored.panels else None
+        if stored is None or not stored.every_panel:
+            return None
+        workspace = editing.with_inputs(Workspace(panels=stored.panels, tabs=stored.tabs, tab=stored.tab), ())
+        return tabs.show_preset(workspace, "overview") if workspace.shown_tab.preset == "denoise" else workspace
 
-    def keep(self, workspace: Workspace, set_aside: tuple[Panel, ...] | None = None) -> None:
-        """For the next start: the first recording's panels and, if it has a file, the whole workspace."""
+    def keep(self, workspace: Workspace) -> None:
+        """For the next start: the first recording's layouts and, if it has a file, the whole workspace."""
         if workspace.inputs:
-            first = workspace.inputs[0]
-            own = (panel for panel in rigs.restored(set_aside, workspace).panels if panel.input == first.id)
-            raw = tuple(replace(panel, filters=None, before_denoising=False, compare=None, shift=0) for panel in own)
-            self.store(Workspace((Input(first.location, id=first.id),), raw), self.layout_file)
+            first = Input(workspace.inputs[0].location)
+            own = editing.replacing_inputs(rigs.for_one_camera(workspace), first)
+            raw = arrange.change_all(own, lambda panel: replace(panel, filters=None, shift=0))
+            self.store(replace(raw, inputs=(first,), models={}, lanes={}), self.layout_file)
         if any(map(is_file, workspace.inputs)):
             self.store(workspace, self.last_file)
         self.sync()

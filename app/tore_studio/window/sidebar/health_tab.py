@@ -34,7 +34,7 @@ class ActivityMap(QWidget):
                 "Events at each pixel, on a logarithmic scale. Rings mark the worst hot pixels. Click to inspect."
             )
         )
-        self.setFixedHeight(104)
+        self.setFixedHeight(132)
         self.viewer = viewer
         self.health: Health | None = None
         self.pixels = np.zeros((1, 1), np.uint32)

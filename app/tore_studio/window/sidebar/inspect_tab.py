@@ -1,11 +1,12 @@
-"""The picked pixel and the dragged region."""
+"""The picked pixel, the dragged region and the spectrum."""
 
 from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QTabBar, QWidget
 
 from tore_core.analysis.region import RegionActivity
 from tore_core.errors import ToreError
@@ -16,11 +17,15 @@ from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
 from tore_studio.viewer.renderer import Renderer
 from tore_studio.window.controls.plots import CountAxis, Plot, TimeAxis, show_steps
-from tore_studio.window.controls.widgets import column, label, row, tool
+from tore_studio.window.controls.widgets import column, label, row, tool, with_properties
 from tore_studio.window.sidebar.pixel_inspector import PixelInspector
 from tore_studio.window.sidebar.spectrum_inspector import SpectrumInspector
 
-_HINT = "Click a pixel in any 2D panel to look inside it, or drag across one to choose a region."
+_HINTS = {
+    "Pixel": "Click a pixel in any 2D panel to see its events, their ages and its value in each panel.",
+    "Region": "Drag across any 2D panel to choose a region, with Shift if it is zoomed in.",
+    "Spectrum": "",
+}
 
 
 class RegionInspector(QWidget):
@@ -28,7 +33,7 @@ class RegionInspector(QWidget):
         super().__init__()
         self.viewer = viewer
         self.heading, self.summary = label(role="heading"), label("Measuring…", "muted", wrap=True)
-        self._plots = Plot(92, TimeAxis, CountAxis), Plot(92, left=CountAxis)
+        self._plots = Plot(140, TimeAxis, CountAxis), Plot(140, left=CountAxis)
         self._curves = [[plot.add(pg.PlotCurveItem()) for _ in range(2)] for plot in self._plots]
         self._asked: object = None
         for plot in self._plots:
@@ -87,17 +92,35 @@ class RegionInspector(QWidget):
 
 
 class InspectTab(QWidget):
+    """One of its three pages at a time, so that each has the whole height."""
+
     def __init__(self, viewer: ViewerModel, player: Player, renderer: Renderer) -> None:
         super().__init__()
         self.viewer = viewer
         self.pixel, self.region = PixelInspector(viewer, player, renderer), RegionInspector(viewer)
         self.spectrum = SpectrumInspector(viewer, player)
-        self._hint = label(_HINT, "muted", wrap=True)
-        self.setLayout(
-            column(self._hint, self.region, self.pixel, self.spectrum, 0, spacing=10, margins=(10, 6, 10, 6))
-        )
+        self._hint = label(role="muted", wrap=True)
+        self._pages = with_properties(QTabBar(drawBase=False), objectName="pages", focusPolicy=Qt.FocusPolicy.TabFocus)
+        for name in _HINTS:
+            self._pages.addTab(name)
+        pages = self._hint, self.pixel, self.region, self.spectrum
+        self.setLayout(column(self._pages, *pages, 0, spacing=8, margins=(10, 8, 10, 6)))
+        self._pages.currentChanged.connect(self._follow)
+        self._pages.currentChanged.connect(renderer.request)
         for signal in (viewer.changed, viewer.moved, viewer.selected, viewer.sources_changed, viewer.themed):
             signal.connect(self._follow)
+
+    @property
+    def page(self) -> str:
+        return self._pages.tabText(self._pages.currentIndex())
+
+    def show_page(self, name: str) -> None:
+        self._pages.setCurrentIndex(list(_HINTS).index(name))
+
+    def show_picked(self, what: str) -> None:
+        """The spectrum stays if it is on show, as it follows the pixel or the region too."""
+        if not (self.page == "Spectrum" and self.isVisible()):
+            self.show_page(what)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()
@@ -112,8 +135,14 @@ class InspectTab(QWidget):
     def _follow(self) -> None:
         if self.isVisible():
             workspace, region = self.viewer.workspace, self.viewer.input.region if self.viewer.sources else None
-            self._hint.setVisible(workspace.pixel is None and region is None)
-            self.pixel.setVisible(workspace.pixel is not None)
-            self.region.setVisible(region is not None)
+            shown = {
+                self.pixel: self.page == "Pixel" and workspace.pixel is not None,
+                self.region: self.page == "Region" and region is not None,
+                self.spectrum: self.page == "Spectrum",
+            }
+            for page, visible in shown.items():
+                page.setVisible(visible)
+            self._hint.setText(_HINTS[self.page])
+            self._hint.setVisible(not any(shown.values()))
             self.pixel.refresh()
             self.region.refresh()

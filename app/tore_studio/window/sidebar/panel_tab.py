@@ -3,24 +3,26 @@
 from dataclasses import replace
 from typing import Any
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from tore_core.parameters import Choice, Duration, Parameter, Switch
 from tore_core.representations.inceptive import TAU_MINUS
-from tore_core.representations.tore import TAU, TAU_PRIME, K
+from tore_core.representations.tore import TAU_PRIME
 from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Chain, Panel, Workspace
 from tore_studio.panels import editing
 from tore_studio.panels.models import choice
-from tore_studio.panels.overlays import OVERLAYS
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.renderer import Renderer
-from tore_studio.viewer.tuning import suggest_for
+from tore_studio.viewer.tuning import VOLUME, suggest_for
 from tore_studio.window.controls.form import Form
 from tore_studio.window.controls.widgets import ElidedLabel, column, label, row, tip, tool
+from tore_studio.window.sidebar.overlay_list import OverlayList
 
-_LABEL_WIDTH = 72
+_LABEL_WIDTH = 76
 _FAR = 10**12
 EVENTS = Choice(
     "source",
@@ -41,42 +43,48 @@ MODE = Choice("mode", "Compare by", "wipe", "How the two are compared.", {"wipe"
 
 
 class PanelTab(QWidget):
-    def __init__(self, viewer: ViewerModel, renderer: Renderer) -> None:
+    def __init__(self, viewer: ViewerModel, renderer: Renderer, volume: QWidget) -> None:
         super().__init__()
         self.viewer, self.renderer = viewer, renderer
-        self._statistics = ElidedLabel("muted")
-        self._caption = label(role="muted", wrap=True)
-        for each in (self._statistics, self._caption):
-            each.setStyleSheet("font-size: 11px")
+        self._facts = label(role="note", wrap=True)
+        self._facts.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.forms: list[Form] = []
+        self.overlays, self._volume = OverlayList(_LABEL_WIDTH), volume
+        self.overlays.form.edited.connect(self._set)
         self._title = ElidedLabel("heading")
-        self._body = column(spacing=10)
+        self._headings = [label(words, "section") for words in ("Parameters", "Display", "Source")]
+        self._sections = [column(each, spacing=5) for each in self._headings]
+        self._sections[1].addWidget(self.overlays)
         self.suggester = tool("Set τ⁻ and τ⁺ from the intervals between events", self._suggest, text="Suggest")
         self.suggester.setProperty("role", "link")
         reset = tool("Back to this panel's defaults", self._reset, "restore")
         heading = row(self._title, 1, self.suggester, reset, spacing=1)
-        self.setLayout(
-            column(heading, self._statistics, self._body, self._caption, 0, spacing=4, margins=(10, 6, 10, 6))
-        )
+        self.setLayout(column(heading, volume, *self._sections, self._facts, 1, spacing=8, margins=(10, 6, 10, 6)))
         for signal in (viewer.changed, viewer.selected):
             signal.connect(self._follow)
         renderer.delivered.connect(self._show_statistics)
         viewer.selected.connect(self._show_statistics)
         self._follow()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_statistics()
+
     def _show_statistics(self) -> None:
-        """They are in the panel's own footer too, where that has room."""
-        picture = self.renderer.pictures.get(self.viewer.selection.id) if self.viewer.selection else None
-        self._statistics.setText(picture.statistics if picture else "")
-        self._caption.setText(picture.content.caption if picture else "")
+        """With the whole of a caption, which a small panel shortens."""
+        if self.isVisible():
+            picture = self.renderer.pictures.get(self.viewer.selection.id) if self.viewer.selection else None
+            self._facts.setText(f"{picture.content.caption}\n{picture.statistics}".strip() if picture else "")
 
     def control(self, name: str) -> Any:
-        return next(form.controls[name] for form in self.forms if name in form.controls)
+        return next(form.controls[name] for form in (*self.forms, self.overlays.form) if name in form.controls)
 
     def _groups(self, panel: Panel) -> list[tuple[Parameter, ...]]:
         kind, workspace = kind_named(panel.kind), self.viewer.workspace
-        own = tuple(each for each in kind.parameters + kind.options if each not in (K, TAU, TAU_PRIME))
-        own = tuple(choice.menu(workspace) if each is choice.MODEL else each for each in own)
+        left_out = (*VOLUME, *kind.unused(panel.values))
+        numbers, looks = (
+            tuple(choice.menu(workspace) if each is choice.MODEL else each for each in group if each not in left_out)
+            for group in (kind.parameters, kind.options)
+        )
         named = {name: f"Denoised by {title}" for name, title in chains.methods(workspace).items()}
         placing: list[Parameter] = [replace(EVENTS, choices={**EVENTS.choices, **named}), SHIFT]
         if len(workspace.inputs) > 1:
@@ -93,7 +101,7 @@ class PanelTab(QWidget):
                 Choice("compare", "Compare", "", "Another panel of the same shape, to wipe or subtract.", titles)
             ]
             placing += [MODE] * (panel.compare is not None)
-        return [own, (*placing, LINKED), () if kind.spatial else tuple(OVERLAYS)]
+        return [numbers, looks, (*placing, *[LINKED] * bool(kind.parameters))]
 
     def _follow(self) -> None:
         panel, workspace = self.viewer.selection, self.viewer.workspace
@@ -101,22 +109,33 @@ class PanelTab(QWidget):
         for index, group in enumerate(groups):  # only a group that differs is made anew, so a dragged slider lives on
             if index < len(self.forms) and self.forms[index].parameters == group:
                 continue
-            form = Form(group, sliders=index == 0, pair_switches=index == 2)
-            form.edited.connect(self._place if index == 1 else self._set)
+            form = Form(group, sliders=index < 2)
+            form.edited.connect(self._place if index == 2 else self._set)
             form.align_labels(_LABEL_WIDTH)
             form.refused.connect(self.viewer.refused)
-            self._body.insertWidget(index, form)
+            self._sections[index].insertWidget(1, form)
+            form.setVisible(bool(group))
             for old in self.forms[index : index + 1]:
                 old.blockSignals(True)
                 old.hide()
-                self._body.removeWidget(old)
+                self._sections[index].removeWidget(old)
                 old.deleteLater()
             self.forms[index : index + 1] = [form]
         self._title.setText(editing.title(workspace, panel) if panel else "No panel")
         self._title.setToolTip(tip(kind_named(panel.kind).help) if panel else "")
         self.suggester.setVisible(bool(panel and TAU_MINUS in kind_named(panel.kind).parameters))
+        kind = kind_named(panel.kind) if panel else None
+        flat = kind is not None and not kind.spatial
+        volume = bool(panel and kind and TAU_PRIME in kind.parameters and TAU_PRIME not in kind.unused(panel.values))
+        self._volume.setVisible(volume)
+        self.overlays.setVisible(flat)
+        for heading, shown in zip(
+            self._headings, (groups[0] and not volume, groups[1] or flat, groups[2]), strict=True
+        ):
+            heading.setVisible(bool(shown))
         if panel is None:
             return
+        self.overlays.show_values(panel.values)
         placing = {
             "input": str(panel.input),
             "offset": workspace.input(panel.input).offset if workspace.inputs else 0,
@@ -126,7 +145,7 @@ class PanelTab(QWidget):
             "mode": "difference" if panel.difference else "wipe",
             "linked": panel.linked,
         }
-        for form, values in zip(self.forms, (panel.values, placing, panel.values), strict=True):
+        for form, values in zip(self.forms, (panel.values, panel.values, placing), strict=True):
             form.show_values(values)
 
     def _set(self, name: str, value: Any) -> None:
@@ -145,8 +164,8 @@ class PanelTab(QWidget):
             return
 
         def change(workspace: Workspace) -> Workspace:
-            for each in (*self.forms[0].parameters, *self.forms[2].parameters):
-                workspace = editing.set_value(workspace, panel.id, each.name, each.default)
+            defaults = {each.name: each.default for each in kind_named(panel.kind).controls}
+            workspace = editing.set_values(workspace, panel.id, defaults)
             return arrange.change(workspace, panel.id, orbit=None, enlarged=None, compare=None, shift=0)
 
         self.viewer.attempt(self.viewer.edit, change)

@@ -35,7 +35,7 @@ class PixelInspector(QWidget):
         self.heading = label(role="heading")
         self.slots, self.values = (QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True) for _ in range(2))
         self._zoom = 1.0
-        self._events, self._value = Plot(78, bottom=None, left_width=34), Plot(92, TimeAxis, left_width=34)
+        self._events, self._value = Plot(90, bottom=None, left_width=34), Plot(110, TimeAxis, left_width=34)
         self._events.getAxis("left").setTicks([[(0.6, "ON"), (-0.6, "OFF")]])
         self._events.view.setYRange(-1.35, 1.35, padding=0)
         self._events.setToolTip(tip("The pixel's events around now. Dots mark those in the K slots. Scroll to zoom."))
@@ -54,7 +54,8 @@ class PixelInspector(QWidget):
                 f'<span style="color:{colour}">■</span> {name}' for colour, name in colouring.LEGENDS["label"]
             )
         )
-        legend.setStyleSheet("font-size: 11px")
+        for each in (legend, self.values):
+            each.setStyleSheet("font-size: 11px")
         buttons = (
             tool("This pixel's previous event (Shift+N)", partial(self.jump, -1), "chevron-left"),
             tool("This pixel's next event (N)", partial(self.jump, 1), "chevron-right"),
@@ -163,5 +164,5 @@ class PixelInspector(QWidget):
             if picture and picture.placement and (pixel := picture.placement.from_sensor.pixel(workspace.pixel)):
                 words = ", ".join(each.rpartition("value ")[2] for each in picture.readings.get(pixel, [])[:16])
                 title = html.escape(editing.title(workspace, panel))
-                lines.append(f'<span style="color:{self.viewer.theme.muted}">{title}</span><br>{html.escape(words)}')
+                lines.append(f'<span style="color:{self.viewer.theme.muted}">{title}</span>&nbsp; {html.escape(words)}')
         self.values.setText("<br>".join(lines))

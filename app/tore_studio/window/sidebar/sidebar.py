@@ -1,4 +1,4 @@
-"""Beside the panels: the recording, K, τ and τ′, and a tab for each other job."""
+"""Beside the panels: the recording, and a tab for each job."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -35,7 +35,7 @@ class Sidebar(QFrame):
         self.name, self.facts = ElidedLabel("heading", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
         self.badge = tool("The file's details, and every guess and repair made in reading it (Ctrl+I)", show_details)
         self.volume = VolumeControls(viewer, player)
-        self.panel_tab, self.filters_tab = PanelTab(viewer, renderer), FiltersTab(viewer, folder)
+        self.panel_tab, self.filters_tab = PanelTab(viewer, renderer, self.volume), FiltersTab(viewer, folder)
         self.inspect_tab, self.health_tab = InspectTab(viewer, player, renderer), HealthTab(viewer, player)
         self.labels_tab = LabelsTab(viewer, player)
         self.tabs = QTabWidget(documentMode=True)
@@ -54,11 +54,11 @@ class Sidebar(QFrame):
             area.setWidget(page)
             self.tabs.addTab(area, title)
         top = column(row(self.name, 1, self.badge), self.facts, spacing=2, margins=(10, 6, 10, 4))
-        self.volume.setContentsMargins(10, 2, 10, 0)
-        self.setLayout(column(top, self.volume, self.tabs, 1, spacing=2, margins=(1, 1, 1, 4)))
+        self.setLayout(column(top, self.tabs, 1, spacing=2, margins=(1, 1, 1, 4)))
         for signal in (viewer.sources_changed, viewer.selected, viewer.changed):
             signal.connect(self._describe)
-        viewer.inspecting.connect(lambda: self.show_tab(self.inspect_tab))
+        viewer.inspecting.connect(lambda: self.inspect("Pixel"))
+        viewer.region_chosen.connect(lambda: self.inspect("Region"))
         for signal in (viewer.picked, viewer.naming):
             signal.connect(lambda: self.show_tab(self.labels_tab))
         viewer.naming.connect(self.labels_tab.ask_name)
@@ -67,6 +67,10 @@ class Sidebar(QFrame):
     def show_tab(self, page: QWidget) -> None:
         self.show()
         self.tabs.setCurrentIndex(self._pages.index(page))
+
+    def inspect(self, what: str) -> None:
+        self.inspect_tab.show_picked(what)
+        self.show_tab(self.inspect_tab)
 
     def _describe(self) -> None:
         viewer = self.viewer
@@ -84,4 +88,4 @@ class Sidebar(QFrame):
         self.facts.setText(f"{size} · {format_count(len(recording))} events · {length}")
         self.facts.setToolTip(tip(self.facts.text()))
         self.badge.setText(f"{notes} note{'s' * (notes > 1)}" if notes else "Details")
-        restyle(self.badge, role="warning" if notes else "")
+        restyle(self.badge, role="link" if notes else "")

@@ -33,7 +33,7 @@ _POINTS = 600
 
 class _Clickable(Plot):
     def __init__(self, go: Callable[[int], object]) -> None:
-        super().__init__(110, TimeAxis, left_width=46)
+        super().__init__(190, TimeAxis, left_width=46)
         self._go = go
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -46,7 +46,7 @@ class SpectrumInspector(QWidget):
         self.viewer = viewer
         self.place = with_properties(QComboBox(), accessibleName="Where the spectrum is taken")
         self.peak, self.summary = label("Spectrum", "heading"), label("Measuring…", "muted", wrap=True)
-        self.plot, self.over_time = Plot(92, left=CountAxis, left_width=46), _Clickable(player.go)
+        self.plot, self.over_time = Plot(150, left=CountAxis, left_width=46), _Clickable(player.go)
         self.plot.setToolTip(
             tip("How strongly the brightness changes at each frequency, in ON less OFF events a second")
         )

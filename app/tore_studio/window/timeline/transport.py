@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tore_core.errors import ParameterError
@@ -54,8 +55,8 @@ class Transport(QWidget):
         self.time.setToolTip(tip("Time since the start. Type one, such as 1.25 s or 300ms (Ctrl+G)."))
         self.time.returnPressed.connect(self._typed)
         self.time.setFixedWidth(126)
-        self.speed.setFixedWidth(100)
-        self.step.setFixedWidth(126)
+        self.speed.setFixedWidth(92)
+        self.step.setFixedWidth(112)
         self._length = label(role="muted")
         moves = row(
             self._frames[0],
@@ -68,7 +69,7 @@ class Transport(QWidget):
             spacing=0,
         )
         self.cut = tool("Cut out a range and a region, to a new file (Ctrl+Shift+X)", icon="content-cut")
-        self._clear = tool("Clear the marks (X)", lambda: viewer.set(mark_in=None, mark_out=None), text="Clear marks")
+        self._clear = tool("Clear the marks (X)", lambda: viewer.set(mark_in=None, mark_out=None), text="Clear")
         marks = row(
             tool(f"Set the in mark at the playhead (I). {_MARKS}", partial(player.mark, "mark_in"), text="Mark in"),
             tool(f"Set the out mark at the playhead (O). {_MARKS}", partial(player.mark, "mark_out"), text="Mark out"),
@@ -77,8 +78,10 @@ class Transport(QWidget):
             tool("Bookmark this time (B)", player.toggle_bookmark, "bookmark-outline"),
             spacing=0,
         )
-        fields = self.speed, label("step", "muted"), self.step, self.time, self._length
+        self._step_label = label("step", "muted")
+        fields = self.speed, self._step_label, self.step, self.time, self._length
         self.setLayout(row(moves, *fields, marks, 0, *extras, margins=(6, 3, 6, 0)))
+        self.setMinimumWidth(880)  # without its two labels
         player.changed.connect(self._follow)
         viewer.sources_changed.connect(self._follow)
         viewer.selected.connect(self._follow)
@@ -86,6 +89,10 @@ class Transport(QWidget):
         viewer.changed.connect(self._allow_frames)
         viewer.moved.connect(self._show_time)
         self._follow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for each in (self._step_label, self._length):
+            each.setVisible(self.width() > 1010)
 
     def ask_time(self) -> None:
         self.time.setFocus()

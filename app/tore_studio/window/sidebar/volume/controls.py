@@ -23,15 +23,14 @@ class VolumeControls(QWidget):
     def __init__(self, viewer: ViewerModel, player: Player) -> None:
         super().__init__()
         self.viewer, self.sampler = viewer, AgeSampler(viewer, player)
-        self.form, self.chart, self._whose = Form(VOLUME), AgeChart(viewer.theme), ElidedLabel("heading")
+        self.form, self.chart, self._whose = Form(VOLUME), AgeChart(viewer.theme), ElidedLabel("section")
         self.suggester = tool("Set K, τ and τ′ from how fast this scene moves", self.suggest, text="Suggest")
         with_properties(self.suggester, role="link")
         self.charting = tool("Show the ages in each layer", icon="chart-bell-curve")
         with_properties(self.charting, checkable=True, checked=True)
         tables = {"layers": measurements.layer_rows, "ages": measurements.age_rows}
         self.save = csv_button(viewer, {name: partial(self._rows, rows) for name, rows in tables.items()})
-        reset = tool("Back to the paper's K = 4, τ = 5 s and τ′ = 150 µs", self.reset, "restore")
-        heading = row(self._whose, 1, self.suggester, self.charting, self.save, reset, spacing=1)
+        heading = row(self._whose, 1, self.suggester, self.charting, self.save, spacing=1)
         self.setLayout(column(heading, self.form, self.chart, spacing=3))
         self.form.edited.connect(self._edit)
         self.form.refused.connect(viewer.refused)
@@ -71,7 +70,7 @@ class VolumeControls(QWidget):
         measurable, own = bool(panel and viewer.sources), bool(panel and (panel.own or not panel.linked))
         self.form.setEnabled(panel is not None)
         self.form.show_values(panel.values if panel else {})
-        self._whose.setText("This panel's TORE" if own else "TORE volume")
+        self._whose.setText("Its own parameters" if own else "Parameters")
         self._whose.setToolTip(tip("Some of these values are this panel's alone.") if own else "")
         for button in (self.suggester, self.charting, self.save):
             button.setEnabled(measurable)

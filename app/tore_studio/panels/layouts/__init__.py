@@ -1,0 +1,1 @@
+"""Layouts as tabs, and their fit to the sensor."""
