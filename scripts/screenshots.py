@@ -28,6 +28,7 @@ from tore_core.simulate.demo_person import CAMERA, routine
 from tore_core.simulate.rotation import rotation
 from tore_core.units import parse_time
 from tore_studio.panels import rigs
+from tore_studio.panels.layouts import tabs
 from tore_studio.viewer.user_models import load_model
 from tore_studio.window.shell.application import configure
 from tore_studio.window.shell.main_window import MainWindow
@@ -58,7 +59,10 @@ def windows() -> None:
     window.showNormal()
     window.resize(1440, 860)
     window.opener.open([DEMO])
-    for name in ("overview", "table1", "denoise", "pose"):
+    window.layouts.show_preset("events")
+    for name, value in (("palette", "metavision"), ("backdrop", "none")):
+        window.viewer.set_value(window.viewer.workspace.panels[0].id, name, value)
+    for name in ("events", "overview", "table1", "denoise", "pose"):
         window.viewer.set(inputs=tuple(replace(each, filters=()) for each in window.viewer.workspace.inputs))
         window.layouts.show_preset(name)
         for time in (parse_time(MOMENT) - 40_000, parse_time(MOMENT)):  # the first frame's timings include loading
@@ -90,6 +94,7 @@ def models(window: MainWindow) -> None:
     settle(window)
     window.notices.dismiss()
     window.grab().save(str(IMAGES / "models.png"))
+    window.viewer.edit(lambda now: tabs.close(now, now.tab))
     window.layouts.show_preset("overview")
 
 
@@ -107,15 +112,15 @@ def labels(window: MainWindow) -> None:
         box = (*(joints.min(0) - 14), *(np.ptp(joints, axis=0) + 28))
         person = person or made.add_box("person", start + t, box)
         made.key_box(person, start + t, box)
-    window.viewer.set(panels=())
-    for kind in ("events", "reconstruction"):
-        window.panel_actions.add(kind)
+    window.viewer.edit(tabs.add)
+    window.panel_actions.add("reconstruction")
     window.sidebar.show_tab(window.sidebar.labels_tab)
     window.sidebar.labels_tab.editor.select(person)
     window.viewer.seek(start + 1_500_000 - window.viewer.context().zero)
     settle(window)
     window.grab().save(str(IMAGES / "labels.png"))
     made.remove(*made.all.items)
+    window.viewer.edit(lambda now: tabs.close(now, now.tab))
     window.layouts.show_preset("overview")
 
 

@@ -36,7 +36,7 @@ class Iets(Representation):
 
     name = "iets"
     title = "IETS"
-    help = "Inceptive event time surfaces as one image: OFF time in red, event count in green, ON time in blue."
+    help = "Inceptive event time surfaces as one image of three channels: OFF time, event count and ON time."
     value_range = 0.0, 1.0
     parameters = (WINDOW, TAU_MINUS, TAU_PLUS, FALLBACK, EVENTS)
 
