@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication
 from tests.benchmarks.timing import print_row, race
 from tests.conftest import SHARED
 from tore_core.pipeline.specs import DEMO
-from tore_studio.panels import presets, table
+from tore_studio.panels import table
 from tore_studio.window.shell.application import configure, tune_interpreter
 from tore_studio.window.shell.main_window import MainWindow
 
@@ -97,6 +97,30 @@ def playback(window):
                 f"{playing / redrawing:.2f}",
                 f"{stall * 1e3:.0f} ms",
             )
+
+
+def frame_cost(window, frames=30):
+    """In processor time, which a busy machine hardly changes. Each frame is 18 ms on, as at 55 frames/s."""
+    from tests.benchmarks.tore import SOURCES, repeated
+
+    show(window, repeated(SOURCES["1280×720"], 20, 2), 1_000_000)
+    window.sidebar.volume.charting.setChecked(False)  # it is paced by the clock while playing
+    renderer, costs = window.renderer, {}
+    for name, step in (("the first time", 18_000), ("redrawing", 0), ("playing", 18_000)):
+        window.viewer.seek(1_000_000)
+        settle(window)
+        began = time.process_time()
+        for _ in range(frames):
+            renderer.lanes[0].composer.cache.clear(lambda key: key[0] in ("shaded", "drawn"))
+            window.viewer.seek(window.viewer.workspace.time + step)
+            renderer.request_now()
+            loop = QEventLoop()
+            waiting = renderer.delivered.connect(loop.quit)
+            loop.exec()
+            renderer.disconnect(waiting)
+        costs[name] = (time.process_time() - began) / frames
+    window.sidebar.volume.charting.setChecked(True)
+    print_row("processor time of a frame", *(f"{name} {cost * 1e3:.0f} ms" for name, cost in costs.items()))
 
 
 def many_panels(window):
@@ -190,9 +214,15 @@ def main():
         configure(application)
         _collector = tune_interpreter()
         window = MainWindow()
-        window.viewer.edit(lambda workspace: presets.apply(workspace, "overview"))
         window.show()
-        parts = {"playback": playback, "panels": many_panels, "launch": lambda _: launch(), "live": live, "soak": soak}
+        parts = {
+            "playback": playback,
+            "cost": frame_cost,
+            "panels": many_panels,
+            "launch": lambda _: launch(),
+            "live": live,
+            "soak": soak,
+        }
         for name in [word.lstrip("-") for word in sys.argv[1:]] or list(parts)[:-1]:
             parts[name](window)
         window.close_without_asking()

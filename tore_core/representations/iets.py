@@ -6,10 +6,10 @@ import numpy as np
 from numba import njit
 
 from tore_core.parameters import Choice, Duration, Switch
-from tore_core.recording.events import Events
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
+from tore_core.representations.by_row import CELL_BITS, by_row
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 from tore_core.threads import CORES, split
 
@@ -27,8 +27,6 @@ EVENTS = Choice(
     "Whose mean time a pixel shows: all events, those that are not trailing (FSAE), or inceptive ones.",
     {"all": "All", "fsae": "FSAE", "inceptive": "Inceptive"},
 )
-_RUN = 1 << 17
-_CELL_BITS = 16  # x and polarity; a window is short enough for its times to fit above them
 
 
 class Iets(Representation):
@@ -67,54 +65,26 @@ class Iets(Representation):
     def fill_and_count(self, t: int, out: np.ndarray) -> dict[str, int]:
         """Write the image at `t` into a contiguous `out`, and count the window's events of each kind."""
         window, tau_minus, tau_plus, fallback, chosen = (self.values[each.name] for each in self.parameters)
-        recording = self.recording
-        chunks = [run.read_only() for run in recording.chunks(*recording.positions(t - window, t), _RUN)]
-        if not chunks:
-            out.fill(0)
-            return dict.fromkeys(EVENTS.choices, 0)
-
         # Grouped by row, the state of every pixel in play fits in the processor's cache.
-        first, last = int(chunks[0].t[0]), int(chunks[-1].t[-1])
-        packed, starts = _by_row(chunks, recording.height, first)
-        rule = tau_minus, tau_plus, list(EVENTS.choices).index(chosen), fallback
-        fill = partial(_surfaces, packed, starts, *rule, 1 / max(last - first, 1), out)
-        counts = np.array(split(fill, recording.height, CORES if len(packed) + out.size > 1 << 19 else 1))
-        out[1] /= out[1].max()
-        return dict(zip(EVENTS.choices, counts.sum(0).tolist(), strict=True))
-
-
-def _by_row(runs: list[Events], height: int, origin: int) -> tuple[np.ndarray, np.ndarray]:
-    """The events packed into one number each, by row and then by time, and where each row starts."""
-    counts = np.zeros((len(runs), height), np.int64)
-    split(lambda first, last: [_count_rows(runs[n].y, counts[n]) for n in range(first, last)], len(runs))
-    starts = np.append(0, counts.sum(0).cumsum())
-    packed, ends = np.empty(starts[-1], np.int64), starts[:-1] + counts.cumsum(0) - counts
-    split(
-        lambda first, last: [_pack_by_row(*runs[n].columns, origin, ends[n], packed) for n in range(first, last)],
-        len(runs),
-    )
-    return packed, starts
-
-
-@njit(nogil=True, cache=True)
-def _count_rows(y: np.ndarray, counts: np.ndarray) -> None:
-    for row in y:
-        counts[row] += 1
-
-
-@njit(nogil=True, cache=True)
-def _pack_by_row(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, first: int, ends: np.ndarray, packed: np.ndarray
-) -> None:
-    for i in range(len(t)):
-        packed[np.uint64(ends[y[i]])] = (t[i] - first) << _CELL_BITS | np.int64(x[i]) << 1 | np.int64(p[i])
-        ends[y[i]] += 1
+        with by_row(self.recording, t - window, t) as (packed, runs):
+            if not runs:
+                out.fill(0)
+                return dict.fromkeys(EVENTS.choices, 0)
+            first, bounds = runs[0].first, np.array([run.bounds for run in runs])
+            delays, total = np.array([run.first - first for run in runs]), int((bounds[:, -1] - bounds[:, 0]).sum())
+            rule = tau_minus, tau_plus, list(EVENTS.choices).index(chosen), fallback
+            fill = partial(_surfaces, packed, bounds, delays, *rule, 1 / max(runs[-1].last - first, 1), out)
+            parts = split(fill, self.recording.height, CORES if total + out.size > 1 << 19 else 1)
+        leading, inceptive, most = zip(*parts, strict=True)
+        out[1] /= np.float32(max(most))
+        return dict(zip(EVENTS.choices, (total, sum(leading), sum(inceptive)), strict=True))
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def _surfaces(
     packed: np.ndarray,
-    starts: np.ndarray,
+    bounds: np.ndarray,
+    delays: np.ndarray,
     tau_minus: int,
     tau_plus: int,
     chosen: int,
@@ -124,6 +94,7 @@ def _surfaces(
     top: int,
     bottom: int,
 ) -> tuple[int, int, int]:
+    """Returns how many events lead and how many are inceptive, and the most that any pixel has."""
     width = out.shape[2]
     # For each pixel and polarity of a row: its latest time, whether that event began a burst, and two sums and counts.
     latest = np.empty(2 * width, np.int64)
@@ -131,24 +102,26 @@ def _surfaces(
     sum_all, sum_chosen = np.empty(2 * width), np.empty(2 * width)
     count_all, count_chosen = np.empty(2 * width, np.int32), np.empty(2 * width, np.int32)
     means = np.empty(2 * width, np.float32)
-    leading_total = inceptive_total = 0
+    leading_total = inceptive_total = most = 0
     for y in range(top, bottom):
         for cell in range(2 * width):
             latest[cell], leads[cell] = -(1 << 60), False
             sum_all[cell] = sum_chosen[cell] = count_all[cell] = count_chosen[cell] = 0
-        for event in packed[starts[y] : starts[y + 1]]:
-            t, at = event >> _CELL_BITS, np.uint64(event & (1 << _CELL_BITS) - 1)
-            previous = latest[at]
-            leading = t - previous > tau_minus
-            confirms = leads[at] & (t - previous <= tau_plus)  # the previous event turns out to be inceptive
-            latest[at], leads[at] = t, leading
-            leading_total += leading
-            inceptive_total += confirms
-            taken = True if chosen == 0 else leading if chosen == 1 else confirms
-            sum_chosen[at] += taken * (previous if chosen == 2 else t)
-            count_chosen[at] += taken
-            sum_all[at] += t
-            count_all[at] += 1
+        for run in range(len(bounds)):
+            delay = delays[run]
+            for event in packed[bounds[run, y] : bounds[run, y + 1]]:
+                t, at = (event >> CELL_BITS) + delay, np.uint64(event & (1 << CELL_BITS) - 1)
+                previous = latest[at]
+                leading = t - previous > tau_minus
+                confirms = leads[at] & (t - previous <= tau_plus)  # the previous event turns out to be inceptive
+                latest[at], leads[at] = t, leading
+                leading_total += leading
+                inceptive_total += confirms
+                taken = True if chosen == 0 else leading if chosen == 1 else confirms
+                sum_chosen[at] += taken * (previous if chosen == 2 else t)
+                count_chosen[at] += taken
+                sum_all[at] += t
+                count_all[at] += 1
         for cell in range(2 * width):
             falls = fallback & (count_chosen[cell] == 0)
             total = sum_chosen[cell] + falls * sum_all[cell]
@@ -157,4 +130,5 @@ def _surfaces(
         for x in range(width):
             off[x], on[x] = means[2 * x], means[2 * x + 1]
             count[x] = count_all[2 * x] + count_all[2 * x + 1]
-    return starts[bottom] - starts[top], leading_total, inceptive_total
+            most = max(most, count_all[2 * x] + count_all[2 * x + 1])
+    return leading_total, inceptive_total, most

@@ -39,7 +39,11 @@ def _coloured(layers: Layers, step: int, only: int | None) -> np.ndarray:
     gain = np.float32(255 / ((layers.high - layers.low) or 1))
     empty, low = np.float32(layers.empty), np.float32(layers.low)
     ground = np.float32(sorted((layers.low, layers.empty, layers.high))[1])  # a sparse block fades towards its colour
-    cover = max(np.count_nonzero(each != empty) / each.size for each in values[:, ::13]) if step > 1 else 1
+    cover = (
+        max(np.count_nonzero(each != empty) / each.size for each in values[:, :: 1 + values.shape[1] // 24])
+        if step > 1
+        else 1
+    )
     lift = np.float32(np.sqrt(max(_USUAL_COVER / max(cover, 1e-9), 1)))
     split(partial(_levels, values, step, empty, ground, lift, low, gain, levels), height, _parts(values))
     pixels = np.empty((1 if layers.rgb else len(values), height, width), np.uint32)
@@ -52,9 +56,9 @@ def _coloured(layers: Layers, step: int, only: int | None) -> np.ndarray:
 
 
 def filled_share(tensor: np.ndarray, empty: float) -> float:
-    """Of a large tensor's every seventh row, which is as good to a whole percent."""
+    """Of a large tensor's every 29th row, which is as good to a whole percent."""
     rows = tensor.reshape(-1, tensor.shape[-1]) if tensor.size else tensor
-    sample = rows[::7] if tensor.size > 1 << 20 else rows
+    sample = rows[::29] if tensor.size > 1 << 20 else rows
     return np.count_nonzero(~np.isnan(sample) if np.isnan(empty) else sample != np.float32(empty)) / max(sample.size, 1)
 
 

@@ -39,6 +39,7 @@ class Request:
     theme: Theme
     probes: tuple[tuple[int, int], ...] = ()  # sensor pixels to describe
     playing: bool = False
+    described: int | None = None  # the panel whose statistics are wanted
 
 
 @dataclass
@@ -125,7 +126,9 @@ class Composer:
         # One model's time will do.
         caveats = {words.split(" at ")[0]: words for words in (*self._caveats, content.caveat) if words}
         statistics = (
-            "" if self._exact else self.cache.get(("statistics", content), lambda: _statistics(content, seconds))
+            self.cache.get(("statistics", content), lambda: _statistics(content, seconds))
+            if panel.id == request.described
+            else ""
         )
         return replace(
             picture, time=request.workspace.time, caveats=" · ".join(caveats.values()), statistics=statistics

@@ -64,7 +64,14 @@ class Renderer(QObject):
         self._soon.timeout.connect(self.request_now)
         self._overdue = QTimer(self, singleShot=True, interval=round(1200 * _PATIENCE))
         self._overdue.timeout.connect(self._deliver)
-        for signal in (viewer.changed, viewer.moved, viewer.sources_changed, viewer.hovered, viewer.themed):
+        for signal in (
+            viewer.changed,
+            viewer.moved,
+            viewer.sources_changed,
+            viewer.hovered,
+            viewer.themed,
+            viewer.selected,
+        ):
             signal.connect(self.request)
         self._plain.worker.submit("warm up", _warm_up, lambda _: None)
 
@@ -94,13 +101,14 @@ class Renderer(QObject):
         self._soon.stop()
         viewer, workspace, sizes = self.viewer, self.viewer.workspace, self.sizes()
         probes = tuple(pixel for pixel in (viewer.hover, workspace.pixel) if pixel is not None)
+        described = viewer.selection.id if viewer.selection else None
         slow = {panel.id for panel in workspace.panels if chains.is_slow(workspace, panel)}
         slow |= {panel.id for panel in workspace.panels if panel.compare in slow}
         for lane in self.lanes:
             own = lane.panels = {id: size for id, size in sizes.items() if (id in slow) == (lane is self._denoised)}
             if own or lane.frame.pictures or lane is self._plain or not lane.worker.idle:
                 lane.busy_since = time.monotonic() if lane.worker.idle else lane.busy_since
-                request = Request(workspace, viewer.sources, own, viewer.theme, probes, self._playing)
+                request = Request(workspace, viewer.sources, own, viewer.theme, probes, self._playing, described)
                 lane.worker.submit("frame", partial(lane.composer.compose, request), partial(self._receive, lane))
 
     def close(self) -> None:

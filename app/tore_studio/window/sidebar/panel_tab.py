@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -62,7 +62,9 @@ class PanelTab(QWidget):
         self.setLayout(column(heading, volume, *self._sections, self._facts, 1, spacing=8, margins=(10, 6, 10, 6)))
         for signal in (viewer.changed, viewer.selected):
             signal.connect(self._follow)
-        renderer.delivered.connect(self._show_statistics)
+        self._soon = QTimer(self, singleShot=True, interval=200)  # at every frame it would be a blur, and a cost
+        self._soon.timeout.connect(self._show_statistics)
+        renderer.delivered.connect(lambda: self._soon.isActive() or self._soon.start())
         viewer.selected.connect(self._show_statistics)
         self._follow()
 
