@@ -175,6 +175,20 @@ def test_what_is_left_out_is_not_learnt_from(tmp_path, labels):
     assert np.load(tmp_path / "out/bar_bbox.npy")["t"].tolist() == [T, T]
 
 
+@pytest.mark.parametrize("with_top_folder", [True, False])
+def test_a_folder_with_a_zip_for_each_split_is_learnt_from(tmp_path, with_top_folder):
+    for split, names in {"Train": ("cat/a", "dog/b", "dog/c"), "Test": ("cat/d",)}.items():
+        for name in names:
+            bar_at(tmp_path / f"loose/{split}/{name}.npz")
+        where = (tmp_path / "loose", split) if with_top_folder else (tmp_path / "loose" / split,)
+        shutil.make_archive(tmp_path / "set" / split, "zip", *where)
+    tc.Labels(tc.open(tmp_path / f"set/Train.zip/{'Train/' * with_top_folder}dog/c.npz")).add_segment(
+        "left out", T, T + 5
+    )
+    expected = [("a", "cat", "train"), ("b", "dog", "train"), ("d", "cat", "test")]
+    assert [each[:3] for each in samples_of(tmp_path / "set")] == expected
+
+
 def test_pose_training_takes_corrections(tmp_path):
     bar_at(tmp_path / "a.npz").correct_joint(T, "head", (3, 4))
     ((_, track),) = labelled_recordings(tmp_path, [], flip_x=True)

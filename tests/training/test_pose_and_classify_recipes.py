@@ -49,9 +49,9 @@ def studio():
     np.savez("studio/mocap.npz", positions=np.vstack([clip, clip[:100]]), offsets=[0, 240, 340], subject=[1, 2])
 
 
-@pytest.mark.parametrize("representation", ["tore", "iets"])
-def test_a_small_classifier_learns_and_is_scored_on_what_it_did_not_see(bars, representation, capsys):
-    assert main(["train", "classify", "bars", "-o", "m.onnx", "-r", representation, "--steps", "40", "--json"]) == 0
+@pytest.mark.parametrize(("representation", "steps"), [("tore", "15"), ("iets", "40")])
+def test_a_small_classifier_learns_and_is_scored_on_what_it_did_not_see(bars, representation, steps, capsys):
+    assert main(["train", "classify", "bars", "-o", "m.onnx", "-r", representation, "--steps", steps, "--json"]) == 0
     scores = json.loads(capsys.readouterr().out)
     assert (scores["samples"], scores["accuracy"], scores["labels"]) == (2, 1, ["lying", "upright"])
     assert main(["evaluate", "bars", "--model", "m.onnx"]) == 0

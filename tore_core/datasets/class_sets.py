@@ -64,17 +64,27 @@ class Sample:
 
 @contextmanager
 def unpacked(data: Path) -> Iterator[Path]:
-    """A folder or a recording as it is, or the contents of a .zip in a temporary folder."""
-    if data.is_dir() or (data.is_file() and data.suffix.lower() in EXTENSIONS - {".zip"}):
+    """A folder or a recording as it is; or in a temporary folder, the contents of a .zip or of one for each split."""
+    splits = _zipped_splits(data) if data.is_dir() else []
+    if not splits and (data.is_dir() or (data.is_file() and data.suffix.lower() in EXTENSIONS - {".zip"})):
         yield data
         return
-    with tempfile.TemporaryDirectory(prefix=UNPACKED) as folder:
-        try:
-            with zipfile.ZipFile(data) as archive:
-                archive.extractall(folder)
-        except (OSError, RuntimeError, zipfile.BadZipFile) as error:
-            raise ReadError(f"{data} is not a folder or a .zip that can be unpacked: choose a data set.") from error
+    with tempfile.TemporaryDirectory(prefix="tore-splits-" if splits else UNPACKED) as folder:
+        for file in splits or [data]:
+            try:
+                with zipfile.ZipFile(file) as archive:
+                    archive.extractall(Path(folder, UNPACKED + file.stem) if splits else folder)
+            except (OSError, RuntimeError, zipfile.BadZipFile) as error:
+                raise ReadError(f"{file} is not a folder or a .zip that can be unpacked: choose a data set.") from error
         yield Path(folder)
+
+
+def _zipped_splits(folder: Path) -> list[Path]:
+    """Such as N-MNIST's Train.zip and Test.zip, where they have not been unpacked there."""
+    files = [each for each in folder.iterdir() if not (each.name.startswith(".") or NOT_SAMPLES.match(each.name))]
+    splits = sorted(each for each in files if each.suffix.lower() == ".zip" and split_named(each.stem))
+    others = (each for each in files if each not in splits)
+    return splits if splits and not any(each.suffix.lower() in EXTENSIONS or each.is_dir() for each in others) else []
 
 
 def recordings_in(folder: Path) -> list[Path]:

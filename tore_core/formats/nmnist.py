@@ -31,7 +31,7 @@ def _decode(
     """The events' number, what overflows have added, how often the stored time falls, and the last of those times."""
     count = falls = last = 0
     for i in range(len(records)):
-        stored = (np.int64(records[i, 2] & 0x7F) << 16) | (np.int64(records[i, 3]) << 8) | np.int64(records[i, 4])
+        stored = int(np.int64(records[i, 2] & 0x7F) << 16 | np.int64(records[i, 3]) << 8 | np.int64(records[i, 4]))
         falls += stored < last
         last = stored
         if records[i, 1] == _OVERFLOW_ROW:

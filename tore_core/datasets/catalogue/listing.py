@@ -150,7 +150,7 @@ def _yolo_files(names: list[str], read: Reader) -> set[str]:
     """Text files that are named after recordings. The first of each folder is looked at, and speaks for the rest."""
     texts = [name for name in names if name.endswith(".txt")]
     others = {_stem(name) for name in names if not name.endswith(".txt")} if texts else set()
-    found = set()
+    found = set[str]()
     for files in _by_folder(name for name in texts if _stem(name) in others).values():
         with suppress(ReadError), read(files[0]) as base:
             found.update(files if holds_labels(base / files[0]) else ())
