@@ -207,7 +207,7 @@ def test_pose_models_carry_their_state_too(tmp_path):
     assert not pose.at(people.NOW - 80_001)[:, 2].any()
     np.testing.assert_allclose(pose.at(people.NOW + 9)[:, 2], 0.81 * usual.at(people.NOW)[:, 2], rtol=1e-3)
     lifted = tc.Pose3d(usual, model=with_counter("lift", tmp_path, step)).at(people.NOW + 9)
-    np.testing.assert_allclose(lifted[:, :3], 0.81 * tc.Pose3d(usual)._lift(people.NOW // 40_000)[:, :3], atol=0.1)
+    np.testing.assert_allclose(lifted[:, :3], 0.81 * tc.Pose3d(usual).at(people.NOW)[:, :3], atol=0.1)
 
 
 def test_a_denoiser_cannot_have_steps(tmp_path):

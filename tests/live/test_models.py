@@ -81,8 +81,10 @@ def test_hot_pixels_are_learned_once():
 
 
 def test_a_pose_is_remembered_but_not_from_beyond_the_end(monkeypatch):
-    looks, locate = [], Locator.locate
-    monkeypatch.setattr(Locator, "locate", lambda self, layers, state: looks.append(layers) or locate(self, layers))
+    looks, locate = [], Locator.everybody
+    monkeypatch.setattr(
+        Locator, "everybody", lambda self, layers, *rest: looks.append(layers) or locate(self, layers, 1)
+    )
     first, second = snapshots(scene(4000), 2000)
     for snapshot in (first, second):
         tc.Pose(snapshot).seen(20_000)

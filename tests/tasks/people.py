@@ -12,6 +12,7 @@ from tore_core.simulate.sensor import Sensor
 
 START, END = 2_400_000, 3_600_000
 NOW = 3_000_000
+PASSED = 2_900_000
 
 
 def camera(bearing=0.0, tall=90, pixel=(80, 70)):
@@ -29,6 +30,26 @@ def filmed(bearing=0.0, tall=90, pixel=(80, 70), size=(160, 128), end=END):
         return t, image
 
     return Recording(sensor.watch(map(picture, range(START, end + 1, 20_000)))[0], *size)
+
+
+def passing(t):
+    """Two people who do the routine out of step while they glide past each other, 1.2 m apart in depth."""
+    travel = (t - PASSED) / 1000
+    return routine(t) + np.array([travel, -600, 0]), routine(t + 700_000) + np.array([-travel, 600, 0])
+
+
+@cache
+def filmed_passing(bearing=0.0):
+    view, sensor = camera(bearing, 70, (90, 55)), Sensor(180, 110, noise_rate=0.1)
+    people = [Person(lambda t, who=who: passing(t)[who], view) for who in (1, 0)]
+
+    def picture(t):
+        image = np.full((110, 180), 0.3, np.float32)
+        for person in people:
+            person(image, t)
+        return t, image
+
+    return Recording(sensor.watch(map(picture, range(PASSED - 1_400_000, PASSED + 1_300_001, 25_000)))[0], 180, 110)
 
 
 def true_joints(t, *view):

@@ -64,10 +64,11 @@ def test_a_doubtful_joint_keeps_its_last_confident_place_for_a_bounded_time(monk
 
     def scripted(_, t):
         joints = np.tile(np.float32([t / 1000, 5, 0.9]), (13, 1))
+        joints[0, 1] = 5000  # so tall that their steps are small
         joints[7, 2] = 0.9 if t <= lost else 0.05
-        return Sighting(joints, Box(0, 0, 1), joints, joints, 99)
+        return [Sighting(joints, Box(0, 0, 1), joints, joints, 99)]
 
-    monkeypatch.setattr(tc.Pose, "_sighting", scripted)
+    monkeypatch.setattr(tc.Pose, "_sightings", scripted)
     pose, limit = tc.Pose(filmed()), lost + LOOK_BACK_STEPS * LOOK_BACK_STEP
     assert pose.at(limit)[[7, 8], 0].tolist() == [lost / 1000, limit / 1000]
     assert pose.at(limit)[7, 2] == np.float32(0.05)
@@ -76,13 +77,14 @@ def test_a_doubtful_joint_keeps_its_last_confident_place_for_a_bounded_time(monk
 
 
 def test_weak_evidence_counts_only_soon_after_sure_evidence_in_the_same_place(monkeypatch):
-    pose, sure_at, elsewhere = tc.Pose(filmed()), 10 * WITNESS_STEP, 10 * WITNESS_STEP + 5
+    recording = tc.Recording(filmed().events(), 160, 128)  # with nothing remembered
+    pose, sure_at, elsewhere = tc.Pose(recording), 10 * WITNESS_STEP, 10 * WITNESS_STEP + 5
 
     def scripted(_, t):
         joints = np.c_[true_joints(NOW) + 500 * (t == elsewhere), np.ones(13)]
-        return Sighting(joints, Box(0, 0, 1), joints, joints, pose.locator.sure + (1 if t == sure_at else -0.1))
+        return [Sighting(joints, Box(0, 0, 1), joints, joints, pose.locator.sure + (1 if t == sure_at else -0.1))]
 
-    monkeypatch.setattr(tc.Pose, "_sighting", scripted)
+    monkeypatch.setattr(tc.Pose, "_sightings", scripted)
     limit = sure_at + WITNESS_STEPS * WITNESS_STEP
     times = sure_at - 1, sure_at, elsewhere, limit, limit + 1
     assert [pose.result(t).found for t in times] == [False, True, False, True, False]
@@ -121,7 +123,7 @@ def test_a_trail_ends_now_and_reuses_the_grid(monkeypatch):
     pose = tc.Pose(filmed())
     times, joints = pose.trail(NOW + 1, 100_000)
     assert times.tolist() == [NOW - 80_000, NOW - 40_000, NOW, NOW + 1]
-    monkeypatch.setattr(pose.locator, "locate", None)
+    monkeypatch.setattr(pose.locator, "everybody", None)
     np.testing.assert_array_equal(pose.trail(NOW, 100_000)[1], joints[:3])
 
 

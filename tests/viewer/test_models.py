@@ -60,3 +60,16 @@ def test_a_pose_mask_hides_the_person_from_its_own_camera_only(app, tmp_path):
     app.viewer.set_value(1, "trails", True)
     app.go(people.NOW - app.viewer.context().zero)
     assert isinstance(layers(app.viewer.context())[0].spec, TrailSpec)  # drawn first, so under the skeleton
+
+
+def test_people_are_numbered_alike_in_every_linked_panel(app, tmp_path):
+    write(people.filmed_passing(), path := tmp_path / "two.npz")
+    app.viewer.set_value(1, "skeleton", True)
+    app.open(path)
+    space = app.add("pose3d")
+    app.viewer.set_value(1, "people", 3)
+    app.go(people.PASSED + 1_000_000 - app.viewer.context().zero)
+    overlay, scene = app.renderer.pictures[1].overlay, app.renderer.pictures[space].content
+    assert overlay.words == ["2 people"] and not app.renderer.pictures[1].caveats
+    assert [words for _, _, words, _ in sorted(overlay.tags)] == ["2", "1"]  # they have passed
+    assert [words for _, words, _ in sorted(scene.texts, key=lambda each: each[0][0])] == ["2", "1"]

@@ -9,7 +9,7 @@ import tore_core as tc
 from tests import rigs
 from tore_core.formats.writing import write, write_several
 from tore_studio.cli.main import main
-from tore_studio.panels import editing, pose3d
+from tore_studio.panels import editing
 from tore_studio.viewer.clocks import offset_of
 
 LATER = 1_700_000_000_000_000
@@ -143,7 +143,7 @@ def test_a_measured_offset_is_saved_and_reaches_3d_pose_and_exports(pair, tmp_pa
     )
     np.save(tmp_path / "cameras.npy", np.random.default_rng(0).normal(size=(2, 3, 4)))
     app.viewer.set(panels=(), cameras=str(tmp_path / "cameras.npy"))
-    assert pose3d.specs(app.viewer.context(editing.new_panel(app.workspace, "pose3d")))[0].offsets == [0, LATER]
+    assert app.viewer.context(editing.new_panel(app.workspace, "pose3d")).lift().offsets == [0, LATER]
 
 
 def test_render_draws_each_view_for_each_stream(qapp, tmp_path, monkeypatch):

@@ -181,19 +181,35 @@ class JointsExport:
 
     def run(self, evaluator: Evaluator, path: Path, force: bool = False, progress: Progress | None = None) -> list[str]:
         from tore_core.inference.joint_files import write_joints
+        from tore_core.inference.skeleton import nobody
 
         self.check(path, force, _inputs(evaluator, self.spec))
         model, times, in_space = evaluator.node(self.spec), self.times(evaluator), self.spec.task == "lift"
 
-        def rows() -> Iterator[tuple[int, np.ndarray, np.ndarray | None]]:
+        numbered, first = model.most > 1, model.poses[0] if in_space else model
+
+        def people(t: int) -> dict[int, tuple]:
+            if not in_space:
+                return {n: (each, None) for n, each in (model.people(t) if numbered else {1: model.at(t)}).items()}
+            result = model.result(t)
+            shown = t + model.offsets[0]
+            flat = first.people(shown) if numbered else {1: first.at(shown)}
+            whole = {n: (result.views[0].get(n, nobody()), each) for n, each in result.everybody.items()}
+            return {n: (each, nobody(4)) for n, each in flat.items()} | whole
+
+        def rows() -> Iterator[tuple]:
+            while not evaluator.catch_up(self.spec, times[0]):
+                if progress:
+                    progress(0.0)
             for done, t in enumerate(times, 1):
-                yield (t, model.poses[0].at(t + model.offsets[0]), model.at(t)) if in_space else (t, model.at(t), None)
+                yield from ((t, *each, *[n] * numbered) for n, each in sorted(people(t).items()))
                 if progress:
                     progress(done / len(times))
 
         with atomic_output(path, force) as partial:
-            missing = len(times) - write_joints(partial, rows(), in_space)
-        return [f"Nobody is seen at {missing:,} of the {len(times):,} times."] * bool(missing)
+            missing = len(times) - write_joints(partial, rows() if times else (), in_space, numbered)
+        notes = [f"Nobody is seen at {missing:,} of the {len(times):,} times."] * bool(missing)
+        return notes + (first.renumbering(times[0], times[-1]) if times else [])
 
 
 def first_recording(evaluator: Evaluator, spec: Spec) -> Recording:

@@ -16,7 +16,7 @@ from tore_core.export.measurements import Rows
 from tore_core.export.moments import Progress, Step
 from tore_core.inference.results import Classes, Result, Skeleton
 from tore_core.inference.runner import Model, check_model_runs
-from tore_core.inference.skeleton import JOINTS
+from tore_core.inference.skeleton import HEAD, JOINTS
 from tore_core.parameters import check_time
 from tore_core.recording.recording import Recording, check_recording
 from tore_core.tasks.table import TASKS
@@ -30,6 +30,9 @@ Read = Callable[[Any], dict[str, float]]  # named numbers, from a model's result
 
 
 def _joints(axis: int, result: Skeleton) -> dict[str, float]:
+    """Of several people, only their heads."""
+    if result.people is not None:
+        return {f"person {number}": float(joints[HEAD, axis]) for number, joints in sorted(result.people.items())}
     return {name: float(result.joints[JOINTS.index(name), axis]) for name in _TRACKED}
 
 
@@ -84,13 +87,18 @@ def lane(
     every: Step | str | None = None,
     region: Region | None = None,
     model: str | os.PathLike | None = None,
+    people: int = 1,
     progress: Progress | None = None,
 ) -> Columns:
-    """One of `LANES` over `[start, end)`. `every` is for the rate and models, and `region` for the rate."""
+    """One of `LANES` over `[start, end)`.
+
+    `every` is for the rate and models, `region` for the rate, and `people` for joints.
+    """
     check_recording(recording, "tc.lane")
     if name not in LANES:
         raise ParameterError(f"There is no lane {name!r}: choose from {', '.join(LANES)}.")
     unused = {"step": every is not None and name in STORED, "region": region is not None and name != "rate"}
+    unused["people"] = people != 1 and not name.startswith("joints")
     for option, given in (unused | {"model": model is not None and name not in (*MODELLED, "model")}).items():
         if given:
             raise ParameterError(f"The lane {name} takes no {option}: leave it out.")
@@ -101,7 +109,8 @@ def lane(
     if name not in STORED:
         times = moments.steps(recording, MODEL_STEP if every is None else every, start, end, progress)
         task, read = MODELLED.get(name) or (_own_task(model), own_curves)
-        return result_columns(TASKS[task].load()(recording, model).result, read, times, progress)
+        values = {"people": people} if people != 1 else {}
+        return result_columns(TASKS[task].load()(recording, model, **values).result, read, times, progress)
     what, columns_of = STORED[name]
     if not len(t := (columns := columns_of(recording))["t"]):
         raise ParameterError(f"The recording has no {what}.")

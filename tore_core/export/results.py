@@ -11,7 +11,7 @@ from tore_core.export import moments
 from tore_core.export.jobs import TensorExport, first_recording
 from tore_core.export.measurements import Rows, write_csv
 from tore_core.export.tensors import DTYPE, SUFFIXES, Progress
-from tore_core.inference.joint_files import COLUMNS
+from tore_core.inference.joint_files import COLUMNS, PERSON
 from tore_core.inference.results import Boxes, Classes, Landmarks, Result, Skeleton
 from tore_core.inference.runner import check_model_runs
 from tore_core.inference.skeleton import JOINTS
@@ -66,16 +66,17 @@ class ResultsExport:
         if path.suffix.lower() != ".csv":
             return TensorExport(self.spec, tuple(times), dtype=self.dtype).run(evaluator, path, force, progress)
         check_model_runs(len(times), "results", "a longer step or a shorter range")
+        numbered = self.spec.task == "pose" and model.most > 1
 
         def rows() -> Rows:
-            yield _HEADERS[self.spec.task]
+            yield _HEADERS[self.spec.task] + (PERSON,) * numbered
             for done, t in enumerate(times, 1):
                 yield from ((t, *row) for row in _rows(model.result(t)))
                 if progress:
                     progress(done / len(times))
 
         write_csv(rows(), path, force, [model.recording.source.path, *self.spec.all_files()])
-        return []
+        return model.renumbering(times[0], times[-1]) if numbered else []
 
 
 def _rows(result: Result) -> Iterator[Sequence[object]]:
@@ -85,6 +86,9 @@ def _rows(result: Result) -> Iterator[Sequence[object]]:
             yield from ((label, *row) for label, row in zip(result.labels, numbers, strict=True))
         case Classes():
             yield from result.odds.items()
+        case Skeleton() if result.people is not None:
+            for number, person in sorted(result.people.items()):
+                yield from ((name, *row, number) for name, row in zip(JOINTS, person.tolist(), strict=True))
         case Landmarks() | Skeleton():
             joints = zip(result.names if isinstance(result, Landmarks) else JOINTS, result.joints.tolist(), strict=True)
             yield from ((name, *row) for name, row in joints if row[2])

@@ -60,7 +60,7 @@ def export_video(
         return Extras(
             camera_frame(recording.frames.nearest(t)) if settings.side_by_side else None,
             recording.events(t - step, t) if settings.events else None,
-            seen.joints if seen and seen.found else None,
+            seen,
         )
 
     def picture(t: int, given: Any, more: Extras, pack: Callable[[np.ndarray], Any]) -> Any:

@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from tore_core.export.video_plan import VideoSettings, picture_size
-from tore_core.inference.skeleton import BONE_SIDES, BONES, SIDE_COLOURS
+from tore_core.inference.results import Skeleton
+from tore_core.inference.skeleton import BONE_SIDES, BONES, HEAD, SIDE_COLOURS, person_colour
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
 from tore_core.tasks.reconstruct.using import WORDS
@@ -19,7 +20,7 @@ _EVENT_COLOURS = np.array([(60, 140, 255, 170), (255, 200, 40, 170)], np.uint8) 
 class Extras(NamedTuple):
     camera: np.ndarray | None = None
     events: Events | None = None
-    joints: np.ndarray | None = None
+    pose: Skeleton | None = None
 
 
 class Composer:
@@ -49,8 +50,10 @@ class Composer:
             dots[extras.events.y, extras.events.x] = _EVENT_COLOURS[extras.events.p.astype(np.intp)]
             layer = Image.fromarray(dots).resize(self._size, Image.Resampling.NEAREST)
             picture.paste(layer, mask=layer)
-        if extras.joints is not None:
-            _draw_skeleton(picture, (extras.joints[:, :2] + 0.5) * picture.width / image.shape[1] - 0.5)
+        for number, joints in extras.pose.everybody.items() if extras.pose else ():
+            _draw_skeleton(picture, places := (joints[:, :2] + 0.5) * picture.width / image.shape[1] - 0.5)
+            if extras.pose and extras.pose.people is not None:
+                _draw_number(picture, number, places)
         frame = np.asarray(picture)
         if extras.camera is not None:
             frame = np.hstack([frame, np.asarray(self._enlarged(extras.camera))])
@@ -79,6 +82,13 @@ def _draw_skeleton(picture: Image.Image, joints: np.ndarray) -> None:
                     draw.ellipse([*(end - 0.7 * thickness), *(end + 0.7 * thickness)], colour)
     layer = layer.reduce(2)
     picture.paste(layer, mask=layer)
+
+
+def _draw_number(picture: Image.Image, number: int, joints: np.ndarray) -> None:
+    size = max(10, picture.height // 22)
+    place = float(joints[HEAD, 0]), max(float(joints[HEAD, 1]) - size, size)
+    font, colour = ImageFont.load_default(size), person_colour(number)
+    ImageDraw.Draw(picture).text(place, str(number), colour, font, "ms", stroke_width=2, stroke_fill="black")
 
 
 def _label(text: str, width: int, height: int) -> np.ndarray:

@@ -65,7 +65,7 @@ UPSCALE = Choice(
     {AUTO: "Automatic", "off": "Off", "720p": "720p", "1080p": "1080p", "2160p": "2160p"},
 )
 EVENTS = Switch("events", "Events", False, "Mark each frame's events over the picture: ON in yellow, OFF in blue.")
-SKELETON = Switch("skeleton", "Skeleton", False, "Draw the pose of one person over the picture.")
+SKELETON = Switch("skeleton", "Skeleton", False, "Draw the pose over the picture.")
 VIDEO_PARAMETERS = (RATE, TIMING, PLAYBACK, UPSCALE, SIDE_BY_SIDE, TIMESTAMP, EVENTS, SKELETON)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tore_core.recording.cache import Cache
 from tore_core.recording.recording import Recording
@@ -23,4 +23,11 @@ class Answers:
         self._settled = recording.end - recording.reach.ahead
 
     def get(self, t: int, compute: Callable[[int], Value]) -> Value:
-        return (self._final if t < self._settled else self._provisional).get(t, partial(compute, t))
+        return self._kept(t).get(t, partial(compute, t))
+
+    def peek(self, t: int) -> Any:
+        """None unless it is known already."""
+        return self._kept(t).peek(t)
+
+    def _kept(self, t: int) -> Cache:
+        return self._final if t < self._settled else self._provisional

@@ -17,6 +17,7 @@ from tore_core.recording.track import Track
 
 COLUMNS = ("t_us", "joint", "x", "y", "confidence")
 COLUMNS_3D = ("X", "Y", "Z")
+PERSON = "person"
 _REQUIRED = COLUMNS[:4]
 _ENDINGS = (".joints.csv", "_joints.csv")
 
@@ -58,8 +59,8 @@ def is_joint_file(path: Path) -> bool:
     return has_columns(path, _REQUIRED)
 
 
-def read_joints(path: str | PathLike[str], names: Sequence[str] = JOINTS) -> JointTrack:
-    """`names` are those of another skeleton's joints."""
+def read_joints(path: str | PathLike[str], names: Sequence[str] = JOINTS, person: int | None = None) -> JointTrack:
+    """`names` are those of another skeleton's joints. `person` picks from a file of several."""
     path = Path(path)
     places = {str(index): index for index in range(len(names))} | {_plain(name): n for n, name in enumerate(names)}
     frames: dict[int, np.ndarray] = {}
@@ -68,6 +69,8 @@ def read_joints(path: str | PathLike[str], names: Sequence[str] = JOINTS) -> Joi
         if joint is None:
             raise ReadError(f"Line {line} of {path.name} names no joint: expected one of {', '.join(names)}.")
         try:
+            if person is not None and whole_number(row.get(PERSON) or "1") != person:
+                continue
             t = whole_number(row["t_us"])
             cells = (
                 row["x"],
@@ -97,20 +100,22 @@ def _plain(name: str) -> str:
     return name.lower().replace("_", "").replace(" ", "")
 
 
-def write_joints(path: Path, frames: Iterable[tuple[int, np.ndarray, np.ndarray | None]], with_3d: bool = False) -> int:
-    """Write each (time, 13×3 joints, 13×3 points or None) that shows somebody, and return how many did."""
-    count = 0
+def write_joints(path: Path, frames: Iterable[tuple], with_3d: bool = False, numbered: bool = False) -> int:
+    """Write each (time, 13×3 joints, 13×3 points or None) that shows somebody, and return how many times do.
+
+    If they are `numbered`, each ends with its person.
+    """
+    count, last = 0, None
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(COLUMNS + COLUMNS_3D * with_3d)
-        for t, joints, points in frames:
+        writer.writerow(COLUMNS + COLUMNS_3D * with_3d + (PERSON,) * numbered)
+        for t, joints, points, *person in frames:
             values = joints if points is None else np.hstack([joints, points[:, :3]])
             if np.isnan(np.delete(values, 2, 1)).all():
                 continue
-            count += 1
+            count, last = count + (t != last), t
             for name, row in zip(JOINTS, values.tolist(), strict=True):
                 cells = zip(row, (2, 2, 3, 1, 1, 1), strict=False)
-                writer.writerow(
-                    [t, name, *("" if value != value else f"{value:.{digits}f}" for value, digits in cells)]
-                )
+                numbers = ("" if value != value else f"{value:.{digits}f}" for value, digits in cells)
+                writer.writerow([t, name, *numbers, *person])
     return count

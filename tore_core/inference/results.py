@@ -1,6 +1,6 @@
 """What models and scripts find at a time. Painters, writers and lanes go by these types, never by the task."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -107,6 +107,14 @@ class Skeleton(Result):
     heat_maps: np.ndarray | None = None  # 13×M×M over `box`; None with nobody there
     size: tuple[int, int] = (0, 0)  # the sensor's height and width
     relative: bool = False  # X, Y and Z count from the middle of the hips
+    people: Mapping[int, np.ndarray] | None = None  # everybody's joints by their number, if several were looked for
+    views: Sequence[Mapping[int, np.ndarray]] = ()  # of a 3D pose: the same people in each view, as 13×3
+    others: Sequence[tuple[Box, np.ndarray]] = ()  # the crops and heat maps of all but the likeliest
+
+    @property
+    def everybody(self) -> Mapping[int, np.ndarray]:
+        """`people`, where one who was looked for alone has the number 1."""
+        return self.people if self.people is not None else {1: self.joints} if self.found else {}
 
     @property
     def found(self) -> bool:
@@ -120,16 +128,23 @@ class Skeleton(Result):
         """Each joint's confidence."""
         return dict(zip(JOINTS, self.joints[:, -1].tolist(), strict=True))
 
+    @property
+    def crops(self) -> list[tuple[Box, np.ndarray]]:
+        """Everybody's box and heat maps."""
+        return [] if self.heat_maps is None or self.box is None else [(self.box, self.heat_maps), *self.others]
+
     def heat_on_sensor(self, joint: int | None = None) -> np.ndarray:
         """An H×W image from 0 to 1 of one joint's heat map, or of the largest of them all."""
         from PIL.Image import Resampling, Transform, fromarray
 
-        if self.heat_maps is None or self.box is None:
-            return np.zeros(self.size, np.float32)
-        heat = self.heat_maps.max(0) if joint is None else self.heat_maps[joint]
-        zoom = len(heat) / self.box.side
-        inverse = zoom, 0, -(self.box.left + 0.5) * zoom, 0, zoom, -(self.box.top + 0.5) * zoom
-        return np.array(fromarray(heat).transform(self.size[::-1], Transform.AFFINE, inverse, Resampling.BILINEAR))
+        image = np.zeros(self.size, np.float32)
+        for box, maps in self.crops:
+            heat = maps.max(0) if joint is None else maps[joint]
+            zoom = len(heat) / box.side
+            inverse = zoom, 0, -(box.left + 0.5) * zoom, 0, zoom, -(box.top + 0.5) * zoom
+            placed = fromarray(heat).transform(self.size[::-1], Transform.AFFINE, inverse, Resampling.BILINEAR)
+            np.maximum(image, placed, out=image)
+        return image
 
 
 @dataclass(frozen=True, eq=False)

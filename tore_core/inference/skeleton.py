@@ -21,6 +21,7 @@ JOINTS = (
 )
 SIDES = ("centre", *("right", "left") * 6)
 SIDE_COLOURS = {"left": "#2ee6a8", "right": "#ff5ca8", "centre": "#e8ebf0"}
+_PERSON_COLOURS = ("#ffe14d", "#b48cff", "#ff8a5c", "#a6e05a", "#7fd4ff", "#e8ebf0")
 BONES = (
     (0, 1),
     (0, 2),
@@ -68,8 +69,18 @@ def nobody(columns: int = 3) -> np.ndarray:
     return joints
 
 
+def person_colour(number: int) -> str:
+    return _PERSON_COLOURS[(number - 1) % len(_PERSON_COLOURS)]
+
+
 def midpoint(joints: np.ndarray, pair: list[int]) -> np.ndarray:
     return (joints[..., pair[0], :] + joints[..., pair[1], :]) / 2
+
+
+def sided_like(joints: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`joints`, with left and right exchanged if they then lie nearer to `places` (13×2)."""
+    straight, crossed = (np.nansum(np.hypot(*(each[:, :2] - places).T)) for each in (joints, joints[MIRRORED]))
+    return joints[MIRRORED] if crossed < straight else joints
 
 
 def bone_lengths(joints: np.ndarray) -> np.ndarray:

@@ -103,8 +103,8 @@ class Evaluator:
 
     def _build(self, spec: Spec, parts: list, hurried: bool) -> Any:
         node = spec.build(*parts)
-        if hurried and isinstance(spec, ModelSpec) and node.steps:
-            node.steps.previewing = True
+        for steps in _stepping(node) if hurried and isinstance(spec, ModelSpec) else ():
+            steps.previewing = True
         for note in (*getattr(node, "notes", ()), *getattr(getattr(node, "card", None), "doubts", ())):
             if self.noted and not any(note in getattr(part, "notes", ()) for part in parts):
                 self.noted(note)
@@ -114,9 +114,9 @@ class Evaluator:
         return [self.node(events.source) for events, _ in spec.reads()]
 
     def _recurrent(self, spec: Spec, t: int) -> list[tuple[Any, int]]:
-        """The `Steps` of each model in it that carries state, and the time that it is read at."""
-        stepped = [(self.node(model).steps, t + offset) for model, offset in spec.models()]
-        return [(steps, at) for steps, at in stepped if steps and steps.recurrent]
+        """What carries state in each of its models, and the time that it is read at."""
+        stepped = [(steps, t + offset) for model, offset in spec.models() for steps in _stepping(self.node(model))]
+        return [(steps, at) for steps, at in stepped if steps.recurrent]
 
     def _evaluate(self, spec: Spec, t: int) -> Evaluation:
         node = self.node(spec)
@@ -202,6 +202,11 @@ class OneUse(Evaluator):
         if id(spec) not in self._built:
             self._built[id(spec)] = spec, spec.build(*map(self.node, spec.parts))
         return self._built[id(spec)][1]
+
+
+def _stepping(model: Any) -> list[Any]:
+    """Its `Steps`, and what follows people from one time to the next."""
+    return [each for each in (model.steps, getattr(model, "following", None)) if each]
 
 
 def earliest(recording: Recording, reach: Reach, t: int) -> int:

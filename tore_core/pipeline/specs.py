@@ -291,7 +291,7 @@ class ModelInputSpec(OfModel, tag="model_input", frozen=True):
 
 
 class TrailSpec(OfModel, tag="trail", frozen=True):
-    """Where a model's joints have been in the last `duration` µs."""
+    """Where each person's joints have been in the last `duration` µs."""
 
     duration: int = 400_000
 
@@ -299,7 +299,7 @@ class TrailSpec(OfModel, tag="trail", frozen=True):
         return Reader(parts[0], parts[0].reach + Reach(self.duration))
 
     def value(self, node: Reader, t: int) -> Any:
-        return node.part.trail(t, self.duration)[1]
+        return node.part.trails(t, self.duration)
 
 
 class JointsSpec(Spec, tag="joints", frozen=True):

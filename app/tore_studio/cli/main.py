@@ -30,7 +30,7 @@ COMMANDS = {
     "render": "draw panels to a figure or a clip",
     "reconstruct": "turn events into video",
     "denoise": "score events as signal or noise, and keep the signal",
-    "pose": "write a person's joints over time, in 2D or 3D",
+    "pose": "write people's joints over time, in 2D or 3D",
     "classify": "say what each recording shows",
     "run": "write any model's results over time: images, maps, flow, boxes, masks, joints or classes",
     "card": "suggest a card for an ONNX model that has none",

@@ -1,4 +1,4 @@
-"""`tore pose FILE… -o OUT.csv`: a person's joints over time, in 2D or 3D."""
+"""`tore pose FILE… -o OUT.csv`: people's joints over time, in 2D or 3D."""
 
 import argparse
 from pathlib import Path
@@ -8,6 +8,7 @@ from tore_core.export.jobs import JointsExport, first_recording
 from tore_core.inference.cameras import read_cameras
 from tore_core.pipeline.specs import ModelSpec
 from tore_core.tasks.pose.pose3d import MOST_VIEWS
+from tore_core.tasks.pose.settings import FOLLOW, PEOPLE
 from tore_core.units import format_duration
 from tore_studio.cli.arguments.inputs import add_input, events_spec, for_each_stream, model_spec, new_evaluator
 from tore_studio.cli.arguments.options import (
@@ -30,6 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "a .csv file with t_us, joint, x, y and confidence, and for 3D X, Y and Z in millimetres")
     parser.add_argument("--every", type=time_argument, default=JointsExport.every, metavar="TIME", help="default 40ms")
     add_range(parser)
+    parser.add_argument(
+        "--people", metavar="N", help="look for up to so many, and add a person column with their numbers"
+    )
+    parser.add_argument("--follow", metavar="TIME", help="how long people keep their numbers; default 120s")
     parser.add_argument("--model", type=Path, metavar="FILE", help="your own 2D model")
     parser.add_argument(
         "--mask",
@@ -76,6 +81,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _describe(arguments: argparse.Namespace) -> ModelSpec:
     """The 3D pose, if anything asks for one."""
+    given = {each: getattr(arguments, each.name) for each in (PEOPLE, FOLLOW)}
+    several = {each.name: each.parse(text) for each, text in given.items() if text is not None}
+    if FOLLOW.name in several and several.get(PEOPLE.name, 1) == 1:
+        raise ParameterError("--follow is for several people: add --people N.")
     if arguments.cameras:
         read_cameras(arguments.cameras, arguments.channels or ())  # before a long read
     elif arguments.channels:
@@ -89,7 +98,7 @@ def _describe(arguments: argparse.Namespace) -> ModelSpec:
     poses = []
     for index, events in enumerate(views, 1):
         masks = [mask for view, mask in arguments.mask if view in (None, index)]
-        poses.append(model_spec("pose", arguments.model, events, masks=masks))
+        poses.append(model_spec("pose", arguments.model, events, masks=masks, **several))
     if len(poses) == 1 and not (
         arguments.lift or arguments.cameras or arguments.triangulate or arguments.lifter or arguments.offsets
     ):

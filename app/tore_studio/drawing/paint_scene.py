@@ -3,7 +3,7 @@
 from functools import reduce
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
 
 from tore_studio.drawing import pen
@@ -25,6 +25,9 @@ def paint_scene(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme)
     painter.save()
     painter.setClipRect(camera.area.adjusted(-4, -2, 4, 4))
     paint_box(painter, camera, scene, picture.image, theme)
+    for point, words, colour in scene.texts:
+        x, y = camera.project(point[None])[0].tolist()
+        pen.chip(painter, QPointF(x - 9, y - painter.fontMetrics().height() - 14), words, camera.area, colour)
     painter.restore()
     return camera.area.adjusted(0, 20, 0, -10)
 

@@ -118,6 +118,7 @@ class Scene(Content):
     floor_level: float = 0.0  # how high up the box the surface's 0 lies
     plane: Plane | None = None
     strokes: Sequence[Stroke] = ()
+    texts: Sequence[tuple[np.ndarray, str, str]] = ()  # a point, the words above it, and their colour
     palette: tuple[str, ...] = ()  # in place of the colour map: level (i + ½) / len picks colour i
 
 

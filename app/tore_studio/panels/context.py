@@ -15,6 +15,7 @@ from tore_core.inference.results import Result
 from tore_core.pipeline.specs import EventsSpec, ModelSpec, RepresentationSpec, SourceSpec, enabled
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
+from tore_core.tasks.pose.settings import PEOPLE
 from tore_studio.document import chains
 from tore_studio.document.workspace import Box, Chain, Input, Panel, Workspace
 from tore_studio.panels.labels.opened import OpenLabels
@@ -162,5 +163,22 @@ class PanelContext:
         """The workspace's model for a task, on the panel's events unless it has other `inputs`."""
         if task == "pose" and (masks := tuple(filter(None, map(self.placement.from_sensor.box, self.input.masks)))):
             values["masks"] = masks
+        if task == "pose" and self.values.get(PEOPLE.name, 1) > 1:
+            values[PEOPLE.name] = self.values[PEOPLE.name]
         path = self.workspace.models.get(task)
         return ModelSpec(task, inputs or (self.events,), values, {"model": path} if path else {})
+
+    def lift(self) -> ModelSpec:
+        """For a 3D pose's panel. With cameras every recording is a view, and its own comes first, with the clock."""
+        from tore_core.tasks.pose.rig import usual_channels
+
+        workspace, values = self.workspace, {"method": self.values["method"]}
+        if not workspace.cameras:
+            return self.model("lift", self.model("pose"), **values)
+        inputs = sorted(enumerate(workspace.inputs), key=lambda pair: pair[1].id != self.panel.input)
+        views = [self.on(input) for _, input in inputs]
+        values["offsets"] = [view.t - self.t for view in views]
+        usual = usual_channels(workspace.cameras, [source.recording for source in self.sources.values()])
+        values["channels"] = [usual[n] if input.camera is None else input.camera for n, input in inputs]
+        spec = self.model("lift", *(view.model("pose") for view in views), **values)
+        return ModelSpec(spec.task, spec.inputs, spec.values, spec.files | {"cameras": workspace.cameras})

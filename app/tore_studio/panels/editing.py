@@ -41,10 +41,10 @@ def set_values(workspace: Workspace, id: int, values: Mapping[str, Any]) -> Work
     if edited is None:
         return workspace
     parameters = [find(kind_named(edited.kind).controls, name) for name in values]
-    shared = [each for each in parameters if edited.shares(each.name) and each in kind_named(edited.kind).parameters]
+    shared = [each for each in parameters if edited.shares(each.name) and each in kind_named(edited.kind).linkable]
     for panel in workspace.panels:
         kind = kind_named(panel.kind)
-        reached = (each for each in shared if panel.shares(each.name) and each in kind.parameters)
+        reached = (each for each in shared if panel.shares(each.name) and each in kind.linkable)
         if own := {each.name: values[each.name] for each in (parameters if panel.id == id else reached)}:
             regridded = any(panel.values[name] != own[name] for name in own.keys() & {"k", "bins"})
             fields = {"enlarged": None} if regridded else {}
@@ -245,7 +245,7 @@ def _shared(panels: Sequence[Panel], name: str) -> dict[str, Any]:
     """Their linked values of that kind's parameters. The last panel has the last word."""
     return {
         parameter.name: panel.values[parameter.name]
-        for parameter in kind_named(name).parameters
+        for parameter in kind_named(name).linkable
         for panel in panels
-        if panel.shares(parameter.name) and parameter in kind_named(panel.kind).parameters
+        if panel.shares(parameter.name) and parameter in kind_named(panel.kind).linkable
     }

@@ -7,10 +7,11 @@ from typing import Any
 from tore_core.parameters import Choice, Parameter, resolve
 from tore_core.pipeline.specs import Spec
 from tore_core.representations.base import Representation
+from tore_core.tasks.pose.settings import PEOPLE
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels.content import Content
 from tore_studio.panels.context import PanelContext
-from tore_studio.panels.overlays import OVERLAYS
+from tore_studio.panels.overlays import OVERLAID
 
 COLOURS = Choice(
     "colours",
@@ -53,7 +54,12 @@ class Kind:
 
     @property
     def controls(self) -> tuple[Parameter, ...]:
-        return self.parameters + self.options + (() if self.spatial else tuple(OVERLAYS))
+        return self.parameters + self.options + (() if self.spatial else OVERLAID)
+
+    @property
+    def linkable(self) -> tuple[Parameter, ...]:
+        """Those that move together in linked panels."""
+        return self.parameters + (PEOPLE,) * (PEOPLE in self.controls)
 
     def check(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The value of every control."""

@@ -5,7 +5,7 @@ from functools import singledispatch
 import numpy as np
 
 from tore_core.inference.results import Boxes, Classes, Flow, Image, Landmarks, Map, Mask, Points, Result, Skeleton
-from tore_core.inference.skeleton import BONE_SIDES, BONES, SIDE_COLOURS, SIDES
+from tore_core.inference.skeleton import BONE_SIDES, BONES, HEAD, SIDE_COLOURS, SIDES, box_around, person_colour
 from tore_studio.panels.content import Overlay, Stroke
 from tore_studio.panels.motion import arrows
 
@@ -25,9 +25,15 @@ def marks(result: Result, name: str, colour: str, size: tuple[int, int]) -> Over
 def _(result: Skeleton, name: str, colour: str, size: tuple[int, int]) -> Overlay:
     if not result.found:
         return Overlay(words=["nobody seen"])
-    confidence = result.joints[:, 2]
-    words = [f"confidence {confidence.mean():.2f}"]
-    return Overlay(skeleton(result.joints[:, :2], confidence), words=words, legend=SIDES_LEGEND, poses=[result.joints])
+    people = result.everybody
+    strokes = [stroke for joints in people.values() for stroke in skeleton(joints[:, :2], joints[:, 2])]
+    words, tags = f"confidence {result.joints[:, 2].mean():.2f}", []
+    if result.people is not None:
+        words = "1 person" if len(people) == 1 else f"{len(people)} people"
+        for number, joints in people.items():
+            above = joints[HEAD, :2] - 0.05 * box_around(joints[:, :2]).side
+            tags += [(*above.tolist(), str(number), person_colour(number))] * (number > 0)
+    return Overlay(strokes, tags=tags, words=[words], legend=SIDES_LEGEND, poses=list(people.values()))
 
 
 @marks.register

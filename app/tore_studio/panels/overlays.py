@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from tore_core.inference.skeleton import BONES, FEET, SIDE_COLOURS, SIDES
 from tore_core.parameters import Switch
 from tore_core.pipeline.specs import JointsSpec, Spec, TrailSpec
 from tore_core.representations.motion.flow import Flow
+from tore_core.tasks.pose.agreeing import as_in_space
+from tore_core.tasks.pose.settings import PEOPLE
 from tore_core.tasks.table import SHIPPED_TASKS, TASKS
 from tore_studio.panels.content import Overlay, Stroke
 from tore_studio.panels.context import PanelContext
@@ -28,6 +31,15 @@ _COLOURS = ("#c8f050", "#b48cff", "#2fc9b0", "#ff5ca8", "#e8ebf0")
 class Layer(NamedTuple):
     spec: Spec
     draw: Callable[[Any], Overlay]  # from the spec's value
+    guide: "Guide | None" = None
+
+
+class Guide(NamedTuple):
+    """Another panel's result, which a layer's value is made to agree with, if and when there is one."""
+
+    context: PanelContext
+    spec: Spec
+    agree: Callable[[Any, Any], Any]  # from the layer's value and its own
 
 
 def _result(task: str, name: str, context: PanelContext) -> Layer:
@@ -36,10 +48,21 @@ def _result(task: str, name: str, context: PanelContext) -> Layer:
 
 
 def _skeleton(context: PanelContext) -> Iterator[Layer]:
-    yield _result("pose", "", context)
+    layer = _result("pose", "", context)
+    yield layer._replace(guide=next(_lifts(context, layer.spec), None))
     path = context.source.recording.source.path
     if path and (joints := joints_beside(path)):
         yield Layer(JointsSpec(str(joints)), lambda found: _moved(_true_joints(found), context.placement.from_sensor))
+
+
+def _lifts(context: PanelContext, pose: Spec) -> Iterator[Guide]:
+    """The 3D poses on show that have this one among their views."""
+    workspace = context.workspace
+    for panel in workspace.panels:
+        if panel.kind == "pose3d" and panel.shift == context.panel.shift and workspace.maximised in (None, panel.id):
+            other = replace(context, panel=panel)
+            if panel.input in context.sources and pose in (spec := other.lift()).inputs:
+                yield Guide(other, spec, partial(as_in_space, view=spec.inputs.index(pose)))
 
 
 def _classes(context: PanelContext) -> Iterator[Layer]:
@@ -62,25 +85,28 @@ def _true_joints(joints: np.ndarray) -> Overlay:
     return Overlay(strokes, legend=[(_COLOURS[0], "from the file")], poses=[joints] * bool(joints[:, 2].any()))
 
 
-def _trails(tracks: np.ndarray) -> Overlay:
-    steps = range(len(tracks) - 1)
+def _trails(people: dict[int, np.ndarray]) -> Overlay:
     return Overlay(
         [
-            Stroke(tracks[step : step + 2, joint, :2], SIDE_COLOURS[SIDES[joint]], 1.4, 0.9 * (step + 1) / len(tracks))
+            Stroke(track[step : step + 2, joint, :2], SIDE_COLOURS[SIDES[joint]], 1.4, 0.9 * (step + 1) / len(track))
+            for track in people.values()
             for joint in _TRAILED
-            for step in steps
+            for step in range(len(track) - 1)
         ]
     )
 
 
 def _heat_maps(result: Skeleton) -> Overlay:
-    if result.heat_maps is None or (box := result.box) is None:
-        return Overlay()
-    return Overlay(images=[(glow(result.heat_maps.max(0), _HEAT), (box.left + 0.5, box.top + 0.5, box.side, box.side))])
+    return Overlay(
+        images=[
+            (glow(maps.max(0), _HEAT), (box.left + 0.5, box.top + 0.5, box.side, box.side))
+            for box, maps in result.crops
+        ]
+    )
 
 
 OVERLAYS: dict[Switch, Callable[[PanelContext], Any]] = {
-    Switch("skeleton", "Skeleton", False, "The pose of one person. Fainter joints are less certain."): _skeleton,
+    Switch("skeleton", "Skeleton", False, "Each person's pose. Fainter joints are less certain."): _skeleton,
     Switch("trails", "Trails", False, "Where the hands and feet have just been."): (
         lambda context: [Layer(TrailSpec(context.model("pose")), _trails)]
     ),
@@ -92,6 +118,8 @@ OVERLAYS: dict[Switch, Callable[[PanelContext], Any]] = {
     Switch("labels", "Labels", True, "Your own labels, and those that the data set comes with."): lambda _: (),
     Switch("results", "Your models", False, "The boxes, mask, joints, flow or map of each loaded model."): _own_results,
 }
+OVERLAID = (*OVERLAYS, PEOPLE)  # the controls of every 2D panel
+POSED = "skeleton", "trails", "heat_maps"  # the overlays that show people
 
 
 def layers(context: PanelContext) -> list[Layer]:

@@ -168,7 +168,7 @@ class Composer:
         try:
             for layer in overlays.layers(context):
                 if (value := self._evaluate(context, layer.spec).value) is not None:
-                    drawn.append(layer.draw(value))
+                    drawn.append(layer.draw(self._guided(value, layer.guide) if layer.guide else value))
             drawn += overlays.annotations(context, size)
             drawn += filter(None, [context.values["labels"] and label_marks.overlay(context)])
         except Exception as error:
@@ -182,6 +182,16 @@ class Composer:
             for pixel, words in picture.readings.items()
         }
         return replace(picture, overlay=overlay if drawn else None, readings=readings)
+
+    def _guided(self, value: Any, guide: overlays.Guide) -> Any:
+        """The guide's own panel tells of its caveats and errors."""
+        caveats = list(self._caveats)
+        try:
+            other = self._evaluate(guide.context, guide.spec).value
+        except ToreError:
+            other = None
+        self._caveats = caveats
+        return value if other is None else guide.agree(value, other)
 
     def _flat(self, layers: Layers, panel: Panel, rect: QRectF, scale: float) -> Picture:
         count = layers.grid[0] * layers.grid[1]

@@ -266,7 +266,7 @@ def _panel(workspace: Workspace, view: str, shared: Mapping[str, Any], denoised:
         fields["orbit"] = _orbit(own.pop("look"))
     given = {each.name: shared[each.name] for each in kind.controls if each.name in shared} | own
     values = {key: _value(find(kind.controls, key), value) for key, value in given.items()}
-    unlinked = tuple(each.name for each in kind.parameters if each.name in own)
+    unlinked = tuple(each.name for each in kind.linkable if each.name in own)
     return editing.new_panel(workspace, kind.name, values, own=unlinked, **fields)
 
 

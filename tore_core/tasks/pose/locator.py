@@ -1,5 +1,6 @@
-"""Finds one person in a volume, crops around them, and reads the joints off the heat maps."""
+"""Finds people in a volume, crops around each, and reads the joints off the heat maps."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
 from os import PathLike
@@ -10,15 +11,17 @@ from numba import njit
 from tore_core.errors import ModelError
 from tore_core.inference.card import finder_path
 from tore_core.inference.runner import Model, State, shipped
-from tore_core.inference.skeleton import JOINTS, Box, box_around
+from tore_core.inference.skeleton import HEAD, HIPS, JOINTS, SHOULDERS, Box, box_around, midpoint
 from tore_core.tasks.pose.crops import crop, resample
 
 FINDER_STRIDE, FINDER_SIDE = 8, 40  # a cell, and the box whose log size is 0, in the finder's pixels
 _LARGEST_BOX = 62  # that a level of the pyramid is asked to find
 _HINT = -2.0  # the finder's logit below which no crop is looked at
-_CANDIDATES, _RIVAL = 2, 5.0  # a candidate this far below the best in logit is not looked at
+_RIVAL = 5.0  # for one person, a candidate this far below the best in logit is not looked at
+_APART = 0.14  # of a box's side: candidates that are nearer are the same person
 _FINDERS_SAY, _PLACERS_SAY = 1.3, 0.7  # the finder's logit carries over to real cameras better
 _MISFIT = 0.12  # a crop this far from the one that its joints ask for is taken again
+_OPTIONS = {"plausible": 0, "sure": 0, "nearest": 1.3}  # `nearest` is the largest box, in heights of the sensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +35,11 @@ class Sighting:
     evidence: float  # that this is a person: a weighted sum of both networks' logits
     state: State | None = None  # of a recurrent network, after this look
 
+
+class Sightings(list[Sighting]):
     @property
     def nbytes(self) -> int:
-        return self.input.nbytes + self.heat_maps.nbytes
+        return sum(each.input.nbytes + each.heat_maps.nbytes for each in self)
 
 
 class Locator:
@@ -50,39 +55,44 @@ class Locator:
             raise ModelError(f"{placer.path.name} has the wrong input: expected a TORE crop of a fixed size.")
         placer.check_only_steps()
         self._size = card.input_shape[3]
-        self.plausible, self.sure = (card.options.get(name, 0) for name in ("plausible", "sure"))
-        if not (isinstance(self.plausible, int | float) and isinstance(self.sure, int | float)):
-            raise ModelError(f"The card of {placer.path.name} cannot be used: expected numbers for plausible and sure.")
+        self.plausible, self.sure, self._nearest = values = [card.options.get(*each) for each in _OPTIONS.items()]
+        if not all(isinstance(value, int | float) for value in values) or not 0 < self._nearest < 100:
+            raise placer.unusable("expected numbers for plausible and sure, and one from 0 to 100 for nearest.")
 
-    def locate(self, layers: np.ndarray, state: State | None = None) -> Sighting | None:
-        """The best look at a 2K×H×W volume, or None if nothing is worth one. Each starts from `state`."""
-        best = None
-        for logit, box in self.candidates(layers):
-            sighting = self.look(layers, box, logit, state)
-            if sighting.evidence > self.plausible:
-                fitting = box_around(sighting.joints[:, :2])
-                if np.abs(np.subtract(fitting, box)).max() > _MISFIT * box.side:
-                    second = self.look(layers, Box(*((np.add(fitting, fitting) + box) / 3).tolist()), logit, state)
-                    sighting = max(sighting, second, key=lambda each: each.joints[:, 2].sum())
-            if best is None or _merit(sighting) > _merit(best):
-                best = sighting
-            if best.evidence > 2 * self.sure:
+    def everybody(self, layers: np.ndarray, most: int, state: State | None = None) -> list[Sighting]:
+        """The best looks at up to `most` different people in a 2K×H×W volume, best first. Each starts from `state`."""
+        found: list[Sighting] = []
+        for logit, box in self.candidates(layers, most):
+            certain = [each for each in found if each.evidence > 2 * self.sure]
+            if len(certain) >= most:
                 break
-        return best
+            if not any(_repeats(box, each) for each in certain):
+                found = _distinct([*found, self._fitted(layers, box, logit, state)])
+        return found[:most]
 
-    def candidates(self, layers: np.ndarray) -> list[tuple[float, Box]]:
+    def candidates(self, layers: np.ndarray, most: int = 1) -> Iterator[tuple[float, Box]]:
         """The finder's best boxes that differ in place or size, each with its logit."""
-        cells = np.concatenate([self._cells(layers, step) for step in _steps(*layers.shape[1:])])
-        found: list[tuple[float, Box]] = []
-        while len(cells) and len(found) < _CANDIDATES:
+        _, height, width = layers.shape
+        cells = np.concatenate([self._cells(layers, step) for step in _steps(self._nearest * min(height, 2 * width))])
+        if most == 1 and len(cells):
+            cells = cells[cells[:, 0] > cells[:, 0].max() - _RIVAL]
+        for _ in range(2 * most):
+            if not len(cells):
+                break
             logit, x, y, side = cells[cells[:, 0].argmax()]
-            distance = np.hypot(cells[:, 1] - x, cells[:, 2] - y) / side
-            alike = cells[(distance < 0.15) & (np.abs(np.log(cells[:, 3] / side)) < 0.3)]
-            box = np.average(alike[:, 1:], 0, np.exp((alike[:, 0] - logit) / 2))
-            found.append((float(logit), Box(*box.tolist())))
-            elsewhere = (distance > 0.35) | (np.abs(np.log(cells[:, 3] / side)) > 0.25)
-            cells = cells[elsewhere & (cells[:, 0] > logit - _RIVAL)]
-        return found
+            distance = np.hypot(cells[:, 1] - x, (cells[:, 2] - y) / 2) / side  # people stand side by side
+            larger = np.abs(np.log(cells[:, 3] / side))
+            alike = cells[(distance < 0.1) & (larger < 0.3)]
+            yield float(logit), Box(*np.average(alike[:, 1:], 0, np.exp((alike[:, 0] - logit) / 2)).tolist())
+            cells = cells[(distance > (_APART if most > 1 else 2 * _APART)) | (larger > 0.25)]
+
+    def _fitted(self, layers: np.ndarray, box: Box, logit: float, state: State | None) -> Sighting:
+        sighting = self.look(layers, box, logit, state)
+        fitting = box_around(sighting.joints[:, :2])
+        if sighting.evidence <= self.plausible or np.abs(np.subtract(fitting, box)).max() <= _MISFIT * box.side:
+            return sighting
+        second = self.look(layers, Box(*((np.add(fitting, fitting) + box) / 3).tolist()), logit, state)
+        return max(sighting, second, key=lambda each: each.joints[:, 2].sum())
 
     def look(self, layers: np.ndarray, box: Box, hint: float = 0.0, state: State | None = None) -> Sighting:
         tensor = crop(layers, box, self._size, self.card.offset, self.card.gain)
@@ -109,10 +119,33 @@ def _merit(sighting: Sighting) -> float:
     return sighting.evidence + 2 * float(sighting.joints[:, 2].sum())
 
 
-def _steps(height: int, width: int) -> list[int]:
-    """Halvings, until a person who fills the frame is small enough for the finder."""
+def _repeats(box: Box, sighting: Sighting) -> bool:
+    known = box_around(sighting.joints[:, :2])
+    return np.hypot(box.x - known.x, (box.y - known.y) / 3) < 0.1 * known.side and 0.55 < box.side / known.side < 1.8
+
+
+def _distinct(sightings: list[Sighting]) -> list[Sighting]:
+    """Best first, without those whose trunk lies on that of a better one."""
+    kept: list[Sighting] = []
+    for sighting in sorted(sightings, key=_merit, reverse=True):
+        if not any(_overlap(sighting.joints[:, :2], other.joints[:, :2]) for other in kept):
+            kept.append(sighting)
+    return kept
+
+
+def _overlap(joints: np.ndarray, better: np.ndarray) -> bool:
+    """Somebody of another size who is seen behind or before a person could hardly be told from a part of them."""
+    trunk, others = (
+        np.array([each[HEAD], midpoint(each, SHOULDERS), midpoint(each, HIPS)]) for each in (joints, better)
+    )
+    across, down = np.abs(trunk - others).mean(0) / max(box_around(joints).side, box_around(better).side)
+    return bool(across < 0.075 and down < 0.35)
+
+
+def _steps(side: float) -> list[int]:
+    """Halvings, until a box of that side is small enough for the finder."""
     steps = [2]
-    while steps[-1] * _LARGEST_BOX < 1.3 * min(height, 2 * width):
+    while steps[-1] * _LARGEST_BOX < side:
         steps.append(2 * steps[-1])
     return steps
 

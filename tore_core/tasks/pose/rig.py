@@ -70,7 +70,7 @@ class Rig:
 
     def ideal(self, joints: np.ndarray) -> np.ndarray:
         """V×…×13×3, from each view's own pixels."""
-        return np.array([view.ideal(each) for view, each in zip(self._views, joints, strict=True)])
+        return np.array([view.ideal(each) for view, each in zip(self.views, joints, strict=True)])
 
     def _use_matrices(self, matrices: np.ndarray, recordings: Sequence[Recording]) -> None:
         """They describe the picture as it is read, without any distortion that a filter takes out."""
@@ -79,8 +79,8 @@ class Rig:
             flips = np.array([[[1, 0, 0], [0, -1, height], [0, 0, 1]] for _, height in sizes])
             self.cameras = matrices = np.where(upwards[:, None, None], flips @ matrices, matrices)
             self.notes.append("The cameras' matrices count v from the bottom, as DHP19's do, and are turned over.")
-        self._views = [_View.of(None, steps_of(each)[each.source.turns :]) for each in recordings]
-        self.matrices = np.array([view.placing for view in self._views]) @ matrices
+        self.views = [_View.of(None, steps_of(each)[each.source.turns :]) for each in recordings]
+        self.matrices = np.array([view.placing for view in self.views]) @ matrices
 
     def _use_calibrations(self, choices: list[Chosen], recordings: Sequence[Recording], owner: str) -> None:
         cameras = [each.camera for each in choices if isinstance(each.camera, Calibration)]
@@ -90,12 +90,12 @@ class Rig:
         self.notes += dict.fromkeys(note for each in choices for note in each.notes)
         if unit := cameras[0].guessed_unit:
             self.notes.append(f"{owner} does not state the unit of its lengths, which are taken to be {unit}.")
-        self._views = [
+        self.views = [
             _View.of(camera, steps_of(recording)[choice.stage :])
             for camera, choice, recording in zip(cameras, choices, recordings, strict=True)
         ]
         self.matrices = np.array(
-            [view.placing @ projection(each) for view, each in zip(self._views, cameras, strict=True)]
+            [view.placing @ projection(each) for view, each in zip(self.views, cameras, strict=True)]
         )
 
 

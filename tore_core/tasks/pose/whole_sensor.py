@@ -26,7 +26,7 @@ class WholeSensor(Locator):
         self.placer.check_only_steps()
         self.plausible = self.sure = 0
 
-    def locate(self, layers: np.ndarray, state: State | None = None) -> Sighting:
+    def everybody(self, layers: np.ndarray, most: int, state: State | None = None) -> list[Sighting]:
         from scipy.ndimage import gaussian_filter
 
         _, height, width = layers.shape
@@ -41,7 +41,7 @@ class WholeSensor(Locator):
         joints = np.column_stack([x, y, smooth.max((1, 2)).clip(1e-6, 1)]).astype(np.float32)
         side = max(height, width)
         heat = np.pad(smooth.clip(0, 1), [(0, 0), (0, side - height), (0, side - width)])
-        return Sighting(joints, Box((side - 1) / 2, (side - 1) / 2, side), tensor, heat, 1.0, state)
+        return [Sighting(joints, Box((side - 1) / 2, (side - 1) / 2, side), tensor, heat, 1.0, state)]
 
 
 def locator_for(model: str | PathLike[str] | None) -> Locator:

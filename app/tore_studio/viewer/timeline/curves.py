@@ -148,7 +148,7 @@ def model_curves(stretch: Stretch, spec: Spec, read: lanes.Read) -> Iterator[Cur
     rows = {t: row for t in times.tolist() if (row := remembered.get(t)) is not None}
     wanted = [t for t in times.tolist()[:: -1 if recording.live else 1] if t not in rows]
     while True:
-        names = next(iter(rows.values()), {})
+        names = dict.fromkeys(name for _, row in sorted(rows.items()) for name in row)
         values = {name: np.array([rows.get(t, {}).get(name, np.nan) for t in times.tolist()]) for name in names}
         if len(values) > MOST_CURVES:
             values = dict(sorted(values.items(), key=lambda item: -np.nan_to_num(item[1]).max())[:MOST_CURVES])

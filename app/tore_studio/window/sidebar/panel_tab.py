@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QWidget
 from tore_core.parameters import Choice, Duration, Parameter, Switch
 from tore_core.representations.inceptive import TAU_MINUS
 from tore_core.representations.tore import TAU_PRIME
+from tore_core.tasks.pose.settings import PEOPLE
 from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Chain, Panel, Workspace
 from tore_studio.panels import editing
 from tore_studio.panels.models import choice
+from tore_studio.panels.overlays import POSED
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.renderer import Renderer
@@ -87,6 +89,7 @@ class PanelTab(QWidget):
             tuple(choice.menu(workspace) if each is choice.MODEL else each for each in group if each not in left_out)
             for group in (kind.parameters, kind.options)
         )
+        looks += (PEOPLE,) * any(panel.values.get(name) for name in POSED)
         named = {name: f"Denoised by {title}" for name, title in chains.methods(workspace).items()}
         placing: list[Parameter] = [replace(EVENTS, choices={**EVENTS.choices, **named}), SHIFT]
         if len(workspace.inputs) > 1:

@@ -138,12 +138,12 @@ class ModelLane(_CurveLane):
 
 
 class JointHeights(ModelLane):
-    name, title, help = "joints_y", "Joints, y", "The y of the head, hands and feet that the pose model finds."
+    name, title, help = "joints_y", "Joints, y", "The y of the head, hands and feet, or of several people's heads."
     overlay, unit, downwards = "skeleton", "px", True
 
 
 class JointsAcross(ModelLane):
-    name, title, help = "joints_x", "Joints, x", "The x of the head, hands and feet that the pose model finds."
+    name, title, help = "joints_x", "Joints, x", "The x of the head, hands and feet, or of several people's heads."
     unit = "px"
 
 
