@@ -18,14 +18,19 @@ Report = Callable[[float, dict[str, float]], object]  # the share that is done, 
 class Budget:
     steps: int
     minutes: float = float("inf")  # the schedule speeds up if it would take longer
+    core_minutes: float = float("inf")  # of processor time, over a run and its resumptions
 
     def shares(self, done: float = 0.0) -> Iterator[float]:
         """The share that is done, once for each step."""
-        began, first, step = time.monotonic(), done, 0
+        began, worked, first, step = time.monotonic(), time.process_time(), done, 0
         while done < 1:
             yield done
             step += 1
-            done = max(first + step / self.steps, first + (1 - first) * (time.monotonic() - began) / 60 / self.minutes)
+            done = first + max(
+                step / self.steps,
+                (1 - first) * (time.monotonic() - began) / 60 / self.minutes,
+                (time.process_time() - worked) / 60 / self.core_minutes,
+            )
 
 
 def fast_precision(enabled: bool = True) -> torch.autocast:

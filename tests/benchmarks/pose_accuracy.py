@@ -1,6 +1,9 @@
-"""The shipped pose models' scores: `python -m tests.benchmarks.pose_accuracy 2d`, `3d` or `nobody`."""
+"""The pose models' scores: `python -m tests.benchmarks.pose_accuracy [PART…] [--model FILE] [--lifter FILE]`."""
 
+import argparse
+import subprocess
 import sys
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -9,11 +12,14 @@ from tests.benchmarks.timing import print_row
 from tests.conftest import SHARED
 from tore_core.inference.cameras import project
 from tore_core.inference.joint_files import JointTrack
+from tore_core.inference.skeleton import box_around
+from tore_core.recording.events import Events
 from tore_core.simulate.sensor import Sensor
 from tore_core.simulate.video import from_video
 from tore_core.tasks.pose.pose2d import GRID
 from tore_core.tasks.pose.scores import score_pose, score_pose3d
 
+FILTERS = ("fast", "cnn", "baf", "stcf", "hot")
 VIDEOS = {"front view": "jack pjump side", "profile": "walk run jump skip bend", "waving": "wave1 wave2"}
 NOBODY = (
     "test/reconstruct/camerashake.npz",
@@ -56,8 +62,9 @@ def two_d(model=None):
 def staged(held_out=True, count=24, seed=0):
     """Stretches of motion capture that stay in view of DHP19's channels 2 and 3, and start out facing them."""
     from tore_core.simulate.photos import load_photos
+    from tore_training.pose.filming import images
     from tore_training.pose.motions import RATE, Mocap, at_frames, centred, dressed, random_lengths
-    from tore_training.pose.scenes import Shot, images
+    from tore_training.pose.shots import Shot
 
     cameras = np.load(SHARED / "test/pose/dhp19_cameras.npy")[2:4]
     clips, photos = Mocap(SHARED / "train/mocap.npz", held_out).clips, load_photos(SHARED / "train/photos")
@@ -75,7 +82,7 @@ def staged(held_out=True, count=24, seed=0):
         pixels = np.array([project(camera, points[:, :13]) for camera in cameras])
         if ((pixels > 0) & (pixels < (346, 260))).all():
             count -= 1
-            films = [images(random, photos, Shot(times, points, camera, 346, 260), calm=True) for camera in cameras]
+            films = [images(random, photos, Shot(times, points[None], each, 346, 260), calm=True) for each in cameras]
             runs = [Sensor(346, 260, random).watch(zip(times, film, strict=True))[0] for film in films]
             views = [tc.Recording(events, 346, 260) for events in runs]
             yield views, cameras, times[40::4], points[40::4, :13]
@@ -108,5 +115,97 @@ def nobody(model=None):
         print_row(name.rpartition("/")[2], sum(pose.at(t)[:, 2].any() for t in times))
 
 
+def real(model=None):
+    """Every 40 ms. The person first moves 4 s into `sit_to_stand`, so no more than 84% of its moments show them."""
+    print_row("recording", "moments", "with a skeleton", *(f"{name}, % of raw" for name in FILTERS))
+    for path in sorted((SHARED / "test/pose/events").glob("*.npz")):
+        recording = tc.open(path)
+        times = range(recording.start + GRID, recording.end + 1, GRID)
+        poses = (tc.Pose(each, model) for each in (recording, *(tc.filter(recording, name) for name in FILTERS)))
+        raw, *filtered = (sum(pose.seen(t)[:, 2].any() for t in times) for pose in poses)
+        shares = (f"{100 * each / max(raw, 1):.0f}" for each in filtered)
+        print_row(path.stem, len(times), f"{raw} ({raw / len(times):.0%})", *shares)
+
+
+def boxes(model=None):
+    """A person is found if most of a skeleton's joints lie in their box, and span half its height."""
+    print_row("PEDRo sample", "people", "found", "other skeletons")
+    for path in sorted((SHARED / "test/boxes").glob("*.npy")):
+        recording, true = tc.open(path), np.loadtxt(path.with_suffix(".txt"), ndmin=2)[:, 1:] * (346, 260, 346, 260)
+        people, found = tc.Pose(recording, model, people=4).people(recording.end).values(), 0
+        for box in true:
+            inside = ((np.abs(each[:, :2] - box[:2]) < 0.55 * box[2:]).all(1).mean() > 0.7 for each in people)
+            found += any(fits and np.ptp(each[:, 1]) > box[3] / 2 for fits, each in zip(inside, people, strict=True))
+        print_row(path.stem, len(true), found, len(people) - found)
+
+
+def crossing(model=None):
+    """The events of two walkers' videos laid over each other, turned so that they pass. Neither hides the other."""
+    print_row("pair", "people in all frames", "found", "under their usual number", "numbers used")
+    paths = sorted((SHARED / "test/pose/videos").glob("*_walk.mp4"))
+    for pair in zip(paths, paths[1:] + paths[:1], strict=True):
+        runs, truths = [], []
+        for path, direction in zip(pair, (1, -1), strict=True):
+            recording, labels = from_video(path), np.load(path.with_suffix(".npz"))
+            events, used = recording.events(), np.flatnonzero(labels["valid"][10:]) + 10
+            joints = labels["joints"][used]
+            if direction * (joints[-1, 0, 0] - joints[0, 0, 0]) < 0:
+                events, joints = Events(events.t, 179 - events.x, events.y, events.p), joints * [-1, 1] + [179, 0]
+            runs.append(events)
+            truths.append(dict(zip(recording.frames.t[used].tolist(), joints, strict=True)))
+        events = Events.join(runs)
+        pose = tc.Pose(tc.Recording(events[events.t.argsort(kind="stable")], 180, 144), model, people=4)
+        numbers = defaultdict(Counter)
+        for who, truth in enumerate(truths):
+            for t, joints in truth.items():
+                away = {n: np.hypot(*(each[:, :2] - joints).mean(0)) for n, each in pose.people(t).items()}
+                if away and away[nearest := min(away, key=away.get)] < 0.1 * box_around(joints).side:
+                    numbers[who][nearest] += 1
+        found, usual = (sum(how(each.values()) for each in numbers.values()) for how in (sum, max))
+        used = len({number for each in numbers.values() for number in each})
+        print_row(" + ".join(path.stem for path in pair), sum(map(len, truths)), found, usual, used)
+
+
+_COST = """
+import sys, time, numpy as np, tore_core as tc
+for name in sys.argv[2:]:
+    runs = []
+    for _ in range(3):
+        recording = tc.open(name)
+        pose, span = tc.Pose(recording, sys.argv[1] or None), recording.end - recording.start
+        pose.at(recording.start + span // 10)
+        playing, seeking = recording.start + span // 3 + 33_333 * np.arange(60), np.random.default_rng(0).random(30)
+        runs.append([])
+        for times in (playing, recording.start + (seeking * span).astype(np.int64)):
+            began = time.process_time()
+            [pose.at(int(t)) for t in times]
+            runs[-1].append(1000 * (time.process_time() - began) / len(times))
+    print(*np.min(runs, 0))
+"""
+
+
+def cost(model=None, against=None):
+    """Processor time for one person's pose. `against` is the Python of another install, which uses its own model."""
+    names = [f"test/pose/events/{name}.npz" for name in ("walk", "walk_noisy", "sit_to_stand")] + [NOBODY[0]]
+    print_row("recording", "playing, ms", "seeking, ms", *["playing / other's", "seeking / other's"] * bool(against))
+    own, *other = (
+        np.loadtxt(
+            subprocess.check_output([python, "-Ic", _COST, path, *(SHARED / name for name in names)]).splitlines()
+        )
+        for python, path in [(sys.executable, model or ""), *[(against, "")] * bool(against)]
+    )
+    for name, row in zip(names, np.hstack([own, *(own / each for each in other)]), strict=True):
+        print_row(name.rpartition("/")[2], *(f"{each:.2f}" for each in row))
+
+
 if __name__ == "__main__":
-    {"2d": two_d, "3d": three_d, "nobody": nobody}[sys.argv[1] if sys.argv[1:] else "2d"](*sys.argv[2:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="2d, real, nobody, boxes, crossing, 3d or cost; all by default")
+    for option in ("--model", "--lifter", "--against"):
+        parser.add_argument(option)
+    given = parser.parse_args()
+    parts = {"2d": two_d, "real": real, "nobody": nobody, "boxes": boxes, "crossing": crossing}
+    parts |= {"3d": lambda model: three_d(model, given.lifter), "cost": lambda model: cost(model, given.against)}
+    for name in given.parts or parts:
+        parts[name](given.model)
+        print(flush=True)

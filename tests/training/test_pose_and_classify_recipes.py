@@ -162,6 +162,62 @@ def test_simulated_examples_keep_their_labels_through_mirroring_and_cropping(stu
     assert errors.min(1).max() < 1.5 and set(errors.argmin(1)) == {0, 1}
 
 
+def test_the_finder_is_taught_everybody_who_can_be_made_out_and_is_not_blamed_for_the_others():
+    from tore_training.pose.losses import finder_loss
+
+    people = torch.tensor([[[20, 36, 40, 20, 36, 1], [52, 36, 40, 52, 36, 1], [36, 68, 20, 36, 68, 0]]], dtype=float)
+    cells = torch.zeros(1, 4, 9, 9, dtype=float, requires_grad=True)
+    finder_loss(cells, people)[0].backward()
+    pull = -cells.grad[0, 0]
+    assert pull[4, 2] > 0 and pull[4, 6] > 0 and pull[8, 4] == 0 and pull[0, 0] < 0
+
+
+@pytest.mark.parametrize("kind", ["waving", "sitting", "near", "crossing", "moving camera"])
+def test_a_shots_joints_lie_on_its_people(studio, kind, monkeypatch):
+    from tore_training.pose import filming
+    from tore_training.pose.recipe import simulation_sources
+    from tore_training.pose.shots import random_shot
+
+    monkeypatch.setattr(filming, "_shadow", lambda _, points: points)
+    random = np.random.default_rng(0)
+    shot = random_shot(random, simulation_sources(Path("studio"))[0], kind)
+    for index, body in product((0, len(shot.times) - 1), range(len(shot.bodies))):
+        image = np.zeros((shot.height, shot.width), np.float32)
+        filming._actor(random, shot, shot.bodies[body], calm=False)(image, index)
+        x, y = np.rint(shot.joints(index)[body]).astype(int).T
+        inside = (x >= 0) & (y >= 0) & (x < shot.width) & (y < shot.height)
+        assert image[y[inside], x[inside]].all() and image.astype(bool).mean() < 0.7
+
+
+def test_a_stopped_run_goes_on_and_ends_with_the_weights_that_validated_best(studio, monkeypatch):
+    from tore_training.descent import Budget
+    from tore_training.pose import fitting
+    from tore_training.pose.examples import simulated
+    from tore_training.pose.networks import Finder, Placer
+    from tore_training.pose.recipe import simulation_sources
+
+    monkeypatch.setattr(fitting, "_CHECKPOINT_SECONDS", 0)
+    sources, biases = simulation_sources(Path("studio")), {}
+
+    def validate(steps, finder, placer):
+        biases[steps] = placer.verdicts.bias.detach().clone()
+        return {"step": steps, "cost": abs(steps - 1)}
+
+    def stop(done, losses):
+        if done >= 0.5:
+            raise KeyboardInterrupt
+
+    def run(networks, resume, report):
+        arguments = Budget(4), 0.01, 0, Path("m.pt"), resume, report, validate, 4
+        return fitting.fit(networks, lambda random: simulated(random, *sources), *arguments)
+
+    with pytest.raises(KeyboardInterrupt):
+        run((Finder(), Placer()), False, stop)
+    progress = run(networks := (Finder(), Placer()), True, lambda *_: None)
+    assert [each["step"] for each in progress.curve] == [1, 2, 3, 4] and progress.chosen["step"] == 1
+    assert networks[1].verdicts.bias.equal(biases[1]) and not biases[4].equal(biases[1])
+
+
 def test_a_new_lifter_works(studio):
     assert main(["train", "lift", "studio", "-o", "m.onnx", "--clips", "2", "--steps", "8"]) == 0
     space = tc.Pose3d([filmed(-0.7), filmed(0.7)], [camera(-0.7), camera(0.7)], model="m.onnx")

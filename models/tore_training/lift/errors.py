@@ -8,11 +8,11 @@ from PIL import Image
 
 from tore_core.inference.cameras import project
 from tore_core.inference.skeleton import MIRRORED, bone_lengths
-from tore_core.recording.events import Events
-from tore_core.recording.recording import Recording
+from tore_core.simulate.body import turned
 from tore_core.tasks.pose.pose2d import GRID, Pose
+from tore_training.pose.filming import film
 from tore_training.pose.motions import Mocap, exercise
-from tore_training.pose.scenes import Shot, between, film, frame
+from tore_training.pose.shots import between, frame
 
 FRAMES = 56
 _WARM_UP = 8  # frames before the volume has anything in it
@@ -59,23 +59,16 @@ def motion(random: np.random.Generator, mocap: Mocap, seconds: np.ndarray) -> np
     return exercise(random, seconds)
 
 
-def recorded(random: np.random.Generator, photos: list[Image.Image], shot: Shot) -> Recording:
-    """By a still camera, with nothing else moving."""
-    return Recording(
-        Events.join(events for events, _ in film(random, photos, shot, calm=True)), shot.width, shot.height
-    )
-
-
 def observe(
     random: np.random.Generator, mocap: Mocap, photos: list[Image.Image], model: Path | None
 ) -> Mistakes | None:
     """None if the person left the picture, or was hardly found."""
     times = np.arange(2 * (FRAMES + _WARM_UP)) * (GRID // 2)
-    points = motion(random, mocap, times / 1e6)
-    shot = frame(random, times, points, between(random, 80, 180), 1.0 if random.random() < 0.6 else 2.0)
+    points = turned(motion(random, mocap, times / 1e6), random.normal(0, 1.0 if random.random() < 0.6 else 2.0))
+    shot = frame(random, times, points[None], between(random, 80, 180))
     true = project(shot.camera, points[2 * _WARM_UP :: 2, :13])
     if ((true < 0) | (true > (shot.width, shot.height))).any(2).mean() > 0.03:
         return None
-    pose = Pose(recorded(random, photos, shot), model)
+    pose = Pose(film(random, photos, shot, calm=True), model)
     found = np.array([pose.seen(t) for t in times[2 * _WARM_UP :: 2]])
     return Mistakes.of(found, true) if found[:, 0, 2].astype(bool).mean() > 0.5 else None

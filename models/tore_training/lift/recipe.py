@@ -22,7 +22,7 @@ from tore_training.lift.errors import FRAMES, Mistakes, facing, motion, observe
 from tore_training.lift.network import Lifter
 from tore_training.pose.motions import Mocap
 from tore_training.pose.recipe import simulation_sources
-from tore_training.pose.scenes import between
+from tore_training.pose.shots import between
 
 STEPS = 6000
 _BATCH, _FRESH, _POOL = 24, 3, 6000

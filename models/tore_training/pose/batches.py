@@ -13,6 +13,7 @@ from tore_training.pose.networks import CROP
 
 FINDER_CROP = 72
 _TOO_SMALL, _TOO_LARGE = 15, 92  # the finder leaves boxes of these sides to another level
+_MOST_PEOPLE, _ABSENT = 3, np.array([1e4, 1e4, 1, 1e4, 1e4, 0], np.float32)
 
 
 def placer_batch(random: np.random.Generator, examples: list[Example]) -> tuple[Tensor, Tensor]:
@@ -21,7 +22,7 @@ def placer_batch(random: np.random.Generator, examples: list[Example]) -> tuple[
     joints = np.full((len(examples), len(JOINTS), 2), np.nan, np.float32)
     for index, example in enumerate(examples):
         box = example.box
-        sides = box.side * np.exp(random.normal(0.01, 0.08) + random.normal(0, [0.06, 0.02]))
+        sides = box.side * np.exp(random.normal(0.01, 0.09) + random.normal(0, [0.06, 0.02]))
         sides[0] *= random.choice([-1, 1])
         corner = random.normal((box.x, box.y), 0.04 * box.side) - sides / 2
         _view(random, example, corner, sides / CROP, crops[index])
@@ -31,27 +32,34 @@ def placer_batch(random: np.random.Generator, examples: list[Example]) -> tuple[
 
 
 def finder_batch(random: np.random.Generator, examples: list[Example]) -> tuple[Tensor, Tensor, np.ndarray]:
-    """Views, the box (x, y, side) in each or NaN, and each view's corner and steps on its sensor."""
+    """Views, the people in each, and each view's corner and steps on its sensor.
+
+    A person is a box's x, y and side, the point of the sensor nearest its middle, and 1 if they must be found.
+    """
     views = np.empty((len(examples), 2 * K, FINDER_CROP, FINDER_CROP), np.float32)
-    boxes, frames = np.full((len(examples), 3), np.nan, np.float32), np.empty((len(examples), 2, 2))
+    people, frames = np.tile(_ABSENT, (len(examples), _MOST_PEOPLE, 1)), np.empty((len(examples), 2, 2))
     for index, example in enumerate(examples):
-        box = example.box
-        if example.joints is None:
-            step = random.uniform(1.5, max(2.5, max(example.layers.shape) / 32))
-        elif box.side > 130 and random.random() < 0.2:
+        box, size = example.box, np.array(example.layers.shape[:0:-1])
+        if example.joints is None and random.random() < 0.5:
+            step = random.uniform(1.7, max(2.5, size.max() / 32))
+        elif box.side > 130 and random.random() < 0.15:
             step = box.side / random.uniform(_TOO_LARGE, 130)
-        elif random.random() < 0.05:
+        elif random.random() < 0.03:
             step = box.side / random.uniform(10, _TOO_SMALL)
         else:
-            step = max(box.side / np.exp(random.uniform(np.log(21), np.log(68))), random.uniform(1.6, 2.2))
+            step = max(box.side / np.exp(random.uniform(np.log(21), np.log(68))), random.uniform(1.6, 2.1))
         steps = step * np.exp(random.normal(0, [0.05, 0])) * [random.choice([-1, 1]), 1]
         slack = max(abs(FINDER_CROP - box.side / step) / 2, 8)
         corner = (box.x, box.y) + (random.uniform(-slack, slack, 2) - FINDER_CROP / 2) * steps
         _view(random, example, corner, steps, views[index])
         frames[index] = corner, steps
-        if example.joints is not None and _TOO_SMALL < box.side / step < _TOO_LARGE:
-            boxes[index] = *(((box.x, box.y) - corner) / steps), box.side / step
-    return _tensor(views), torch.from_numpy(boxes).to(DEVICE), frames
+        clear = [] if example.joints is None else [box, *example.others]
+        for row, each in zip(people[index], clear + example.vague, strict=False):
+            middle, anchor = (np.array([each[:2], np.clip(each[:2], 0, size)]) - corner) / steps
+            if _TOO_SMALL < (side := each.side / step) < _TOO_LARGE:
+                whole = np.abs(anchor - FINDER_CROP / 2).max() < FINDER_CROP / 2 - 0.2 * side
+                row[:] = *middle, side, *anchor, each in clear and whole and 18 < side < 72
+    return _tensor(views), torch.from_numpy(people).to(DEVICE), frames
 
 
 def on_sensor(box: np.ndarray, frame: np.ndarray) -> Box:

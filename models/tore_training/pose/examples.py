@@ -1,23 +1,26 @@
 """Labelled volumes, simulated or from a user's recordings."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from PIL import Image
 
-from tore_core.inference.cameras import project
-from tore_core.inference.skeleton import Box, box_around
+from tore_core.inference.skeleton import FEET, HEAD, HIPS, SHOULDERS, Box, box_around
 from tore_core.recording.events import Events
+from tore_core.recording.recording import Recording
 from tore_core.representations.history.fifo import Fifo, Layout
 from tore_core.representations.tore import log_scale
-from tore_training.pose.motions import Mocap, exercise, sitting
-from tore_training.pose.scenes import Shot, between, contraption, film, frame, shaken
+from tore_training.pose.filming import denoised, film
+from tore_training.pose.motions import Mocap
+from tore_training.pose.shots import KINDS, Shot, between, random_shot
 
 K, TAU, TAU_PRIME = 4, 3_000_000, 5_000  # a long τ′ hides the timing that tells one sensor or frame rate from another
 PARAMETERS = {"k": K, "tau": TAU, "tau_prime": TAU_PRIME, "scale": "paper"}
 OFFSET, GAIN = math.log(TAU), -1 / math.log(TAU / TAU_PRIME)  # 0 for an empty slot, 1 for a new event
+_BODY = [HEAD, *SHOULDERS, *HIPS, *FEET]
+_SPANS = np.array([50_000, 300_000, 2_400_000])  # µs within which a person may stand out from the noise
 
 
 @dataclass
@@ -25,6 +28,9 @@ class Example:
     layers: np.ndarray  # 2K×H×W, normalised and times 255
     joints: np.ndarray | None  # 13×2, NaN where unlabelled; None with nobody there
     box: Box  # around the person, or around what the finder took for one
+    others: list[Box] = field(default_factory=list)  # around the other people who can be made out
+    vague: list[Box] = field(default_factory=list)  # around those whom it is neither right nor wrong to find
+    kind: str = ""
 
 
 def quantise(volume: np.ndarray) -> np.ndarray:
@@ -34,57 +40,75 @@ def quantise(volume: np.ndarray) -> np.ndarray:
 def empty_example(random: np.random.Generator, layers: np.ndarray) -> Example:
     height, width = layers.shape[1:]
     x, y = random.uniform(0.3, 0.7, 2) * (width, height)
-    return Example(layers, None, Box(x, y, between(random, 56, 160)))
+    return Example(layers, None, Box(x, y, between(random, 50, 180)), kind="nobody")
 
 
-def simulated(random: np.random.Generator, mocap: Mocap, photos: list[Image.Image]) -> Iterator[Example]:
+def simulated(
+    random: np.random.Generator, mocap: Mocap, photos: list[Image.Image], kinds: Mapping[str, float] = KINDS
+) -> Iterator[Example]:
     """Without end, several from each scene."""
     while True:
-        rate = random.choice([25, 25, 30, 50, 60, 80])
-        seconds = np.arange(0, random.uniform(0.8, 2) if random.random() < 0.88 else random.uniform(2, 4), 1 / rate)
-        kind, size = random.random(), random.random()
-        tall = between(random, 44, 85) if size < 0.66 else between(random, 85, 140 if size < 0.88 else 210)
-        human, empty = kind < 0.7, kind > 0.78
-        if kind < 0.06:
-            seconds = np.arange(0, random.uniform(1.5, 3), 1 / 30)
-            points, spread = sitting(random, seconds), 1.6
-        elif kind < 0.5:
-            points, spread = mocap.excerpt(random, seconds), 0.75 if random.random() < 0.55 else 1.9
-        elif human:
-            points, spread = exercise(random, seconds), 0.3 if random.random() < 0.6 else 1.3
-        else:
-            points, spread, tall = contraption(random, seconds), 3, min(tall * 1.3, 140)
-        seconds, handheld = seconds[: len(points)], random.random() < (0.6 if empty else 0.2)
-        times = np.rint(seconds * 1e6).astype(np.int64)
-        if handheld:
-            points, tall = shaken(random, seconds, points), min(tall * 1.25, 190)
-        shot = replace(frame(random, times, points, tall, spread), handheld=handheld)
-        if empty:  # large stages get few renderings, which keeps them cheap
-            width, height = (np.array([1.2, 1]) * between(random, 60, 250) * random.uniform(0.8, 1.1, 2)).astype(int)
-            shot = Shot(times[:: 1 + len(times) * width // 6000], None, shot.camera, int(width), int(height), handheld)
-        yield from _examples(random, photos, shot, human)
+        kind = str(random.choice(list(kinds), p=list(kinds.values())))
+        shot = random_shot(random, mocap, kind)
+        recording = film(random, photos, shot)
+        filtered = random.random() < 0.25 and len(recording) > 0
+        for example in _examples(random, shot, denoised(random, recording) if filtered else recording):
+            if example.joints is not None:
+                example.kind = "filtered" if filtered else kind
+            yield example
 
 
-def _examples(random: np.random.Generator, photos: list[Image.Image], shot: Shot, human: bool) -> Iterator[Example]:
+def _examples(random: np.random.Generator, shot: Shot, recording: Recording) -> Iterator[Example]:
     fifo = Fifo(Layout.holding(shot.height, shot.width, K, TAU))
     volume = np.empty((2, K, shot.height, shot.width), np.float32)
-    due, signal, waiting = between(random, 8e4 if human else 1e4, 5e5), 0.0, []
-    for index, (events, labels) in enumerate(film(random, photos, shot)):
-        t = int(shot.times[index])
-        waiting.append(events)
-        signal = signal * math.exp(-shot.times[1] / 7e5) + np.count_nonzero(labels)
+    latest = np.full((2, shot.height, shot.width), -2 * TAU, np.int32)  # each pixel's noise, and its signal
+    events: Events = recording.events()
+    labels, first, duration = np.asarray(recording.labels), 0, int(shot.times[-1])
+    pace = min(max(duration / 9, 1.5e5), duration / 4) * (1 if len(shot.bodies) else 1.4)
+    due = between(random, min(6e4, pace / 2), min(5e5, 1.5 * pace))
+    for index, t in enumerate(shot.times.tolist()):
         if t < due:
             continue
-        due = t + random.uniform(1e5, 2.4e5)
-        fifo.push(Events.join(waiting))
-        waiting.clear()
+        due, last = t + pace * random.uniform(0.6, 1.4), int(events.t.searchsorted(t))
+        fifo.push(new := events[first:last])
+        latest[labels[first:last], new.y, new.x], first = new.t, last
         fifo.read(t, log_scale(TAU, TAU_PRIME, "paper"), volume)
-        if not human or shot.points is None:
-            yield empty_example(random, quantise(volume))
+        layers, history = quantise(volume), float(TAU)
+        if random.random() < (0.1 if shot.drift is None else 0.4):  # as in a short clip, or just after the start
+            history = between(random, 2.5e4, 3e5 if shot.drift is None else 1e5)
+            layers *= layers > 255 * GAIN * (math.log(history) - OFFSET)
+        yield from _labelled(random, shot, index, layers, np.where(t - latest < history, t - latest, TAU))
+
+
+def _labelled(
+    random: np.random.Generator, shot: Shot, index: int, layers: np.ndarray, ages: np.ndarray
+) -> Iterator[Example]:
+    """One for each person who can be made out. To learn from people who cannot would teach seeing them in noise."""
+    clear: list[tuple[np.ndarray, Box]] = []
+    vague, nearer = list[Box](), list[Box]()
+    for joints in shot.joints(index)[np.argsort(shot.depths(index).mean(1))] if shot.human else ():
+        inside, box = ((joints > 0) & (joints < (shot.width, shot.height))).all(1), box_around(joints)
+        if not inside.any() or joints[SHOULDERS, 1].max() < -0.08 * box.side:
             continue
-        joints = project(shot.camera, shot.points[index, :13])
-        inside, box = ((joints > 0) & (joints < (shot.width, shot.height))).all(1).sum(), box_around(joints)
-        if inside >= 6 and signal > 0.035 * box.side**2 and 40 < box.side < 400:
-            yield Example(quantise(volume), joints, box)
-        elif not inside:
-            yield empty_example(random, quantise(volume))
+        hidden = any(abs(box.x - other.x) < 0.09 * other.side for other in nearer)
+        clarity = min(_clarity(joints, box, ages), 2.5 * _clarity(joints[_BODY], box, ages))  # an arm is not enough
+        if clarity > 1 and inside.sum() >= 5 and inside[SHOULDERS].any() and 38 < box.side < 400 and not hidden:
+            clear.append((joints, box))
+        elif clarity > 0.25:
+            vague.append(box)
+        nearer.append(box)
+    for joints, box in clear:
+        yield Example(layers, joints, box, [other for _, other in clear if other is not box], vague)
+    if not clear and not vague:
+        yield empty_example(random, layers)
+
+
+def _clarity(joints: np.ndarray, box: Box, ages: np.ndarray) -> float:
+    """Above 1 if enough of a person's pixels have fired, and far more of them than the noise varies by."""
+    (left, top), (right, bottom) = (
+        np.maximum(edge, 0).astype(int) for edge in (joints.min(0) - 0.07 * box.side, joints.max(0) + 0.07 * box.side)
+    )
+    near = ages[:, top : bottom + 1, left : right + 1].reshape(2, 1, -1)
+    noise, signal = np.count_nonzero(near < _SPANS[:, None], axis=2)
+    quiet = 1 - noise / max(near.shape[2], 1)
+    return float(np.minimum(signal / (30 + 0.011 * box.side**2), signal * np.sqrt(quiet / (noise + 1)) / 7).max())

@@ -1,5 +1,6 @@
 """Human motion for training: motion capture on bodies of random build, and made-up exercises."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from tore_core.simulate.body import LEGS, LENGTHS, PARENTS, PELVIS, Limb, assemb
 HELD_OUT = (2, 13, 35, 86)  # subjects that no shipped model learns from
 RATE = 60
 _GLITCH = 200  # millimetres from one frame to the next
+_WALKING = 700  # millimetres a second, from which a clip counts as walking or running
 _TWINS = np.array([0, 1, 1, 3, 3, 5, 5, 7, 7, 9, 9, 11, 11, 13, 14, 15, 16, 17, 17, 19, 19])
 
 
@@ -35,10 +37,13 @@ class Mocap:
         frames = np.array([len(clip) for clip in self.clips])
         weights = frames / np.sqrt(np.bincount(owners, frames)[owners])  # or three subjects would give half of all
         self._weights = weights / weights.sum()
+        speeds = [np.linalg.norm(np.diff(clip[::6, PELVIS, :2], axis=0), axis=1).mean() * 10 for clip in self.clips]
+        weights = np.sqrt(frames / np.sqrt(np.bincount(owners)[owners])) * (np.greater(speeds, _WALKING) + 1e-6)
+        self._walks = weights / weights.sum()
 
-    def excerpt(self, random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
+    def excerpt(self, random: np.random.Generator, seconds: np.ndarray, walking: bool = False) -> np.ndarray:
         """A random stretch at those of `seconds` that its clip covers, at a random pace, facing −y in the middle."""
-        clip = self.clips[random.choice(len(self.clips), p=self._weights)]
+        clip = self.clips[random.choice(len(self.clips), p=self._walks if walking else self._weights)]
         frames = seconds * RATE * np.exp(random.normal(0, 0.22))
         frames = frames[frames < len(clip) - 1]
         points = dressed(
@@ -70,8 +75,8 @@ def random_lengths(random: np.random.Generator) -> np.ndarray:
 
 
 def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
-    """Waving, hopping, stepping and squatting, of which the motion capture has little."""
-    hops = random.random() < 0.55
+    """Swinging the arms, hopping, stepping and squatting, of which the motion capture has little."""
+    hops = random.random() < 0.75
     phase = 2 * np.pi * (seconds * random.uniform(0.6 if hops else 0.3, 1.3) + random.random())
     bounce = np.sin(phase * random.choice([1, 2, 2]) + random.uniform(0, 2 * np.pi)) * hops
 
@@ -113,23 +118,77 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     stoop = crouch * random.uniform(0.1, 0.9) + drift(0.04)
     points = posture(arms, (legs[0], legs[1]), drift(0.04 * still), stoop, random_lengths(random))
     points = turned(points, drift(0.12))
-    speed = random.normal(0, [1100, 250]) * (hops and random.random() < 0.5)
+    speed = random.normal(0, [1100, 250] if random.random() < 0.8 else [100, 1100]) * (hops and random.random() < 0.5)
     travel = (seconds - seconds.mean())[:, None] * speed + np.column_stack([drift(25 * still), drift(25 * still)])
     return points + np.column_stack([travel, np.maximum(bounce, 0) * random.uniform(40, 260)])[:, None]
 
 
+def _waves(random: np.random.Generator, seconds: np.ndarray) -> tuple[Limb, Limb]:
+    """One arm that waves while the other hangs, or both alike."""
+    phase = 2 * np.pi * (seconds * random.uniform(0.4, 1.5) + random.random())
+    low = random.uniform(0.1, 1.7)
+    out = np.interp(np.sin(phase), [-1, 1], [low, min(low + random.uniform(0.1, 2.6), 2.9)])
+    bend = np.interp(
+        np.sin(phase - random.uniform(0, 0.8)), [-1, 1], [random.uniform(0, 0.7), random.uniform(0.3, 1.7)]
+    )
+    wave = Limb(out, random.uniform(0, 0.4), np.minimum(bend, 4.3 - out), random.uniform(0, 0.4))
+    if random.random() < 0.45:
+        return wave, replace(wave, out=out * random.uniform(0.92, 1.05))
+    hanging = Limb(random.uniform(0.03, 0.22), random.normal(0, 0.1), random.normal(-0.05, 0.1), random.uniform(0, 0.5))
+    return (wave, hanging) if random.random() < 0.5 else (hanging, wave)
+
+
+def waving(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
+    """With the feet planted, so that the legs make next to no events."""
+    arms = _waves(random, seconds)
+    pull = np.subtract(arms[0].out, arms[1].out)
+    sway = 0.014 * random.normal() * np.sin(seconds * random.uniform(1, 5) + random.uniform(0, 7))
+    lean, stance = sway + (pull - pull.mean()) * random.uniform(0.003, 0.04), random.uniform(-0.04, 0.07)
+    legs = Limb(stance - sway), Limb(stance + sway)
+    lengths = random_lengths(random)
+    points = posture(arms, legs, lean, sway * random.normal(), lengths)
+    for side, arm in enumerate(arms):  # a shoulder rises with its arm
+        shrug = np.maximum(np.subtract(arm.out, 0.8) + 0 * seconds, 0) * 25
+        points[:, [1 + side, 3 + side, 7 + side, 19 + side], 2] += shrug[:, None]
+    return points - points[:, 11:13].mean(1, keepdims=True) * [1, 1, 0]
+
+
 def sitting(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
-    """Sitting down or standing up, or bending to the floor, with the feet planted and a rest at either end."""
-    pace, moment = random.choice([-1, 1]) / random.uniform(0.6, 1.8), random.uniform(0.1, 0.6) * seconds[-1]
-    share = np.clip(0.5 + pace * (seconds - moment), 0, 1)
+    """Sitting down and standing up in turn, or bending to the floor, with the feet planted and rests between."""
+    moves, rests = random.uniform(0.6, 1.6, 8), random.uniform(0, 1.2, 8) ** 2
+    knots = np.cumsum(np.column_stack([moves, rests])) - moves[0] - rests[0] - random.uniform(0, moves[1])
+    share = np.interp(seconds, knots, np.resize([0, 0, 1, 1] if random.random() < 0.5 else [1, 1, 0, 0], 16))
+    seated = random.random() < 0.15
+    share = np.ones_like(share) if seated else share
     down, lunge = share * share * (3 - 2 * share), np.sin(np.pi * share)
-    fidget = 0.02 * np.sin(seconds * random.uniform(1, 5) + random.uniform(0, 7))
-    if random.random() < 0.75:
-        thigh, shin = down * random.uniform(1.2, 1.65), -0.3 * lunge + down * random.normal(-0.1, 0.2)
-        stoop = lunge * random.uniform(0.3, 0.9) + down * random.uniform(-0.1, 0.4)
+    fidget = (0.08 if seated else 0.02) * np.sin(seconds * random.uniform(1, 5) + random.uniform(0, 7))
+    if seated or random.random() < 0.8:
+        thigh, shin = down * random.uniform(1.2, 1.7), -0.3 * lunge + down * random.normal(-0.1, 0.25)
+        stoop = lunge * random.uniform(0.3, 1) + down * random.uniform(-0.25, 0.4)
     else:
         thigh, shin, stoop = down * random.uniform(0.1, 0.7), -0.1 * down, down * random.uniform(0.8, 1.7)
     leg = Limb(random.uniform(0, 0.15), thigh, 0, shin - thigh)
-    arm = Limb(random.uniform(0.05, 0.3), down * random.uniform(-0.1, 0.5), 0, 0.2 + down * random.uniform(0, 1.1))
-    points = posture((arm, arm), (leg, leg), fidget / 2, stoop + fidget, random_lengths(random))
+    reach = down * random.uniform(-0.1, 0.5) + lunge * random.normal(0, 0.3)
+    arm = Limb(random.uniform(0.05, 0.3), reach, 0, 0.2 + down * random.uniform(0, 1.1))
+    arms = _waves(random, seconds) if seated and random.random() < 0.5 else (arm, arm)
+    points = posture(arms, (leg, leg), fidget / 2, stoop + fidget, random_lengths(random))
     return points - points[:, 11:13].mean(1, keepdims=True) * [1, 1, 0]
+
+
+def halted(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
+    """A clock for a motion that comes almost to rest."""
+    pace = np.clip((random.uniform(0.4, 0.8) * seconds[-1] - seconds) / 0.3, random.uniform(0, 0.2) ** 2, 1)
+    return np.concatenate([[0], np.cumsum(pace[1:] * np.diff(seconds))])
+
+
+def contraption(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
+    """A person's parts joined at random: something that moves and is nobody."""
+    sway = np.sin(seconds[:, None, None] * random.uniform(1, 6, (21, 3)) + random.uniform(0, 7, (21, 3)))
+    directions = random.normal(size=(21, 3)) + sway * random.uniform(0, 0.7)
+    pelvis = seconds[:, None] * random.normal(0, 500, 3)
+    lengths = LENGTHS * np.exp(random.normal(0, 0.7, 21))
+    if random.random() < 0.5:  # only an arm or a leg, or a pole
+        directions[..., 2] += random.choice([-2, 0, 2])
+        limb = random.choice([[3, 7, 19], [9, 11, 17], [3, 7, 14]])
+        lengths = np.where(np.isin(np.arange(21), limb), 2 * lengths, 5)
+    return assemble(directions, pelvis, lengths)

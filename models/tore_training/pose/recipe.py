@@ -1,8 +1,11 @@
 """From motion capture and photographs, or from labelled recordings, to a pose model."""
 
-from collections.abc import Iterator
-from itertools import cycle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -26,11 +29,13 @@ from tore_training.descent import Budget, Report
 from tore_training.exporting import check_model_output
 from tore_training.pose import saving
 from tore_training.pose.examples import Example, empty_example, quantise, simulated
-from tore_training.pose.fitting import fit
+from tore_training.pose.fitting import Figures, fit
 from tore_training.pose.motions import Mocap
 from tore_training.pose.networks import Finder, Placer
+from tore_training.pose.validation import least_sure, validate
 
-AFRESH, FINE_TUNING = (18_000, 0.016), (1_500, 0.003)  # steps and rate
+AFRESH, GOING_ON, FINE_TUNING = (50_000, 0.014), (10_000, 0.005), (1_500, 0.003)  # steps and rate
+_STEPS_A_MINUTE, _MOST_VALIDATED, _MOST_EMPTY, _VALIDATION_SEED = 400, 1200, 4000, (1, 2, 3)
 _RUN = 12  # moments taken from one recording before going on to the next
 Labelled = list[tuple[Recording, JointTrack]]
 
@@ -54,37 +59,79 @@ def train(
     force: bool = False,
     steps: int | None = None,
     minutes: float = float("inf"),
+    core_minutes: float = float("inf"),
     seed: int = 0,
+    show: Callable[[Figures], object] = lambda _: None,
     **reading: Any,
 ) -> dict[str, Any]:
-    """Write the model, and return its scores on the recordings that were held out."""
+    """Write the model, and return its scores on the recordings that were held out. `show` gets each validation."""
     for path in (output, finder_path(output)):
         check_model_output(path, force, (start_from,))
-    random = np.random.default_rng([seed, resume])
     torch.manual_seed(seed)
     held_out: Labelled = []
-    if (data / "mocap.npz").is_file():
-        source, origin = simulated(random, *simulation_sources(data)), f"People simulated from {data.name}"
+    source: Callable[[np.random.Generator], Iterator[Example]]
+    if simulating := (data / "mocap.npz").is_file():
+        mocap, photos = simulation_sources(data)
+        source, origin = partial(simulated, mocap=mocap, photos=photos), f"People simulated from {data.name}"
     else:
         labelled, held_out = split(data, labelled_recordings(data, notes, **reading))
         if not any(_usable(track).size for _, track in labelled):
             raise ReadError(f"{data} has no moment with six or more labelled joints to learn from.")
-        source, origin = _recorded(random, labelled), f"{len(labelled)} labelled recordings of {data.name}"
+        source, origin = partial(_recorded, labelled=labelled), f"{len(labelled)} labelled recordings of {data.name}"
         start_from = start_from or (None if afresh else shipped("pose"))
         if not held_out:
             notes.append("With fewer than five recordings none is held out, so the model has no scores.")
-    finder, placer = saving.load(start_from) if start_from else (Finder(), Placer())
-    usual, rate = FINE_TUNING if start_from else AFRESH
+    networks = saving.load(start_from) if start_from else (Finder(), Placer())
+    usual, rate = AFRESH if not start_from else GOING_ON if simulating else FINE_TUNING
+    budget = Budget(steps or (usual if core_minutes == float("inf") else 10**9), minutes, core_minutes)
     checkpoint = checkpoint_path(output)
-    taken = fit(finder, placer, source, Budget(steps or usual, minutes), rate, checkpoint, resume, report)
+    expected = min(budget.steps, _STEPS_A_MINUTE * min(minutes, core_minutes))
+    validator = _validator(data, int(min(expected / 20 + 20, _MOST_VALIDATED)), notes, show) if simulating else None
+    progress = fit(
+        networks, source, budget, rate, seed, checkpoint, resume, report, validator, int(min(expected / 800 + 1, 16))
+    )
 
     def score(path: Path) -> dict[str, Any]:
+        if simulating:
+            return {"simulated validation scenes, in %": progress.chosen}
         return {name_within(data, each): score_pose(Pose(each, path), track) for each, track in held_out}
 
     beginning = f", starting from {start_from.name}" if start_from else ""
-    saving.save(finder, placer, output, force, score, training_data=f"{origin}: {taken:,} steps{beginning}.")
+    work = f"{progress.steps:,} steps in {progress.core_minutes:.0f} core-minutes"
+    sure = read_card(start_from).options.get("sure", saving.SURE) if start_from else saving.SURE
+    if simulating:
+        shots = simulated(np.random.default_rng(_VALIDATION_SEED[::-1]), mocap, photos, {"nobody": 1})
+        with _saved(*networks) as path:
+            sure = least_sure(path, islice(shots, 0, 2 * int(min(expected / 4 + 10, _MOST_EMPTY)), 2))
+    saving.save(*networks, output, force, score, sure, training_data=f"{origin}: {work}{beginning}.")
     checkpoint.unlink(missing_ok=True)
-    return read_card(output).scores
+    return {} if simulating else read_card(output).scores
+
+
+def _validator(
+    data: Path, count: int, notes: list[str], show: Callable[[Figures], object]
+) -> Callable[[int, Finder, Placer], Figures]:
+    """The same scenes for every run and seed."""
+    mocap, photos = simulation_sources(data)
+    try:
+        mocap = Mocap(data / "mocap.npz", held_out=True)
+    except ReadError:
+        notes.append("The motion capture has none of the subjects that are held out, so validation reuses its motion.")
+    examples = list(islice(simulated(np.random.default_rng(_VALIDATION_SEED), mocap, photos), 0, 2 * count, 2))
+
+    def validator(steps: int, finder: Finder, placer: Placer) -> Figures:
+        with _saved(finder, placer) as path:
+            show(figures := {"step": steps, **validate(path, examples).figures()})
+        return figures
+
+    return validator
+
+
+@contextmanager
+def _saved(finder: Finder, placer: Placer) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        saving.save(finder, placer, path := Path(folder, "pose.onnx"), force=True)
+        yield path
 
 
 def split(data: Path, labelled: Labelled) -> tuple[Labelled, Labelled]:

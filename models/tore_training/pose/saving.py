@@ -14,7 +14,7 @@ from tore_training.exporting import export_model, load_weights
 from tore_training.pose.examples import GAIN, OFFSET, PARAMETERS, K
 from tore_training.pose.networks import CROP, HEAT, Finder, Placer
 
-EVIDENCE = {"plausible": -5.0, "sure": 7.0}
+SURE, _DOUBT = 7.0, 12.0  # the evidence from which a person is drawn, and how much less will do soon after that
 
 
 def save(
@@ -23,6 +23,7 @@ def save(
     path: Path,
     force: bool,
     score: Callable[[Path], dict[str, Any]] | None = None,
+    sure: float = SURE,
     **text: Any,
 ) -> None:
     """`text` holds the card's `training_data`, `licence` and `notes`."""
@@ -37,7 +38,7 @@ def save(
         output_shape=(None, len(JOINTS), HEAT, HEAT),
         output="For a crop around a person, each joint's probability by cell; then the logit that a person is there.",
         labels=JOINTS,
-        options=EVIDENCE,
+        options={"plausible": round(sure - _DOUBT, 1), "sure": sure, "nearest": 2.4},
         **text,
     )
     finding = replace(

@@ -1,0 +1,48 @@
+"""What the finder and the placer are asked to get right."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import softplus
+
+from tore_core.inference.skeleton import MIRRORED
+from tore_core.tasks.pose.locator import FINDER_SIDE, FINDER_STRIDE
+from tore_training.pose.networks import HEAT
+
+_SIGMA = 0.75  # of the target heat maps, in cells: 2 pixels for a person 90 pixels tall
+_LENIENCE = 0.7  # towards swapped sides. The rest of the loss teaches which limb is the nearer in profile.
+
+
+def finder_loss(cells: Tensor, people: Tensor) -> tuple[Tensor, Tensor]:
+    """The loss, and the box that the finder likes best away from anybody in each view: x, y, side and logit."""
+    places = (torch.arange(cells.shape[2], device=cells.device) + 0.5) * FINDER_STRIDE
+    grid = torch.stack(torch.meshgrid(places, places, indexing="xy"))
+    logits, centres = cells[:, 0], grid + cells[:, 1:3] * FINDER_STRIDE
+    people = people[..., None, None]
+    side, wanted = people[:, :, 2], people[:, :, 5] > 0
+    distance = (grid - people[:, :, 3:5]).norm(dim=2)
+    near = wanted & (distance < (0.16 * side).clamp(min=0.8 * FINDER_STRIDE)) & (distance == distance.amin(1, True))
+    stray = logits.masked_fill((distance < 0.3 * side + FINDER_STRIDE / 2).any(1), -30).flatten(1)
+    misses = (centres[:, None] - people[:, :, :2]).abs().sum(2) / side
+    misses = misses + (cells[:, None, 3] - (side / FINDER_SIDE).log()).abs()
+    hits = (softplus(-logits)[:, None] + 4 * misses).where(near, 0) / near.sum((2, 3), keepdim=True).clamp(min=1)
+    found = torch.cat([centres, FINDER_SIDE * cells[:, 3:].clamp(-2, 2).exp()], 1).detach().flatten(2)
+    logit, cell = stray.detach().max(1)
+    loss = softplus(stray.logsumexp(1)).mean() + hits.sum((1, 2, 3)).mean()
+    return loss, torch.column_stack([found[range(len(found)), :, cell], logit])
+
+
+def placer_loss(maps: Tensor, verdicts: Tensor, joints: Tensor, either_way: bool) -> Tensor:
+    """Cross-entropy against Gaussians, with the sides named whichever way round fits better."""
+    seen = ((joints > 0) & (joints < 1)).all(2)
+    cells = torch.arange(HEAT, device=maps.device) + 0.5
+    bells = (-0.5 * ((cells - joints.nan_to_num()[..., None] * HEAT) / _SIGMA) ** 2).softmax(-1)
+    orders = torch.tensor([list(range(len(MIRRORED))), MIRRORED], device=maps.device).T
+    across, down, counted = bells[:, orders, 0], bells[:, orders, 1], seen[:, orders]
+    errors = maps.flatten(2).logsumexp(2, keepdim=True) - ((down @ maps) * across).sum(-1)
+    errors = (errors * counted).sum(1) / counted.sum(1).clamp(min=1)
+    advantage = (errors[:, 0] - errors[:, 1]).detach()
+    swapped = torch.sigmoid(10 * (advantage - 0.15)) * either_way * _LENIENCE
+    heat = torch.lerp(errors[:, 0], errors[:, 1], swapped).mean()
+    swap = cross_entropy(verdicts[:, 1], (advantage > 0).float(), advantage.abs().clamp(max=1))
+    return heat + 0.35 * swap + 0.7 * cross_entropy(verdicts[:, 0], seen.any(1).float())
