@@ -71,6 +71,7 @@ def _adapt_numba() -> None:
         if (kernel.py_func.__module__ or "").partition(".")[0] not in _PACKAGES:
             usual(kernel)
             return
+        kernel.targetoptions["no_cfunc_wrapper"] = True  # none is passed as a pointer, and it takes time to compile
         with suppress(RuntimeError, OSError):
             kernel._cache = OptionalCache(kernel.py_func)
 

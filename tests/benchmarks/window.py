@@ -24,12 +24,21 @@ from tore_studio.window.shell.application import configure, tune_interpreter
 from tore_studio.window.shell.main_window import MainWindow
 
 SMALL = SHARED / "recordings/aedat4/aestream_davis.aedat4"
-FIRST_PICTURE = """
-import os, sys
+FIRST_PICTURES = """
+import os, sys, time
 from tore_studio.cli.main import main
 from tore_studio.window.board import canvas
-paint = canvas.paint
-canvas.paint = lambda *given: (paint(*given), given[2].pixels is not None and os._exit(0))
+paint, times = canvas.paint, {}
+
+def timed(painter, rect, picture, *more):
+    paint(painter, rect, picture, *more)
+    if picture.pixels is not None:
+        times.setdefault(picture.pixels.shape + (picture.content.rgb,), time.process_time())
+    if len(times) == 3:
+        print(f"{min(times.values()):.1f} s, {max(times.values()):.1f} s", flush=True)
+        os._exit(0)
+
+canvas.paint = timed
 main(sys.argv[1:])
 """
 
@@ -151,14 +160,17 @@ def many_panels(window):
 
 def launch():
     def seconds(words, cache):
-        environment, began = os.environ | {"NUMBA_CACHE_DIR": cache}, time.perf_counter()
-        subprocess.run([sys.executable, "-c", FIRST_PICTURE, *words], env=environment, check=True)
-        return f"{time.perf_counter() - began:.1f} s"
+        environment = os.environ | dict.fromkeys(("NUMBA_CACHE_DIR", "TORE_CACHE_DIR", "TORE_CONFIG_DIR"), cache)
+        command = [sys.executable, "-c", FIRST_PICTURES, *words]
+        return subprocess.check_output(command, env=environment, text=True).strip()
 
-    print_row("launch to first picture", "Numba's cache cold", "warm")
+    print_row("processor time to the first picture, and to all", "empty caches", "warm")
     for name, words in (("a small AEDAT 4 file", [str(SMALL)]), ("the demo", [])):
         with tempfile.TemporaryDirectory() as cache:
-            print_row(name, seconds(words, cache), min(seconds(words, cache) for _ in range(3)))
+            cold = seconds(words, cache)
+            keep = "from tore_core.simulate.kept_demo import snapshots; list(snapshots())"
+            subprocess.run([sys.executable, "-c", keep], env=os.environ | {"TORE_CACHE_DIR": cache}, check=True)
+            print_row(name, cold, min(seconds(words, cache) for _ in range(3)))
 
 
 def live(window):

@@ -208,3 +208,12 @@ def test_a_file_that_needs_a_reading_option_offers_them(start, tmp_path):
     app.answer("Open")
     app.settle()
     assert list(app.viewer.source.recording.events().x) == list(range(40))
+
+
+def test_the_first_picture_does_not_wait_for_the_other_panels(start, bar_file):
+    app, shown = start(), []
+    renderer = app.window.renderer
+    renderer.delivered.connect(lambda: shown.append([app.workspace.panel(id).kind for id in renderer.pictures]))
+    app.open(bar_file)
+    assert next(filter(None, shown)) == ["events"]
+    assert len(shown[-1]) == len(app.workspace.panels) == 4

@@ -1,5 +1,7 @@
 """The recording that the window opens with: a simulated camera looking at a town square."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from math import cos, pi, sin
 from typing import Any
 
@@ -19,6 +21,7 @@ HORIZON = 178  # the row where the square meets the houses
 SENSOR = {"threshold_on": 0.3, "threshold_off": 0.3, "noise_rate": 0.25, "hot_pixels": 7e-5, "hot_rate": 300}
 _STEP = 5_000  # µs between renderings
 _STEPS_PER_FRAME = 8
+_PREVIEW = 150_000  # µs that are shown while the rest is simulated
 
 
 def sway(t: int) -> tuple[float, float]:
@@ -53,6 +56,12 @@ def layers() -> list[Layer]:
 
 def demo(seed: int = 0, **settings: Any) -> Recording:
     """Four seconds at 346×260, with frames and labels. `settings` change the sensor's."""
+    *_, (whole, _) = growing(seed, **settings)
+    return whole
+
+
+def growing(seed: int = 0, **settings: Any) -> Iterator[tuple[Recording, float]]:
+    """Its beginning and then the whole, each with the fraction done."""
     scene, sensor = Scene(WIDTH, HEIGHT, layers()), Sensor(WIDTH, HEIGHT, seed, **SENSOR | settings)
     steps, images, times = [], [], []
     for index, (t, image) in enumerate(scene.images(range(0, DURATION + 1, _STEP))):
@@ -60,12 +69,13 @@ def demo(seed: int = 0, **settings: Any) -> Recording:
         if index % _STEPS_PER_FRAME == _STEPS_PER_FRAME // 2:
             images.append((255 * np.minimum(image, 1) ** np.float32(1 / 2.2) + 0.5).astype(np.uint8))
             times.append(t)
-    return Recording(
-        Events.join(events for events, _ in steps),
-        WIDTH,
-        HEIGHT,
-        frames=Frames(np.stack(images), np.array(times, np.int64)),
-        notes=["This recording is simulated: the scene, the sensor and its noise are all generated."],
-        source=Source("Demo (simulated)", "simulated"),
-        labels=np.concatenate([labels for _, labels in steps]),
-    )
+        if t in (_PREVIEW, DURATION):
+            events, labels = zip(*steps, strict=True)
+            frames = Frames(np.stack(images), np.array(times, np.int64))
+            so_far = as_recording(Events.join(events), frames, np.concatenate(labels))
+            yield replace(so_far, complete=t == DURATION), t / DURATION
+
+
+def as_recording(events: Events, frames: Frames, labels: np.ndarray) -> Recording:
+    note = "This recording is simulated: the scene, the sensor and its noise are all generated."
+    return Recording(events, WIDTH, HEIGHT, frames, [note], Source("Demo (simulated)", "simulated"), labels=labels)

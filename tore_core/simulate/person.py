@@ -65,14 +65,20 @@ class Person:
         return np.concatenate([seen.reshape(*length.shape, 8), rest], -1)
 
     def paint(self, image: np.ndarray, shapes: np.ndarray) -> None:
-        _paint(image, shapes, self._looks, _WEAVE, *self.light.direction, self.light.ambient, self.light.softness)
+        _draw(image, shapes, self._looks, *self.light.direction, self.light.ambient, self.light.softness)
 
     def silhouette(self, shape: tuple[int, ...], shapes: np.ndarray) -> np.ndarray:
         """1 where the capsules cover the image, with edges as soft as a shadow's."""
         image, white = np.zeros(shape, np.float32), self._looks.copy()
         white[:, 4:6] = 1, 0
-        _paint(image, shapes, white, _WEAVE, 0.0, 0.0, 0.0, 1.0, 3 * self.light.softness)
+        _draw(image, shapes, white, 0.0, 0.0, 0.0, 1.0, 3 * self.light.softness)
         return image
+
+
+def _draw(image: np.ndarray, shapes: np.ndarray, looks: np.ndarray, *light: float) -> None:
+    """NumPy sorts and fills, as Numba would take seconds to compile those."""
+    order = np.argsort(-shapes[:, 2] - shapes[:, 6])  # far to near, so that soft edges blend with what is behind
+    _paint(image, np.full(image.shape, 1e9, np.float32), order, shapes, looks, _WEAVE, *light)
 
 
 @njit(inline="always")
@@ -87,6 +93,8 @@ def _weave(weave: np.ndarray, u: float, v: float) -> float:
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def _paint(
     image: np.ndarray,
+    nearest: np.ndarray,
+    order: np.ndarray,
     shapes: np.ndarray,
     looks: np.ndarray,
     weave: np.ndarray,
@@ -96,8 +104,7 @@ def _paint(
     ambient: float,
     softness: float,
 ) -> None:
-    nearest = np.full(image.shape, 1e9, np.float32)
-    for part in np.argsort(-shapes[:, 2] - shapes[:, 6]):  # far to near, so that soft edges blend with what is behind
+    for part in order:
         x0, y0, z0, r0, x1, y1, z1, r1, length, zoom, turn = shapes[part]
         half_width, _, flatness, cap, shade, pattern, along, across = looks[part]
         if min(z0, z1) < 200:

@@ -1,4 +1,7 @@
-"""Kernels of the pixel model. Arrays are flat, levels are log intensities, and times count from a step's start."""
+"""Kernels of the pixel model. Arrays are flat, levels are log intensities, and times count from a step's start.
+
+None makes an array, which would double the time that it takes to compile.
+"""
 
 import numpy as np
 from numba import njit
@@ -18,17 +21,16 @@ def follow(
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def integrate(
-    rise: np.ndarray, leak: np.ndarray, thresholds: np.ndarray, state: np.ndarray, span: float
-) -> tuple[np.ndarray, int]:
-    """Add the step to each pixel's change. Returns the pixels that may fire, and a bound on their events."""
+    rise: np.ndarray, leak: np.ndarray, thresholds: np.ndarray, state: np.ndarray, span: float, room: tuple
+) -> tuple[int, int]:
+    """Add the step to each pixel's change, and list those that may fire. Gives their count, and a bound on events."""
     change, blind = state[0], state[1]
     off, on, step = thresholds[0], thresholds[1], np.float32(span)
-    busy = np.empty(len(rise), np.bool_)
+    busy, active = room
     for i in range(len(rise)):
         rise[i] += leak[i] * step
         change[i] += rise[i]
         busy[i] = (change[i] >= on[i]) | (change[i] <= -off[i]) | (blind[i] > 0)
-    active = np.empty(len(rise) + 1, np.int32)
     count = 0
     for i in range(len(rise)):
         active[count] = i
@@ -36,7 +38,7 @@ def integrate(
     bound = 0
     for i in active[:count]:
         bound += 2 + int(2 * abs(rise[i]) / min(on[i], off[i]))  # a reset errs by half a threshold at most
-    return active[:count], bound
+    return count, bound
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -49,10 +51,10 @@ def fire(
     span: int,
     refractory: float,
     reset_errors: np.ndarray,
-) -> np.ndarray:
-    """Rows of (time, pixel, polarity, is signal) for each crossing, with the level linear in time over the step."""
+    rows: np.ndarray,
+) -> int:
+    """A row of (time, pixel, polarity, is signal) for each crossing, with the level linear in time. Gives how many."""
     change, blind = state[0], state[1]
-    rows = np.empty((len(reset_errors), 4), np.int64)
     count = 0
     for i in active:
         slope = rise[i] / span
@@ -69,17 +71,14 @@ def fire(
             value = reset_errors[count] * min(thresholds[0, i], thresholds[1, i])
             count += 1
         change[i], blind[i] = value + slope * max(span - now, 0.0), max(now - span, 0.0)
-    return rows[:count]
+    return count
 
 
 @njit(nogil=True, cache=True)
-def unpack(rows: np.ndarray, order: np.ndarray, start: int, width: int) -> tuple:
-    """The columns t, x, y, p and label of `rows[order]`."""
-    count = len(order)
-    t, x, y = np.empty(count, np.int64), np.empty(count, np.uint16), np.empty(count, np.uint16)
-    p, label = np.empty(count, np.uint8), np.empty(count, np.uint8)
-    for n in range(count):
+def unpack(rows: np.ndarray, order: np.ndarray, start: int, width: int, columns: tuple) -> None:
+    """Fill the columns t, x, y, p and label from `rows[order]`."""
+    t, x, y, p, label = columns
+    for n in range(len(order)):
         row = order[n]
         y[n], x[n] = divmod(np.uint32(rows[row, 1]), np.uint32(width))
         t[n], p[n], label[n] = start + rows[row, 0], rows[row, 2], rows[row, 3]
-    return t, x, y, p, label

@@ -46,7 +46,7 @@ class Sprite:
         x, y, angle, scale = map(float, self.motion(t))
         pose = x, y, cos(angle) / scale, sin(angle) / scale
         if self.alpha is None:
-            _fill(image, self.texture, *pose)
+            _fill(image, self.texture, *pose, *np.empty((2, image.shape[1]), np.float32))
         else:
             _blend(image, self.texture, self.alpha, *pose, scale * float(np.hypot(*self.alpha.shape)) / 2)
 
@@ -67,9 +67,17 @@ def _mirror(position: np.float32, last: np.float32) -> np.float32:
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _fill(image: np.ndarray, texture: np.ndarray, x: float, y: float, cosine: float, sine: float) -> None:
+def _fill(
+    image: np.ndarray,
+    texture: np.ndarray,
+    x: float,
+    y: float,
+    cosine: float,
+    sine: float,
+    us: np.ndarray,
+    vs: np.ndarray,
+) -> None:
     last_v, last_u = np.float32(texture.shape[0] - 1), np.float32(texture.shape[1] - 1)
-    us, vs = np.empty(image.shape[1], np.float32), np.empty(image.shape[1], np.float32)
     for row in range(image.shape[0]):
         u = np.float32(last_u / 2 - cosine * x + sine * (row - y))
         v = np.float32(last_v / 2 + sine * x + cosine * (row - y))

@@ -7,7 +7,7 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import check_time, resolve
-from tore_core.recording.events import Events
+from tore_core.recording.events import DTYPES, Events
 from tore_core.simulate import pixels
 from tore_core.simulate.settings import SENSOR_PARAMETERS
 
@@ -63,13 +63,17 @@ class Sensor:
         span = t - start
         pixels.follow(target, light, self._level, self._rise, span, values["lag"], values["dark_lag"])
         arrays = self._rise, self._leak, self._thresholds, self._state
-        active, bound = pixels.integrate(*arrays, span)
+        room = _, active = np.empty(len(light), np.bool_), np.empty(len(light) + 1, np.int32)
+        count, bound = pixels.integrate(*arrays, span, room)
         errors = (self._random.random(bound, np.float32) - 0.5) * (2 * values["jitter"])
-        parts = [pixels.fire(active, *arrays, span, values["refractory"], errors), self._noise(span)]
+        fired = np.empty((bound, 4), np.int64)
+        count = pixels.fire(active[:count], *arrays, span, values["refractory"], errors, fired)
+        parts = [fired[:count], self._noise(span)]
         rows = np.concatenate([*parts, self._dark_noise(span, light)] if values["dark_noise"] else parts)
         order = rows[:, 0].astype(np.min_scalar_type(span)).argsort(kind="stable")  # a radix sort for short spans
-        *columns, labels = pixels.unpack(rows, order, start, self.width)
-        return Events(*columns), labels
+        columns = tuple(np.empty(len(order), dtype) for dtype in (*DTYPES.values(), np.uint8))
+        pixels.unpack(rows, order, start, self.width, columns)
+        return Events(*columns[:4]), columns[4]
 
     def _noise(self, span: int) -> np.ndarray:
         """Shot noise and hot pixels, as rows like those of `pixels.fire`."""

@@ -12,6 +12,7 @@ from tore_studio.drawing.theme import THEMES
 from tore_studio.panels.content import Layers
 
 _USUAL_COVER = 0.4  # an image with fewer filled cells fades less, or it would be nearly black
+_FAST = {"reassoc", "contract", "arcp", "afn"}
 
 
 def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
@@ -22,7 +23,8 @@ def shade(layers: Layers, step: int, only: int | None) -> np.ndarray:
     pixels = _plain(layers, step) if layers.colours.startswith("#") else _coloured(layers, step, only)
     if (dots := layers.dots) is not None:  # they lie on the image, whose brightness does not follow the theme
         palette = colours.palette(dots.palette, THEMES["dark"])
-        _mark(dots.x, dots.y, dots.colour, palette, round(256 * dots.strength), step, pixels[0])
+        block = (np.arange(max(pixels.shape) * step) // step).astype(np.uint16)
+        _mark(dots.x, dots.y, dots.colour, palette, round(256 * dots.strength), block, pixels[0])
     return pixels
 
 
@@ -45,7 +47,8 @@ def _coloured(layers: Layers, step: int, only: int | None) -> np.ndarray:
         else 1
     )
     lift = np.float32(np.sqrt(max(_USUAL_COVER / max(cover, 1e-9), 1)))
-    split(partial(_levels, values, step, empty, ground, lift, low, gain, levels), height, _parts(values))
+    scale = partial(_scale, values) if step == 1 else partial(_shrink, values, step, empty, ground, lift)
+    split(partial(scale, low, gain, levels), height, _parts(values))
     pixels = np.empty((1 if layers.rgb else len(values), height, width), np.uint32)
     if layers.rgb:
         tints = colours.palette(layers.tints or ("#ff0000", "#00ff00", "#0000ff"), THEMES["dark"])
@@ -66,8 +69,25 @@ def _parts(values: np.ndarray) -> int:
     return CORES if values.size > 1 << 21 else 1
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract", "arcp", "afn"}, error_model="numpy")
-def _levels(
+@njit(inline="always")
+def _level(value: np.float32, low: np.float32, gain: np.float32) -> np.int32:
+    level = (value - low) * gain + np.float32(0.5)
+    level = level if level > 0 else np.float32(0)  # NaN too
+    return np.int32(level if level < np.float32(255) else np.float32(255))
+
+
+@njit(nogil=True, cache=True, fastmath=_FAST)
+def _scale(values: np.ndarray, low: np.float32, gain: np.float32, levels: np.ndarray, top: int, bottom: int) -> None:
+    """Apart from `_shrink`, which takes much longer to compile."""
+    for image in range(len(values)):
+        for y in range(top, bottom):
+            source, out = values[image, y], levels[image, y]
+            for x in range(len(out)):
+                out[x] = _level(source[x], low, gain)
+
+
+@njit(nogil=True, cache=True, fastmath=_FAST, error_model="numpy")
+def _shrink(
     values: np.ndarray,
     step: int,
     empty: np.float32,
@@ -84,27 +104,25 @@ def _levels(
     means, weights = np.empty(levels.shape[2], np.float32), np.empty(levels.shape[2], np.float32)
     for image in range(len(values)):
         for y in range(top, bottom):
-            source = values[image, y] if step == 1 else means
-            if step > 1:  # past the edge, the last row and column are repeated
-                for x in range(len(sums)):
-                    sums[x] = counts[x] = 0
-                for row in range(y * step, (y + 1) * step):
-                    line = values[image, min(row, height - 1)]
-                    for x in range(width):
-                        sums[x] += line[x] - ground if line[x] != empty else np.float32(0)
-                        counts[x] += np.float32(line[x] != empty)
-                for x in range(width, len(sums)):
-                    sums[x], counts[x] = sums[width - 1], counts[width - 1]
-                _add_columns(sums, step, means)
-                _add_columns(counts, step, weights)
-                # A full block gives its mean. A sparse one fades with the root of its cover, as light mixes to the eye.
-                for x in range(len(means)):
-                    filled = max(weights[x], np.float32(1))
-                    means[x] = ground + means[x] / max(np.sqrt(filled) * np.float32(step) / lift, filled)
+            # Past the edge, the last row and column are repeated.
+            for x in range(len(sums)):
+                sums[x] = counts[x] = 0
+            for row in range(y * step, (y + 1) * step):
+                line = values[image, min(row, height - 1)]
+                for x in range(width):
+                    sums[x] += line[x] - ground if line[x] != empty else np.float32(0)
+                    counts[x] += np.float32(line[x] != empty)
+            for x in range(width, len(sums)):
+                sums[x], counts[x] = sums[width - 1], counts[width - 1]
+            _add_columns(sums, step, means)
+            _add_columns(counts, step, weights)
+            # A full block gives its mean. A sparse one fades with the root of its cover, as light mixes to the eye.
+            for x in range(len(means)):
+                filled = max(weights[x], np.float32(1))
+                means[x] = ground + means[x] / max(np.sqrt(filled) * np.float32(step) / lift, filled)
             out = levels[image, y]
             for x in range(len(out)):
-                level = (source[x] - low) * gain + np.float32(0.5)
-                out[x] = np.int32(min(level, np.float32(255)) if level > 0 else np.float32(0))  # NaN too
+                out[x] = _level(means[x], low, gain)
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc"})
@@ -141,10 +159,15 @@ def _share(colour: int, shift: int) -> np.float32:
 
 @njit(nogil=True, cache=True)
 def _mark(
-    x: np.ndarray, y: np.ndarray, colour: np.ndarray, palette: np.ndarray, share: int, step: int, pixels: np.ndarray
+    x: np.ndarray,
+    y: np.ndarray,
+    colour: np.ndarray,
+    palette: np.ndarray,
+    share: int,
+    block: np.ndarray,
+    pixels: np.ndarray,
 ) -> None:
     """Each event takes its pixel `share` 256ths of the way to its colour."""
-    block = (np.arange(max(pixels.shape) * step) // step).astype(np.uint16)
     for i in range(len(x)):
         row, column, new = block[y[i]], block[x[i]], np.int64(palette[colour[i]])
         if share < 256:

@@ -60,7 +60,7 @@ class ViewerModel(QObject):
         self.sources: Sources = {}
         self.history = UndoHistory()
         # Over the sources as they now are; hand it to a worker with the specs. A guess is told once.
-        self.evaluator = Evaluator(noted=cache(self.told.emit))
+        self.evaluator = Evaluator(noted=cache(lambda note: self.told.emit(note)))  # PySide is slow to describe `emit`
         self.theme = THEMES["dark"]
         self.hover: tuple[int, int] | None = None  # on the sensor
         self.sketch: Sketch | None = None

@@ -5,19 +5,15 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tore_core.errors import ToreError
 from tore_core.pipeline.latest import LatestResults
-from tore_core.recording.events import DTYPES, Events
-from tore_core.recording.recording import Recording
-from tore_core.representations.iets import Iets
-from tore_core.representations.tore import Tore
 from tore_core.units import format_clock
 from tore_studio.document import chains
 from tore_studio.drawing.drawer import Drawer
 from tore_studio.drawing.picture import Picture
+from tore_studio.panels.table import kind_named
 from tore_studio.viewer.composer import Composer, Frame, Request
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.worker import LatestWorker
@@ -52,6 +48,7 @@ class Renderer(QObject):
         self.sizes: Callable[[], Sizes] = self._usual_sizes  # a window puts its visible panels' here
         self.pictures: dict[int, Picture] = {}
         self._playing = False
+        self.starting, self._first_few = True, 1
         self._models, self._drawer = viewer.new_worker("models"), Drawer()
         self.lanes = self._plain, self._denoised = [
             _Lane(
@@ -73,7 +70,6 @@ class Renderer(QObject):
             viewer.selected,
         ):
             signal.connect(self.request)
-        self._plain.worker.submit("warm up", _warm_up, lambda _: None)
 
     @property
     def idle(self) -> bool:
@@ -100,6 +96,8 @@ class Renderer(QObject):
     def request_now(self) -> None:
         self._soon.stop()
         viewer, workspace, sizes = self.viewer, self.viewer.workspace, self.sizes()
+        if self.starting and viewer.sources:
+            sizes = self._quickest(sizes)
         probes = tuple(pixel for pixel in (viewer.hover, workspace.pixel) if pixel is not None)
         described = viewer.selection.id if viewer.selection else None
         slow = {panel.id for panel in workspace.panels if chains.is_slow(workspace, panel)}
@@ -119,6 +117,13 @@ class Renderer(QObject):
         self._models.close()
         self._drawer.close()
 
+    def _quickest(self, sizes: Sizes) -> Sizes:
+        """A new install compiles each kernel as it is first used, so the first frames bring a few panels each."""
+        kinds = {each.id: kind_named(each.kind) for each in self.viewer.workspace.panels if each.id in sizes}
+        order = sorted(kinds, key=lambda id: (kinds[id].spatial, kinds[id].name != "events"))
+        self.starting = self._first_few < len(order)
+        return {id: sizes[id] for id in order[: self._first_few]}
+
     def _usual_sizes(self) -> Sizes:
         return {panel.id: (640, 480, 1) for panel in self.viewer.workspace.panels}
 
@@ -131,6 +136,9 @@ class Renderer(QObject):
         for picture in frame.pictures.values():
             if picture.error is not None and not isinstance(picture.error, ToreError | MemoryError):
                 self.viewer.failed.emit(picture.error)
+        if self.starting and frame.pictures:
+            self._first_few *= 2
+            self.request()
         self._deliver()
 
     def _deliver(self) -> None:
@@ -149,10 +157,3 @@ def _marked(picture: Picture, now: int) -> Picture:
     if picture.time == now:
         return picture
     return replace(picture, caveats=" · ".join(filter(None, [picture.caveats, f"at {format_clock(picture.time)}"])))
-
-
-def _warm_up() -> None:
-    """Load the main kernels while the file is read. The first frame's time to compute is then its own."""
-    recording = Recording(Events(*(np.zeros(1, dtype) for dtype in DTYPES.values())), 1, 1)
-    for kind in (Tore, Iets):
-        kind(recording).at(1)

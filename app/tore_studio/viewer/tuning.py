@@ -125,6 +125,9 @@ class AgeSampler(QObject):
 
     def _measure(self) -> None:
         viewer, (last, most) = self.viewer, self._asked
+        if viewer.sources and self.player.renderer.starting:  # its kernels would be compiled ahead of the panels'
+            self._timer.start(100)
+            return
         if not viewer.sources or (panel := volume_panel(viewer)) is None:
             self._asked, self.ages = (None, 0), None
             self.measured.emit()

@@ -124,5 +124,6 @@ def _count(slots: np.ndarray, now: int, tau_prime: int, tau: int, history: int) 
             index = (np.float64(age + 1).view(np.int64) >> _DROPPED) - _ONE
             counts[layer, index] += 1
             classes[layer, np.int64(age >= tau_prime) + np.int64(age > tau)] += 1
-    classes[:, 3] = slots.size // depth - classes.sum(1)
+    for layer in range(depth):  # Numba takes seconds to compile a sum along an axis
+        classes[layer, 3] = slots.size // depth - classes[layer, 0] - classes[layer, 1] - classes[layer, 2]
     return counts, classes

@@ -141,9 +141,9 @@ def snapshots(input: Input, waiting: Callable[[str], object] = print) -> Generat
     if is_stream(input):
         yield _connected(spec, waiting), 1.0
     elif input.location == DEMO:
-        from tore_core.simulate.demo import demo
+        from tore_core.simulate import kept_demo
 
-        yield OpenInput(spec, demo()), 1.0
+        yield from ((OpenInput(spec, recording), fraction) for recording, fraction in kept_demo.snapshots())
     else:
         with closing(load(input.location, **input.options)) as steps:
             for recording, fraction in steps:

@@ -246,7 +246,7 @@ def _close(stream: Any, _: Job) -> Any:
 
 def _title(input: Input) -> str:
     if input.location == DEMO:
-        return "Simulating the demo"
+        return "Preparing the simulated demo"
     return f"Opening {Path(input.location).name if is_file(input) else input.location}"
 
 
