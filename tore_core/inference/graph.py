@@ -51,7 +51,9 @@ class Graph:
     def run(self, feeds: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Each input is given the type that the graph declares. A failure names the shape of the first."""
         with np.errstate(over="ignore"):  # past half precision; the task reports what comes of it
-            typed = {name: np.asarray(each, _TYPES[self.inputs[name].type], order="C") for name, each in feeds.items()}
+            typed: dict = {
+                name: np.asarray(each, _TYPES[self.inputs[name].type], order="C") for name, each in feeds.items()
+            }
         try:
             with self._turn:
                 return dict(zip(self.outputs, self.session.run(None, typed), strict=True))

@@ -83,6 +83,7 @@ class CardForm(Dialog):
         fields, text, showing = QScrollArea(widgetResizable=True), text_box("", fixed_width=True), Menu(_SHOWING)
         fields.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         text.setReadOnly(False)
+        text.setLineWrapMode(text.LineWrapMode.WidgetWidth)
         for page, title in (
             (fields, "Settings"),
             (text, "The card as JSON"),
