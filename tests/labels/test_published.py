@@ -94,6 +94,12 @@ def test_a_samples_boxes_hold_throughout(tmp_path, file, text, name):
         assert (labels.boxes(t).boxes.tolist(), labels.boxes(t).labels) == ([[10, 20, 20, 40]], [name])
 
 
+def test_yolo_in_pixels_is_named_and_not_passed_over(tmp_path):
+    put(tmp_path / "a.txt", "0 20 30 10.5 12\n1 5 5 8 8\n")
+    labels = tc.Labels(tc.open(recording(tmp_path / "a.npz")))
+    assert not len(labels) and "a.txt is in pixels" in labels.notes[0]
+
+
 def test_voc_is_scaled_from_its_own_size_and_other_text_is_not_yolo(tmp_path):
     put(tmp_path / "a.txt", "0.003811 96 133 0\n")
     events = tc.open(recording(tmp_path / "a.npz"))

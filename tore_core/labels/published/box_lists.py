@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,10 +12,12 @@ from tore_core.labels.items import Rectangle
 from tore_core.recording.sensors import Size
 
 _LARGEST = 1 << 20  # bytes
+_MOST_BOXES = 100  # a longer table of five whole numbers is taken for events
 _FRACTION = r" -?(?:[01](?:\.\d*)?|\.\d+|\d(?:\.\d+)?e-\d+|[01]\.\d+e\+0+)"
 _CLASS = r"\d+(?:\.0*(?:e\+0+)?)?|\d\.\d+e\+0[12]"
 _YOLO_LINE = re.compile(rf"(?:{_CLASS})(?:{_FRACTION}){{4,5}}")  # a sixth number is a confidence
 _OUTLINE = re.compile(rf"(?:{_CLASS})(?:{_FRACTION}{_FRACTION}){{3,}}")  # of a segmented or a turned object
+_IN_PIXELS = re.compile(r"\d{1,3}(?: \d+(?:\.\d*)?){2}(?: (?:[2-9]|[1-9]\d+)(?:\.\d*)?){2}")  # no polarity is over 1
 _HEADING = re.compile(r"#|[^\W\d]")
 
 
@@ -28,7 +31,8 @@ def is_yolo(path: Path) -> bool:
         return False
     text = decoded(path.read_bytes(), "replace")
     first = next(_rows(text[:8192].splitlines()), (0, ""))[1]
-    return not text.strip() or bool("." in first and (_YOLO_LINE.fullmatch(first) or _OUTLINE.fullmatch(first)))
+    shares = "." in first and (_YOLO_LINE.fullmatch(first) or _OUTLINE.fullmatch(first))
+    return not text.strip() or bool(shares or (_IN_PIXELS.fullmatch(first) and _all_in_pixels(text)))
 
 
 def read_voc(path: Path, sensor: Size) -> list[tuple[str, Rectangle]]:
@@ -58,6 +62,8 @@ def read_yolo(path: Path, sensor: Size, classes: Sequence[str]) -> list[tuple[st
             (x, width), (y, height) = (
                 ((min(at) + max(at)) / 2, max(at) - min(at)) for at in (points[::2], points[1::2])
             )
+        elif _IN_PIXELS.fullmatch(text):  # some such files give a centre, and others a corner or two
+            raise ReadError(f"{path.name} is in pixels: give each box's centre and size as shares of the picture.")
         else:
             raise ReadError(f"Line {line} of {path.name} is not a YOLO box: a class, then four numbers from 0 to 1.")
         shares = zip((x - width / 2, y - height / 2, width, height), sensor * 2, strict=True)
@@ -75,6 +81,11 @@ def _rows(lines: list[str]) -> Iterator[tuple[int, str]]:
             cells = re.split(r"[\s,]+", text.strip(" \t;,"))
         if cells[0] and not cells[0].startswith("#") and (begun := begun or not _HEADING.match(cells[0].lstrip('"'))):
             yield line, " ".join(cells).replace(",", ".").lower()
+
+
+def _all_in_pixels(text: str) -> bool:
+    rows = [row for _, row in islice(_rows(text.splitlines()), _MOST_BOXES + 1)]
+    return len(rows) <= _MOST_BOXES and all(map(_IN_PIXELS.fullmatch, rows))
 
 
 def _is_small(path: Path) -> bool:
