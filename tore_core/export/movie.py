@@ -45,11 +45,11 @@ def add_lossless(container: Any, rate: Fraction, shape: tuple[int, ...]) -> Any:
     return stream
 
 
-def h264_frame(rgb: np.ndarray) -> Any:
+def h264_frame(pixels: np.ndarray, format: str = "rgb24") -> Any:
     """A colour picture as `add_h264` states it. Left to itself, the encoder would convert by BT.601."""
     import av
 
-    frame = av.VideoFrame.from_ndarray(
-        np.pad(rgb, [(0, side % 2) for side in rgb.shape[:2]] + [(0, 0)], "edge"), "rgb24"
-    )
+    if pixels.shape[0] % 2 or pixels.shape[1] % 2:
+        pixels = np.pad(pixels, [(0, side % 2) for side in pixels.shape[:2]] + [(0, 0)], "edge")
+    frame = av.VideoFrame.from_ndarray(pixels, format)
     return frame.reformat(format="yuv420p", dst_colorspace="ITU709", src_color_range="JPEG", dst_color_range="MPEG")

@@ -54,7 +54,7 @@ LAYERS = Choice(
     "layers",
     "Layers",
     None,
-    "Which images of a volume are shown. Two are the newest ON and OFF, or the first and last bin. "
+    "Which images of a volume are shown. Two are the newest ON and OFF, or an early and a late bin. "
     "By default all, or two where the panels are repeated.",
     {"all": "All", "two": "Two", "one": "One"},
 )

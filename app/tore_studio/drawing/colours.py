@@ -19,6 +19,7 @@ _ON_WHITE = {
     "signed-paper": ("#00458c", "#1474d4", "#6fb0f2", "#ffffff", "#f5b04d", "#d97a00", "#8a4300"),
     "diverging-paper": ("#0a5229", "#1f8f4e", "#74c794", "#ffffff", "#ea9bd8", "#c044a4", "#751c63"),
 }
+_STOPS = 0, 0.3, 0.44, 0.5, 0.56, 0.7, 1  # steep near zero, where a pale tint would not print
 ON_PAPER = {name.removesuffix("-paper"): name for name in _ON_WHITE}
 
 
@@ -30,7 +31,7 @@ def table(name: str) -> np.ndarray:
     name, _, start = name.partition("/")
     levels = np.linspace(float(start or 0), 1, 256)
     if name in ON_PAPER.values():
-        rgb = colormap.ColorMap(None, _ON_WHITE[name]).map(levels, mode="float")[:, :3]
+        rgb = colormap.ColorMap(_STOPS, _ON_WHITE[name]).map(levels, mode="float")[:, :3]
         rgb[127:129] = 1  # zero lies between these two
     elif name in ("grey", "ink"):
         rgb = np.repeat((levels if name == "grey" else 1 - levels)[:, None], 3, axis=1)

@@ -37,6 +37,7 @@ COMPENSATE = Switch(
     "compensate", "Compensate motion", False, "Move each event to where its edge is now, so that edges run along time."
 )
 _STEADY_WINDOWS = 16
+_IN_CACHE = 1 << 14  # points
 
 
 def specs(context: PanelContext) -> list[Spec]:
@@ -68,9 +69,10 @@ def build(context: PanelContext, found: Evaluation, *more: Evaluation) -> Scene:
     x, y = run.events.x, run.events.y
     if paths is not None:
         x, y = paths.places(run.events.t, x + region[0], y + region[1]) - np.reshape(region[:2], (2, 1))
-    points[:, 0] = (x + np.float32(0.5)) / width
-    points[:, 1] = 1 - (y + np.float32(0.5)) / height
-    points[:, 2] = points[:, 3] = (run.events.t - (t - window)) / window
+    for part in (slice(start, start + _IN_CACHE) for start in range(0, len(points), _IN_CACHE)):
+        points[part, 0] = (x[part] + np.float32(0.5)) / width
+        points[part, 1] = 1 - (y[part] + np.float32(0.5)) / height
+        points[part, 2] = points[part, 3] = (run.events.t[part] - (t - window)) / window
     if by != "time":
         points[:, 3] = (colouring.classify(context, run, found, denoised) + np.float32(0.5)) / len(
             colouring.palette(by)

@@ -113,8 +113,11 @@ def _write_clip(frames: ClipFrames, clip: Clip, times: list[int], path: Path, fo
             stream = add_h264(container, rate, (height, width), {"crf": "16"})
         for index, workspace in enumerate(_moments(frames, clip, times)):
             progress(index / len(times))
-            rgb = rgba(frames.image(workspace))[..., :3]
-            frame = av.VideoFrame.from_ndarray(_paletted(rgb), "pal8") if gif else h264_frame(rgb)
+            image = frames.image(workspace)
+            if gif:
+                frame = av.VideoFrame.from_ndarray(_paletted(rgba(image)[..., :3]), "pal8")
+            else:
+                frame = h264_frame(np.asarray(image.constBits()).reshape(height, width, 4), "bgra")
             frame.pts, frame.time_base = index, 1 / rate
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

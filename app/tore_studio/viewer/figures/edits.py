@@ -30,10 +30,12 @@ def with_only(workspace: Workspace, id: int) -> Workspace:
 
 
 def moved(workspace: Workspace, id: int, by: int) -> Workspace:
-    """Later in the figure, or earlier. The window's panels stay where they are."""
-    order = [panel.id for panel in grid.candidates(workspace)]
+    """Past the next panel that is shown, or with -1 the one before. The window's panels stay where they are."""
+    panels = grid.candidates(workspace)
+    order = [panel.id for panel in panels]
     index = order.index(id)
-    order.insert(max(index + by, 0), order.pop(index))
+    beyond = range(index + by, len(order) if by > 0 else -1, by)
+    order.insert(next((each for each in beyond if panels[each].figure.shown), max(index + by, 0)), order.pop(index))
     for place, each in enumerate(order):
         workspace = with_choice(workspace, each, place=place - len(order))  # so a new panel comes last
     return workspace
@@ -53,8 +55,9 @@ def repeated(workspace: Workspace, repeat: str, span: tuple[int, int]) -> Worksp
 
 
 def spread(workspace: Workspace, count: int, span: tuple[int, int]) -> Workspace:
-    """Round times at even steps inside the span. Its ends are left out, as a window there is empty or cut short."""
-    first, last = span
+    """Round times at even steps inside the span. They leave time for the panels' windows to fill, if it is short."""
+    (first, last), windows = span, (each.values.get("window") or 0 for each in workspace.panels if each.figure.shown)
+    first = max(first, min(max(windows, default=0), last // 2)) if first <= 0 else first
     exact = str(max((last - first) // (count + 1), 1))
     unit = 10 ** max(len(exact) - (2 if exact[0] < "3" else 1), 0)
     step = int(exact) // unit * unit

@@ -120,7 +120,8 @@ def images(choice: str, rows: int, columns: int) -> Sequence[Sequence[int]]:
     if choice == "one":
         return [[columns // 2 if rows == 1 else 0]]
     if choice == "two":
-        return [sorted({0, columns - 1 if rows == 1 else columns * (rows // 2)})]
+        inner = columns > 4  # the outermost bins hold half as much
+        return [sorted({+inner, columns - 1 - inner} if rows == 1 else {0, columns * (rows // 2)})]
     if choice == "all":
         return [range(rows)] if columns == 1 else [range(row * columns, (row + 1) * columns) for row in range(rows)]
     numbers = list(dict.fromkeys(map(int, choice.split("+"))))

@@ -42,7 +42,7 @@ class FigureComposer(QDialog):
             for text, width in zip(("One column", "Two columns"), settings.COLUMNS.values(), strict=True)
         }
         self.page = self._form(settings.WIDTH, settings.FONT_SIZE)
-        self.content = self._form(settings.LAYERS, settings.ACROSS)
+        self.layers, self.across = self._form(settings.LAYERS), self._form(settings.ACROSS)
         self.insets = self._form(settings.INSETS)
         self.insets.controls["insets"].setPlaceholderText("drag on a picture")
         self.clear = button("Remove", partial(self._set, "insets", ()))
@@ -51,7 +51,9 @@ class FigureComposer(QDialog):
             *(settings.GROUND, settings.DPI, settings.LETTERS, settings.TIMESTAMP),
         )
         self.tabs = QTabWidget()
-        self.tabs.addTab(_page(self.panels, self.repeats, self.content, row(self.insets, 1, self.clear)), "Content")
+        self.tabs.addTab(
+            _page(self.panels, self.repeats, self.layers, self.across, row(self.insets, 1, self.clear)), "Content"
+        )
         self.tabs.addTab(_page(self.style_form), "Style")
         side = with_properties(QWidget(), minimumWidth=_SIDE, maximumWidth=_SIDE)
         side.setLayout(column(row(*self.columns.values()), self.page, self.tabs, 1, spacing=8))
@@ -136,10 +138,12 @@ class FigureComposer(QDialog):
         if not self.isVisible():
             return
         workspace, figure = self.viewer.workspace, self.viewer.workspace.figure
-        for form in self.page, self.content, self.insets, self.style_form:
+        for form in self.page, self.layers, self.across, self.insets, self.style_form:
             form.show_values(vars(figure) | {"font": figure.font.lower()})
         for width, each in self.columns.items():
             each.setChecked(width == figure.width)
+        alone = sum(panel.figure.shown for panel in workspace.panels) == 1
+        self.across.setVisible(alone == (figure.repeat != "none"))
         self.clear.setVisible(bool(figure.insets))
         self.repeats.show_figure(workspace)
         self._show_panels()
@@ -175,7 +179,7 @@ def _fonts() -> Choice:
 
 def _page(*parts: Any) -> QScrollArea:
     inner, area = QWidget(), QScrollArea(widgetResizable=True)
-    inner.setLayout(column(*parts, 0, spacing=9, margins=(0, 8, 0, 0)))
+    inner.setLayout(column(*parts, 0, spacing=5, margins=(0, 8, 0, 0)))
     area.setWidget(inner)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return area
