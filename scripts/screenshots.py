@@ -181,14 +181,30 @@ def figures() -> None:
         if line.startswith("tore render"):
             *words, _, name = shlex.split(line)[3:]
             render(f"figure-{name}", *words, "--at", MOMENT, "--resolution", "1400")
+    views = ["--view=tore", "--view=voxel_grid", "--view=iets"]
+    render("figure-times.png", *views, "--at", "1s,1.5s,2s", "--resolution", "1400")
     layers = dict.fromkeys(BUILT_IN, ",layer=0") | {
         "iets": "",
         "graph": "",
         "voxel_grid": ",layer=3",
         "est": ",layer=7",
     }
-    views = [f"--view={name}:width=1{layer}" for name, layer in layers.items()]
-    render("gallery.png", *views, "--across", "5", "--at", MOMENT, "--resolution", "1400", "--background", "dark")
+    views = [f"--view={name}:{layer[1:]}" for name, layer in layers.items()]
+    render(
+        "gallery.png",
+        *views,
+        "--across",
+        "5",
+        "--at",
+        MOMENT,
+        "--resolution",
+        "1400",
+        "--background",
+        "dark",
+        "--no-letters",
+        "--font-size",
+        "6",
+    )
     views = ["--view=tore:layer=0", "--view=cloud:window=100ms", "--view=reconstruction:skeleton=true"]
     clip = ["--start", "1s", "--end", "2.5s", "--speed", "0.5", "--fps", "12.5", "--label-size", "1.15"]
     render("demo.gif", *views, *clip, "--resolution", "880x270", "--background", "dark")

@@ -92,7 +92,7 @@ def test_a_grid_of_times_has_each_moment_and_says_each_thing_once(draw):
 
 def test_sensor_pixels_are_sharp(draw):
     figure = draw(["events:backdrop=none,window=50ms"])
-    assert len(np.unique(pixels_of(figure, figure.sheet.tiles[0]).reshape(-1, 3), axis=0)) == 3
+    assert len(np.unique(pixels_of(figure, figure.sheet.tiles[0]) @ (1 << 16, 256, 1))) == 3
 
 
 def test_a_shared_bar_gives_one_count_one_colour(draw, wide_file):
@@ -134,7 +134,7 @@ def test_a_difference_is_white_where_the_two_agree(draw):
     figure = draw(["event_frame:window=5ms,minus=2", "event_frame:window=5ms,shift=10ms,shown=false"])
     [tile] = figure.sheet.tiles
     differs = (on_sensor(pixels_of(figure, tile)) != 255).any(2)
-    assert differs[5:20, 20:22].all() and differs[:25].sum() == 30 and "minus" in words(figure)[0]
+    assert differs[5:20, 20:22].all() and differs[:25].sum() == 60 and "minus" in words(figure)[0]
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,9 @@ def reordered(workspace):
 def test_the_copied_command_and_the_saved_workspace_draw_the_same(
     opened, drawer, tmp_path, choices, change, in_options
 ):
-    workspace, sources = opened(["cloud", "tore:k=2,layers=1+2", "sae:minus=4", "sae:shift=-9ms"], dpi=90, **choices)
+    workspace, sources = opened(
+        ["cloud", "tore:k=2,layers=1+2,row=2", "sae:minus=4", "sae:shift=-9ms"], dpi=90, **choices
+    )
     workspace = change(workspace)
     expected = rgba(FigureExport(workspace, sources, drawer).figure(Evaluator()).image())
     command = as_command(workspace, sources, str(tmp_path / "a.png"))

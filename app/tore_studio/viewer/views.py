@@ -29,7 +29,7 @@ from tore_studio.viewer.opening.loading import aligned, for_streams, snapshots
 VIEW_HELP = (
     "a panel: tore, iets, surface, cloud, events, reconstruction, pose3d, model, model_input or any representation. "
     "The keys are its controls, and look (front, side, top or AZIMUTH/ELEVATION), layer, denoise, shift, recording, "
-    "width, title, layers, minus, against, shown"
+    "width, title, row, layers, minus, against, shown"
 )
 OUTSIDE = "That time is outside the recording."
 STRIP = ("reconstruction",) * 9
@@ -37,6 +37,7 @@ _PRESET = Choice("preset", "The preset", "overview", "", {name: each.title for n
 _ACROSS = Integer("across", "across", 0, "", 1, arrange.MAX_PANELS)
 _SHOWN = Switch("shown", "shown", True, "")
 _COMPARISONS = ("minus", "against")
+_PLACING = ("row", *_COMPARISONS)  # keys that concern the other views too
 
 Denoised = Callable[[int, str], Chain]  # a recording's chain with a method, by the recording's id
 
@@ -122,15 +123,27 @@ class Layout:
         panels = [_panel(linked, view, self.parameters, denoised) for view in self.views]
         _check_names(panels, self.parameters)
         across = 0 if self.across is None else _ACROSS.check(self.across)
-        if workspace.is_rig and not any(
-            {"recording", *_COMPARISONS} & split_named(view)[1].keys() for view in self.views
-        ):
+        keys = {key for view in self.views for key in split_named(view)[1]}
+        if workspace.is_rig and not keys & {"recording", *_PLACING}:
             rows = rigs.for_each_camera(workspace, panels)
             return presets.laid_out(
                 workspace, presets.in_grid([each for row in rows for each in row], across) if across else rows
             )
-        workspace = presets.laid_out(workspace, presets.in_grid(panels, across))
+        rows = _in_rows(panels, self.views) if "row" in keys and not across else presets.in_grid(panels, across)
+        workspace = presets.laid_out(workspace, rows)
         return replace(workspace, panels=tuple(map(partial(_compared, workspace.panels), workspace.panels, self.views)))
+
+
+def _in_rows(panels: Sequence[Panel], views: Sequence[str]) -> presets.Rows:
+    """A view that names no row is in that of the one before."""
+    rows: presets.Rows = [[]]
+    for panel, view in zip(panels, views, strict=True):
+        number = Integer("row", "row", 1, "", len(rows), len(rows) + 1).parse(
+            split_named(view)[1].get("row", str(len(rows)))
+        )
+        rows += [[]] if number > len(rows) else []
+        rows[-1].append(panel)
+    return rows
 
 
 def _compared(panels: Sequence[Panel], panel: Panel, view: str) -> Panel:
@@ -254,7 +267,7 @@ def _panel(workspace: Workspace, view: str, shared: Mapping[str, Any], denoised:
     fields: dict[str, Any] = {"label": own.pop("title", ""), "shift": parse_time(own.pop("shift", "0"))}
     number = Integer("recording", "recording", 1, "", 1, len(workspace.inputs)).parse(own.pop("recording", "1"))
     fields["input"] = workspace.inputs[number - 1].id
-    own = {key: text for key, text in own.items() if key not in _COMPARISONS}
+    own = {key: text for key, text in own.items() if key not in _PLACING}
     fields["figure"] = InFigure(_SHOWN.parse(own.pop("shown", "true")), layers=checked_layers(own.pop("layers", "")))
     if "layer" in own:
         fields["enlarged"] = Integer("layer", "layer", 0, "", 0, 4095).parse(own.pop("layer"))

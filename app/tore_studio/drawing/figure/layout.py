@@ -16,7 +16,7 @@ from tore_studio.panels.content import Layers, Scene
 
 _TILE_GAP, _CELL_GAP, _ROW_GAP = 2.5, 9, 7
 _WIDEST = 2.5  # a tile's width over its height; a longer strip is drawn lower
-_LEAST_TILE, _GOOD_TILE, _GOOD_SCENE = 4, 105, 170  # widths
+_LEAST_TILE, _GOOD_TILE, _GOOD_SCENE = 8, 105, 170  # widths
 _GOOD_HEIGHT = 400
 
 Folds = tuple[tuple[int, ...], ...]  # for each cell of each row, the images in one of its lines

@@ -13,11 +13,14 @@ from tore_core.units import format_duration
 from tore_studio.document import chains, storage
 from tore_studio.document.figure import ACROSS, STYLE, FigureSettings, Length
 from tore_studio.document.workspace import Input, Panel, Workspace, is_file
+from tore_studio.panels import presets
 from tore_studio.panels.context import PanelContext, Sources
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer import views
 from tore_studio.viewer.figures import grid
 from tore_studio.viewer.opening.loading import aligned
+
+_DRAWN = "inputs", "panels", "maximised", "time", "zoom", "models", "cameras", "figure"
 
 
 def as_command(workspace: Workspace, sources: Sources, output: str = "figure.pdf") -> str:
@@ -34,22 +37,24 @@ def as_command(workspace: Workspace, sources: Sources, output: str = "figure.pdf
     return command_line(["tore", "render", *words, "-o", output])
 
 
-_DRAWN = "inputs", "panels", "maximised", "time", "zoom", "models", "cameras", "figure"
-
-
 def _in_options(workspace: Workspace, sources: Sources) -> list[str] | None:
     figure, first, panels = workspace.figure, workspace.inputs[0], grid.chosen(workspace)
     if len(workspace.inputs) > 1 and any(each.location == DEMO for each in workspace.inputs):
         return None
     repeats = grid.repeats(workspace)
-    if len(repeats) == 1:
+    if len(repeats) == 1 or any(each.startswith("-") for each in figure.headings):
         return None
     panels += [other for each in panels if (other := workspace.panel(each.compare)) and other not in panels]
-    texts = [_view(workspace, panel, panels) for panel in panels]
-    across = figure.across if repeats else len(grid.rows(workspace)[0])
-    style = {each: value for each in STYLE if (value := (vars(figure) | {"across": across})[each.name]) != each.default}
+    rows = [panels] if repeats else grid.rows(workspace)
+    even = rows == presets.in_grid([each for row in rows for each in row], len(rows[0]))
+    numbers = {} if even else {each.id: number for number, row in enumerate(rows, 1) for each in row}
+    texts = [_view(workspace, panel, panels, numbers.get(panel.id)) for panel in panels]
+    across = figure.across if repeats else len(rows[0]) if even and len(panels) > 1 else None
+    style = [
+        (each, value) for each in STYLE if (value := (vars(figure) | {"across": across})[each.name]) != each.default
+    ]
     vary = {"recordings": "recording", "values": f"{figure.parameter}={','.join(figure.values)}"}.get(figure.repeat)
-    given = {each.name: value for each, value in style.items() if each is not ACROSS} | {"headings": figure.headings}
+    given = {each.name: value for each, value in style if each is not ACROSS} | {"headings": figure.headings}
     layout = views.Layout(
         texts, None, across, filters=enabled(first.filters), vary=vary if repeats else None, style=given
     )
@@ -67,9 +72,7 @@ def _in_options(workspace: Workspace, sources: Sources) -> list[str] | None:
     words.append(
         "--at=" + ",".join(format_duration(t - lead.source.recording.start, 19).replace(" ", "") for t in times)
     )
-    words += [f"--vary={vary}"] * bool(layout.vary) + [_option(*each) for each in style.items()]
-    if any(each.startswith("-") for each in figure.headings):
-        return None
+    words += [f"--vary={vary}"] * bool(layout.vary) + [_option(*each) for each in style]
     return words + (["--headings", *figure.headings] if repeats and figure.headings else [])
 
 
@@ -80,17 +83,17 @@ def _option(parameter: Any, value: Any) -> str:
     return f"--{flag}={f'{value:.12g}mm' if isinstance(parameter, Length) else parameter.format(value)}"
 
 
-def _view(workspace: Workspace, panel: Panel, panels: list[Panel]) -> str:
+def _view(workspace: Workspace, panel: Panel, panels: list[Panel], row: int | None) -> str:
     kind, orbit = kind_named(panel.kind), panel.orbit
+    other = next((number for number, each in enumerate(panels, 1) if each.id == panel.compare), None)
     keys = {
         "layer": panel.enlarged,
         "layers": panel.figure.layers or None,
         "look": orbit and f"{orbit.azimuth:.0f}/{orbit.elevation:.0f}",
         "shift": f"{panel.shift}us" if panel.shift else None,
         "recording": workspace.inputs.index(workspace.input(panel.input)) + 1 if len(workspace.inputs) > 1 else None,
-        "minus" if panel.difference else "against": next(
-            (n + 1 for n, p in enumerate(panels) if p.id == panel.compare), None
-        ),
+        "minus" if panel.difference else "against": other,
+        "row": row,
         "width": f"{panel.width:.4g}" if workspace.figure.tiles == "weights" else None,
         "shown": None if panel in grid.chosen(workspace) else "false",
         "title": panel.label or None,
