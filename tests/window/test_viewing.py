@@ -117,7 +117,7 @@ def test_the_timeline_zooms_to_microseconds_and_playback_keeps_within_the_marks(
 def test_iets_and_its_mesh(app, bar_file):
     app.go(215_000)
     expected = oracles.iets(tc.open(bar_file), ORIGIN + 215_000)
-    tinted = expected[:, 10, 17] @ [[0x3F, 0xA7, 0xFF], [0x30, 0xD0, 0x40], [0xFF, 0xB0, 0x2E]]
+    tinted = expected[:, 10, 17] @ [[0x3F, 0xA7, 0xFF], [0x1A, 0x7A, 0x2C], [0xFF, 0xB0, 0x2E]]
     np.testing.assert_allclose(app.colour("iets", 17, 10), tinted.clip(0, 255), atol=1.5)
     app.viewer.set_value(app.panel("iets").id, "channels", "rgb")
     app.settle()

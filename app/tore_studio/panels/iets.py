@@ -28,7 +28,9 @@ CHANNELS = Choice(
     "The colours of the three channels. The values stay as they are.",
     {"polarity": "Orange and blue", "rgb": "As an RGB image"},
 )
-_TINTS = {"polarity": ("off", "#30d040", "on"), "rgb": ()}
+_COUNT = "#1a7a2c"  # dark, so that a busy pixel keeps its polarity's hue
+_FLOOR = np.array([list(bytes.fromhex(each[1:])) for each in ("#3fa7ff", _COUNT, "#ffb02e")], np.float32)
+_TINTS = {"polarity": ("off", _COUNT, "on"), "rgb": ()}
 _MESH_COLUMNS = 180  # in the window; an export draws every pixel
 _FLOOR_LEVEL = 0.45
 
@@ -82,7 +84,7 @@ def build_surface(context: PanelContext, found: Evaluation) -> Scene:
         heights=coarse[channels].max(axis=0),
         floor_level=_FLOOR_LEVEL,
         plane=Plane(
-            (np.moveaxis(coarse, 0, -1) * 255).astype(np.uint8, order="C"),
+            (np.moveaxis(coarse, 0, -1) @ _FLOOR).clip(0, 255).astype(np.uint8, order="C"),
             np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1], [1, 0, 1]]),
         ),
         colours="viridis",

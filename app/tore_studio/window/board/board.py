@@ -138,7 +138,7 @@ class Board(QWidget):
         """With the rows and sizes that are on screen."""
 
         def shares(splitter: QSplitter) -> list[float]:
-            sizes = splitter.sizes()
+            sizes = [max(size, 1) for size in splitter.sizes()]
             return [round(size * len(sizes) / sum(sizes), 3) for size in sizes]
 
         now, sized = {panel.id: panel for panel in workspace.panels}, []
