@@ -63,12 +63,10 @@ def _footer(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme) -> 
     line = QRectF(rect.left() + 8, rect.bottom() - tiling.FOOTER_HEIGHT, rect.width() - 16, tiling.FOOTER_HEIGHT)
     legend = line.translated(0, 3 - tiling.FOOTER_HEIGHT) if legend_has_own_line(rect, content) else line
     for name, words in content.legend if legend is not line or one_line(rect, content) or not content.caption else ():
-        painter.fillRect(
-            QRectF(
-                QPointF(legend.left(), legend.center().y() - 4), QPointF(legend.left() + 8, legend.center().y() + 4)
-            ),
-            colours.colour(name, theme),
-        )
+        swatch, ink = QRectF(legend.left(), legend.center().y() - 4, 8, 8), colours.colour(name, theme)
+        if abs(ink.lightness() - QColor(theme.panel).lightness()) < 40:  # another program's black or white
+            painter.fillRect(swatch.adjusted(-1, -1, 1, 1), QColor(theme.muted))
+        painter.fillRect(swatch, ink)
         legend.setLeft(legend.left() + 22 + pen.write(painter, legend.adjusted(12, 0, 0, 0), words, theme.muted))
     pen.write(painter, line, _fitting(painter, content.caption, line), theme.text)
 

@@ -38,7 +38,7 @@ def fit(rows: Rows, shapes: Sequence[Shape], room: Room, free: bool, present: Pl
     plans = _plans(len(shapes)) if free else [plan_of(rows)]
     weights = [min(math.sqrt(_images(each)), 3) for each in shapes]
     if len(shapes) <= _MOST_STACKED and len({panel.kind for row in rows for panel in row}) > 1:
-        weights = [4] + [1] * (len(shapes) - 1)  # a few panels are about the first
+        weights = [4.0] + [1.0] * (len(shapes) - 1)  # a few panels are about the first
 
     def merit(candidate: tuple[Plan, list[Room]]) -> float:
         return sum(map(_merit, shapes, weights, candidate[1])) + _STEADY * len(shapes) * (candidate[0] == present)

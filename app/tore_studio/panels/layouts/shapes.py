@@ -9,7 +9,6 @@ import numpy as np
 
 from tore_core.recording.events import DTYPES, Events
 from tore_core.recording.recording import Recording
-from tore_core.representations.base import Representation
 from tore_studio.document.workspace import Panel
 from tore_studio.panels.kind import COLOURS
 from tore_studio.panels.table import kind_named
@@ -38,11 +37,13 @@ def shape_of(panel: Panel, size: tuple[int, int]) -> Shape:
     if kind.representation is None or not bar:
         return Shape(aspect, bar=bar)
     values = tuple((each.name, panel.values.get(each.name, each.default)) for each in kind.representation.parameters)
-    return Shape(aspect, *_grid(kind.representation, values), True)
+    return Shape(aspect, *_grid(kind.name, values), True)
 
 
 @lru_cache(256)
-def _grid(kind: type[Representation], values: tuple[tuple[str, Any], ...]) -> tuple[int, int]:
+def _grid(name: str, values: tuple[tuple[str, Any], ...]) -> tuple[int, int]:
+    kind = kind_named(name).representation
+    assert kind is not None
     with suppress(Exception):  # a plugin's may be of any kind, and its panel will say so
         made = kind(Recording(Events(*(np.zeros(1, dtype) for dtype in DTYPES.values())), 8, 8), **dict(values))
         return made.arrange(np.zeros(made.shape, np.float32)).images.shape[:2]

@@ -32,7 +32,7 @@ class LayoutTabs(QWidget):
         self.setLayout(row(self.bar, self.more, self.adder, spacing=2, margins=(0, 0, 6, 0)))
         self.bar.currentChanged.connect(lambda place: viewer.attempt(self.show_tab, self.bar.tabData(place)))
         self.bar.tabMoved.connect(lambda place, to: viewer.edit(lambda now: tabs.move(now, place, to), "tabs"))
-        self.bar.tabBarDoubleClicked.connect(lambda place: place >= 0 and self.rename())
+        self.bar.tabBarDoubleClicked.connect(lambda place: self.rename() if place >= 0 else None)
         self.bar.customContextMenuRequested.connect(self._show_menu)
         viewer.changed.connect(self._follow)
         menu_bar.installEventFilter(self)
