@@ -1,11 +1,17 @@
-"""Denoising speed: `fast` against `cnn`, `baf` against dv-processing, and what the window asks for.
+"""Denoising speed: the networks against each other and a release, `baf` against dv-processing, and the window's needs.
 
 Run it on one core (`taskset -c 0`) to compare like with like; the networks use every core otherwise.
 """
 
+import argparse
+import statistics
+import subprocess
+import sys
 import tempfile
+from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
+from time import process_time
 
 import numpy as np
 
@@ -16,6 +22,15 @@ from tore_core.filters.denoise.methods import METHOD
 from tore_core.formats.writing import write
 
 WINDOW = 2_000  # dv-processing's default
+SCORER = """
+import sys, time, numpy as np, tore_core as tc
+given = {name: value if value.ndim else int(value) for name, value in np.load(sys.argv[1]).items()}
+for line in sys.stdin:
+    denoiser = tc.Denoiser(tc.from_arrays(**given))
+    began = time.process_time()
+    denoiser.scores()
+    print(time.process_time() - began, flush=True)
+"""
 
 
 def moving_edges(width, height, count, rate):
@@ -46,9 +61,28 @@ def rate(count, seconds):
 
 def networks(recording, size):
     many, few = head(recording, 1 << 20), head(recording, 1 << 16)
-    seconds = race({"fast": lambda _: fresh(many).scores(), "cnn": lambda _: fresh(few, "cnn").scores()}, 5)
-    ratio = seconds["cnn"] / len(few) / (seconds["fast"] / len(many))
-    print_row("fast / cnn", size, rate(len(many), seconds["fast"]), rate(len(few), seconds["cnn"]), f"{ratio:.1f}×")
+    parts = {"fast": many, "ahead": many, "cnn": few}
+    seconds = race({name: lambda _, name=name: fresh(parts[name], name).scores() for name in parts}, 3, process_time)
+    for name in "fast", "ahead":
+        ratio = seconds["cnn"] / len(few) / (seconds[name] / len(many))
+        rates = rate(len(many), seconds[name]), rate(len(few), seconds["cnn"])
+        print_row(f"{name} / cnn", size, *rates, f"{ratio:.1f}×")
+
+
+def beside_release(recording, size, python, rounds=5):
+    """Median processor time of `fast`. Each contender has a process, and they take turns."""
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        columns, file = dict(zip("txyp", recording.stored.columns, strict=True)), Path(folder) / "events.npz"
+        np.savez(file, **columns, width=recording.width, height=recording.height)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": folder}
+        programs = sys.executable, python
+        samples = {stack.enter_context(subprocess.Popen([each, "-c", SCORER, file], **pipes)): [] for each in programs}
+        for _ in range(rounds + 1):
+            for scorer, seconds in samples.items():
+                print(file=scorer.stdin, flush=True)
+                seconds.append(float(scorer.stdout.readline()))
+    ours, theirs = (statistics.median(seconds[1:]) for seconds in samples.values())
+    print_row("fast / release", size, rate(len(recording), ours), rate(len(recording), theirs), f"{theirs / ours:.1f}×")
 
 
 def dv_store(recording):
@@ -86,7 +120,7 @@ def against_dv(recording, size):
 
 
 def others(recording, size):
-    names = [name for name in METHOD.choices if name not in ("fast", "cnn")]
+    names = [name for name in METHOD.choices if name not in ("fast", "ahead", "cnn")]
     jobs = {name: lambda _, name=name: fresh(recording, name).scores() for name in names}
     for name, seconds in race(jobs, 3).items():
         print_row(f"{name} scores", size, rate(len(recording), seconds), "", "")
@@ -110,11 +144,23 @@ def for_the_window():
         print_row(name, "1280×720, 100 M events", f"{seconds * 1e3:.2g} ms", "", "")
 
 
-if __name__ == "__main__":
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--release", metavar="PYTHON", help="only race the networks, and the release that this has")
+    release = parser.parse_args().release
     print_row("work", "input", "ours", "against", "ratio")
     print_row(*["---"] * 5)
     for width, height, events_per_second in ((346, 260, 2e6), (1280, 720, 20e6)):
-        edges = moving_edges(width, height, 5_000_000, events_per_second)
-        for benchmark in (networks, against_dv, others):
-            benchmark(edges, f"{width}×{height}")
-    for_the_window()
+        edges, size = moving_edges(width, height, 5_000_000, events_per_second), f"{width}×{height}"
+        networks(edges, size)
+        if release:
+            beside_release(head(edges, 2_000_000), size, release)
+        else:
+            against_dv(edges, size)
+            others(edges, size)
+    if not release:
+        for_the_window()
+
+
+if __name__ == "__main__":
+    main()

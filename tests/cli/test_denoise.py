@@ -9,6 +9,7 @@ import tore_core as tc
 from tests.filters.denoise.samples import bar_in_noise, only, same_events
 from tore_core.filters.denoise.metrics import roc_auc
 from tore_core.formats.writing import write
+from tore_core.inference.card import read_card
 from tore_core.recording.frames import Frames
 from tore_studio.cli.main import main
 
@@ -73,13 +74,15 @@ def test_evaluate_scores_each_labelled_file_of_a_folder(recording, capsys):
     assert "unlabelled.npz has no labels" in printed.err
 
 
-def test_a_network_learns_a_users_labels(recording):
+@pytest.mark.parametrize("method", ["fast", "ahead"])
+def test_a_network_learns_a_users_labels(recording, method):
     pytest.importorskip("torch")
     other = bar_in_noise(seed=1)
     other.labels = 1 - other.labels  # so that only learning can pass
     write(other, "other.npz")
-    assert main(["train", "denoise", "other.npz", "-o", "mine.onnx", "--steps", "100"]) == 0
-    assert roc_auc(tc.Denoiser(recording, model="mine.onnx")) < 0.1
+    assert main(["train", "denoise", "other.npz", "-o", "mine.onnx", "--steps", "60", "--method", method]) == 0
+    denoiser = tc.Denoiser(recording, model="mine.onnx")
+    assert roc_auc(denoiser) < 0.1 and denoiser.reach.ahead == 100_000 * (method == "ahead")
 
 
 def test_the_cnn_trains_on_photographs(recording):
@@ -89,3 +92,4 @@ def test_the_cnn_trains_on_photographs(recording):
     options = ["--method", "cnn", "--events", "8000", "--steps", "40"]
     assert main(["train", "denoise", "photos", "-o", "mine.onnx", *options]) == 0
     assert roc_auc(tc.Denoiser(recording, "cnn", "mine.onnx")) > 0.8
+    assert min(read_card(Path("mine.onnx")).scores["validation_loss"]) < 0.65  # a coin has 0.69

@@ -14,7 +14,7 @@ from tore_core.tasks.pose.locator import Locator
 WHOLE = scene(80_000, 800_000)
 
 
-@pytest.mark.parametrize("method", ["fast", "baf", "stcf", "fsae", "ie", "ie+te", "refractory"])
+@pytest.mark.parametrize("method", ["fast", "ahead", "baf", "stcf", "fsae", "ie", "ie+te", "refractory"])
 def test_scores_equal_the_files_across_drops(method, monkeypatch):
     expected, scored, put = tc.Denoiser(WHOLE, method).scores(), [], ScoreStore.put
     monkeypatch.setattr(ScoreStore, "put", lambda store, *run: scored.append(len(run[-1])) or put(store, *run))
@@ -23,7 +23,7 @@ def test_scores_equal_the_files_across_drops(method, monkeypatch):
         scores, known = denoiser.scores(), snapshot.position(snapshot.end - denoiser.lag) - snapshot.dropped
         assert np.array_equal(scores[:known], expected[snapshot.dropped :][:known])
         assert np.isnan(scores[known:]).all()
-    assert denoiser.lag == (12_001 if method.startswith("ie") else 0)
+    assert denoiser.lag == {"ahead": 100_000, "ie": 12_001, "ie+te": 12_001}.get(method, 0)
     assert sum(scored) == snapshot.dropped + known and snapshot.dropped
     assert denoiser.progress == 1
     edges = np.linspace(snapshot.start, snapshot.end, 5).astype(np.int64)

@@ -85,7 +85,8 @@ class Model:
             found = ", ".join(port.name for port in left) or "none"
             expected = "one beside those that a card of version 2 lists under state and inputs"
             raise ModelError(f"{self.path.name} has the wrong inputs: expected {expected}, found {found}.")
-        if left[0].type not in self.input_types:
+        in_bytes = left[0].type == "uint8" and card.representation == "surroundings"  # as a denoiser's input is made
+        if left[0].type not in self.input_types and not in_bytes:
             types = f"expected one tensor({self.input_types[0]}), found tensor({left[0].type})"
             raise ModelError(f"{self.path.name} has the wrong inputs: {types}.")
         results = [name for name in outputs if name not in card.state.values()] or list(outputs)

@@ -1,6 +1,6 @@
-"""The part of the TORE volume around single events, each at its own time: what the learned denoisers see."""
+"""The part of the TORE volume around single events, each at its own time: what the `cnn` denoiser sees."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -37,12 +37,7 @@ def patches(
     maker = PatchMaker(
         recording, check_patch({"k": k, "size": size, "scale": scale, "tau": tau, "tau_prime": tau_prime})
     )
-    chosen, count = np.asarray(indices), len(recording)
-    if chosen.ndim > 1 or (chosen.size and chosen.dtype.kind not in "iu"):
-        raise ParameterError("indices must be a list of whole numbers.")
-    if chosen.size and not -count <= int(chosen.min()) <= int(chosen.max()) < count:
-        raise ParameterError(f"An index is out of range: the recording has {count:,} events.")
-    chosen = chosen.astype(np.int64).ravel() % max(count, 1)
+    chosen = check_indices(indices, len(recording))
     order = np.argsort(chosen, kind="stable")
     out = np.empty((len(chosen), *maker.shape), np.float32)
     maker.fill(_pick(recording, chosen[order]), out, order)
@@ -52,10 +47,23 @@ def patches(
 def check_patch(given: Mapping[str, Any]) -> dict[str, Any]:
     """Every parameter of a patch: those of the volume, and `size`."""
     values = Tore.check({name: value for name, value in given.items() if name != SIZE.name})
-    size = SIZE.check(given.get(SIZE.name, SIZE.default))
+    return values | {SIZE.name: check_side(SIZE.check(given.get(SIZE.name, SIZE.default)))}
+
+
+def check_side(size: int) -> int:
     if size % 2 == 0:
         raise ParameterError(f"A patch has its event in the middle, so its size must be odd, not {size}.")
-    return values | {SIZE.name: size}
+    return size
+
+
+def check_indices(indices: ArrayLike, count: int) -> np.ndarray:
+    """Of `count` events, as int64 from 0."""
+    chosen = np.asarray(indices)
+    if chosen.ndim > 1 or (chosen.size and chosen.dtype.kind not in "iu"):
+        raise ParameterError("indices must be a list of whole numbers.")
+    if chosen.size and not -count <= int(chosen.min()) <= int(chosen.max()) < count:
+        raise ParameterError(f"An index is out of range: the recording has {count:,} events.")
+    return chosen.astype(np.int64).ravel() % max(count, 1)
 
 
 def _pick(recording: Recording, ascending: np.ndarray) -> Events:
@@ -97,6 +105,13 @@ class PatchMaker(Replay):
             done = stop
         self._run(centres[:0], centres[done:], out, rows[done:])
         self.position = last
+
+    def batches(self, first: int, last: int, batch: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+        """Whole batches of patches for the positions `[first, last)`, each with how many of its rows are in use."""
+        events = Events.join(self.recording.chunks(first, last))
+        for low in range(0, len(events), len(batch)):
+            self.fill(centres := events[low : low + len(batch)], batch)
+            yield batch, len(centres)
 
     def _push(self, events: Events) -> None:
         self._run(events, events[:0], np.empty((0, *self.shape), np.float32), np.empty(0, np.int64))

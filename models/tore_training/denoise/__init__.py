@@ -1,1 +1,1 @@
-"""The recipe of the two denoising networks."""
+"""The recipe of the denoising networks."""

@@ -1,63 +1,77 @@
-"""Both networks give a logit while they learn; `deployed` is what is exported."""
+"""Each network takes the bytes of `Samples` and gives a logit, and writes itself as a model that gives a score."""
 
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_linear_bn_eval
+from torch.nn.functional import linear
+
+from tore_core.filters.denoise.surroundings import mirror_order
+from tore_core.inference.card import Card
+from tore_training.denoise.eight_bit import export_layers
+from tore_training.denoise.samples import highest_value
+from tore_training.descent import BFLOAT16, fast_precision
+from tore_training.exporting import export_model
+
+_CENTRE, _SPREAD = 96, 32  # of the bytes, roughly
 
 
-class Fast(nn.Module):
-    """A perceptron. It sees each value twice, whole and rectified, so it can weigh young and old ages apart."""
+class Perceptron(nn.Module):
+    """Dense layers on an event's surroundings. They are kept as 1×1 convolutions, which `Descent` gives to Muon."""
 
-    def __init__(self, inputs: int = 2 * 9 * 9, widths: tuple[int, ...] = (48, 32, 16)) -> None:
+    def __init__(self, card: Card, widths: tuple[int, ...]) -> None:
         super().__init__()
-        sizes = zip((2 * inputs, *widths), widths, strict=False)
-        self.hidden = nn.ModuleList(nn.Sequential(nn.Linear(a, b), nn.BatchNorm1d(b)) for a, b in sizes)
+        sizes = int(card.input_shape[1] or 0), *widths
+        self.hidden = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in pairwise(sizes))
         self.last = nn.Linear(widths[-1], 1)
+        self.mirrors = [
+            torch.from_numpy(mirror_order(card.parameters, x, y)) for x in (False, True) for y in (False, True)
+        ]
 
-    def forward(self, patches: Tensor) -> Tensor:
-        values = patches.flatten(1)
-        values = torch.cat([values, 2 * values.relu()], 1)
-        for layer in self.hidden:
-            values = layer(values).relu()
-        return self.last(values)[:, 0]
+    def forward(self, rows: Tensor) -> Tensor:
+        """While it learns, each batch is seen in a random mirror, which costs less to apply to the weights."""
+        values = (rows.view(torch.int8) - _CENTRE).to(torch.bfloat16 if BFLOAT16 and self.training else torch.float32)
+        weights = [layer.weight.flatten(1) for layer in self.hidden]
+        weights[0] = weights[0][:, self.mirrors[int(torch.randint(4, ())) if self.training else 0]] / _SPREAD
+        for weight, layer in zip(weights, self.hidden, strict=True):
+            values = linear(values, weight.to(values.dtype), layer.bias.to(values.dtype)).relu_()
+        return self.last(values.float())[:, 0]
 
-    def deployed(self, lean: float) -> nn.Module:
-        return _DeployedFast(self, lean)
-
-
-class _DeployedFast(nn.Module):
-    """The same function with the batch norms folded in and nothing concatenated."""
-
-    def __init__(self, trained: Fast, lean: float) -> None:
-        super().__init__()
-        first, *rest = (fuse_linear_bn_eval(*layer) for layer in trained.hidden)
-        whole, rectified = first.weight.detach().chunk(2, 1)
-        self.bias, self.whole, self.rectified = first.bias, nn.Parameter(whole.T), nn.Parameter(2 * rectified.T)
-        self.rest = nn.ModuleList([*rest, trained.last])
-        self.lean = lean
-
-    def forward(self, patches: Tensor) -> Tensor:
-        values = patches.flatten(1)
-        values = torch.addmm(torch.addmm(self.bias, values, self.whole), values.relu(), self.rectified)
-        for layer in self.rest:
-            values = layer(values.relu())
-        return (values + self.lean).sigmoid()
+    def export(self, examples: Tensor, card: Card, path: Path, force: bool) -> None:
+        layers = [
+            (each.weight.detach().flatten(1).numpy(), each.bias.detach().numpy()) for each in (*self.hidden, self.last)
+        ]
+        weight, bias = layers[0]
+        layers[0] = weight / _SPREAD, bias - weight.sum(1) * np.float32(_CENTRE / _SPREAD)
+        export_layers(layers, examples.numpy(), card, path, force)
 
 
 class Cnn(nn.Module):
     """The network that the TORE paper's authors released: three unpadded convolutions and two dense layers."""
 
-    def __init__(self) -> None:
+    def __init__(self, card: Card) -> None:
         super().__init__()
+        self.card, self.top = card, highest_value(card)
         layers: list[nn.Module] = []
         for a, b in ((14, 16), (16, 32), (32, 64)):
             layers += [nn.Conv2d(a, b, 3), nn.BatchNorm2d(b), nn.ReLU()]
         self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(64 * 3 * 3, 256), nn.ReLU(), nn.Linear(256, 2))
 
+    @property
+    def last(self) -> nn.Module:
+        return self.layers[-1]
+
     def forward(self, patches: Tensor) -> Tensor:
-        noise, signal = self.layers(patches).float().unbind(1)
+        with fast_precision():
+            logits = self.layers(self._normalised(patches).contiguous(memory_format=torch.channels_last))
+        noise, signal = logits.float().unbind(1)
         return signal - noise
 
-    def deployed(self, lean: float) -> nn.Module:
-        self.layers[-1].bias.data[1] += lean
-        return nn.Sequential(self.layers, nn.Softmax(1))
+    def export(self, examples: Tensor, card: Card, path: Path, force: bool) -> None:
+        deployed = nn.Sequential(self.layers, nn.Softmax(1))
+        export_model(deployed, self._normalised(examples[:64]), card, path, force)
+
+    def _normalised(self, patches: Tensor) -> Tensor:
+        return patches.float().mul_(self.top / 255 * self.card.gain).sub_(self.card.offset * self.card.gain)

@@ -1,7 +1,7 @@
-"""Labelled patches, from simulated scenes and from a user's recordings."""
+"""Labelled inputs of a network, from simulated scenes and from a user's recordings."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,16 @@ import numpy as np
 
 from tore_core.datasets.denoise_sets import labelled_recordings, masks_of
 from tore_core.errors import ReadError
+from tore_core.filters.denoise.surroundings import surroundings
 from tore_core.inference.card import Card
 from tore_core.recording.recording import Recording
 from tore_core.representations.patches import patches
 from tore_core.representations.tore import log_scale
 from tore_core.simulate.photos import load_photos
-from tore_training.denoise.scenes import simulate
+from tore_training.denoise.scenes import scenes
 
-PER_SCENE = 500  # few from each, as variety matters more than number
+HELD_OUT = 10  # one photograph in so many is kept for validation
+VALIDATION = 25  # it has one event for so many of training's
 _PATCHES_AT_ONCE = 1 << 16
 _SAMPLED = 0.15, 0.85  # the part of a rotation's events that the paper learns from
 Chosen = Iterator[tuple[Recording, np.ndarray, np.ndarray | None]]  # some of its events, and every event's label
@@ -24,26 +26,27 @@ Chosen = Iterator[tuple[Recording, np.ndarray, np.ndarray | None]]  # some of it
 
 @dataclass(frozen=True)
 class Samples:
-    patches: np.ndarray  # uint8: 255 stands for `top`
-    top: float
+    inputs: np.ndarray  # uint8: surroundings as they are, or patches in which 255 stands for `highest_value`
     labels: np.ndarray  # each event's chance of being signal
     sources: np.ndarray  # which scene or recording each is from
     description: str
+    validation: "Samples | None" = None  # other scenes, of other photographs
 
 
 def collect(
     data: Path, card: Card, count: int, seed: int, notes: list[str], report: Callable[[float], object]
 ) -> Samples:
-    """Up to `count` patches: simulated if `data` is a folder of photographs, or else from its labelled recordings."""
+    """Up to `count` events: simulated if `data` is a folder of photographs, or else from its labelled recordings."""
     random = np.random.default_rng(seed)
     if photos := load_photos(data) if data.is_dir() and not _holds_recordings(data) else []:
-        chosen = _from_scenes(photos, random)
-        origin = f"simulated scenes made from {len(photos)} photographs and from drawn shapes"
+        seen = [photo for index, photo in enumerate(photos) if index % HELD_OUT] or photos
+        origin = f"simulated scenes made from {len(seen)} photographs and from drawn shapes"
+        samples = _gather(_from_scenes(seen, random), origin, card, count, report)
+        unseen = _from_scenes(photos[::HELD_OUT], np.random.default_rng([seed, 1]))
+        samples = replace(samples, validation=_gather(unseen, "other scenes", card, count // VALIDATION + 2_000, float))
     else:
-        recordings = list(labelled_recordings(data, notes))
-        chosen = _from_recordings(recordings, count, random)
-        origin = "labelled recordings"
-    samples = _gather(chosen, origin, card, count, report)
+        chosen = _from_recordings(list(labelled_recordings(data, notes)), count, random)
+        samples = _gather(chosen, "labelled recordings", card, count, report)
     if samples.labels.all() or not samples.labels.any():
         raise ReadError(f"The events of {data} all have one label: training needs both signal (1) and noise (0).")
     return samples
@@ -74,8 +77,18 @@ def collect_by_mask(
     return samples
 
 
+def highest_value(card: Card) -> float:
+    """That of an empty slot in a patch."""
+    return log_scale(*(card.parameters[name] for name in ("tau", "tau_prime", "scale"))).high
+
+
+def inputs_of(recording: Recording, indices: np.ndarray, card: Card) -> np.ndarray:
+    if card.representation == "surroundings":
+        return surroundings(recording, indices, **card.parameters)
+    return (patches(recording, indices, **card.parameters) * (255 / highest_value(card)) + 0.5).astype(np.uint8)
+
+
 def _gather(chosen: Chosen, origin: str, card: Card, count: int, report: Callable[[float], object]) -> Samples:
-    top = log_scale(*(card.parameters[name] for name in ("tau", "tau_prime", "scale"))).high
     values = np.empty((count, *card.input_shape[1:]), np.uint8)  # type: ignore[type-var]
     labels, sources = np.empty(count, np.float32), np.empty(count, np.int64)
     filled = 0
@@ -85,14 +98,14 @@ def _gather(chosen: Chosen, origin: str, card: Card, count: int, report: Callabl
         for first in range(0, len(wanted), _PATCHES_AT_ONCE):
             part = wanted[first : first + _PATCHES_AT_ONCE]
             rows = slice(filled, filled + len(part))
-            values[rows] = patches(recording, part, **card.parameters) * (255 / top) + 0.5
+            values[rows] = inputs_of(recording, part, card)
             labels[rows], sources[rows] = truth[part].clip(0, 1), source
             filled += len(part)
             report(filled / count)
         if filled == count:
             break
     description = f"{filled:,} events of {source + 1:,} {origin}"
-    return Samples(values[:filled], top, labels[:filled], sources[:filled], description)
+    return Samples(values[:filled], labels[:filled], sources[:filled], description)
 
 
 def _holds_recordings(folder: Path) -> bool:
@@ -101,14 +114,7 @@ def _holds_recordings(folder: Path) -> bool:
 
 
 def _from_scenes(photos: list, random: np.random.Generator) -> Chosen:
-    """Early events, which have little history, are favoured; those at the rim, of which a small scene has many, not."""
-    while True:
-        scene = simulate(photos, random)
-        _, x, y, _ = scene.run(*scene.positions()).events.columns
-        inside = (x >= 4) & (x < scene.width - 4) & (y >= 4) & (y < scene.height - 4)
-        weights = np.where(inside, 1, 0.3) / np.sqrt(np.arange(len(scene)) + 500)
-        if count := min(PER_SCENE, len(scene) // 3):
-            yield scene, np.argpartition(random.exponential(size=len(scene)) / weights, count)[:count], scene.labels
+    return ((scene, indices, scene.labels) for scene, indices in scenes(photos, random))
 
 
 def _from_recordings(recordings: list[Recording], count: int, random: np.random.Generator) -> Chosen:

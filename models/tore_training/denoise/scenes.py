@@ -1,5 +1,8 @@
 """Short simulated recordings with labelled noise, over the speeds, contrasts and noise rates of real cameras."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
@@ -7,53 +10,134 @@ from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
 from tore_core.simulate.photos import photo_scene
 from tore_core.simulate.sensor import Sensor, random_settings
+from tore_training.denoise import noise
+from tore_training.denoise.noise import Size, between
 
-WIDTH, HEIGHT = 96, 72
-NOISE_RATES = (0.05, 20)  # Hz per pixel
+SIZES = ((34, 34), (64, 48), (80, 80), (96, 72), (96, 72), (96, 72))
+WIDE = 128, 112  # a sensor of which the moving things cover only a part
+NOISE_RATES = (0.02, 20)  # Hz per pixel
 SPEEDS = (4, 4000)  # pixels per second
 LONGEST = 2_500_000
+TAKES = 3  # recordings of each rendered motion, which differ in speed and noise
+PER_SCENE = 800  # events to learn from; few, as variety matters more than number
+_NOISE_EVENTS = 70_000  # a recording ends before it has more
+_SIGNAL_EVENTS = 80_000  # a motion is not repeated beyond so many
 
 
-def simulate(photos: list[Image.Image], random: np.random.Generator) -> Recording:
-    """It begins in mid-motion and with no history, as a real recording does."""
-    speed = _between(random, *SPEEDS) if random.random() < 0.45 else _between(random, 15, 300)
-    duration = min(round(_between(random, 8, 60) / speed * 1e6), LONGEST)
-    textures = photos if random.random() < 0.6 else [_drawing(photos, random) for _ in range(2)]
-    scene, times = photo_scene(textures, random, WIDTH, HEIGHT, duration, speed * duration / 1e6)
+@dataclass(frozen=True)
+class _Motion:
+    rows: np.ndarray  # time, x, y and polarity of events with no noise
+    size: Size
+    duration: int
+    speed: float
+    faint: bool
+
+
+def scenes(photos: list[Image.Image], random: np.random.Generator) -> Iterator[tuple[Recording, np.ndarray]]:
+    """Endless recordings, each with the indices of the events to learn from."""
+    while True:
+        motion = _render(photos, random)
+        for _ in range(TAKES):
+            recording, weights = _record(motion, random)
+            if count := min(PER_SCENE, len(recording) // 3):
+                chosen = np.argpartition(random.exponential(size=len(weights)) / weights, count)[:count]
+                share = recording.stored_labels[chosen].mean()  # type: ignore[index]
+                yield (
+                    recording,
+                    chosen[random.random(count) < 0.15 + 4 * share * (1 - share)],
+                )  # little to learn if one-sided
+
+
+def _render(photos: list[Image.Image], random: np.random.Generator) -> _Motion:
+    """It begins in mid-motion, as a real recording does."""
+    faint, size = random.random() < 0.25, SIZES[random.integers(len(SIZES))]
+    speed = between(random, *((3, 100) if faint else SPEEDS if random.random() < 0.45 else (15, 300)))
+    duration = min(round(between(random, 10, 60) / speed * 1e6), LONGEST)
+    textures = photos if random.random() < 0.55 else [_drawing(photos, random) for _ in range(2)]
+    travel = speed * duration / 1e6
+    scene, times = photo_scene(textures, random, *size, duration, travel, still_share=0.6 if faint else 0.12)
+    quiet = {"noise_rate": 0, "leak_rate": 0, "hot_pixels": 0, "mismatch": between(random, 0.05, 0.4)}
+    events, _ = Sensor(*size, random, **random_settings(random) | quiet).watch(scene.images(times))
+    start = round(duration * random.uniform(0.15, 0.3))
+    rows = np.array(events[events.t >= start].columns, np.int64)
+    rows[0] -= start
+    return _Motion(rows, size, duration - start, speed, faint)
+
+
+def _record(motion: _Motion, random: np.random.Generator) -> tuple[Recording, np.ndarray]:
+    """A recording, and how much each of its events is wanted. That never depends on the event's label."""
+    signal, moving = _signal(motion, random)
+    size = motion.size
+    if random.random() < (0.5 if motion.faint else 0.15):
+        signal[1:3] += random.integers(0, np.subtract(WIDE, size) + 1)[:, None]
+        size = WIDE
     # Most of what can be learnt is in noisy scenes, so they get more than their share.
-    ringing = random.random() < 0.5
-    rate = _between(random, NOISE_RATES[0] if random.random() < (0.2 if ringing else 0.6) else 1.5, NOISE_RATES[1])
-    settings = random_settings(random) | {
-        "noise_rate": 0.02 if ringing else rate,
-        "mismatch": _between(random, 0.05, 0.4),
-    }
+    touchy, heavy = random.random() < 0.44, random.random() < (0.15 if motion.faint else 0.6)
+    rate = between(random, *((1.5, 12) if heavy else (0.02, 3) if motion.faint else NOISE_RATES))
+    longest = _NOISE_EVENTS / rate / (size[0] * size[1]) * 1e6
+    moving = round(min(moving, longest))
+    rest = round(min(between(random, 50_000, 1_500_000), longest / 2)) * (random.random() < 0.3)
+    duration = rest + moving + 100_000 * (random.random() < 0.4)
+    if touchy and rate < 1 and random.random() < (0.7 if motion.faint else 0.1):  # any edge then sets pixels ringing
+        rings, share = [signal], random.uniform(0.3, 0.85)
+        for _ in range(3):
+            rings.append(noise.echoes(rings[-1], share, random))
+        signal = np.hstack(rings)
+    signal = signal[:, signal[0] < moving] + [[rest], [0], [0], [0]]
+    noises = [(noise.alternating if touchy else noise.shot)(rate, duration, size, random)]
+    if random.random() < 0.3:  # in bright light nearly all noise is leakage
+        noises.append(noise.leak(min(between(random, 0.02, 4), 4 * rate), duration, size, random))
     if random.random() < 0.5:
-        settings |= {"noise_spread": random.uniform(0, 0.3), "noise_on": 0.5}
-    if not ringing and random.random() < 0.25:  # in bright light nearly all noise is ON, much of it from leakage
-        rate = _between(random, 0.1, 4)
-        leaked = random.random()
-        settings |= {"leak_rate": leaked * rate, "noise_rate": (1 - leaked) * rate, "noise_on": random.uniform(0.9, 1)}
-    if random.random() < 0.4:
-        settings["hot_pixels"] = 0
-    events, labels = Sensor(WIDTH, HEIGHT, random, **settings).watch(scene.images(times))
-    events = Events(_read_out(events, speed, random), events.x, events.y, events.p)
-    if ringing:
-        noise = _alternating_noise(rate, duration, random)
-        events, labels = Events.join([events, noise]), np.concatenate([labels, np.zeros(len(noise), np.uint8)])
-    if random.random() < 0.2:  # a coarse clock
-        events.t[:] -= events.t % round(_between(random, 10, 2_000))
-    keep = (events.t >= duration * random.uniform(0.15, 0.35)) & (events.t < duration)
+        noises.append(noise.hot(duration, size, random))
+    recording = _read_out(signal, np.hstack(noises), size, duration, random)
+    t, x, y, _ = recording.stored.columns
+    inside = (x >= 4) & (x < size[0] - 4) & (y >= 4) & (y < size[1] - 4)  # a small sensor has too much rim
+    weights = np.where(inside, 1, 0.3) * np.where((t >= rest) & (t < rest + moving), 1, 0.05)
+    if not rest and random.random() < 0.55:  # early events, which have little history
+        weights /= np.sqrt(np.arange(len(t)) + 500)
+    return recording, weights
+
+
+def _signal(motion: _Motion, random: np.random.Generator) -> tuple[np.ndarray, int]:
+    """The motion at another speed, perhaps there and back, as an imperfect sensor sees it; and how long it lasts."""
+    rows, duration, (width, height) = motion.rows.copy(), motion.duration, motion.size
+    if motion.faint or random.random() < 0.1:  # faint edges are mere scatters of events
+        rows = rows[:, random.random(rows.shape[1]) < between(random, 0.05 if motion.faint else 0.2, 0.8)]
+    shaking = random.random() < 0.12
+    while shaking and duration < 600_000 and 0 < rows.shape[1] < _SIGNAL_EVENTS / 2:
+        back = np.array([2 * duration - rows[0], rows[1], rows[2], 1 - rows[3]])
+        rows, duration = np.hstack([rows, back]), 2 * duration
+    if random.random() < 0.06:
+        rows = rows[:, :0]
+    stretch = between(random, 0.6, 1.6)
+    latency = random.exponential(between(random, 20, 2_000), (height, width))[rows[2], rows[1]]
+    blur = 1e6 / motion.speed * between(random, 0.02, 1.5 if motion.faint else 0.5)
+    rows[0] = (rows[0] + random.normal(0, blur, rows.shape[1])) * stretch + latency
+    if random.random() < 0.5:
+        rows[1] = width - 1 - rows[1]
+    rows[3] ^= random.integers(2)
+    return rows[:, rows[0] >= 0], round(duration * stretch)
+
+
+def _read_out(
+    signal: np.ndarray, noises: np.ndarray, size: Size, duration: int, random: np.random.Generator
+) -> Recording:
+    """In order of time, with the faults of a camera's bus and clock."""
+    t, x, y, p = np.hstack([signal, noises])
+    kept = (t >= 0) & (t < duration)
     if random.random() < 0.4:  # a busy bus loses events, and dull pixels miss them
-        gains = _stripes(random, 0.3)
-        keep &= random.random(len(events)) < (gains / gains.max() * random.uniform(0.7, 1))[events.y, events.x]
-    if random.random() < 0.15:  # faint edges are mere scatters of events
-        keep &= (labels == 0) | (random.random(len(events)) < random.uniform(0.2, 0.6))
-    order = np.flatnonzero(keep)[np.argsort(events.t[keep], kind="stable")]
-    return Recording(events[order], WIDTH, HEIGHT, labels=labels[order])
-
-
-def _between(random: np.random.Generator, low: float, high: float) -> float:
-    return float(low * (high / low) ** random.random())
+        gains = noise.stripes(size, random, 0.3)
+        kept &= random.random(len(t)) < (gains / gains.max() * random.uniform(0.7, 1))[y, x]
+    if random.random() < 0.2:  # a coarse clock
+        t -= t % round(between(random, 10, 2_000))
+    tie = random.integers(1 << 14, size=len(t))  # or the order of equal times would give the labels away
+    keys = (t << 32 | tie << 18 | y << 10 | x << 2 | p << 1 | (np.arange(len(t)) < signal.shape[1]))[kept]
+    if random.random() < 0.1:  # some readers send an event twice
+        keys = np.append(keys, keys[random.random(len(keys)) < random.uniform(0, 0.2)])
+    keys.sort()
+    x, y = ((keys >> shift & 255).astype(np.uint16) for shift in (2, 10))
+    p, labels = ((keys >> shift & 1).astype(np.uint8) for shift in (1, 0))
+    return Recording(Events(keys >> 32, x, y, p), *size, labels=labels)
 
 
 def _drawing(photos: list[Image.Image], random: np.random.Generator) -> Image.Image:
@@ -71,48 +155,5 @@ def _drawing(photos: list[Image.Image], random: np.random.Generator) -> Image.Im
         else:
             draw.line(random.uniform(0, side, 4).tolist(), shade, int(random.integers(1, 5)))
     photo = photos[random.integers(len(photos))].resize((side, side), Image.Resampling.NEAREST)
-    blurred = picture.filter(ImageFilter.GaussianBlur(_between(random, 0.3, 2.5)))
+    blurred = picture.filter(ImageFilter.GaussianBlur(between(random, 0.3, 2.5)))
     return Image.blend(blurred, photo, random.uniform(0, 0.6) ** 2)
-
-
-def _read_out(events: Events, speed: float, random: np.random.Generator) -> np.ndarray:
-    """Times with each pixel's own latency and each event's jitter."""
-    latency = random.exponential(_between(random, 20, 2_000), (HEIGHT, WIDTH))[events.y, events.x]
-    jitter = random.normal(0, 1e6 / speed * _between(random, 0.02, 0.5), len(events))
-    return (events.t + latency + jitter).astype(np.int64)
-
-
-def _alternating_noise(rate: float, duration: int, random: np.random.Generator) -> Events:
-    """Noise from touchy pixels: one that resets on a peak of its noise next fires the other polarity.
-
-    Lamps that flicker too faintly to be seen, and a DAVIS's shutter, make such pixels fire together.
-    """
-    gains = random.lognormal(0, random.uniform(0.1, 1.1), (HEIGHT, WIDTH)) * _stripes(random, 0.8)
-    pixel = np.repeat(np.arange(gains.size), random.poisson(gains.ravel() / gains.mean() * 1.3e-6 * rate * duration))
-    t, p = random.uniform(0, duration, len(pixel)), random.integers(0, 2, len(pixel))
-
-    def gather(share: float, period: float, on_phase: float, blur: float) -> None:
-        moved = random.random(len(t)) < share
-        phase = period * (random.random() + on_phase * p[moved])
-        t[moved] += random.normal(0, blur, moved.sum()) + period / 2 - (t[moved] - phase) % period
-
-    if random.random() < 0.7:
-        period = random.choice([10_000, 8_333, _between(random, 2_000, 30_000)])
-        gather(random.uniform(0.4, 1), period, random.uniform(0.35, 0.65), period * _between(random, 0.03, 0.2))
-    period = _between(random, 30_000, 250_000)
-    for _ in range(random.integers(0, 4)):
-        gather(random.uniform(0.05, 0.4), period, random.uniform(-0.5, 0.5), _between(random, 50, 2_500))
-    again = random.random(len(t)) < random.uniform(0, 0.6)
-    waits = _between(random, 500, 8_000) + random.exponential(_between(random, 500, 30_000), again.sum())
-    t, pixel, p = np.append(t, t[again] + waits), np.append(pixel, pixel[again]), np.append(p, 1 - p[again])
-    order = np.lexsort((t, pixel))
-    repeats = np.diff(2 * pixel[order] + p[order], prepend=-1) == 0
-    order = order[~repeats | (random.random(len(t)) < random.uniform(0, 0.6) ** 2)]
-    y, x = np.divmod(pixel[order], WIDTH)
-    return Events(t[order].astype(np.int64), x.astype(np.uint16), y.astype(np.uint16), p[order].astype(np.uint8))
-
-
-def _stripes(random: np.random.Generator, spread: float) -> np.ndarray:
-    """H×W gains that, on some sensors, differ between columns or rows."""
-    lines = np.resize(random.lognormal(0, spread * (random.random() < 0.5), random.choice([2, 2, 4, WIDTH])), WIDTH)
-    return np.broadcast_to(lines if random.random() < 0.6 else lines[:HEIGHT, None], (HEIGHT, WIDTH))

@@ -32,6 +32,19 @@ def bar_in_noise(rate=3.0, seed=0):
     return recording
 
 
+def pure_noise(rate, on, count=40_000, seed=0):
+    """Poisson noise for two seconds, of which the share `on` is ON, on a sensor sized to give `count` events."""
+    random, side = np.random.default_rng(seed), round((count / rate / 2) ** 0.5)
+    t, (x, y) = np.sort(random.integers(0, 2_000_000, count)), random.integers(0, side, (2, count))
+    return tc.from_arrays(t=t, x=x, y=y, p=(random.random(count) < on).astype(np.uint8), width=side, height=side)
+
+
+def calibration_error(scores, signal):
+    """How far the share of signal lies from the mean score, on average over ten bins of scores."""
+    bins = np.minimum(scores * 10, 9).astype(int)
+    return np.abs(np.bincount(bins, scores - signal)).sum() / len(scores)
+
+
 def use_blocks_of(monkeypatch, size):
     """So that a small recording has many."""
     monkeypatch.setattr(Scorer, "block", size)

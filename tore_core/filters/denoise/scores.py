@@ -91,7 +91,7 @@ class Scores:
         self._learned = kind.learned
         self.values = resolve(kind.parameters, given)
         if model is not None and not kind.learned:
-            raise ParameterError(f"The method {self.method} takes no model: choose fast or cnn.")
+            raise ParameterError(f"The method {self.method} takes no model: choose fast, ahead or cnn.")
         stage = kind.stage(recording)
         self.key = self.method, *self.values.values(), stage, *map(file_digest, kind.files(self.model))
         self._shared = recording.cache.get(self.key, lambda: _Shared(kind.factory(model, self.values), recording))

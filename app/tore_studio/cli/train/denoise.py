@@ -16,7 +16,7 @@ _OPTIONS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--method", choices=("fast", "cnn"), default="fast", help="which network (default fast)")
+    parser.add_argument("--method", choices=("fast", "ahead", "cnn"), default="fast", help="the network (default fast)")
     add_optional_mask(parser)
     for option in _OPTIONS:
         parser.add_argument(f"--{option.name}", metavar="N", help=option.help)
