@@ -22,7 +22,8 @@ from tore_studio.drawing.camera import Camera
 from tore_studio.drawing.points import draw_points
 from tore_studio.drawing.theme import THEMES
 from tore_studio.panels.content import Scene
-from tore_studio.viewer.figures import edits
+from tore_studio.viewer.figures import edits, grid
+from tore_studio.viewer.figures.clip_frames import ClipFrames, Screen
 from tore_studio.viewer.figures.command import as_command
 from tore_studio.viewer.figures.figure import FigureExport
 from tore_studio.viewer.figures.files import rgba
@@ -104,3 +105,13 @@ def test_a_dense_cloud_is_drawn_as_opengl_draws_it(drawer, scale, zoom, palette)
     given = scene, Camera(scene.size, Orbit(zoom=zoom), QRectF(0, 0, 300, 200)), scale, THEMES["light"]
     ours, opengl = (rgba(each)[4:-4, 4:-4] for each in (draw_points(*given), drawer.draw(*given).result()))
     assert (ours != opengl).any(2).sum() < 0.02 * (opengl[..., 3] > 0).sum()  # a driver rounds places to 1/256 pixel
+
+
+def test_a_column_of_the_window_is_one_in_a_clip_and_a_row_in_a_figure(opened, drawer):
+    workspace, sources = opened(["tore", "iets", "events"])
+    first, second, third = (panel.id for panel in workspace.panels)
+    workspace = arrange.change(workspace, third, under=True)
+    assert [[panel.id for panel in row] for row in grid.rows(workspace)] == [[first], [second, third]]
+    image = rgba(ClipFrames(workspace, sources, Screen(900, 600, 1), None, Evaluator(), drawer).image(workspace))
+    dark = image[:, 720, :3].max(1) < 200
+    assert dark[60:240].mean() > 0.9 and dark[360:540].mean() > 0.9 and not dark[296:304].any()

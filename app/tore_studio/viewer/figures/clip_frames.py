@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from tore_core.errors import ParameterError
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.units import format_clock
+from tore_studio.document import arrange
 from tore_studio.document.figure import GROUND, TIMESTAMP
 from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.drawing import pen, tiling
@@ -140,21 +141,25 @@ class ClipFrames:
             self._heights = [self.screen.height * weight / sum(weights) for weight in weights]
         elif self._heights is None:
             contents, rects = self.contents(), self._rects([self.screen.width] * len(self._rows))
-            needs = [
-                [_natural_height(rects[panel.id], panel, contents[panel.id]) for panel in row] for row in self._rows
-            ]
-            self._heights = [_TITLE_HEIGHT + max(row) for row in needs]
+
+            def need(stack: list[Panel]) -> float:
+                return sum(_TITLE_HEIGHT + _natural_height(rects[each.id], each, contents[each.id]) for each in stack)
+
+            self._heights = [max(map(need, arrange.columns(row))) for row in self._rows]
         return self._heights
 
     def _rects(self, heights: list[float]) -> dict[int, QRectF]:
         rects, top = {}, 0.0
         for row, height in zip(self._rows, heights, strict=True):
-            left, room = 0.0, self.screen.width - _GAP * (len(row) - 1)
-            for panel in row:
-                width = room * panel.width / sum(each.width for each in row)
-                rects[panel.id] = QRectF(
-                    round(left), round(top) + _TITLE_HEIGHT, round(width), max(round(height) - _TITLE_HEIGHT, 1)
-                )
+            columns = arrange.columns(row)
+            left, room = 0.0, self.screen.width - _GAP * (len(columns) - 1)
+            for stack in columns:
+                width, y = room * stack[0].width / sum(each[0].width for each in columns), top
+                for panel in stack:
+                    part = height * panel.part / sum(each.part for each in stack)
+                    below = max(round(part) - _TITLE_HEIGHT, 1)
+                    rects[panel.id] = QRectF(round(left), round(y) + _TITLE_HEIGHT, round(width), below)
+                    y += part
                 left += width + _GAP
             top += height
         return rects

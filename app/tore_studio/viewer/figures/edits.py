@@ -58,10 +58,11 @@ def spread(workspace: Workspace, count: int, span: tuple[int, int]) -> Workspace
     """Round times at even steps inside the span. They leave time for the panels' windows to fill, if it is short."""
     (first, last), windows = span, (each.values.get("window") or 0 for each in workspace.panels if each.figure.shown)
     first = max(first, min(max(windows, default=0), last // 2)) if first <= 0 else first
-    exact = str(max((last - first) // (count + 1), 1))
-    unit = 10 ** max(len(exact) - (2 if exact[0] < "3" else 1), 0)
-    step = int(exact) // unit * unit
-    return with_settings(workspace, times=[-(-first // unit) * unit + step * (n + 1) for n in range(count)])
+    most = max((last - first) // (count + 1), 1)
+    power = 10 ** (len(str(most)) - 1)
+    step = next(step for tenths in (80, 60, 50, 40, 30, 20, 15, 10) if (step := power * tenths // 10) <= most)
+    lowest = round((first + last) / 2 / step - (count - 1) / 2)
+    return with_settings(workspace, times=[step * (lowest + n) for n in range(count)])
 
 
 def varying(workspace: Workspace, name: str) -> Workspace:

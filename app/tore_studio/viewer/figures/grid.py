@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from string import ascii_lowercase
 
 from tore_core.errors import ParameterError
 from tore_core.parameters import Choice, Duration, Parameter, find
 from tore_core.units import format_duration
-from tore_studio.document import chains
+from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Input, Panel, Workspace, is_file
 from tore_studio.panels import editing, presets
 from tore_studio.panels.table import kind_named
@@ -149,7 +149,13 @@ def _setting(parameter: Parameter, value: object) -> str:
 
 
 def _window_rows(workspace: Workspace) -> list[list[Panel]]:
-    return workspace.shown_rows + [[panel] for panel in workspace.panels if panel.floating]
+    """Panels that the window stacks in a column make a row of their own."""
+    rows = []
+    for row in workspace.shown_rows:
+        for stacked, run in groupby(arrange.columns(row), lambda column: len(column) > 1):
+            columns = list(run)
+            rows += columns if stacked else [[panel for [panel] in columns]]
+    return rows + [[panel] for panel in workspace.panels if panel.floating]
 
 
 def _moved(workspace: Workspace, input: Input) -> Workspace:
