@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QRectF
 
+import tore_core as tc
 from tore_core.errors import ParameterError
 from tore_studio.drawing.figure.keys import Bar
 from tore_studio.drawing.figure.lettering import LINE, Lettering, Text
@@ -120,6 +121,14 @@ def test_an_inset_magnifies_its_part(draw):
     height, width = (round(0.4 * side) for side in pixels.shape[:2])
     lit = (pixels[-height:, :width] == ON).all(2) | (pixels[-height:, -width:] == ON).all(2)
     assert lit[height * 5 // 6, width * 5 // 8] and lit.mean() == pytest.approx(1 / 12, abs=0.012)
+
+
+def test_a_segment_is_named_only_at_its_own_times(draw, bar_file):
+    recording = tc.open(bar_file)
+    tc.Labels(recording).add_segment("wave", recording.start + 200_000, recording.start + 210_000)
+    figure = draw([EVENTS], TIMES)
+    overlays = [tile.cell.picture.overlay for tile in figure.sheet.tiles]
+    assert [each and each.words for each in overlays] == [None, ["wave"], None] and "wave" not in words(figure)
 
 
 def test_captions_and_letters_can_be_changed_or_left_out(draw):

@@ -115,8 +115,9 @@ def _entry(colour: str, words: str, x: float, y: float) -> list[Part]:
 
 
 def _spaced(key: Key, length: float, sizes: list[float], gap: float) -> list[tuple[float, float, str]]:
-    """The ticks that have room, each with where its text starts along the bar. The ends and zero come first."""
-    ends = min(key.ticks)[0], max(key.ticks)[0]
+    """The ticks that have room, each with where its text starts along the bar. The end numbers and 0 come first."""
+    numbers = [place for place, text in key.ticks if any(map(str.isdigit, text))] or [0]
+    ends = min(numbers), max(numbers)
     ticks = sorted(zip(key.ticks, sizes, strict=True), key=lambda each: (each[0][0] not in ends, each[0][1] != "0"))
     kept: list[tuple[float, float, str, float]] = []
     for (place, text), size in ticks:

@@ -70,12 +70,19 @@ def _for_print(picture: Picture, panel: Panel, figure: FigureSettings, cache: Ca
     content, overlay = picture.content, picture.overlay
     if isinstance(content, Layers) and figure.background != "dark" and panel.values.get("colours", "auto") == "auto":
         picture = replace(picture, content=cache.get(("on paper", content), lambda: _on_paper(content)))
-    if overlay is not None and figure.captions != "readings":  # a skeleton shows this by how faint it is
-        picture = replace(picture, overlay=replace(overlay, words=[w for w in overlay.words if "confidence" not in w]))
-    return picture
+    if overlay is None:
+        return picture
+    # A segment's name explains no colour and holds for one time, so it goes on the picture.
+    drawn = {stroke.colour for stroke in overlay.strokes}
+    legend = [entry for entry in overlay.legend if overlay.images or entry[0] in drawn]
+    words = [each for each in overlay.words if figure.captions == "readings" or "confidence" not in each]
+    words += [entry[1] for entry in overlay.legend if entry not in legend]
+    return replace(picture, overlay=replace(overlay, words=words, legend=legend))
 
 
 def _on_paper(layers: Layers) -> Layers:
+    if layers.dots is not None:  # their colours are made for black
+        return layers
     against = layers.against and _on_paper(layers.against)
     return replace(layers, colours=colours.ON_PAPER.get(layers.colours, layers.colours), against=against)
 
