@@ -209,7 +209,7 @@ def figures() -> None:
     clip = ["--start", "1s", "--end", "2.5s", "--speed", "0.5", "--fps", "12.5", "--label-size", "1.15"]
     render("demo.gif", *views, *clip, "--resolution", "880x270", "--background", "dark")
     with tempfile.TemporaryDirectory() as folder:
-        turn, views = f"{folder}/turn.npz", ["--view=probability", "--view=probability:labels=on"]
+        turn, views = f"{folder}/turn.npz", ["--view=probability", "--view=probability:label_events=on"]
         write(rotation(noise_rate=2), turn)
         render("probability.png", turn, *views, "--at", "740ms", "--resolution", "1100")
 

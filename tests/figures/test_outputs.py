@@ -113,5 +113,5 @@ def test_a_column_of_the_window_is_one_in_a_clip_and_a_row_in_a_figure(opened, d
     workspace = arrange.change(workspace, third, under=True)
     assert [[panel.id for panel in row] for row in grid.rows(workspace)] == [[first], [second, third]]
     image = rgba(ClipFrames(workspace, sources, Screen(900, 600, 1), None, Evaluator(), drawer).image(workspace))
-    dark = image[:, 720, :3].max(1) < 200
+    dark = image[:, 720, :3].min(1) < 250
     assert dark[60:240].mean() > 0.9 and dark[360:540].mean() > 0.9 and not dark[296:304].any()

@@ -6,6 +6,7 @@ from tore_core.inference.runner import shipped
 from tore_core.pipeline.chains import as_chain
 from tore_studio.document import chains
 from tore_studio.document.workspace import Input, Workspace
+from tore_studio.panels import table
 from tore_studio.viewer.views import Layout
 
 NETWORK = shipped("denoise-cnn")
@@ -34,3 +35,8 @@ def test_the_denoise_layout_takes_the_method_that_a_filter_gives():
     workspace = Layout(preset="denoise", filters=as_chain(["baf", "flip"])).applied(Workspace((Input("a.raw"),)))
     names = [[each.name for each in chains.applied(workspace, panel)] for panel in workspace.panels]
     assert names == [["flip"], ["flip"], ["baf", "flip"]] * 2
+
+
+def test_no_kind_of_panel_has_two_controls_of_one_name():
+    for kind in (table.MAIN | table.others()).values():
+        assert len({each.name for each in kind.controls}) == len(kind.controls), kind.name

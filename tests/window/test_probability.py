@@ -14,5 +14,5 @@ def test_the_mask_is_orange_where_on_is_likely_and_blue_where_off_is(start, tmp_
     )
     (red, _, blue), (other_red, _, other_blue) = (app.colour("probability", x, y + 9) for x, y in (on, off))
     assert red > 200 > blue and other_blue > 200 > other_red
-    app.only("probability", labels=True)
+    app.only("probability", label_events=True)
     assert [words for _, words in app.content("probability").legend] == ["likely event", "unlikely event"]

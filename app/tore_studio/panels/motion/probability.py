@@ -11,7 +11,7 @@ from tore_studio.panels.content import Content, Dots, Layers, Message
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.kind import COLOURS, Kind
 
-LABELS = Switch("labels", "Label events", False, "Mark the events of the frame's exposure as likely or unlikely.")
+LABELS = Switch("label_events", "Label events", False, "Mark the exposure's events as likely or unlikely.")
 _KEY = {"#59606b": "too dark or bright", "#2ee6a8": "likely event", "#ff4f9a": "unlikely event"}
 
 
@@ -27,7 +27,7 @@ def build(context: PanelContext, found: Evaluation) -> Content:
     index = mask.recording.frames.nearest(found.t)
     y, x = np.nonzero(np.isnan(on))
     colour = np.zeros(len(x), np.uint8)
-    if context.values["labels"]:
+    if context.values[LABELS.name]:
         _, _, events, likely = mask.exposure(index)
         known = ~np.isnan(likely)
         x, y, colour = np.r_[x, events.x[known]], np.r_[y, events.y[known]], np.r_[colour, 2 - (likely[known] > 0.5)]
