@@ -141,7 +141,9 @@ def clocks(window: MainWindow) -> None:
     window.clock_rows.aligner.measure("rates")
     window.viewer.seek(parse_time(MOMENT))
     settle(window)
+    window.notices.dismiss()
     window.grab().save(str(IMAGES / "clocks.png"))
+    window.viewer.set_input(1, offset=0)  # or opening the next would ask about it
 
 
 def simulated_digit(digit: int, random: np.random.Generator) -> dict[str, np.ndarray]:

@@ -47,7 +47,7 @@ class Renderer(QObject):
         self.viewer = viewer
         self.sizes: Callable[[], Sizes] = self._usual_sizes  # a window puts its visible panels' here
         self.pictures: dict[int, Picture] = {}
-        self._playing = False
+        self.playing = False
         self.starting, self._first_few = True, 1
         self._models, self._drawer = viewer.new_worker("models"), Drawer()
         self.lanes = self._plain, self._denoised = [
@@ -89,8 +89,8 @@ class Renderer(QObject):
         self._soon.start()
 
     def set_playing(self, playing: bool) -> None:
-        if playing != self._playing:
-            self._playing = playing
+        if playing != self.playing:
+            self.playing = playing
             self.request()
 
     def request_now(self) -> None:
@@ -106,7 +106,7 @@ class Renderer(QObject):
             own = lane.panels = {id: size for id, size in sizes.items() if (id in slow) == (lane is self._denoised)}
             if own or lane.frame.pictures or lane is self._plain or not lane.worker.idle:
                 lane.busy_since = time.monotonic() if lane.worker.idle else lane.busy_since
-                request = Request(workspace, viewer.sources, own, viewer.theme, probes, self._playing, described)
+                request = Request(workspace, viewer.sources, own, viewer.theme, probes, self.playing, described)
                 lane.worker.submit("frame", partial(lane.composer.compose, request), partial(self._receive, lane))
 
     def close(self) -> None:

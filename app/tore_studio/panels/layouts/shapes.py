@@ -29,7 +29,7 @@ def shape_of(panel: Panel, size: tuple[int, int]) -> Shape:
     kind, aspect = kind_named(panel.kind), size[0] / size[1]
     if kind.spatial:
         return Shape(_BOX_ASPECT)
-    bar = COLOURS in kind.options
+    bar = COLOURS in kind.options and kind.name not in ("reconstruction", "model")
     if panel.enlarged is not None:
         return Shape(aspect, bar=True)
     if kind.name == "model_input":  # as the shipped models' are

@@ -84,7 +84,7 @@ class Board(QWidget):
         viewer, rows = self.viewer, workspace.shown_rows
         fit = workspace.shown_tab.fit if sum(map(len, rows)) > 1 else "off"
         sensors = [(each.recording.width, each.recording.height) for each in viewer.sources.values()]
-        places = [[(p.id, p.kind, p.width, p.height, p.under, p.part) for p in row] for row in rows]
+        places = [[(p.id, p.kind, p.input, p.width, p.height, p.under, p.part) for p in row] for row in rows]
         what, room = (places, fit, sensors), (self.width() // _NOTICED, self.height() // _NOTICED)
         if what == self._fitted_for[0] and (fit == "off" or room == self._fitted_for[1]):
             return
@@ -93,7 +93,8 @@ class Board(QWidget):
             sizes = (viewer.context(p).placement.size if p.input in viewer.sources else _USUAL_SENSOR for p in panels)
             present = fitting.plan_of(self.rows) if what == self._fitted_for[0] and self.isVisible() else None
             shapes, whole = list(map(shape_of, panels, sizes)), (max(self.width(), 300), max(self.height(), 200))
-            rows = fitting.fit(rows, shapes, whole, fit == "free", present)
+            free = fit == "free" and len({panel.input for panel in panels}) == 1  # recordings stay side by side
+            rows = fitting.fit(rows, shapes, whole, free, present)
         self.rows, self._fitted_for = rows, (what, room)
 
     def refit(self) -> None:

@@ -66,12 +66,18 @@ class PanelTab(QWidget):
             signal.connect(self._follow)
         self._soon = QTimer(self, singleShot=True, interval=200)  # at every frame it would be a blur, and a cost
         self._soon.timeout.connect(self._show_statistics)
-        renderer.delivered.connect(lambda: self._soon.isActive() or self._soon.start())
+        renderer.delivered.connect(self._delivered)
         viewer.selected.connect(self._show_statistics)
         self._follow()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show_statistics()
+
+    def _delivered(self) -> None:
+        if not self.renderer.playing:
+            self._show_statistics()
+        elif not self._soon.isActive():
+            self._soon.start()
 
     def _show_statistics(self) -> None:
         """With the whole of a caption, which a small panel shortens."""
