@@ -91,8 +91,9 @@ def _labelled(
         if not inside.any() or joints[SHOULDERS, 1].max() < -0.08 * box.side:
             continue
         hidden = any(abs(box.x - other.x) < 0.09 * other.side for other in nearer)
-        clarity = min(_clarity(joints, box, ages), 2.5 * _clarity(joints[_BODY], box, ages))  # an arm is not enough
-        if clarity > 1 and inside.sum() >= 5 and inside[SHOULDERS].any() and 38 < box.side < 400 and not hidden:
+        clarity, framed = _clarity(joints, box, ages), inside.sum() >= 5 and inside[SHOULDERS].any()
+        shown = clarity > 1 and _clarity(joints[_BODY], box, ages) > 0.4  # an arm is not enough
+        if shown and framed and 38 < box.side < 400 and not hidden:
             clear.append((joints, box))
         elif clarity > 0.25:
             vague.append(box)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from torch import nn
 
 from tore_training.checkpoints import load_checkpoint, save_checkpoint
 from tore_training.descent import Budget, Descent, Report, fast_precision
@@ -22,6 +23,7 @@ _FRESH = 7  # new examples a step
 _POOL_BYTES = 1 << 31
 _HARD, _MOST_HARD = -1.0, 600  # the finder's logit from which a false alarm is learnt from again, and how many are
 _CHECKPOINT_SECONDS = 120
+_SETTLED = 1000  # steps, after which the statistics that the model will use are averaged over more batches
 Figures = dict[str, float]
 
 
@@ -80,6 +82,7 @@ def fit(
     random = np.random.default_rng([seed, progress.steps])  # a resumed run goes on to scenes that it has not seen
     pool, hard = Pool(source(random), random), deque[Example](maxlen=_MOST_HARD)
     pool.renew(min(1500, 8 * budget.steps))
+    norms = [each for network in networks for each in network.modules() if isinstance(each, nn.BatchNorm2d)]
 
     def judge() -> None:
         if validate:
@@ -96,6 +99,9 @@ def fit(
         if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
             save_checkpoint(checkpoint, **vars(progress), parts=[part.state_dict() for part in parts])
             saved_at = time.monotonic()
+        if progress.steps >= _SETTLED:
+            for norm in norms:
+                norm.momentum = 0.02
         pool.renew(_FRESH)
         report(done, _step(networks, finding, placing, pool, hard, done))
         progress.steps += 1

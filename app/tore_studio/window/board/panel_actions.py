@@ -15,6 +15,7 @@ from tore_studio.document.workspace import Panel, Workspace
 from tore_studio.panels import code, editing, presets, table
 from tore_studio.panels.layouts import tabs
 from tore_studio.panels.models import choice
+from tore_studio.panels.overlays import POSED
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.form import Menu
@@ -70,7 +71,7 @@ class PanelActions:
     def show_model_input(self) -> None:
         if (panel := self.viewer.selection) is not None:
             values = panel.values
-            posing = panel.kind == "pose3d" or any(values.get(name) for name in ("skeleton", "trails", "heat_maps"))
+            posing = panel.kind == "pose3d" or any(values.get(name) for name in POSED)
             task = "pose" if posing else "classify" if values.get("classes") else "reconstruct"
             fields = {name: getattr(panel, name) for name in ("filters", "before_denoising", "shift", "linked")}
             names = "k", "tau", "tau_prime", "sliders", "using"
