@@ -1,5 +1,6 @@
 """The 13 joints of DHP19, which the TORE paper uses. Left and right are the person's own."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -90,6 +91,7 @@ def bone_lengths(joints: np.ndarray) -> np.ndarray:
 
 def box_around(joints: np.ndarray) -> Box:
     """The crop for a person at `joints` (13×2). The bones' lengths keep one who crouches from being magnified."""
-    low, high = np.fmin.reduce(joints), np.fmax.reduce(joints)
-    x, y = (low + high) / 2
-    return Box(float(x), float(y), float(max(1.27 * (high - low).max(), 0.36 * np.nansum(bone_lengths(joints)), 16)))
+    (left, top), (right, bottom) = np.fmin.reduce(joints).tolist(), np.fmax.reduce(joints).tolist()
+    points = joints.tolist()  # it is called for every look, and NumPy is slow on so few
+    length = sum(bone for a, b in BONES if (bone := math.dist(points[a], points[b])) == bone)
+    return Box((left + right) / 2, (top + bottom) / 2, max(1.27 * max(right - left, bottom - top), 0.36 * length, 16.0))

@@ -18,6 +18,7 @@ FINDER_STRIDE, FINDER_SIDE = 8, 40  # a cell, and the box whose log size is 0, i
 _LARGEST_BOX = 62  # that a level of the pyramid is asked to find
 _HINT = -2.0  # the finder's logit below which no crop is looked at
 _RIVAL = 5.0  # for one person, a candidate this far below the best in logit is not looked at
+_CLOSE = 2.0  # one this far below does not challenge a person who is surely seen
 _APART = 0.14  # of a box's side: candidates that are nearer are the same person
 _FINDERS_SAY, _PLACERS_SAY = 1.3, 0.7  # the finder's logit carries over to real cameras better
 _MISFIT = 0.12  # a crop this far from the one that its joints ask for is taken again
@@ -62,8 +63,11 @@ class Locator:
     def everybody(self, layers: np.ndarray, most: int, state: State | None = None) -> list[Sighting]:
         """The best looks at up to `most` different people in a 2K×H×W volume, best first. Each starts from `state`."""
         found: list[Sighting] = []
+        first = None
         for logit, box in self.candidates(layers, most):
-            certain = [each for each in found if each.evidence > 2 * self.sure]
+            first = logit if first is None else first
+            enough = self.sure if logit < first - _CLOSE else 2 * self.sure
+            certain = [each for each in found if each.evidence > enough]
             if len(certain) >= most:
                 break
             if not any(_repeats(box, each) for each in certain):
@@ -84,7 +88,7 @@ class Locator:
             larger = np.abs(np.log(cells[:, 3] / side))
             alike = cells[(distance < 0.1) & (larger < 0.3)]
             yield float(logit), Box(*np.average(alike[:, 1:], 0, np.exp((alike[:, 0] - logit) / 2)).tolist())
-            cells = cells[(distance > (_APART if most > 1 else 2 * _APART)) | (larger > 0.25)]
+            cells = cells[(distance > (_APART if most > 1 else 2.5 * _APART)) | (larger > 0.25)]
 
     def _fitted(self, layers: np.ndarray, box: Box, logit: float, state: State | None) -> Sighting:
         sighting = self.look(layers, box, logit, state)
