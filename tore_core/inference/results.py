@@ -143,7 +143,7 @@ class Skeleton(Result):
             zoom = len(heat) / box.side
             inverse = zoom, 0, -(box.left + 0.5) * zoom, 0, zoom, -(box.top + 0.5) * zoom
             placed = fromarray(heat).transform(self.size[::-1], Transform.AFFINE, inverse, Resampling.BILINEAR)
-            np.maximum(image, placed, out=image)
+            np.maximum(image, np.asarray(placed), out=image)
         return image
 
 

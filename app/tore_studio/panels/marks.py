@@ -31,8 +31,8 @@ def _(result: Skeleton, name: str, colour: str, size: tuple[int, int]) -> Overla
     if result.people is not None:
         words = "1 person" if len(people) == 1 else f"{len(people)} people"
         for number, joints in people.items():
-            above = joints[HEAD, :2] - 0.05 * box_around(joints[:, :2]).side
-            tags += [(*above.tolist(), str(number), person_colour(number))] * (number > 0)
+            x, y = (joints[HEAD, :2] - 0.05 * box_around(joints[:, :2]).side).tolist()
+            tags += [(x, y, str(number), person_colour(number))] * (number > 0)
     return Overlay(strokes, tags=tags, words=[words], legend=SIDES_LEGEND, poses=list(people.values()))
 
 

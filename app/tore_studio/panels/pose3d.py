@@ -26,7 +26,7 @@ def build(context: PanelContext, evaluation: Evaluation) -> Content:
     if (result := evaluation.value) is None:
         return RUNNING
     people = _standing(result, evaluation.node.knows_floor)
-    hips = np.array([midpoint(each, HIPS)[:2] for each in people.values()] or [(0, 0)])
+    hips = np.array([midpoint(each, HIPS)[:2] for each in people.values()] or [np.zeros(2)])
     centre = np.round((hips.min(0) + hips.max(0)) / 2 / _FLOOR_STEP) * _FLOOR_STEP
     side = _SIDE + _MARGIN * np.ceil(np.ptp(hips, axis=0).max() / _MARGIN)
     left, far = centre[0] - side / 2, centre[1] + side / 2

@@ -106,7 +106,7 @@ def fit(
         report(done, _step(networks, finding, placing, pool, hard, done))
         progress.steps += 1
     judge()
-    for network, weights in zip(networks, progress.weights, strict=False):
+    for network, weights in zip(parts[:2], progress.weights, strict=False):
         network.load_state_dict(weights)
     finding.finish()
     placing.finish()

@@ -45,7 +45,7 @@ def validate(model: Path, examples: list[Example]) -> Validation:
             any(d < _MISSED and each.evidence > locator.sure for d, each in zip(distances, sightings, strict=True))
         )
     means = {kind: float(np.mean(values)) for kind, values in sorted(errors.items())}
-    return Validation(means, 100 * float(np.mean(sure or [0])), 100 * float(np.mean(alarms or [0])))
+    return Validation(means, 100 * float(np.mean(sure or [False])), 100 * float(np.mean(alarms or [False])))
 
 
 def least_sure(model: Path, empty: Iterable[Example]) -> float:
