@@ -105,13 +105,14 @@ def run(arguments: argparse.Namespace) -> None:
     workspace, sources = _opened(arguments)
     offscreen = ["-platform", "offscreen"] * (sys.platform == "linux")  # the other systems always have a display
     _application = QGuiApplication.instance() or QGuiApplication(["tore", *offscreen])
+    width, height = arguments.resolution or (None, None)
     export: FigureExport | ClipExport
     if moving:
         look = arguments.label_size, arguments.background or GROUND.default, bool(arguments.timestamp)
-        screen = Screen.of_pixels(*(arguments.resolution or (POINTS_ACROSS, None)), *look)
+        screen = Screen.of_pixels(width or POINTS_ACROSS, height, *look)
         export = ClipExport(workspace, sources, screen, clip=_clip(arguments, workspace, sources))
     else:
-        figure = in_pixels(workspace.figure, *(arguments.resolution or (None, None)), arguments.label_size)
+        figure = in_pixels(workspace.figure, width, height, arguments.label_size)
         export = FigureExport(replace(workspace, figure=figure), sources)
     with fraction_bar() as progress:
         notes = export.run(Evaluator(), arguments.output, arguments.force, progress)

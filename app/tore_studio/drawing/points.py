@@ -58,9 +58,9 @@ def _draw(points: np.ndarray, matrix: np.ndarray, size: np.float32, table: np.nd
                     at = np.uint64(row * width + column)
                     nearest[at] = min(nearest[at], keys[i])
     flat = pixels.reshape(-1)
-    for at in range(len(flat)):
-        if nearest[at] != _NONE:
-            flat[at] = table[nearest[at] & 255]
+    for i in range(len(flat)):
+        if nearest[i] != _NONE:
+            flat[i] = table[nearest[i] & 255]
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

@@ -266,8 +266,8 @@ def _picture(painter: QPainter, place: QRectF, image: QImage, press: Press) -> N
         return
     exact = painter.transform().mapRect(place)
     whole = QRect(*map(round, (exact.left(), exact.top())), *(max(1, round(n)) for n in exact.size().toTuple()))
-    if (factor := whole.width() / image.width()) < 4:  # below that, squares of whole pixels would be visibly uneven
-        image = image.scaled(image.size() * math.ceil(factor)).scaled(whole.size(), *_SMOOTH)
+    if (ratio := whole.width() / image.width()) < 4:  # below that, squares of whole pixels would be visibly uneven
+        image = image.scaled(image.size() * math.ceil(ratio)).scaled(whole.size(), *_SMOOTH)
     painter.save()
     painter.setTransform(QTransform())
     painter.drawImage(whole, image)

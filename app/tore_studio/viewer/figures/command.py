@@ -119,7 +119,7 @@ def _essence(workspace: Workspace, sources: Sources) -> object:
     repeats, style = grid.repeats(workspace), vars(workspace.figure)
     variants = [each.workspace for each in repeats] or [workspace]
     cells = [[of(seen, seen.panel(each.id)) for each in grid.chosen(workspace)] for seen in variants]
-    shape = [each.heading for each in repeats] or list(map(len, grid.rows(workspace)))
+    shape: object = [each.heading for each in repeats] if repeats else [len(row) for row in grid.rows(workspace)]
     captions = [grid.caption(workspace, each) for each in grid.chosen(workspace)]
     look = replace(FigureSettings(), **{each.name: style[each.name] for each in STYLE if each is not ACROSS})
     stamp = workspace.figure.timestamp and workspace.time

@@ -71,7 +71,8 @@ class Figure:
         """The PDF, reduced to fit so many pixels."""
         self.pixels(True)
         scale = min(width / self.size[0], height / self.size[1])
-        return self._image(*(max(1, round(side * scale)) for side in self.size), self.dpi(True))
+        width, height = (max(1, round(side * scale)) for side in self.size)
+        return self._image(width, height, self.dpi(True))
 
     def file(self, suffix: str) -> bytes:
         def paint(painter: QPainter) -> None:

@@ -15,7 +15,6 @@ from tore_studio.drawing.figure.table import Cell, Table
 from tore_studio.drawing.paint_layers import Marks
 from tore_studio.drawing.picture import Picture
 from tore_studio.drawing.theme import THEMES, Theme
-from tore_studio.panels import presets
 from tore_studio.panels.content import Layers
 from tore_studio.panels.context import Sources
 from tore_studio.viewer.composer import Composer, Request
@@ -50,7 +49,7 @@ def table_of(
     if len(panels) == 1 and figure.panels_in is None:
         series = [titled(*each) for each in zip(cells.values(), letters, headings, strict=True)]
         across = figure.across or _across(len(series), max(len(cell.layers) for cell in series))
-        return Table(presets.in_grid(series, across), stamp=stamp)
+        return Table([series[first : first + across] for first in range(0, len(series), across)], stamp=stamp)
     titles = titles if len(panels) > 1 else [("", captions[0])]
     rows = [[cells[number, panel.id] for panel in panels] for number in range(len(repeats))]
     tops, sides = titles, [("", heading) for heading in headings]
