@@ -1,6 +1,6 @@
 """Makes the pictures of the README and the manual from the simulated demo.
 
-xvfb-run -s "-screen 0 1600x1000x24" python scripts/screenshots.py
+xvfb-run -s "-screen 0 1600x1000x24" python scripts/screenshots.py [windows] [browser] [tutorial] [figures]
 """
 
 import os
@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QWidget
 
 from tore_core.formats.writing import write
 from tore_core.inference.runner import shipped
@@ -29,7 +30,11 @@ from tore_core.simulate.rotation import rotation
 from tore_core.units import parse_time
 from tore_studio.panels import rigs
 from tore_studio.panels.layouts import tabs
+from tore_studio.viewer.job import Job
 from tore_studio.viewer.user_models import load_model
+from tore_studio.window.composer.dialog import FigureComposer
+from tore_studio.window.dialogs.export_dialog import ExportDialog
+from tore_studio.window.dialogs.palette import Palette
 from tore_studio.window.shell.application import configure
 from tore_studio.window.shell.main_window import MainWindow
 
@@ -52,13 +57,94 @@ def settle(window: MainWindow) -> None:
             return
 
 
-def windows() -> None:
-    application = QApplication(["tore"])
-    configure(application)
-    window = MainWindow()
+def save(widget: QWidget, name: str) -> None:
+    widget.grab().save(str(IMAGES / f"{name}.png"))
+
+
+def shrink(path: Path) -> None:
+    """To 256 colours and a third of the bytes, as the pictures are installed with the manual."""
+    with Image.open(path) as picture:
+        if picture.mode != "P":
+            picture.convert("RGB").quantize(256, Image.Quantize.MEDIANCUT, kmeans=200).save(path, optimize=True)
+
+
+def demo_window() -> MainWindow:
+    if QApplication.instance() is None:
+        configure(QApplication(["tore"]))
+    window = MainWindow(scripted=True)
     window.showNormal()
     window.resize(1440, 860)
     window.opener.open([DEMO])
+    settle(window)
+    return window
+
+
+def tutorial() -> None:
+    """It takes the tutorial's steps, by their keys and buttons where it can."""
+    window = demo_window()
+    viewer, sidebar = window.viewer, window.sidebar
+
+    def press(keys: str) -> None:
+        next(each for each in window.actions() if QKeySequence(keys) in each.shortcuts()).trigger()
+        settle(window)
+
+    def click(parent: QWidget, words: str, which: int = 0) -> None:
+        [each for each in parent.findChildren(QAbstractButton) if each.text() == words and each.isVisible()][
+            which
+        ].click()
+        settle(window)
+
+    def picture(name: str, dialog: bool = False) -> QWidget:
+        window.notices.dismiss()
+        settle(window)
+        shown = next(each for each in window.findChildren(QDialog) if each.isVisible()) if dialog else window
+        save(shown, f"tutorial-{name}")
+        return shown
+
+    viewer.seek(parse_time(MOMENT))
+    viewer.set_value(viewer.selection.id, "tau", 1_000_000)
+    viewer.set(pixel=(72, 112))
+    viewer.inspecting.emit()
+    picture("pixel")
+    press("Esc")
+    press("Ctrl+4")
+    press("Ctrl+1")
+    press("H")
+    picture("health")
+    click(sidebar.health_tab, "Add filter")
+    assert [each.name for each in viewer.input.filters] == ["hot"]
+    viewer.set(mark_in=1_000_000, mark_out=2_000_000)
+    viewer.set_input(0, region=(18, 80, 96, 96))
+    sidebar.inspect("Region")
+    picture("region")
+    press("Esc")
+    press("Ctrl+Shift+P")
+    field = window.findChild(Palette).field
+    field.setText("mark")
+    picture("palette", dialog=True)
+    field.setText("add voxel")
+    field.returnPressed.emit()
+    press("Ctrl+Shift+E")
+    composer = window.findChild(FigureComposer)
+    click(composer, "Two columns")
+    for line in composer.panels.rows:
+        if line.caption.placeholderText().startswith("Event"):
+            line.tick.click()
+    composer.repeats.choice.edited.emit("repeat", "times")
+    settle(window)
+    while composer.preview.busy:
+        settle(window)
+    picture("figure", dialog=True).reject()
+    press("Ctrl+E")
+    window.findChild(ExportDialog).path.setText("demo-video.mp4")
+    for job in viewer.findChildren(Job):  # the previews
+        job.wait()
+    picture("video", dialog=True).reject()
+    window.close_without_asking()
+
+
+def windows() -> None:
+    window = demo_window()
     window.layouts.show_preset("events")
     for name, value in (("palette", "metavision"), ("backdrop", "none")):
         window.viewer.set_value(window.viewer.workspace.panels[0].id, name, value)
@@ -69,17 +155,16 @@ def windows() -> None:
             settle(window)
             window.viewer.seek(time)
         settle(window)
-        window.grab().save(str(IMAGES / f"{name}.png"))
+        save(window, name)
     window.layouts.show_preset("overview")
     window.viewer.set_input(0, filters=as_chain(CHAIN))
     window.sidebar.show_tab(window.sidebar.filters_tab)
     window.sidebar.filters_tab.select(2)
     settle(window)
-    window.grab().save(str(IMAGES / "filters.png"))
+    save(window, "filters")
     labels(window)
     models(window)
     clocks(window)
-    browser(window)
     window.close_without_asking()
 
 
@@ -93,7 +178,7 @@ def models(window: MainWindow) -> None:
         window.viewer.seek(time)
     settle(window)
     window.notices.dismiss()
-    window.grab().save(str(IMAGES / "models.png"))
+    save(window, "models")
     window.viewer.edit(lambda now: tabs.close(now, now.tab))
     window.layouts.show_preset("overview")
 
@@ -118,7 +203,7 @@ def labels(window: MainWindow) -> None:
     window.sidebar.labels_tab.editor.select(person)
     window.viewer.seek(start + 1_500_000 - window.viewer.context().zero)
     settle(window)
-    window.grab().save(str(IMAGES / "labels.png"))
+    save(window, "labels")
     made.remove(*made.all.items)
     window.viewer.edit(lambda now: tabs.close(now, now.tab))
     window.layouts.show_preset("overview")
@@ -142,8 +227,7 @@ def clocks(window: MainWindow) -> None:
     window.viewer.seek(parse_time(MOMENT))
     settle(window)
     window.notices.dismiss()
-    window.grab().save(str(IMAGES / "clocks.png"))
-    window.viewer.set_input(1, offset=0)  # or opening the next would ask about it
+    save(window, "clocks")
 
 
 def simulated_digit(digit: int, random: np.random.Generator) -> dict[str, np.ndarray]:
@@ -158,8 +242,8 @@ def simulated_digit(digit: int, random: np.random.Generator) -> dict[str, np.nda
     return dict(zip("txyp", np.array(sorted(rows)).T, strict=True))
 
 
-def browser(window: MainWindow) -> None:
-    random = np.random.default_rng(0)
+def browser() -> None:
+    window, random = demo_window(), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as name:
         for number in range(60):
             events = simulated_digit(number % 10, random)
@@ -173,7 +257,8 @@ def browser(window: MainWindow) -> None:
         window.browser.predict(True)
         window.browser.step(6)
         settle(window)
-        window.grab().save(str(IMAGES / "browser.png"))
+        save(window, "browser")
+        window.close_without_asking()
 
 
 def figures() -> None:
@@ -220,8 +305,11 @@ def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TORE_CONFIG_DIR"] = folder
-        windows()
-    figures()
+        parts = {"windows": windows, "browser": browser, "tutorial": tutorial, "figures": figures}
+        for name in sys.argv[1:] or parts:
+            parts[name]()
+    for path in IMAGES.glob("*.png"):
+        shrink(path)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 import tore_core as tc
 from tests import footage, rigs
 from tests.experiments.sets import turning
+from tests.filters.flicker.scenes import lamp
 from tests.formats import samples
 from tests.tasks import people
 from tore_core.formats.writing import write
@@ -18,12 +19,22 @@ from tore_studio.cli.main import main
 SMALL = 48, 32
 
 
-def recording(seconds, size=SMALL, frames=0, **more):
-    run = samples.events(3000, size, step=round(seconds * 1e6 / 1500))
+def recording(seconds, size=SMALL, frames=0, count=3000, **more):
+    run = samples.events(count, size, step=round(seconds * 2e6 / count))
     if frames:
         images = np.random.default_rng(0).integers(0, 256, (frames, size[1], size[0]), np.uint8)
         more |= {"frames": images, "frame_t": np.linspace(run.t[0], run.t[-1], frames + 2)[1:-1].round()}
     return samples.recording(run, size, **more)
+
+
+def street():
+    """Three seconds of noise with a hot pixel. In the first 0.3 s a bar crosses, and a lamp flickers."""
+    x, y, p, step = np.indices((*SMALL, 2, 2)).reshape(4, -1)
+    bar = np.column_stack([1000 + 5000 * (x + 6 * (1 - p)) + 2500 * step + y, x, y, p])
+    hot = np.column_stack([np.arange(1000, 3_000_000, 5000), *np.full((3, 600), [[40], [28], [1]])])
+    noise = np.column_stack(samples.wide(recording(3.1).events()))
+    rows = np.concatenate([bar, hot, lamp(100, 0.3, (2, 2, 4, 4)), noise])
+    return samples.recording(tc.Events(*rows[rows[:, 0].argsort(kind="stable")].T), SMALL)
 
 
 def make_files(folder):
@@ -31,10 +42,10 @@ def make_files(folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         return folder / name
 
-    write(recording(3.1), at("drive.raw"))
+    write(street(), at("drive.raw"))
     write(recording(0.6, frames=5), at("drive.aedat4"))
     for name in "davis.aedat4", "recordings/a.aedat4", "recordings/b.aedat4", "day1/a.aedat4", "day2/a.aedat4":
-        write(recording(0.2, frames=3), at(name))
+        write(recording(0.2, frames=3, count=4500), at(name))
     for name in "clips/a.npz", "other_clips/a.npz":
         write(recording(0.2, frames=5), at(name))
     write(recording(0.1, label=np.arange(3000) % 2), at("held-out/a.npz"))
@@ -47,8 +58,8 @@ def make_files(folder):
     pulses = np.arange(30) ** 2 * 1000
     for name, clock in ("a.raw", 0), ("b.raw", 1_200_000):
         write(rigs.view(np.ones(1000), clock, gain=1, seed=clock, pulses=pulses), at(name))
-    for name, step in ("walk.aedat", 100), ("wave.aedat", 1500):
-        run = samples.events(step=step)
+    left, right = (people.filmed(bearing).events(people.NOW - 400_000, people.NOW) for bearing in (-0.7, 0.7))
+    for name, run in ("walk.aedat", left), ("wave.aedat", samples.events(step=1500)):
         at(name).write_bytes(samples.aedat2(samples.davis_addresses(run), run.t))
     digit = samples.nmnist(samples.events(size=(34, 34), step=100))
     for name in "00001", "00002", "N-MNIST/Train/5/00001", "more-gestures/0/a", "more-gestures/1/b":
@@ -69,8 +80,8 @@ def make_files(folder):
     lens += ", distortion_coeffs: [-0.3, 0.1, 0, 0]"
     beside = "T_cn_cnm1: [[1, 0, 0, -0.1], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]"
     at("camchain.yaml").write_text(f"cam0: {{{lens}}}\ncam1: {{{lens}, {beside}}}")
-    for name in "left.raw", "right.raw":
-        write(recording(0.1, (346, 260)), at(name))
+    for name, run in ("left.raw", left), ("right.raw", right):
+        write(samples.recording(run, (346, 260)), at(name))
     for name, bearing in ("labelled/a", -0.7), ("scenes/1/a", -0.7), ("scenes/1/b", 0.7):
         write(people.filmed(bearing), at(f"{name}.npz"))
         joints = np.c_[people.true_joints(people.NOW, bearing), np.ones(13)]

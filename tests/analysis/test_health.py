@@ -5,7 +5,7 @@ import pytest
 
 import tore_core as tc
 from tests.cli.test_tensor import save
-from tests.filters.flicker.scenes import START, bar, in_lamp, lamp, mixed, noise
+from tests.filters.flicker.scenes import START, bar, filmed, in_lamp, lamp, mixed, noise
 from tests.representations.test_table import Thinned, scattered
 from tore_core.analysis import lights
 from tore_core.analysis.health import KINDS, check_health
@@ -142,10 +142,11 @@ def test_a_filter_makes_no_gap_and_hides_none(faulty):
 
 
 @pytest.mark.parametrize(
-    ("name", "hz", "cured"), [("aedat4/aestream_davis.aedat4", 100, True), ("ros1/ecpy_test_events_1.bag", 120, False)]
+    ("name", "hz", "cured"),
+    [("", 100, True), ("aedat4/aestream_davis.aedat4", 100, True), ("ros1/ecpy_test_events_1.bag", 120, False)],
 )
-def test_after_the_flicker_filter_it_says_how_much_is_gone(shared, name, hz, cured):
-    before = tc.open(shared / "recordings" / name)
+def test_after_the_flicker_filter_it_says_how_much_is_gone(request, name, hz, cured):
+    before = tc.open(request.getfixturevalue("shared") / "recordings" / name) if name else filmed(100, 0.6, 0)[0]
     health = check_health(after := tc.filter(before, "flicker"))
     (light,) = health.lights
 

@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 import tore_core as tc
+from scripts.screenshots import simulated_digit
 from tests.datasets.sets import FAULTS, contents, digit, digits, gestures, put, zipped
 from tests.datasets.test_data_sets import table
+from tests.formats.samples import nmnist
 from tore_core.datasets.catalogue.glimpses import film, glimpse
 from tore_core.datasets.catalogue.listing import is_data_set
 from tore_core.datasets.catalogue.predictions import Predictions
@@ -171,6 +173,20 @@ def test_thumbnails_show_where_the_events_are():
     first, *_, last = film(recording, 0, 4000, 50, 4)
     assert first.shape == (2, 25, 50) and not first[1].any() and not last[0].any()
     assert (first[0, 12].nonzero()[0].max(), last[1, 12].nonzero()[0].max()) == (12, 49)
+
+
+def test_the_shipped_model_reads_simulated_digits_and_a_wrong_label_is_a_mistake(tmp_path):
+    random = np.random.default_rng(0)
+    for name, (shown, label) in enumerate(zip([*range(10), 0], [*range(10), 1], strict=True)):
+        put(tmp_path / str(label) / f"{name:02}.bin", nmnist(tc.Events(**simulated_digit(shown, random))))
+    samples = tc.Catalogue(tmp_path)
+    predictions = Predictions(samples)
+    for rows in samples.files():
+        predictions.read(rows)
+    counts = predictions.confusion().counts
+    assert counts.trace() >= 7 and counts[1, 0] == 1  # printed digits are not quite the written ones that it learned
+    assert score_classifier(predictions.model, find_samples(tmp_path, []), [])["confusion"] == counts.tolist()
+    assert len(Query(only="mistaken").rows(samples, predictions)) == 11 - counts.trace()
 
 
 def test_the_confusion_matrix_is_that_of_evaluate(shared):

@@ -36,7 +36,7 @@ def test_every_data_file_is_listed():
         for package, file in source_files()
         if not any(fnmatch(file.name, pattern) for pattern in ["*.py", *SETUP["package-data"].get(package, [])])
     ]
-    assert not left_out
+    assert [file.name for file in left_out] == ["demo.gif"]  # which only the README shows
 
 
 def test_every_library_imported_is_declared():

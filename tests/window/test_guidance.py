@@ -28,6 +28,8 @@ def test_the_palette_runs_what_menus_and_tabs_do(app):
     app.go(200_000)
     run(app, "mark", down=1)
     assert (app.workspace.mark_in, app.workspace.mark_out) == (None, 200_000)
+    run(app, "overlay flow")
+    assert app.viewer.selection.values["flow"]
     run(app, "add voxel")
     assert app.panel("voxel_grid")
     run(app, "add hot pix")

@@ -51,7 +51,7 @@ class Manual(QWidget):
         self._titles, self._visited = pages(), list[tuple[str, int]]()
         self.name = ""
         self.search = QLineEdit(placeholderText="Search; Enter finds the next", clearButtonEnabled=True)
-        self.contents = with_properties(QListWidget(wordWrap=True, spacing=2), maximumWidth=230)
+        self.contents = with_properties(QListWidget(), wordWrap=True, spacing=2, maximumWidth=230)
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.addItems(list(self._titles.values()))
         self.page = with_properties(QTextBrowser(openLinks=False), objectName="manual")
@@ -60,7 +60,9 @@ class Manual(QWidget):
         sides = column(self.search, self.contents, 1, self.back), self.page, 1
         self.setLayout(row(*sides, margins=(8, 8, 8, 8)))
         self.resize(self.screen().availableSize().boundedTo(QSize(1040, 820)))
-        self.contents.currentRowChanged.connect(lambda index: index >= 0 and self.go(list(self._titles)[index]))
+        self.contents.currentRowChanged.connect(
+            lambda index: self.go(list(self._titles)[index]) if index >= 0 else None
+        )
         self.page.anchorClicked.connect(self.follow)
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._find_next)

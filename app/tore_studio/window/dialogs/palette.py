@@ -73,7 +73,7 @@ class Palette(QDialog):
         last = self._memory.text("last", "")
         self._every = sorted(commands(window), key=lambda each: f"{each.place} {each.words}" != last)
         self.field = QLineEdit(placeholderText="Type what you want to do, such as “flicker” or “export video”")
-        self.list = QTreeWidget(columnCount=3, rootIsDecorated=False, headerHidden=True, uniformRowHeights=True)
+        self.list = with_properties(QTreeWidget(columnCount=3), rootIsDecorated=False, headerHidden=True)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -140,11 +140,14 @@ def _in_tabs(sidebar: QWidget, known: Container[object]) -> Iterator[Command]:
 def _on_page(page: QWidget, place: str) -> Iterator[Command]:
     for each in page.findChildren(QAbstractButton):
         words = each.accessibleName() or plain(each.text())
-        if not words or not each.isEnabled() or not each.isVisibleTo(page):
+        opener = next((one for one in page.findChildren(QPushButton) if one.menu() is each.window()), None)
+        if not words or not each.isEnabled() or not (opener or each).isVisibleTo(page):
             continue
-        if isinstance(each, QPushButton) and not page.isVisible():  # it may be for a selection that has gone
+        if isinstance(each, QPushButton) and (each.menu() or not page.isVisible()):  # a hidden page's may be stale
             continue
         if isinstance(each, QToolButton) and (menu := each.menu() or each.findChild(QMenu)):
             yield from _in_menu(menu, f"{place} ▸ {plain(each.text()).strip('+… ')}".rstrip("▸ "))
         elif not _KEYED.search(words):
-            yield Command(words, place, each.click, help=each.toolTip())
+            yield Command(
+                words, f"{place} ▸ {opener.accessibleName()}" if opener else place, each.click, help=each.toolTip()
+            )
