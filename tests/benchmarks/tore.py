@@ -1,4 +1,9 @@
-"""TORE volumes beside `evutils.dense.tore`, K = 4, on real events repeated to a steady rate."""
+"""TORE volumes beside `evutils.dense.tore`, K = 4, on real events repeated to a steady rate.
+
+Arguments such as `1280@2`, a width and M events/s, choose rows.
+"""
+
+import sys
 
 import numpy as np
 from evutils.dense import tore as evutils_tore
@@ -33,18 +38,23 @@ def measure(recording):
     steps = range(TAU, recording.end, STEP)
     play = race({"ours": lambda i: tore.at(steps[i]), "peer": lambda i: peer(steps[i] - STEP, steps[i])}, rounds=50)
     volume = tore.at(TAU)
+    # Any way of making a volume must write it; ours also reads as many bytes.
+    floor = race({"write": lambda i: volume.view(np.uint8).fill(i), "copy": lambda i: volume.copy()}, 50)
     turn = race({"ours": lambda i: tc.Tore(recording, tau=TAU - 1000 * i).at(TAU), "peer": lambda i: volume.copy()}, 50)
-    return seek, play, turn
+    return (seek, play, turn), floor
 
 
-def main():
-    print_row("sensor", "M events/s", "seek: ours, evutils", "33 ms step: ours, evutils", "new τ: ours, a copy")
+def main(wanted):
+    races = "seek: ours, evutils", "33 ms step: ours, evutils", "new τ: ours, a copy"
+    print_row("sensor", "M events/s", *races, "the volume on one thread: a plain write, a plain copy")
     for sensor, name in SOURCES.items():
         for rate in (2, 20):
-            results = measure(repeated(name, rate))
+            if wanted and f"{sensor.partition('×')[0]}@{rate}" not in wanted:
+                continue
+            results, floor = measure(repeated(name, rate))
             cells = (f"{r['ours'] * 1e3:.2f}, {r['peer'] * 1e3:.2f} ms ({r['peer'] / r['ours']:.2f}×)" for r in results)
-            print_row(sensor, rate, *cells)
+            print_row(sensor, rate, *cells, f"{floor['write'] * 1e3:.2f}, {floor['copy'] * 1e3:.2f} ms")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

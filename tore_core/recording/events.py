@@ -138,7 +138,8 @@ def contiguous(column: np.ndarray) -> np.ndarray:
 
 
 def _packed(column: np.ndarray, mask: np.ndarray, count: int) -> np.ndarray:
-    from tore_core.recording.kernels import LANES, pack
+    from tore_core.intrinsics import LANES
+    from tore_core.recording.kernels import pack
 
     packed = np.empty(count + LANES, column.dtype)
     pack(contiguous(column), contiguous(mask), packed)

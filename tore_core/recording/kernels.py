@@ -1,57 +1,11 @@
 """Loops over stored events. They are imported when first needed, so that reading a file does not load Numba."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
 
-LANES = 32
+from tore_core.intrinsics import LANES, pack_lanes
+
 _BATCH = 2048
-
-
-@intrinsic
-def _pack(_typing: Any, column: Any, mask: Any, first: Any, packed: Any, count: Any) -> Any:
-    """Append the chosen of `LANES` values, which writes up to as many. Returns the new count.
-
-    It has no branch, as one on noise would be mispredicted half the time.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        source, flags, target = (
-            context.make_array(signature.args[index])(context, builder, arguments[index]).data for index in (0, 1, 3)
-        )
-        first, count, item = arguments[2], arguments[4], context.get_data_type(signature.args[0].dtype)
-
-        if "+avx512vbmi2" in context.codegen().magic_tuple()[2]:  # one instruction then packs 256 bits
-            width = 256 // item.width
-            vector, bits = ir.VectorType(item, width), ir.VectorType(ir.IntType(1), width)
-            name = f"llvm.x86.avx512.mask.compress.v{width}{item}"
-            compress = cgutils.get_or_insert_function(
-                builder.module, ir.FunctionType(vector, [vector, vector, bits]), name
-            )
-
-            def at(data: Any, index: Any) -> Any:
-                return builder.bitcast(builder.gep(data, [index]), ir.VectorType(data.type.pointee, width).as_pointer())
-
-            for lane in range(0, LANES, width):
-                index = builder.add(first, first.type(lane))
-                values, chosen = (builder.load(at(data, index), align=1) for data in (source, flags))
-                chosen = builder.icmp_unsigned("!=", chosen, chosen.type(None))
-                builder.store(builder.call(compress, [values, values, chosen]), at(target, count), align=1)
-                count = builder.add(
-                    count, builder.ctpop(builder.zext(builder.bitcast(chosen, ir.IntType(width)), count.type))
-                )
-            return count
-        for lane in range(LANES):
-            index = builder.add(first, first.type(lane))
-            builder.store(builder.load(builder.gep(source, [index])), builder.gep(target, [count]))
-            count = builder.add(count, builder.zext(builder.load(builder.gep(flags, [index])), count.type))
-        return count
-
-    return types.int64(column, mask, types.int64, packed, types.int64), emit
 
 
 @njit(nogil=True, cache=True)
@@ -59,7 +13,7 @@ def pack(column: np.ndarray, mask: np.ndarray, packed: np.ndarray) -> None:
     """`column[mask]`, into an array with room for `LANES` more. All are contiguous, and not of floats."""
     count, whole = 0, len(mask) - len(mask) % LANES
     for first in range(0, whole, LANES):
-        count = _pack(column, mask, first, packed, count)
+        count = pack_lanes(column, mask, first, packed, count)
     for i in range(whole, len(mask)):
         packed[count] = column[i]
         count += mask[i]

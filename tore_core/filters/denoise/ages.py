@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
+from tore_core.intrinsics import prefetch
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
-from tore_core.representations.history.fifo import prefetch
 from tore_core.representations.history.replay import Replay
 
 _AHEAD = 24  # events; a large sensor's times are fetched from memory so long before they are needed

@@ -23,10 +23,10 @@ from numba import njit, types
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike
 
+from tore_core.intrinsics import prefetch
 from tore_core.parameters import Duration, Integer, resolve
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording, check_recording
-from tore_core.representations.history.fifo import prefetch
 from tore_core.representations.history.replay import Replay
 from tore_core.representations.patches import SIZE, check_indices, check_side
 

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from tore_core.intrinsics import prefetch
 from tore_core.recording.events import Events
 from tore_core.recording.recording import CHUNK_EVENTS, Recording
 from tore_core.representations.history.checkpoints import Checkpoints
-from tore_core.representations.history.fifo import Fifo, Layout, prefetch
+from tore_core.representations.history.fifo import Fifo, Layout
 
 _LOOK_AHEAD = 32
 _lock = threading.Lock()

@@ -5,14 +5,11 @@ Kernels that call one another stay in this file: Numba's cache misses an edit to
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
 
+from tore_core.intrinsics import LANES, LINE, deal, finish_streaming, pack_lanes, prefetch, shift_in
 from tore_core.recording.events import Events
 from tore_core.threads import CORES, split
 
@@ -20,8 +17,10 @@ from tore_core.threads import CORES, split
 SHORT_HISTORY = 1 << 28
 _THREADED_SLOTS = 1 << 20
 _THREADED_EVENTS = 1 << 17
+_STREAMED_CELLS = 1 << 22  # a volume this large and its slots would not stay in the processor's cache
 _BATCH = 2048
-_LOOK_AHEAD = 48
+_LOOK_AHEAD = 64
+_TILE = 128  # pixels
 _FAST = {"contract", "nnan", "nsz"}
 
 
@@ -144,8 +143,10 @@ class Fifo:
             )
 
     def _read(self, t: int, scale: LogScale, out: np.ndarray) -> None:
-        rows = self.slots.reshape(2, self.layout.height, -1)
-        split(partial(_read, rows, self.depth, self.now(t), scale.terms, out), out.shape[2], self._parts(out.size))
+        pixels = self.layout.height * self.layout.width
+        streamed = out.size >= _STREAMED_CELLS and out.flags.aligned and not pixels % LINE
+        fifo, layers = (self.slots.reshape(-1), self.depth, self.now(t)), out.reshape(2, -1, pixels)
+        split(partial(_read, *fifo, scale.terms, layers, streamed), pixels, self._parts(out.size))
 
     def pixel_ages(self, t: int, x: int, y: int) -> np.ndarray:
         """`(2, depth)` exact ages of one pixel; infinite where a slot is empty."""
@@ -184,18 +185,6 @@ def fast_log(value: np.float32) -> np.float32:
     return np.float32(np.int32(exponent)) * np.float32(0.6931471805599453) + series * f
 
 
-@intrinsic
-def prefetch(_typing: Any, array: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, *map(cgutils.int32_t, (1, 3, 1))])  # for writing, keep it close, data
-
-    return types.void(array, index), emit
-
-
 @njit(nogil=True, cache=True)
 def _push(
     slots: np.ndarray,
@@ -212,46 +201,53 @@ def _push(
     bottom: int,
 ) -> None:
     """Push the events of rows `[top, bottom)`, a batch at a time: the addresses first, so they can be prefetched."""
-    places = np.zeros(_BATCH + _LOOK_AHEAD, np.uint32)
-    times = np.empty(_BATCH, slots.dtype)
+    places, times = np.zeros(_BATCH + _LOOK_AHEAD, np.uint32), np.empty(_BATCH, slots.dtype)
+    ours, row, off_plane = np.empty(_BATCH, np.uint8), np.uint32(width), np.uint32(height * width)
     for begin in range(0, len(t), _BATCH):
-        count = 0
-        for i in range(np.uint64(begin), np.uint64(min(begin + _BATCH, len(t)))):  # unsigned: no check for negatives
-            places[np.uint64(count)] = (((1 - np.int64(p[i])) * height + y[i]) * width + x[i]) * len(depth)
-            times[np.uint64(count)] = max(t[i] - origin, empty)
-            count += (top <= y[i]) & (y[i] < bottom)
+        batch = slice(begin, begin + _BATCH)
+        ts, xs, ys, ps = t[batch], x[batch], y[batch], p[batch]
+        count = len(ts)
+        for i in range(count):
+            places[i] = (np.uint32(ys[i] * row) + xs[i] + (np.uint32(0) if ps[i] else off_plane)) * len(depth)
+            times[i] = max(ts[i] - origin, empty)
+            ours[i] = np.uint16(ys[i] - top) < np.uint16(bottom - top)
+        if bottom - top < height:
+            ours[count:], count = 0, 0
+            for first in range(0, len(ts), LANES):
+                pack_lanes(places, ours, first, places, count)
+                count = pack_lanes(times, ours, first, times, count)
+        stride = _BATCH // max(count, 1)
         for j in range(count):
+            prefetch(t, begin + _BATCH + j * stride)
             prefetch(slots, np.uint64(places[j + _LOOK_AHEAD]))
-            first = np.uint64(places[j])
-            for k in range(len(depth) - 1, 0, -1):
-                slots[first + np.uint64(k)] = slots[first + np.uint64(k - 1)]
-            slots[first] = times[j]
+            shift_in(slots, np.uint64(places[j]), depth, times[j])
 
 
 @njit(nogil=True, cache=True, fastmath=_FAST)
-def _read(rows: np.ndarray, depth: tuple, now: int, scale: tuple, out: np.ndarray, top: int, bottom: int) -> None:
-    """Turn rows of slots into layers of log ages."""
-    values = np.empty(rows.shape[2], np.float32)
-    unused = np.empty((4, out.shape[3]), np.float32)
-    layers = out.shape[1]
+def _read(
+    slots: np.ndarray, depth: tuple, now: int, scale: tuple, out: np.ndarray, streamed: bool, begin: int, stop: int
+) -> None:
+    """Turn the slots of pixels `[begin, stop)` into layers of log ages, a tile at a time."""
+    values, cells = np.empty((_TILE + 1) * len(depth), np.float32), out.reshape(-1)
+    _, layers, pixels = out.shape
     for polarity in range(2):
-        for y in range(top, bottom):
-            row = rows[polarity, y]
-            for i in range(len(row)):
-                age = np.float32(rows.dtype.type(now - row[i]))
+        end = begin
+        while end < stop:
+            start, cell = end, polarity * layers * pixels + end
+            into_line = (np.int64(cells.ctypes.data // 4) + cell) % LINE
+            end = min(start + (LINE - into_line if into_line else _TILE), stop)
+            first = np.uint64((polarity * pixels + start) * len(depth))
+            for i in range(np.uint64((end - start) * len(depth))):
+                age = np.float32(slots.dtype.type(now - slots[first + i]))
                 values[i] = min(max(fast_log(age + np.float32(1)) - scale[0], scale[1]), scale[2])
-            # Four layers at once compile to vector shuffles; one at a time would be a slow gather.
+            whole = (end - start) // LINE * LINE
             for k in range(0, layers, 4):
-                first = out[polarity, k, y]
-                second = out[polarity, k + 1, y] if k + 1 < layers else unused[1]
-                third = out[polarity, k + 2, y] if k + 2 < layers else unused[2]
-                fourth = out[polarity, k + 3, y] if k + 3 < layers else unused[3]
-                source = values[k:]
-                for x in range(len(first)):
-                    first[x] = source[x * len(depth)]
-                    second[x] = source[x * len(depth) + 1]
-                    third[x] = source[x * len(depth) + 2]
-                    fourth[x] = source[x * len(depth) + 3]
+                for x in range(0, whole, LINE):
+                    deal(values, x * len(depth) + k, depth, cells, cell + k * pixels + x, pixels, layers - k, streamed)
+            for x in range(whole, end - start):
+                for k in range(layers):
+                    out[polarity, k, start + x] = values[x * len(depth) + k]
+    finish_streaming()
 
 
 @njit(nogil=True, cache=True, fastmath=_FAST)
