@@ -30,6 +30,8 @@ if hasattr(os, "register_at_fork"):  # a forked child, such as a DataLoader work
 def split(work: Callable[[int, int], Result], count: int, parts: int = CORES) -> list[Result]:
     """Run `work(first, last)` over `range(count)` cut into up to `parts` runs, and return the results in order."""
     parts = max(1, min(parts, count, CORES))
+    if parts == 1:
+        return [work(0, count)]
     runs = list(pairwise(count * part // parts for part in range(parts + 1)))
     futures = [_pool.submit(work, *run) for run in runs[1:]]
     results = [work(*runs[0])]
@@ -38,3 +40,22 @@ def split(work: Callable[[int, int], Result], count: int, parts: int = CORES) ->
         work(*run) if future.cancel() else future.result() for run, future in zip(runs[1:], futures, strict=True)
     ]
     return results
+
+
+def begin(work: Callable[[int], Result], count: int) -> Callable[[], list[Result]]:
+    """Set the pool going on `work(index)` for `range(count)`. What it returns joins in, and gives the results."""
+    waiting, results = iter(range(count)), {}
+
+    def take_turns() -> None:
+        for index in waiting:
+            results[index] = work(index)
+
+    def finish() -> list[Result]:
+        take_turns()
+        for future in futures:
+            if not future.cancel():
+                future.result()
+        return [results[index] for index in range(count)]
+
+    futures = [_pool.submit(take_turns) for _ in range(min(CORES - 1, count))]
+    return finish

@@ -1,8 +1,10 @@
 """Each representation beside every peer that computes the same thing, on real events repeated to a steady rate.
 
 A call makes one new array from the 50 ms before a time. Peers get those events ready sliced, in their own containers.
+Arguments choose representations by name.
 """
 
+import sys
 import warnings
 
 import dv_processing as dv
@@ -82,6 +84,7 @@ def peers(events, w, h):
             "evutils, structured": lambda: function(array, w, h, **options),
         }
 
+    bins = {"n_bins": 5, "dt": WINDOW}
     return {
         "event_frame": evutils_ways(evutils.frame_diff, dtype=np.float32)
         | {"dv-processing": lambda: accumulated(dv.Accumulator.Decay.NONE)},
@@ -109,6 +112,8 @@ def peers(events, w, h):
             "tonic": lambda: tonic.to_voxel_grid_numpy(signed, size, 5),
             "evlib": lambda: evlib.densify_voxel_grid(evlib.create_voxel_grid(table, h, w, 5), 5, h, w),
         },
+        "voxel_grid (peer only counts in bins)": evutils_ways(evutils.voxel_histogram, dtype=np.float32, **bins),
+        "voxel_grid (peer only counts in bins, in uint8)": evutils_ways(evutils.voxel_histogram, **bins),
         "est": {},
         "graph": {},
         "lif": {"dv-processing": lambda: accumulated(dv.Accumulator.Decay.EXPONENTIAL)},
@@ -116,7 +121,7 @@ def peers(events, w, h):
     }
 
 
-def main():
+def main(wanted):
     from tore_core.representations.table import find
 
     warnings.simplefilter("ignore")
@@ -127,6 +132,8 @@ def main():
         w, h, events = recording.width, recording.height, recording.events(0, WINDOW)
         np.testing.assert_allclose(tc.Iets(recording, WINDOW).at(WINDOW), numpy_iets(events, w, h), atol=1e-5)
         for row, others in peers(events, w, h).items():
+            if wanted and row.split()[0] not in wanted:
+                continue
             kind, few = find(row.split()[0]), row.startswith("hats (")
             values = {"count": HATS_EVENTS} if few else {"window": WINDOW} if kind is tc.Iets else {}
             ours, step = kind(recording, **values), WINDOW * (kind is tc.TimeSurface)  # it remembers, so time moves on
@@ -139,4 +146,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -3,13 +3,44 @@
 import numpy as np
 from numba import njit
 
+from tore_core.intrinsics import prefetch
 from tore_core.representations.base import ByPolarity
 from tore_core.representations.window import Window, Windowed
+from tore_core.threads import split
 
-_BATCH = 1024
+_BATCH = 256
+_LOOK_AHEAD = 1024
+_MIDDLE = 128
+_THREAD_CELLS = 1 << 18  # the least that is worth a thread
 
 
-class EventFrame(Windowed):
+class _Counted(Windowed):
+    """With one plane, both polarities go into it, signed."""
+
+    def _fill(self, t: int, out: np.ndarray) -> None:
+        self._add(self.window(t), out)  # which needs no zeros
+
+    def _add(self, window: Window, out: np.ndarray) -> None:
+        """Each thread counts some of the events in bytes of its own, which are quicker to reach than floats."""
+        cells, width = out.reshape(-1), self.recording.width
+        off_plane = len(cells) - self.recording.height * width
+
+        def count(first: int, last: int) -> tuple[np.ndarray, list[np.ndarray]]:
+            tally = np.full(len(cells), _MIDDLE, np.uint8)
+            runs = window.within(window.first + first, window.first + last).runs()
+            return tally, [_count(run.x, run.y, run.p, width, off_plane, tally) for run in runs]
+
+        def add_up(first: int, last: int) -> None:
+            for index, (tally, _) in enumerate(counted):
+                _widen(tally[first:last], cells[first:last], index > 0)
+
+        counted = split(count, window.last - window.first, window.parts)
+        split(add_up, len(cells), min(len(counted), len(cells) // _THREAD_CELLS))
+        for spilt in (each for _, spills in counted for each in spills if len(each)):
+            np.add.at(cells, spilt[:, 0], spilt[:, 1].astype(np.float32))
+
+
+class EventFrame(_Counted):
     """`(H, W)`: each pixel's ON events less its OFF events."""
 
     name = "event_frame"
@@ -21,12 +52,8 @@ class EventFrame(Windowed):
     def shape(self) -> tuple[int, ...]:
         return self.recording.height, self.recording.width
 
-    def _add(self, window: Window, out: np.ndarray) -> None:
-        for run in window.runs():
-            _count(run.x, run.y, run.p, out[None])
 
-
-class EventCount(Windowed, ByPolarity):
+class EventCount(_Counted, ByPolarity):
     """`(2, H, W)`: how many ON events and how many OFF events each pixel has."""
 
     name = "event_count"
@@ -34,22 +61,32 @@ class EventCount(Windowed, ByPolarity):
     whole = True
     unit = "events"
 
-    def _add(self, window: Window, out: np.ndarray) -> None:
-        for run in window.runs():
-            _count(run.x, run.y, run.p, out)
+
+@njit(nogil=True, cache=True)
+def _count(x: np.ndarray, y: np.ndarray, p: np.ndarray, width: int, off_plane: int, tally: np.ndarray) -> np.ndarray:
+    """Count from `_MIDDLE`. A byte that runs out goes back there; each row returned is its place and what it held."""
+    places, signs = np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.int8)
+    spilt, spills = np.empty((len(x), 2), np.int32), 0
+    row, off_place, off_sign = np.uint32(width), np.uint32(off_plane), np.int8(1 if off_plane else -1)
+    for begin in range(0, len(x), _BATCH):  # a batch's addresses come first, in vectors
+        for later in range(begin + _LOOK_AHEAD, begin + _LOOK_AHEAD + _BATCH, 32):  # a cache line of x
+            prefetch(x, later)
+            prefetch(y, later)
+            prefetch(p, later)
+        xs, ys, ps = x[begin : begin + _BATCH], y[begin : begin + _BATCH], p[begin : begin + _BATCH]
+        for i in range(len(xs)):
+            places[i] = np.uint32(ys[i] * row) + xs[i] + (np.uint32(0) if ps[i] else off_place)
+            signs[i] = np.int8(1) if ps[i] else off_sign
+        for i in range(len(xs)):
+            place = places[i]
+            tally[place] = held = np.uint8(tally[place] + signs[i])
+            if not held:
+                tally[place], spilt[spills, 0], spilt[spills, 1] = _MIDDLE, place, _MIDDLE * signs[i]
+                spills += 1
+    return spilt[:spills].copy()
 
 
 @njit(nogil=True, cache=True)
-def _count(x: np.ndarray, y: np.ndarray, p: np.ndarray, out: np.ndarray) -> None:
-    """With one plane in `out`, both polarities go into it, signed. A batch's addresses come first, in vectors."""
-    planes, height, width = out.shape
-    cells, places, signs = out.reshape(-1), np.empty(_BATCH, np.uint32), np.empty(_BATCH, np.float32)
-    off_plane, row = np.uint32((planes - 1) * height * width), np.uint32(width)
-    off_sign = np.float32(1 if planes == 2 else -1)
-    for begin in range(0, len(x), _BATCH):
-        xs, ys, ps = x[begin : begin + _BATCH], y[begin : begin + _BATCH], p[begin : begin + _BATCH]
-        for i in range(len(xs)):
-            places[i] = np.uint32(ys[i] * row) + xs[i] + (np.uint32(0) if ps[i] else off_plane)
-            signs[i] = np.float32(1) if ps[i] else off_sign
-        for i in range(len(xs)):
-            cells[places[i]] += signs[i]
+def _widen(tally: np.ndarray, cells: np.ndarray, onto: bool) -> None:
+    for i in range(len(cells)):
+        cells[i] = np.float32(np.int32(tally[i] - _MIDDLE)) + (cells[i] if onto else np.float32(0))

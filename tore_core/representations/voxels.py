@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numba import njit
 
+from tore_core.intrinsics import prefetch
 from tore_core.parameters import Choice, Integer
 from tore_core.representations.base import POLARITIES, Stack, numbered
 from tore_core.representations.window import COUNT, WINDOW, Window, Windowed
+from tore_core.threads import split
 
 BINS = Integer("bins", "Bins", 5, "How many moments, evenly spaced over the window, events are shared between.", 1, 64)
 SPAN = Choice(
@@ -31,7 +33,9 @@ KERNEL = Choice(
     "Triangle shares an event between the two nearest bins. Exponential adds it to later bins, fading by 1/e a bin.",
     {"triangle": "Triangle", "exponential": "Exponential"},
 )
-_BATCH = 1024
+_BATCH = 2048
+_LOOK_AHEAD = 96
+_NEAR_PIXELS = 1 << 17  # two bins of no more stay in the processor's cache, where prefetching only costs time
 
 
 class VoxelGrid(Windowed):
@@ -53,8 +57,7 @@ class VoxelGrid(Windowed):
     def _add(self, window: Window, out: np.ndarray) -> None:
         if self.values["span"] == "events":
             window = window.tightened()
-        for run in window.runs():
-            _share(*run.columns, window.start, window.duration, False, out[None])
+        _triangle(window, False, out[None])
 
 
 class Est(Windowed):
@@ -73,37 +76,73 @@ class Est(Windowed):
         return Stack(array, POLARITIES, numbered("bin ", array.shape[1]))
 
     def _add(self, window: Window, out: np.ndarray) -> None:
-        exponential = self.values["kernel"] == "exponential"
-        add = _add_to_next if exponential else _share
+        timed = self.values["measurement"] == "time"
+        if self.values["kernel"] == "triangle":
+            _triangle(window, timed, out)
+            return
         for run in window.runs():
-            add(*run.columns, window.start, window.duration, self.values["measurement"] == "time", out)
-        if exponential:
-            for later in range(1, out.shape[1]):
-                out[:, later] += out[:, later - 1] * np.float32(np.exp(-1))
+            _add_to_next(*run.columns, window.start, window.duration, timed, out)
+        for later in range(1, out.shape[1]):
+            out[:, later] += out[:, later - 1] * np.float32(np.exp(-1))
+
+
+def _triangle(window: Window, timed: bool, out: np.ndarray) -> None:
+    """Threads share out the bins, not the events, so that every cell is summed in the events' order."""
+    bins, start, duration = out.shape[1], window.start, window.duration
+
+    def position(bin_: int, side: int) -> int:
+        """A little to one side of the bin, for rounding."""
+        return window.recording.position(start + duration * bin_ // (bins - 1) + side * (duration // 1024 + 1))
+
+    def fill(low: int, high: int) -> None:
+        first = position(low - 1, -1) if low else window.first
+        last = position(high, 1) if high < bins else window.last
+        for run in window.within(first, last).runs():
+            _share(*run.columns, start, duration, timed, out, low, high)
+
+    split(fill, bins, window.parts)
 
 
 @njit(nogil=True, cache=True)
 def _share(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, start: int, duration: int, timed: bool, out: np.ndarray
+    t: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    p: np.ndarray,
+    start: int,
+    duration: int,
+    timed: bool,
+    out: np.ndarray,
+    low: int,
+    high: int,
 ) -> None:
-    """The triangle kernel. With one plane in `out`, both polarities go into it, signed."""
+    """Add what falls to bins `[low, high)`. With one plane in `out`, both polarities go into it, signed."""
     planes, bins, height, width = out.shape
-    cells, scale, pixels = out.reshape(-1), 1 / duration, height * width
-    off_plane, off_sign = (planes - 1) * bins * pixels, np.float32(1 if planes == 2 else -1)
-    step = np.uint64(pixels if bins > 1 else 0)
-    places, values, later = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.float32), np.empty(_BATCH, np.float32)
+    cells, scale, pixels, row = out.reshape(-1), 1 / duration, np.uint32(height * width), np.uint32(width)
+    off_plane, off_sign = np.uint32((planes - 1) * bins * pixels), np.float32(1 if planes == 2 else -1)
+    places, earlier = np.zeros(_BATCH + _LOOK_AHEAD, np.uint32), np.empty(_BATCH, np.int32)
+    nearer, later = np.empty(_BATCH, np.float32), np.empty(_BATCH, np.float32)
     for begin in range(0, len(t), _BATCH):  # a batch's arithmetic comes first, in vectors
         batch = slice(begin, begin + _BATCH)
         ts, xs, ys, ps = t[batch], x[batch], y[batch], p[batch]
         for i in range(len(ts)):
             u = (ts[i] - start) * scale
-            earlier = min(np.int32(u * (bins - 1)), max(bins - 2, 0))
-            values[i] = np.float32(u) if timed else np.float32(1) if ps[i] else off_sign
-            later[i] = values[i] * np.float32(min(u * (bins - 1) - earlier, 1.0))
-            places[i] = earlier * pixels + ys[i] * width + xs[i] + (0 if ps[i] else off_plane)
-        for i in range(len(ts)):
-            cells[places[i]] += values[i] - later[i]
-            cells[places[i] + step] += later[i]
+            earlier[i] = before = min(np.int32(u * (bins - 1)), np.int32(max(bins - 2, 0)))
+            value = np.float32(u) if timed else np.float32(1) if ps[i] else off_sign
+            later[i] = share = value * np.float32(min(u * (bins - 1) - before, 1.0))
+            nearer[i] = value - share
+            places[i] = np.uint32(before) * pixels + ys[i] * row + xs[i] + (np.uint32(0) if ps[i] else off_plane)
+        for onward in range(min(bins - 1, 1), -1, -1):  # a bin hears from the events before it first
+            shares, target = later if onward else nearer, cells[onward * pixels :]
+            first = last = np.uint64(0)
+            for i in range(len(ts)):
+                first += np.uint64(earlier[i] < np.int32(low - onward))
+                last += np.uint64(earlier[i] < np.int32(high - onward))
+            for j in range(first, last):
+                if pixels > _NEAR_PIXELS:
+                    prefetch(t, begin + _BATCH + np.int64(j))
+                    prefetch(target, places[j + np.uint64(_LOOK_AHEAD)])
+                target[places[j]] += shares[j]
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

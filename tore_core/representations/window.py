@@ -11,6 +11,7 @@ from tore_core.recording.events import Events
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import CHUNK_EVENTS, Recording
 from tore_core.representations.base import Representation
+from tore_core.threads import CORES, split
 
 WINDOW = Duration("window", "Window", 50_000, "How far back from now events are taken.", slider=(100, 10_000_000))
 COUNT = Integer(
@@ -24,6 +25,8 @@ COUNT = Integer(
 
 RUN_EVENTS = 1 << 18  # what is worked out for each event of a run stays in the processor's cache
 _SHORTEST_SEARCH = 1 << 12
+_THREAD_EVENTS = 1 << 17  # the least that is worth a thread
+_THREAD_BYTES = 1 << 22  # likewise, to clear
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,18 @@ class Window:
                 yield run[skip:] if skip else run
             skip = max(skip - len(run), 0)
 
+    @property
+    def parts(self) -> int:
+        """How many threads may share it, each taking some positions `within` it."""
+        if self.skip or self.recording.slow:  # a slow filter has threads of its own
+            return 1
+        return max(1, min(CORES, (self.last - self.first) // _THREAD_EVENTS))
+
+    def within(self, first: int, last: int) -> "Window":
+        """Those of its events at these positions, with the same `u`."""
+        first, last = max(first, self.first), min(last, self.last)
+        return Window(self.recording, first, last, self.skip, self.start, self.duration)
+
     def tightened(self) -> "Window":
         """The same events, with `u` running from the first of them to the last."""
         if self.first == self.last:
@@ -94,7 +109,8 @@ class Windowed(Representation):
         return out
 
     def _fill(self, t: int, out: np.ndarray) -> None:
-        out.view(np.uint8).fill(0)  # as bytes it is one memset
+        cells = out.reshape(-1).view(np.uint8)  # as bytes it is one memset
+        split(lambda first, last: cells[first:last].fill(0), out.nbytes, out.nbytes // _THREAD_BYTES)
         self._add(self.window(t), out)
 
     def _add(self, window: Window, out: np.ndarray) -> None:
