@@ -7,6 +7,7 @@ starting state by looking back. Only the number of clock wraps cannot be found s
 from itertools import accumulate, pairwise
 
 import numpy as np
+from numba import njit
 
 from tore_core.formats.prophesee import evt2, evt3
 from tore_core.formats.prophesee.evt3 import HIGH, LEAP_BITS, LEAPS, WRAPS
@@ -52,9 +53,13 @@ class Decoder:
         runs = [room[first:last] for first, last in places]
         triggers = [np.empty((count, 3), np.int64) for _, count in counts]
         wraps_before = int(self._state[WRAPS])
-        split(
-            lambda a, b: [self._decode(parts[i], states[i], *runs[i].columns, triggers[i]) for i in range(a, b)], count
-        )
+
+        def decode(first: int, last: int) -> bool:
+            for index in range(first, last):
+                self._decode(parts[index], states[index], *runs[index].columns, triggers[index])
+            return all(_is_sorted(run.t) for run in runs[first:last])
+
+        in_order = all(split(decode, count))
         leapt = mending and self.reading.clock.rule != "stored" and any(state[LEAPS] for state in states)
         if leapt and (mended := self._mend_time_words(words)) is not None:
             self.feed(mended, mending=False)
@@ -70,7 +75,8 @@ class Decoder:
         self._state = states[-1]
         self._state[WRAPS] = wraps_before + wraps
         self.reading.notes.count(f"Wraps of the {self._clock_bits}-bit clock, undone: {{}}.", wraps)
-        self.reading.commit(len(room))
+        joints = (first for first, _ in places if 0 < first < len(room))
+        self.reading.commit(len(room), in_order and all(room.t[at - 1] <= room.t[at] for at in joints))
 
     def _highs(self, words: np.ndarray) -> np.ndarray:
         return (words >> self._type_shift - self._high_bits).astype(np.int64) % (1 << self._high_bits)
@@ -102,3 +108,11 @@ class Decoder:
         first = int(timed[0]) if len(timed) else len(words)
         self.reading.notes.count("Events before the first time word, dropped: {}.", self._count(words[:first])[0])
         return words[first:]
+
+
+@njit(nogil=True, cache=True)
+def _is_sorted(t: np.ndarray) -> bool:
+    later, falls = t[1:], False
+    for index in range(len(later)):
+        falls |= later[index] < t[index]
+    return not falls

@@ -3,19 +3,25 @@
 import numpy as np
 from numba import njit
 
+from tore_core.intrinsics import add_eight
+
 # A decoder's state. HIGH is -1 until the first TIME_HIGH word, before which events have no time.
 # LEAPS counts the TIME_HIGH words that are far from the one before.
 HIGH, LOW, WRAPS, Y, BASE, POLARITY, LEAPS = range(7)
 LEAP_BITS = 17  # far is 2¹⁷ µs
 _ROW, _EVENT, _BASE, _VECTOR_12, _VECTOR_8, _TIME_LOW, _TIME_HIGH, _TRIGGER = 0, 2, 3, 4, 5, 6, 8, 10
-_RARE = sum(1 << kind for kind in (_BASE, _VECTOR_12, _VECTOR_8, _TIME_HIGH, _TRIGGER))
-_TILE_WORDS = 252  # their events stay in the first-level cache, and their wraps fit the seven bits above the time
+_TILE_WORDS = 1024  # their events stay in the first-level cache
 
 # While decoding, an event is one integer: x from bit 0, y from 16, the polarity at 31, and the time from 32.
-_LANES = np.zeros(16, np.int64)  # the bits of that which each kind of word sets
-_LANES[_ROW], _LANES[_TIME_LOW] = 0x7FF << 16, 0xFFF << 32
+_X_AND_POLARITY = 0x8000FFFF
+# For each kind of word: the bits that it sets, the factor that takes it there, its events, and -1 if it is rare.
+_KINDS = np.zeros((4, 16), np.int64)
+_KINDS[:2, _ROW] = 0x7FF << 16, 1 << 16
+_KINDS[:2, _TIME_LOW] = 0xFFF << 32, 1 << 32
+_KINDS[:3, _EVENT] = 0x800007FF, 1 | 1 << 20, 1
+_KINDS[3, [_BASE, _VECTOR_12, _VECTOR_8, _TIME_HIGH, _TRIGGER]] = -1
 _SET = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_OFFSETS, _COUNTS = np.argsort(1 - _SET, kind="stable"), _SET.sum(axis=1, dtype=np.uint8)  # of a byte's set bits
+_OFFSETS, _COUNTS = np.argsort(1 - _SET, kind="stable").ravel(), _SET.sum(axis=1, dtype=np.uint8)  # of set bits
 
 
 @njit(nogil=True, cache=True)
@@ -90,30 +96,33 @@ def decode(
     high, wraps, base, polarity = _TIME_HIGH << 12 | max(state[HIGH], 0), state[WRAPS], state[BASE], state[POLARITY]
     current = (high & 0xFFF) << 44 | state[LOW] << 32 | state[Y] << 16
     done, triggers, leaps = np.uint64(0), 0, state[LEAPS]
-    for first in range(0, len(words), _TILE_WORDS):
-        held = np.uint64(0)
-        for index in range(first, min(first + _TILE_WORDS, len(words))):
-            word = int(np.int64(words[np.uint64(index)]))
+    kinds, index = _KINDS.copy(), 0  # a copy's address stays in a register
+    while index < len(words):
+        held, stop, wrapped = np.uint64(0), min(index + _TILE_WORDS, len(words)), False
+        while index < stop:
+            word, index = int(np.int64(words[np.uint64(index)])), index + 1
             kind = word >> 12
             # Rows, single events and low times come in no order that a processor can predict, so they share one path
             # with no branch: an event is always written, and kept only if the word was one.
-            current ^= (current ^ word * 0x100010000) & _LANES[np.uint64(kind)]
-            tile[held] = current | word & 0x7FF | (word & 0x800) << 20
-            held += np.uint64(kind == _EVENT)
-            if not _RARE >> kind & np.int64(word != high):
+            bits = kinds[0, np.uint64(kind)]
+            tile[held] = current = current & ~bits | word * kinds[1, np.uint64(kind)] & bits
+            held += np.uint64(kinds[2, np.uint64(kind)])
+            if not (word ^ high) & kinds[3, np.uint64(kind)]:
                 continue
             if kind == _BASE:
                 base, polarity = word & 0x7FF, word >> 11 & 1
             elif kind <= _VECTOR_8:
-                event = current | polarity << 31 | min(base, 0xFF00)
-                held = _spread(tile, held, event, word & 0xFF, 8)
+                event = current & ~_X_AND_POLARITY | polarity << 31 | min(base, 0xFF00)
+                held = _spread(tile, held, event, word & 0xFF)
                 if kind == _VECTOR_12:
-                    held = _spread(tile, held, event + 8, word >> 8 & 0xF, 4)
+                    held = _spread(tile, held, event + 8, word >> 8 & 0xF)
                 base += 12 if kind == _VECTOR_12 else 8
             elif kind == _TIME_HIGH:
                 leaps += word - high & 0xFFF > 1 << LEAP_BITS - 12
-                laps = (current >> 56) + (high >= word + 0x800)
-                current, high = laps << 56 | (word & 0xFFF) << 44 | current & 0xFFFFFFFF, word
+                wrapped = high >= word + 0x800
+                current, high = (word & 0xFFF) << 44 | current & 0xFFFFFFFF, word
+                if wrapped:
+                    break
             else:
                 found[triggers, 0] = (wraps << 24) + (current >> 32)
                 found[triggers, 1], found[triggers, 2] = word >> 8 & 15, word & 1
@@ -122,13 +131,12 @@ def decode(
             event, to = tile[at], done + np.uint64(at)
             t[to], x[to], y[to], p[to] = (wraps << 24) + (event >> 32), event, event >> 16 & 0x7FF, event >> 31 & 1
         done += held
-        wraps, current = wraps + (current >> 56), current & (1 << 56) - 1
+        wraps += wrapped
     state[HIGH], state[LOW], state[WRAPS], state[LEAPS] = high & 0xFFF, current >> 32 & 0xFFF, wraps, leaps
     state[Y], state[BASE], state[POLARITY] = current >> 16 & 0x7FF, base, polarity
 
 
 @njit(forceinline=True)
-def _spread(tile: np.ndarray, held: np.uint64, event: int, bits: int, width: int) -> np.uint64:
-    for index in range(width):
-        tile[held + np.uint64(index)] = event + _OFFSETS[np.uint64(bits), index]
+def _spread(tile: np.ndarray, held: np.uint64, event: int, bits: int) -> np.uint64:
+    add_eight(_OFFSETS, 8 * bits, event, tile, held)
     return held + np.uint64(_COUNTS[np.uint64(bits)])
