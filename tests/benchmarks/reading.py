@@ -44,11 +44,17 @@ def driving(times):
 
 
 def write_dsec(path, times):
+    """Blosc with Zstandard and shuffled bits."""
     with h5py.File(path, "w") as file:
         for name, column in vars(driving(times)).items():
             column = column.astype(np.uint32) if name == "t" else column
-            file.create_dataset(f"events/{name}", data=column, chunks=(40_000,), **hdf5plugin.Blosc("zstd", 1))
+            file.create_dataset(f"events/{name}", data=column, chunks=(40_000,), **hdf5plugin.Blosc("zstd", 1, 2))
         file["t_offset"] = 0
+
+
+def write_faery_evt3(path, times):
+    """With no vectors, and a row for nearly every event."""
+    samples.faery_stream(repeated("aedat4/aestream_davis.aedat4", times), (346, 260)).to_file(path, version="evt3")
 
 
 def write_text(path, times):
@@ -122,6 +128,7 @@ def compressed(path, times):
 # By file name: how to make the file, its peers, and how many times over the large one holds the events.
 CASES = {
     "evt3.raw": (lambda path, n: path.write_bytes(b"".join(camera_evt3(n))), ("evt3", "faery", "evlib"), LARGE),
+    "faery-evt3.raw": (write_faery_evt3, ("evt3",), 85),
     "evt2.raw": (
         lambda path, n: path.write_bytes(
             samples.raw_header("2.0", (640, 480)) + samples.evt2_words(repeated("evt2/faery_evt2.raw", n)).tobytes()
@@ -156,22 +163,22 @@ WITHOUT_PEERS += ("ros2/codecs_libcaer_rollover", "mcap/ecpy_test_events_2")
 
 def measure(name, path, peers):
     count = len(tc.read_events(path))
-    contenders = {"ours": lambda _: tc.read_events(path)}
+    contenders = {"ours": lambda _: tc.read_events(path), "opened": lambda _: tc.open(path).events()}
     for peer in peers:
         with suppress(Exception):  # a peer that cannot read the file is left out of its row
             PEERS[peer](path)
             contenders[peer] = lambda _, read=PEERS[peer]: read(path)
     seconds = race(contenders, rounds=3 if count > 10**6 or name.endswith("bag") else 15)
-    ours = seconds.pop("ours")
+    ours, opened = seconds.pop("ours"), seconds.pop("opened")
     others = ", ".join(f"{peer} {count / took / 1e6:.3g}" for peer, took in seconds.items())
-    ratio = f"{min(seconds.values()) / ours:.2f}×" if seconds else ""
-    print_row(name, f"{count:,}", f"{count / ours / 1e6:.0f}", others, ratio)
+    ratios = (f"{min(seconds.values()) / took:.2f}×" if seconds else "" for took in (ours, opened))
+    print_row(name, f"{count:,}", f"{count / ours / 1e6:.0f}", others, *ratios)
 
 
 def main(wanted):
     logging.disable()
-    print_row("file", "events", "ours, M events/s", "others, M events/s", "against the fastest")
-    print_row(*["---"] * 5)
+    print_row("file", "events", "ours, M events/s", "others, M events/s", "against the fastest", "`open().events()`")
+    print_row(*["---"] * 6)
     for name, (make, peers, large) in CASES.items():
         for times in (SMALL, large) if not wanted or any(word in name for word in wanted) else ():
             with tempfile.TemporaryDirectory() as folder:

@@ -5,17 +5,19 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import h5py
-import hdf5plugin  # noqa: F401  (registers Blosc, which DSEC needs)
+import hdf5plugin  # noqa: F401  (registers its filters)
 import numpy as np
 
 from tore_core.formats.prophesee import header as prophesee
 from tore_core.formats.reading import Reading
 from tore_core.formats.selection import Export
 from tore_core.formats.tables import containers
+from tore_core.formats.tables.blosc_column import BloscColumn, filters_of
 from tore_core.formats.tables.containers import Arrays, Stream, nearby, whole
 from tore_core.formats.tables.h5_file import H5Output
 from tore_core.recording.source import STANDARD_GRAVITY
@@ -36,7 +38,13 @@ class Rows:
         self.size = math.prod(shape)
         self.shape = (self.size,) if self._flat else shape[::-1] if self._across else shape
 
+    @cached_property
+    def _column(self) -> BloscColumn | None:
+        return BloscColumn(self.dataset) if BloscColumn.suits(self.dataset) else None
+
     def __getitem__(self, rows: Any) -> np.ndarray:
+        if isinstance(rows, slice) and self._column:
+            return self._column[rows]
         values = self.dataset[:, rows].T if self._across else self.dataset[rows]
         return values.reshape(-1) if self._flat else values
 
@@ -79,7 +87,7 @@ def read(reading: Reading) -> Iterator[float]:
         reading.details |= {name: text[:200] for name, text in texts.items()}
         _state_size(reading, arrays, stream, facts, texts)
         frames = [] if reading.events_only else _frames(arrays, stream)
-        if isinstance(first := arrays[stream.paths[0]], Rows) and _is_ecf(first.dataset):
+        if isinstance(first := arrays[stream.paths[0]], Rows) and _ECF_FILTER in filters_of(first.dataset):
             events = _read_ecf(reading, first.dataset)
         else:
             numbers = {name: np.asarray(value) for name, value in facts.items() if name not in ("width", "height")}
@@ -93,11 +101,6 @@ def read(reading: Reading) -> Iterator[float]:
             yield 0.8 + 0.2 * index / len(frames)
         if not reading.events_only:
             _read_signals(reading, arrays, stream)
-
-
-def _is_ecf(dataset: h5py.Dataset) -> bool:
-    filters = dataset.id.get_create_plist()
-    return any(filters.get_filter(index)[0] == _ECF_FILTER for index in range(filters.get_nfilters()))
 
 
 def _state_size(reading: Reading, arrays: Arrays, stream: Stream, facts: dict, texts: dict[str, str]) -> None:

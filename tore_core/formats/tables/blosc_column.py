@@ -1,0 +1,83 @@
+"""Reads an HDF5 column that Blosc compressed, as DSEC's are, with its chunks inflated side by side.
+
+HDF5 inflates one chunk at a time, under a lock. So the chunks go straight to the Blosc inside `hdf5plugin`.
+"""
+
+import ctypes
+from collections.abc import Callable
+from functools import cache
+
+import h5py
+import hdf5plugin
+import numpy as np
+
+from tore_core.formats.tables.containers import ROWS
+from tore_core.threads import begin
+
+
+@cache
+def _blosc() -> ctypes.CDLL | None:
+    """None where the plugin keeps Blosc's functions to itself, or another program's plugin is in use."""
+    try:
+        library = ctypes.CDLL(hdf5plugin.get_config().registered_filters["blosc"])
+        library.blosc_cbuffer_validate.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_size_t)
+        library.blosc_decompress_ctx.argtypes = ctypes.c_char_p, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
+    except (KeyError, OSError, AttributeError):
+        return None
+    return library
+
+
+def filters_of(dataset: h5py.Dataset) -> list[int]:
+    properties = dataset.id.get_create_plist()
+    return [properties.get_filter(index)[0] for index in range(properties.get_nfilters())]
+
+
+class BloscColumn:
+    """While one block of chunks is in use, the next is being inflated."""
+
+    def __init__(self, dataset: h5py.Dataset) -> None:
+        self._dataset, self._count, self._chunk = dataset, len(dataset), dataset.chunks[0]
+        self._block = max(ROWS // self._chunk, 1) * self._chunk
+        self._begun: dict[int, Callable[[], np.ndarray | None]] = {}  # by their first rows
+
+    @staticmethod
+    def suits(dataset: h5py.Dataset) -> bool:
+        numbers = dataset.ndim == 1 and dataset.dtype.kind in "uif"
+        if not numbers or filters_of(dataset) != [hdf5plugin.BLOSC_ID]:
+            return False
+        return dataset.id.get_type() == h5py.h5t.py_create(dataset.dtype) and _blosc() is not None
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        first, last, step = rows.indices(self._count)
+        if first >= last or step != 1:
+            return self._dataset[rows]
+        starts = range(first - first % self._block, min(2 * last - first, self._count), self._block)
+        self._begun = {start: self._begun.get(start) or self._begin(start) for start in starts}
+        parts = []
+        for start in range(starts.start, last, self._block):
+            if (block := self._begun[start]()) is None:
+                return self._dataset[rows]  # HDF5 fills in a chunk that was never written, and refuses a damaged one
+            parts.append(block[max(first - start, 0) : last - start])
+        return np.concatenate(parts, dtype=self._dataset.dtype)
+
+    def _begin(self, start: int) -> Callable[[], np.ndarray | None]:
+        firsts = range(start, min(start + self._block, self._count), self._chunk)
+        try:
+            stored = [self._dataset.id.read_direct_chunk((first,)) for first in firsts]
+        except (OSError, RuntimeError, ValueError):
+            return lambda: None
+        block = np.empty((len(stored), self._chunk), self._dataset.dtype)
+        finish = begin(lambda index: _inflate(*stored[index], block[index]), len(stored))
+        return lambda: block.reshape(-1) if all(finish()) else None
+
+
+def _inflate(skipped: int, data: bytes, out: np.ndarray) -> bool:
+    """The filter is `skipped` for a chunk that it could not make smaller."""
+    if skipped:
+        if fits := len(data) == out.nbytes:
+            out[:] = np.frombuffer(data, out.dtype)
+        return fits
+    library = _blosc()
+    assert library
+    sound = library.blosc_cbuffer_validate(data, len(data), ctypes.c_size_t()) == 0
+    return sound and library.blosc_decompress_ctx(data, out.ctypes.data, out.nbytes, 1) == out.nbytes
