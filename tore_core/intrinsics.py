@@ -42,7 +42,7 @@ def shift_in(_typing: Any, array: Any, first: Any, length: Any, value: Any) -> A
     """Put `value` at `first`, and move the next items on by one, within as many as the tuple `length` has."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, *arguments[:2], len(length))
+        address = _address(context, builder, array, arguments[0], arguments[1], len(length))
         old = builder.load(address, align=1)
         new = builder.insert_element(old, arguments[3], cgutils.int32_t(0))
         builder.store(_shuffled(builder, old, new, [len(length), *range(len(length) - 1)]), address, align=1)
@@ -55,10 +55,10 @@ def add_eight(_typing: Any, source: Any, first: Any, value: Any, target: Any, in
     """`target[index : index + 8] = source[first : first + 8] + value`. Numba makes no vectors of so short a loop."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        items = builder.load(_address(context, builder, source, *arguments[:2], 8), align=1)
+        items = builder.load(_address(context, builder, source, arguments[0], arguments[1], 8), align=1)
         one = builder.insert_element(items, arguments[2], cgutils.int32_t(0))
         sums = builder.add(items, _shuffled(builder, one, one, [0] * 8))
-        builder.store(sums, _address(context, builder, target, *arguments[3:], 8), align=1)
+        builder.store(sums, _address(context, builder, target, arguments[3], arguments[4], 8), align=1)
 
     return types.void(source, first, source.dtype, target, index), emit
 
@@ -73,7 +73,9 @@ def deal(
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        items = builder.load(_address(context, builder, source, *arguments[:2], LINE * len(stride)), align=1)
+        items = builder.load(
+            _address(context, builder, source, arguments[0], arguments[1], LINE * len(stride)), align=1
+        )
         index, apart, rows, streamed = arguments[4:]
         for k in range(4):
             line = _shuffled(builder, items, items, list(range(k, LINE * len(stride), len(stride))))

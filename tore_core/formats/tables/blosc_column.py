@@ -67,13 +67,13 @@ class BloscColumn:
         except (OSError, RuntimeError, ValueError):
             return lambda: None
         block = np.empty((len(stored), self._chunk), self._dataset.dtype)
-        finish = begin(lambda index: _inflate(*stored[index], block[index]), len(stored))
+        finish = begin(lambda index: _inflate(stored[index], block[index]), len(stored))
         return lambda: block.reshape(-1) if all(finish()) else None
 
 
-def _inflate(skipped: int, data: bytes, out: np.ndarray) -> bool:
-    """The filter is `skipped` for a chunk that it could not make smaller."""
-    if skipped:
+def _inflate(stored: tuple[int, bytes], out: np.ndarray) -> bool:
+    skipped, data = stored
+    if skipped:  # the filter could not make it smaller
         if fits := len(data) == out.nbytes:
             out[:] = np.frombuffer(data, out.dtype)
         return fits
