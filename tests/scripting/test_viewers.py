@@ -59,17 +59,17 @@ def test_overlays_are_drawn_where_and_when_they_are(script):
             return viewer.figure(resolution=(800, 600), colour_bars="none").array
         (top, left), (bottom, right) = (black := where(drawn(), "000000")).min(0), black.max(0)
         def middle():
-            found = where(drawn()[top : bottom - 40, left:right], "ffe14d")
+            found = where(drawn()[top : bottom - 40, left:right], "c8f050")
             return len(found) and tuple(np.floor((found.min(0) + found.max(0)) / 2 * 40 / (right - left))[::-1])
         name = viewer.add_points([(30, 8), (5, 20)], [ORIGIN + 150_000, ORIGIN + 250_000])
         for elapsed, place in (100_000, 0), (150_000, (30, 8)), (300_000, (5, 20)):
             viewer.time = ORIGIN + elapsed
             assert middle() == place
-        assert len(where(viewer.screenshot(), "ffe14d"))
+        assert len(where(viewer.screenshot(), "c8f050"))
         viewer.add_boxes(lambda t: [((t - ORIGIN) // 30_000, 4, 5, 7)], name=name)
         assert viewer.overlays == [name] and middle() == (12, 7)
         viewer.remove_overlay(name)
-        assert not len(where(viewer.screenshot(), "ffe14d"))
+        assert not len(where(viewer.screenshot(), "c8f050"))
         viewer.add_image(np.ones((30, 40)))
         assert not len(where(drawn()[top : bottom - 40], "000000"))
         """
