@@ -154,7 +154,7 @@ def main():
         edges, size = moving_edges(width, height, 5_000_000, events_per_second), f"{width}×{height}"
         networks(edges, size)
         if release:
-            beside_release(head(edges, 2_000_000), size, release)
+            beside_release(head(edges, 1 << 20), size, release)
         else:
             against_dv(edges, size)
             others(edges, size)

@@ -37,11 +37,10 @@ def export_layers(
         nodes.append(helper.make_node(kind, names, [name or f"{kind}_{len(nodes)}"], **attributes))
         return nodes[-1].output[0]
 
-    def widened(values: np.ndarray, steps: np.ndarray, axis: int) -> str:
-        return node("DequantizeLinear", values, steps, np.zeros(len(steps), values.dtype), axis=axis)
-
     whole = np.float32(1), np.uint8(0)
-    values, units, flow = examples.astype(np.float32), np.ones(examples.shape[1], np.float32), "input"
+    values, units = examples.astype(np.float32), np.ones(examples.shape[1], np.float32)
+    # As 1×1 convolutions over a column of events, since onnxruntime rounds their sums far quicker than a Gemm's.
+    flow = node("Transpose", node("Reshape", "input", np.array([1, -1, 1, len(units)])), perm=[0, 3, 1, 2])
     mean = values.mean(0)
     for index, (weight, bias) in enumerate(layers[:-1]):
         values = np.maximum(values @ weight.T + bias, 0)
@@ -52,8 +51,9 @@ def export_layers(
         rounded = np.rint(weight / steps[:, None]).astype(np.int8)
         bias = bias + (weight - rounded * steps[:, None]) @ mean  # undoes rounding's drift
         mean = values.mean(0) / units
-        terms = widened(rounded.T, steps, 1), widened(np.rint(bias / steps).astype(np.int32), steps, 0)
-        flow = node("QuantizeLinear", node("Gemm", node("DequantizeLinear", flow, *whole), *terms), *whole)
+        terms = rounded[..., None, None], steps, np.zeros(len(steps), np.int8)
+        flow = node("QLinearConv", flow, *whole, *terms, *whole, np.rint(bias / steps).astype(np.int32))
+    flow = node("Reshape", node("Transpose", flow, perm=[0, 2, 3, 1]), np.array([-1, len(units)]))
     weight, bias = layers[-1]
     logits = node("Gemm", node("Cast", flow, to=TensorProto.FLOAT), (weight * units).T, bias)
     node("Sigmoid", logits, name="output")

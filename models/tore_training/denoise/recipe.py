@@ -36,6 +36,7 @@ class Recipe:
     steps: int
     batch: int
     rate: float
+    shuttered: float = 0  # the share of scenes whose signal comes in bursts, which `fast` would take for noise
     seed: int = 0
     minutes: float = float("inf")
     ranking: float = RANKING
@@ -60,9 +61,9 @@ def _surroundings(ahead: int) -> Card:
 
 _PATCHES = {"k": 7, "size": 9, "tau": 5_000_000, "tau_prime": 150, "scale": "reference"}
 RECIPES = {
-    "fast": Recipe(partial(Perceptron, widths=(64, 32, 16)), _surroundings(0), 5_000_000, 12_000, 8192, 0.03),
+    "fast": Recipe(partial(Perceptron, widths=(64, 32, 16)), _surroundings(0), 5_000_000, 18_000, 8192, 0.03, 0.15),
     "ahead": Recipe(partial(Perceptron, widths=(128, 64, 32)), _surroundings(100_000), 5_000_000, 8_000, 8192, 0.03),
-    "cnn": Recipe(Cnn, _card("patches", _PATCHES, (14, 9, 9), 2, offset=8.0, gain=0.4), 1_500_000, 16_000, 256, 0.01),
+    "cnn": Recipe(Cnn, _card("patches", _PATCHES, (14, 9, 9), 2, offset=8.0, gain=0.4), 1_500_000, 14_000, 256, 0.01),
 }
 PAPER = replace(RECIPES["cnn"], events=390_000, steps=9_500, batch=2048)  # 10,000 of each recording, fifty times over
 
@@ -73,7 +74,9 @@ def train(
     """Returns notes on the data. `report` is given the share that is done."""
     check_model_output(output, force, (data,))
     notes: list[str] = []
-    samples = collect(data, recipe.card, recipe.events, recipe.seed, notes, lambda done: report(done / 3))
+    samples = collect(
+        data, recipe.card, recipe.events, recipe.seed, recipe.shuttered, notes, lambda done: report(done / 3)
+    )
     _learn(samples, output, recipe, force, report)
     return notes
 

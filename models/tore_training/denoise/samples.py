@@ -34,15 +34,15 @@ class Samples:
 
 
 def collect(
-    data: Path, card: Card, count: int, seed: int, notes: list[str], report: Callable[[float], object]
+    data: Path, card: Card, count: int, seed: int, shuttered: float, notes: list[str], report: Callable[[float], object]
 ) -> Samples:
     """Up to `count` events: simulated if `data` is a folder of photographs, or else from its labelled recordings."""
     random = np.random.default_rng(seed)
     if photos := load_photos(data) if data.is_dir() and not _holds_recordings(data) else []:
         seen = [photo for index, photo in enumerate(photos) if index % HELD_OUT] or photos
         origin = f"simulated scenes made from {len(seen)} photographs and from drawn shapes"
-        samples = _gather(_from_scenes(seen, random), origin, card, count, report)
-        unseen = _from_scenes(photos[::HELD_OUT], np.random.default_rng([seed, 1]))
+        samples = _gather(_from_scenes(seen, random, shuttered), origin, card, count, report)
+        unseen = _from_scenes(photos[::HELD_OUT], np.random.default_rng([seed, 1]), shuttered)
         samples = replace(samples, validation=_gather(unseen, "other scenes", card, count // VALIDATION + 2_000, float))
     else:
         chosen = _from_recordings(list(labelled_recordings(data, notes)), count, random)
@@ -113,8 +113,8 @@ def _holds_recordings(folder: Path) -> bool:
     return any(path.suffix.lower() in (".npz", ".h5", ".hdf5") for path in folder.iterdir())
 
 
-def _from_scenes(photos: list, random: np.random.Generator) -> Chosen:
-    return ((scene, indices, scene.labels) for scene, indices in scenes(photos, random))
+def _from_scenes(photos: list, random: np.random.Generator, shuttered: float) -> Chosen:
+    return ((scene, indices, scene.labels) for scene, indices in scenes(photos, random, shuttered))
 
 
 def _from_recordings(recordings: list[Recording], count: int, random: np.random.Generator) -> Chosen:

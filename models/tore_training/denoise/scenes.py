@@ -33,12 +33,17 @@ class _Motion:
     faint: bool
 
 
-def scenes(photos: list[Image.Image], random: np.random.Generator) -> Iterator[tuple[Recording, np.ndarray]]:
-    """Endless recordings, each with the indices of the events to learn from."""
+def scenes(
+    photos: list[Image.Image], random: np.random.Generator, shuttered: float
+) -> Iterator[tuple[Recording, np.ndarray]]:
+    """Endless recordings, each with the indices of the events to learn from.
+
+    In the share `shuttered` of them, signal comes in bursts too, as it does from a DAVIS that takes frames.
+    """
     while True:
         motion = _render(photos, random)
         for _ in range(TAKES):
-            recording, weights = _record(motion, random)
+            recording, weights = _record(motion, random, shuttered)
             if count := min(PER_SCENE, len(recording) // 3):
                 chosen = np.argpartition(random.exponential(size=len(weights)) / weights, count)[:count]
                 share = recording.stored_labels[chosen].mean()  # type: ignore[index]
@@ -64,9 +69,9 @@ def _render(photos: list[Image.Image], random: np.random.Generator) -> _Motion:
     return _Motion(rows, size, duration - start, speed, faint)
 
 
-def _record(motion: _Motion, random: np.random.Generator) -> tuple[Recording, np.ndarray]:
+def _record(motion: _Motion, random: np.random.Generator, shuttered: float) -> tuple[Recording, np.ndarray]:
     """A recording, and how much each of its events is wanted. That never depends on the event's label."""
-    signal, moving = _signal(motion, random)
+    signal, moving = _signal(motion, random, shuttered)
     size = motion.size
     if random.random() < (0.5 if motion.faint else 0.15):
         signal[1:3] += random.integers(0, np.subtract(WIDE, size) + 1)[:, None]
@@ -98,7 +103,7 @@ def _record(motion: _Motion, random: np.random.Generator) -> tuple[Recording, np
     return recording, weights
 
 
-def _signal(motion: _Motion, random: np.random.Generator) -> tuple[np.ndarray, int]:
+def _signal(motion: _Motion, random: np.random.Generator, shuttered: float) -> tuple[np.ndarray, int]:
     """The motion at another speed, perhaps there and back, as an imperfect sensor sees it; and how long it lasts."""
     rows, duration, (width, height) = motion.rows.copy(), motion.duration, motion.size
     if motion.faint or random.random() < 0.1:  # faint edges are mere scatters of events
@@ -113,6 +118,11 @@ def _signal(motion: _Motion, random: np.random.Generator) -> tuple[np.ndarray, i
     latency = random.exponential(between(random, 20, 2_000), (height, width))[rows[2], rows[1]]
     blur = 1e6 / motion.speed * between(random, 0.02, 1.5 if motion.faint else 0.5)
     rows[0] = (rows[0] + random.normal(0, blur, rows.shape[1])) * stretch + latency
+    if shuttered and random.random() < shuttered:  # each edge of a shutter tips over pixels that were about to fire
+        period = round(between(random, 15_000, 80_000))
+        early = (rows[0] + random.integers(period, size=2)[rows[3]]) % period
+        tipped = early < random.exponential(period * random.uniform(0.05, 0.4), len(early))
+        rows[0, tipped] += random.exponential(between(random, 50, 800), tipped.sum()).astype(int) - early[tipped]
     if random.random() < 0.5:
         rows[1] = width - 1 - rows[1]
     rows[3] ^= random.integers(2)

@@ -59,7 +59,7 @@ def test_looking_ahead_saves_the_first_events_of_an_edge():
     assert kept["ahead"] >= 0.9 and kept["fast"] < 0.6
 
 
-@pytest.mark.parametrize("method", ["fast", "ahead"])
+@pytest.mark.parametrize("method", LEARNED)
 @pytest.mark.parametrize(("rate", "on"), [(0.2, 0.5), (5, 0.5), (5, 1), (5, 0)])
 def test_noise_is_dropped_whatever_its_rate_and_polarity(method, rate, on):
     assert np.mean(scores_of(pure_noise(rate, on, 20_000), method) >= 0.5) < 0.08
@@ -79,7 +79,7 @@ def test_a_faint_slow_outline_is_kept(method):
     assert kept[signal].mean() > 0.6 and kept[~signal].mean() < 0.08
 
 
-@pytest.mark.parametrize(("method", "mean"), [("ahead", 0.935)])
+@pytest.mark.parametrize(("method", "mean"), [("fast", 0.918), ("ahead", 0.935)])
 def test_real_mixes_are_ranked_well_and_scores_are_chances(shared, method, mean):
     areas = []
     for name, floor in FLOORS.items():

@@ -36,7 +36,7 @@ class Method:
 
 METHODS = {
     "fast": Method("Fast network", "learned.Fast"),
-    "ahead": Method("Look-ahead network", "learned.Ahead"),
+    "ahead": Method("Look-ahead", "learned.Ahead"),
     "cnn": Method("TORE CNN", "learned.Cnn"),
     "baf": Method("Background activity (BAF)", "classical.Baf"),
     "stcf": Method("Correlation (STCF)", "classical.Stcf"),
