@@ -79,8 +79,8 @@ def alternating(rate: float, duration: int, size: Size, random: np.random.Genera
 def echoes(rows: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
     """For a share of the events, one of the other polarity that its pixel fires soon after."""
     again = rows[:, random.random(rows.shape[1]) < share]
-    waits = between(random, 300, 8_000) + random.exponential(between(random, 500, 30_000), again.shape[1])
-    again[0] += waits.astype(np.int64)
+    waits = between(random, 300, 8_000) + random.exponential(between(random, 500, 30_000), len(again[0]))
+    again[0] += np.asarray(waits, np.int64)
     again[3] ^= 1
     return again
 

@@ -61,7 +61,7 @@ def _render(photos: list[Image.Image], random: np.random.Generator) -> _Motion:
     textures = photos if random.random() < 0.55 else [_drawing(photos, random) for _ in range(2)]
     travel = speed * duration / 1e6
     scene, times = photo_scene(textures, random, *size, duration, travel, still_share=0.6 if faint else 0.12)
-    quiet = {"noise_rate": 0, "leak_rate": 0, "hot_pixels": 0, "mismatch": between(random, 0.05, 0.4)}
+    quiet: dict = {"noise_rate": 0, "leak_rate": 0, "hot_pixels": 0, "mismatch": between(random, 0.05, 0.4)}
     events, _ = Sensor(*size, random, **random_settings(random) | quiet).watch(scene.images(times))
     start = round(duration * random.uniform(0.15, 0.3))
     rows = np.array(events[events.t >= start].columns, np.int64)
