@@ -14,6 +14,7 @@ _ELSEWHERE = {  # options whose work is done by no control of the same name
     "with --zero": "with “Count times from zero”",
     "(--cameras)": "with Models ▸ Load cameras",
     " (--channels)": "",
+    ": tore pose --follow keeps their numbers for longer": "",
     "The command tore card suggests one.": "Models ▸ Load model suggests one.",
     "make events from it with `tore simulate`": "open its events first, and add it with File ▸ Attach frames",
 }

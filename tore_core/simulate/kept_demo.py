@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def _read(path: Path) -> Recording | None:
 
 
 def _write(recording: Recording, path: Path) -> None:
-    arrays = dict(zip("txyp", recording.stored.columns, strict=True))
+    arrays: dict[str, Any] = dict(zip("txyp", recording.stored.columns, strict=True))
     arrays |= {"frames": recording.frames.images, "frame_t": recording.frames.t, "labels": recording.labels}
     with suppress(ToreError, OSError):  # then it is simulated again
         path.parent.mkdir(parents=True, exist_ok=True)
