@@ -10,7 +10,6 @@ from tore_core.tasks.pose.locator import FINDER_SIDE, FINDER_STRIDE
 from tore_training.pose.networks import HEAT
 
 _SIGMA = 0.75  # of the target heat maps, in cells: 2 pixels for a person 90 pixels tall
-_LENIENCE = 0.7  # towards swapped sides. The rest of the loss teaches which limb is the nearer in profile.
 
 
 def finder_loss(cells: Tensor, people: Tensor) -> tuple[Tensor, Tensor]:
@@ -42,7 +41,7 @@ def placer_loss(maps: Tensor, verdicts: Tensor, joints: Tensor, either_way: bool
     errors = maps.flatten(2).logsumexp(2, keepdim=True) - ((down @ maps) * across).sum(-1)
     errors = (errors * counted).sum(1) / counted.sum(1).clamp(min=1)
     advantage = (errors[:, 0] - errors[:, 1]).detach()
-    swapped = torch.sigmoid(10 * (advantage - 0.15)) * either_way * _LENIENCE
+    swapped = torch.sigmoid(10 * (advantage - 0.15)) * either_way
     heat = torch.lerp(errors[:, 0], errors[:, 1], swapped).mean()
     swap = cross_entropy(verdicts[:, 1], (advantage > 0).float(), advantage.abs().clamp(max=1))
-    return heat + 0.35 * swap + 0.7 * cross_entropy(verdicts[:, 0], seen.any(1).float())
+    return heat + 0.25 * swap + 0.7 * cross_entropy(verdicts[:, 0], seen.any(1).float())

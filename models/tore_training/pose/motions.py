@@ -88,7 +88,7 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
 
     def arm(seed: int, lag: float) -> Limb:
         own = np.random.default_rng(seed)
-        kind, rest, bend = own.random(), own.uniform(0.04, 0.25), own.uniform(0.05, 0.5)
+        kind, rest, bend = own.random() + at_ease, own.uniform(0.04, 0.25), own.uniform(0.05, 0.5)
         out, forward, bend_out, bend_forward = (rest, 0.0, own.normal(-0.03, 0.1), bend)
         angles: list = [out, forward, bend_out, bend_forward]
         if kind < 0.4:
@@ -100,6 +100,7 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
             angles[1], angles[3] = swing(own.uniform(-0.6, 0), own.uniform(0.2, 2), lag), swing(bend, own.uniform(0, 2))
         return Limb(*(angle + drift(0.08) for angle in angles))
 
+    at_ease = random.random() < 0.3
     seeds, lag = random.integers(1 << 30, size=2), np.pi * (random.random() < 0.2)
     arms = arm(seeds[0], 0), arm(seeds[int(random.random() < 0.3)], lag + random.normal(0, 0.15))
     kind, stance, leg_lag = random.random(), random.uniform(-0.04, 0.08), random.choice([0, random.uniform(0, 7)])
@@ -118,7 +119,8 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     stoop = crouch * random.uniform(0.1, 0.9) + drift(0.04)
     points = posture(arms, (legs[0], legs[1]), drift(0.04 * still), stoop, random_lengths(random))
     points = turned(points, drift(0.12))
-    speed = random.normal(0, [1100, 250] if random.random() < 0.8 else [100, 1100]) * (hops and random.random() < 0.5)
+    heading = [1100, 200] if random.random() < 0.88 else [100, 1100]
+    speed = random.normal(0, heading) * (hops and random.random() < 0.55)
     travel = (seconds - seconds.mean())[:, None] * speed + np.column_stack([drift(25 * still), drift(25 * still)])
     return points + np.column_stack([travel, np.maximum(bounce, 0) * random.uniform(40, 260)])[:, None]
 

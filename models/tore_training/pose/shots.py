@@ -13,13 +13,13 @@ from tore_training.pose.motions import Mocap, contraption, exercise, halted, sit
 # How often each kind of scene is filmed.
 KINDS = {
     "moving": 0.11,
-    "walking": 0.14,
-    "exercising": 0.11,
-    "waving": 0.07,
-    "sitting": 0.07,
+    "walking": 0.1,
+    "exercising": 0.18,
+    "waving": 0.08,
+    "sitting": 0.06,
     "near": 0.03,
-    "crossing": 0.06,
-    "moving camera": 0.16,
+    "crossing": 0.05,
+    "moving camera": 0.14,
     "nobody": 0.25,
 }
 _FRONT, _PROFILE, _BACK = 0, np.pi / 2, np.pi
@@ -111,12 +111,12 @@ def _seconds(random: np.random.Generator, duration: float) -> np.ndarray:
 def _motion(random: np.random.Generator, mocap: Mocap, seconds: np.ndarray, kind: str) -> np.ndarray:
     """Turned as people are seen: the weights are for the front, the profile, the back and any side."""
     if kind in ("near", "crossing", "moving camera"):
-        odds = (0.45, 0.2, 0.25, 0.1) if kind == "near" else (0.27, 0.6, 0.08, 0.05)
-        kind = random.choice(["moving", "walking", "waving", "sitting"], p=odds)
+        odds = (0.45, 0.2, 0.25, 0.1, 0) if kind == "near" else (0.25, 0.5, 0.05, 0.05, 0.15)
+        kind = random.choice(["moving", "walking", "waving", "sitting", "exercising"], p=odds)
     if kind in ("moving", "walking", "exercising") and seconds[-1] > 1.5 and random.random() < 0.25:
         seconds = halted(random, seconds)
     if kind == "walking":
-        points, weights = mocap.excerpt(random, seconds, walking=True), (0.17, 0.48, 0.15, 0.2)
+        points, weights = mocap.excerpt(random, seconds, walking=True), (0.22, 0.45, 0.13, 0.2)
     elif kind == "moving":
         points, weights = mocap.excerpt(random, seconds), (0.55, 0.15, 0.03, 0.27)
     elif kind == "sitting":
@@ -124,7 +124,7 @@ def _motion(random: np.random.Generator, mocap: Mocap, seconds: np.ndarray, kind
     elif kind == "waving":
         points, weights = waving(random, seconds), (0.92, 0.03, 0, 0.05)
     else:
-        points, weights = exercise(random, seconds), (0.8, 0.12, 0, 0.08)
+        points, weights = exercise(random, seconds), (0.88, 0.07, 0, 0.05)
     bearing = random.choice([_FRONT, _PROFILE, _BACK, random.uniform(0, np.pi)], p=weights)
     return turned(points, random.choice([-1, 1]) * bearing + random.normal(0, random.choice([0.12, 0.45])))
 
