@@ -92,7 +92,7 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
         out, forward, bend_out, bend_forward = (rest, 0.0, own.normal(-0.03, 0.1), bend)
         angles: list = [out, forward, bend_out, bend_forward]
         if kind < 0.4:
-            angles[0] = swing(rest + own.random() ** 3, own.uniform(1.4, 3.0), lag)
+            angles[0] = swing(rest + own.random() ** 3, own.triangular(1.4, 2.9, 3.1), lag)
             angles[2] = swing(0, own.uniform(0, 1.1), lag - own.uniform(0, 1))
         elif kind < 0.5:
             angles[0], angles[2] = own.uniform(0.5, 2.2), swing(own.uniform(0, 1), own.uniform(1, 2.2), lag)
@@ -105,7 +105,7 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     arms = arm(seeds[0], 0), arm(seeds[int(random.random() < 0.3)], lag + random.normal(0, 0.15))
     kind, stance, leg_lag = random.random(), random.uniform(-0.04, 0.08), random.choice([0, random.uniform(0, 7)])
     spread = (
-        swing(stance, random.uniform(0.15, 0.42), leg_lag) if kind < (0.6 if hops else 0.15) else stance + 0 * phase
+        swing(stance, random.uniform(0.22, 0.55), leg_lag) if kind < (0.72 if hops else 0.15) else stance + 0 * phase
     )
     crouch = np.maximum(-bounce, 0) * random.uniform(0.1, 0.6) + random.uniform(0, 0.08)
     if not hops and kind > 0.75:

@@ -116,7 +116,7 @@ def _motion(random: np.random.Generator, mocap: Mocap, seconds: np.ndarray, kind
     if kind in ("moving", "walking", "exercising") and seconds[-1] > 1.5 and random.random() < 0.25:
         seconds = halted(random, seconds)
     if kind == "walking":
-        points, weights = mocap.excerpt(random, seconds, walking=True), (0.22, 0.45, 0.13, 0.2)
+        points, weights = mocap.excerpt(random, seconds, walking=True), (0.3, 0.35, 0.13, 0.22)
     elif kind == "moving":
         points, weights = mocap.excerpt(random, seconds), (0.55, 0.15, 0.03, 0.27)
     elif kind == "sitting":

@@ -11,7 +11,7 @@ from tore_core.tasks.pose.locator import Locator
 from tore_training.pose.examples import GAIN, OFFSET, Example
 
 _MISSED = 25.0  # per cent of a height: a skeleton further off is somebody else's, or nobody's
-_ALARMS, _MARGIN = 0.01, 1.0
+_ALARMS, _MARGIN = 0.01, 2.0
 
 
 class Validation(NamedTuple):
