@@ -12,6 +12,7 @@ from tore_training.pose.examples import GAIN, OFFSET, Example
 
 _MISSED = 25.0  # per cent of a height: a skeleton further off is somebody else's, or nobody's
 _ALARMS, _MARGIN = 0.01, 2.0
+_SURE = 6, 8  # on real recordings, less lets through clutter, and more loses people who sit
 
 
 class Validation(NamedTuple):
@@ -53,7 +54,7 @@ def least_sure(model: Path, empty: Iterable[Example]) -> float:
     locator = Locator(model)
     found = (locator.everybody(_volume(each), 1) for each in empty if each.joints is None)
     evidence = [max([0.0, *(each.evidence for each in sightings)]) for sightings in found]
-    return round(float(np.quantile(evidence, 1 - _ALARMS)) + _MARGIN, 1)
+    return round(float(np.clip(np.quantile(evidence, 1 - _ALARMS) + _MARGIN, *_SURE)), 1)
 
 
 def _volume(example: Example) -> np.ndarray:
