@@ -1,6 +1,5 @@
 """Finds people in a volume, crops around each, and reads the joints off the heat maps."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
 from os import PathLike
@@ -63,10 +62,8 @@ class Locator:
     def everybody(self, layers: np.ndarray, most: int, state: State | None = None) -> list[Sighting]:
         """The best looks at up to `most` different people in a 2K×H×W volume, best first. Each starts from `state`."""
         found: list[Sighting] = []
-        first = None
-        for logit, box in self.candidates(layers, most):
-            first = logit if first is None else first
-            enough = self.sure if logit < first - _CLOSE else 2 * self.sure
+        for logit, box in (candidates := self.candidates(layers, most)):
+            enough = self.sure if logit < candidates[0][0] - _CLOSE else 2 * self.sure
             certain = [each for each in found if each.evidence > enough]
             if len(certain) >= most:
                 break
@@ -74,21 +71,12 @@ class Locator:
                 found = _distinct([*found, self._fitted(layers, box, logit, state)])
         return found[:most]
 
-    def candidates(self, layers: np.ndarray, most: int = 1) -> Iterator[tuple[float, Box]]:
+    def candidates(self, layers: np.ndarray, most: int = 1) -> list[tuple[float, Box]]:
         """The finder's best boxes that differ in place or size, each with its logit."""
         _, height, width = layers.shape
         cells = np.concatenate([self._cells(layers, step) for step in _steps(self._nearest * min(height, 2 * width))])
-        if most == 1 and len(cells):
-            cells = cells[cells[:, 0] > cells[:, 0].max() - _RIVAL]
-        for _ in range(2 * most):
-            if not len(cells):
-                break
-            logit, x, y, side = cells[cells[:, 0].argmax()]
-            distance = np.hypot(cells[:, 1] - x, (cells[:, 2] - y) / 2) / side  # people stand side by side
-            larger = np.abs(np.log(cells[:, 3] / side))
-            alike = cells[(distance < 0.1) & (larger < 0.3)]
-            yield float(logit), Box(*np.average(alike[:, 1:], 0, np.exp((alike[:, 0] - logit) / 2)).tolist())
-            cells = cells[(distance > (_APART if most > 1 else 2.5 * _APART)) | (larger > 0.25)]
+        apart, rival = (2.5 * _APART, _RIVAL) if most == 1 else (_APART, np.inf)
+        return [(logit, Box(*box)) for logit, *box in _best_boxes(cells, 2 * most, apart, rival).tolist()]
 
     def _fitted(self, layers: np.ndarray, box: Box, logit: float, state: State | None) -> Sighting:
         sighting = self.look(layers, box, logit, state)
@@ -111,11 +99,48 @@ class Locator:
         rows, columns = (ceil(length / step / FINDER_STRIDE) * FINDER_STRIDE for length in layers.shape[1:])
         view = np.empty((1, len(layers), rows, columns), np.float32)
         resample(layers, -0.5, -0.5, float(step), float(step), self.card.offset, self.card.gain, view[0])
-        cells = self.finder.run(view)[0]
-        y, x = np.nonzero(cells[0] > _HINT)
-        logit, across, down, size = cells[:, y, x]
-        centres = (np.array([x + across, y + down]) + 0.5) * (FINDER_STRIDE * step) - 0.5
-        return np.column_stack([logit, *centres, FINDER_SIDE * step * np.exp(size.clip(-2, 2))])
+        return _promising(self.finder.run(view)[0], step)
+
+
+@njit(nogil=True, cache=True)
+def _promising(cells: np.ndarray, step: int) -> np.ndarray:
+    rows, columns = np.nonzero(cells[0] > _HINT)
+    found = np.empty((len(rows), 4))
+    for n in range(len(rows)):
+        y, x = rows[n], columns[n]
+        found[n, 0] = cells[0, y, x]
+        found[n, 1] = (x + cells[1, y, x] + 0.5) * (FINDER_STRIDE * step) - 0.5
+        found[n, 2] = (y + cells[2, y, x] + 0.5) * (FINDER_STRIDE * step) - 0.5
+        found[n, 3] = FINDER_SIDE * step * np.exp(min(max(cells[3, y, x], -2.0), 2.0))
+    return found
+
+
+@njit(nogil=True, cache=True)
+def _best_boxes(cells: np.ndarray, count: int, apart: float, rival: float) -> np.ndarray:
+    """Rows like those of `cells`, best first, each with the mean box of the cells that are alike."""
+    best, left = np.zeros((count, 4)), np.ones(len(cells), np.bool_)
+    for rank in range(count):
+        top = -1
+        for n in range(len(cells)):
+            if left[n] and (top < 0 or cells[n, 0] > cells[top, 0]):
+                top = n
+        if top < 0:
+            return best[:rank]
+        logit, x, y, side, total = cells[top, 0], cells[top, 1], cells[top, 2], cells[top, 3], 0.0
+        for n in range(len(cells)):
+            left[n] &= cells[n, 0] > logit - rival
+            distance = np.hypot(cells[n, 1] - x, (cells[n, 2] - y) / 2) / side  # people stand side by side
+            larger = abs(np.log(cells[n, 3] / side))
+            if left[n] and distance < 0.1 and larger < 0.3:
+                weight = np.exp((cells[n, 0] - logit) / 2)
+                total += weight
+                for column in range(1, 4):
+                    best[rank, column] += weight * cells[n, column]
+            left[n] &= distance > apart or larger > 0.25
+        best[rank, 0] = logit
+        for column in range(1, 4):
+            best[rank, column] /= max(total, 1.0)
+    return best
 
 
 def _merit(sighting: Sighting) -> float:
