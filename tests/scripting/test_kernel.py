@@ -66,6 +66,11 @@ window.player.play(1)
     while not (tmp_path / "played").exists():  # no cell is running
         assert time.monotonic() < deadline
         time.sleep(0.05)
+    # Work that the kernel has taken on is done, though no further cell wakes it.
+    cell("import asyncio; asyncio.get_event_loop().call_later(0.1, pathlib.Path('woken').touch)")
+    while not (tmp_path / "woken").exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
     cell("window.close()")
     cell("viewer = ts.view('bar.npz', 'events:backdrop=none,window=5ms')")
     cell("viewer.time = ORIGIN + 203_000; assert len(where(viewer.screenshot()[100:500], 'ffb02e')) > 1000")

@@ -44,7 +44,16 @@ def start_for_windows() -> QApplication | None:
     if shell is not None and getattr(shell, "active_eventloop", "") in _NO_EVENT_LOOP:
         with suppress(NotImplementedError):  # a bare shell, which never waits for input
             shell.enable_gui("qt")  # it then runs Qt's events while it waits for input
+            _keep_kernel_awake()
     return _own
+
+
+def _keep_kernel_awake() -> None:
+    """ipykernel can enter Qt's loop with a cell taken but not yet run, and then waits there until another comes."""
+    if loop := getattr(QCoreApplication.instance(), "qt_event_loop", None):
+        timer = QTimer(loop)
+        timer.timeout.connect(loop.quit)  # the kernel runs what it has, and comes back
+        timer.start(250)
 
 
 def check_thread() -> None:
