@@ -68,7 +68,7 @@ def fit(
             optimisers[0].param_groups[0]["lr"] = schedule.rate * pace
             optimisers[1].param_groups[0]["lr"] = schedule.rate * pace / 8
             volumes, *targets = (tensor.to(device) for tensor in next(stream))
-            cost = loss(*network.parts(volumes, bfloat16), *targets)
+            cost = loss(*network.parts(volumes, bfloat16)[:3], *targets)
             network.zero_grad()
             cost.backward()
             if torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0).isfinite():

@@ -12,11 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tore_core.representations.tore_sums import LAYERS
+from tore_training.reconstruct.poisson import REACHES, integrate, integrate_weighted
 
 PARAMETERS: dict[str, Any] = {"k": 8, "tau": 5_000_000, "tau_prime": 150, "scale": "paper"}
 SIZE_MULTIPLE = 16
+KNOWN_GAIN = 3  # on the logit of how much is known of a place, which must reach its ends quickly
 _EMPTY = math.log(PARAMETERS["tau"])
-_REACHES = (48.0, 16.0, 6.0, 2.5)  # how far each integrated field carries a step, in cells of 4 pixels
 
 
 def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, gain: float = 1.0) -> nn.Conv2d:
@@ -51,11 +52,11 @@ class _Up(nn.Module):
 class _Painter(nn.Module):
     """N×C×H×W inputs to N×1×H×W images from 0 to 1. H and W are multiples of 16."""
 
-    def _build(self, inputs: int, coarse: int, last: int) -> None:
+    def _build(self, inputs: int, weights: int, coarse: int, last: int) -> None:
         self.down = nn.ModuleList([_Down(inputs, 32, 2), _Down(32, 48, 3), _Down(48, 64, 3), _Down(64, 96, 2, depth=2)])
         self.up = nn.ModuleList([_Up(96, 64, 64), _Up(64, 48, 48)])
-        self.gradients = _conv(48, 2 * len(_REACHES), gain=0.3)
-        self.from_fields, self.from_edges = _conv(len(_REACHES), 32, gain=0.5), _conv(48, 32, 1)
+        self.gradients = _conv(48, 2 * len(REACHES) + weights, gain=0.3)
+        self.from_fields, self.from_edges = _conv(len(REACHES), 32, gain=0.5), _conv(48, 32, 1)
         self.refine_down = nn.ModuleList([_Down(32, 48, 2), _Down(48, 64, 2)])
         self.refine_up = nn.ModuleList([_Up(64, 48, 48), _Up(48, 32, 32)])
         self.coarse = _conv(32, coarse, 1, gain=0.1)
@@ -64,24 +65,31 @@ class _Painter(nn.Module):
     def forward(self, volume: Tensor) -> Tensor:
         return self.parts(volume)[0]
 
-    def parts(self, volume: Tensor, bfloat16: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        """The image and, for the loss, the gradients and the fields they integrate to, at a quarter of its size."""
+    def parts(self, volume: Tensor, bfloat16: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The image and, at a quarter of its size, the gradients, the fields they integrate to, and the coarse layers."""
         with torch.autocast(volume.device.type, torch.bfloat16, bfloat16):
             levels = [self._first_level(volume)]
             for down in self.down:
                 levels.append(down(levels[-1]))
-            edges = self.up[1](self.up[0](levels[4], levels[3]), levels[2])
+            edges = self.up[1](self.up[0](self._informed(0, levels[4], levels[3]), levels[3]), levels[2])
             gradients = self.gradients(edges)
-        fields = integrate(gradients.float())
+        gradients, fields = self._integrate(gradients.float().contiguous())
         with torch.autocast(volume.device.type, torch.bfloat16, bfloat16):
             fed = fields.contiguous(memory_format=torch.channels_last) if self.training else fields
             quarter = self.from_fields(fed).add_(self.from_edges(edges)).relu_()
             eighth = self.refine_down[0](quarter)
+            eighth = self._informed(1, eighth, eighth)
             quarter = self.refine_up[1](self.refine_up[0](self.refine_down[1](eighth), eighth), quarter)
             coarse, detail = self.coarse(quarter), self.detail(self.finish(quarter, levels[1]))
         shades = self._shades(coarse.float(), fields[:, :1]).contiguous()
         smooth = functional.interpolate(shades, scale_factor=4.0, mode="bilinear")
-        return torch.sigmoid(smooth + functional.pixel_shuffle(detail.float(), 2)), gradients.float(), fields
+        return torch.sigmoid(smooth + functional.pixel_shuffle(detail.float(), 2)), gradients, fields, coarse
+
+    def _informed(self, place: int, features: Tensor, whole: Tensor) -> Tensor:
+        return features
+
+    def _integrate(self, gradients: Tensor) -> tuple[Tensor, Tensor]:
+        return gradients, integrate(gradients, REACHES)
 
     def _first_level(self, volume: Tensor) -> Tensor:
         raise NotImplementedError
@@ -96,7 +104,7 @@ class Network(_Painter):
     def __init__(self) -> None:
         super().__init__()
         self.stem = _conv(16, 16, 1, gain=2.0)
-        self._build(inputs=16, coarse=1, last=32)
+        self._build(inputs=16, weights=0, coarse=1, last=32)
 
     def _first_level(self, volume: Tensor) -> Tensor:
         return self.stem(_recency(volume)).relu_()
@@ -110,14 +118,28 @@ class EventsNetwork(_Painter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._build(inputs=LAYERS, coarse=2, last=16)  # a narrower end pays for reading two volumes
+        self._build(inputs=LAYERS, weights=2, coarse=3, last=16)  # a narrower end pays for reading two volumes
+        self.context = nn.ModuleList([_conv(64, 96, 1, gain=0.5), _conv(48, 48, 1, gain=0.5)])
+
+    def _informed(self, place: int, features: Tensor, whole: Tensor) -> Tensor:
+        """Adds what only the whole picture tells: whether the camera moves, and what its noise and thresholds are."""
+        return (features + self.context[place](whole.mean((2, 3), keepdim=True))).relu_()
+
+    def _integrate(self, gradients: Tensor) -> tuple[Tensor, Tensor]:
+        """An edge that moves along itself makes no events, so the widest field is told which gradients to trust."""
+        count = len(REACHES)
+        across, down, trust = gradients.split([count, count, 2], 1)
+        widest = integrate_weighted(across[:, :1], down[:, :1], (2 * trust).sigmoid() + 0.02, REACHES[0])
+        others = integrate(torch.cat([across[:, 1:], down[:, 1:]], 1), REACHES[1:])
+        return gradients[:, : 2 * count], torch.cat([widest, others], 1)
 
     def _first_level(self, volume: Tensor) -> Tensor:
         return volume
 
     def _shades(self, coarse: Tensor, field: Tensor) -> Tensor:
         # The field has unit contrast however little is known, so the network may turn it down.
-        return coarse[:, :1] + 2 * coarse[:, 1:].sigmoid() * field
+        level, gain, known = coarse.chunk(3, 1)
+        return (level + 2 * gain.sigmoid() * field) * (KNOWN_GAIN * known).sigmoid()
 
 
 def _recency(volume: Tensor) -> Tensor:
@@ -127,26 +149,3 @@ def _recency(volume: Tensor) -> Tensor:
     first, second = (moment.mean((1, 2, 3), keepdim=True) + 1e-4 for moment in (weights, weights.square()))
     pace = _EMPTY + 0.8 - torch.log(second / first + 1) / 0.35  # a typical log age, however much of the scene moves
     return torch.add(0.75 * pace, volume, alpha=-0.75).sigmoid_().sub_(torch.sigmoid(0.75 * (pace - _EMPTY)))
-
-
-def integrate(gradients: Tensor) -> Tensor:
-    """The standardised fields whose forward differences best fit `gradients` (all across, then all down).
-
-    This is the screened Poisson equation, which the cosine transform makes diagonal.
-    """
-    across, down = gradients.contiguous().chunk(2, 1)
-    rows, row_steps, row_weights = _cosines(gradients.shape[2], gradients.device)
-    columns, column_steps, column_weights = _cosines(gradients.shape[3], gradients.device)
-    spectrum = rows @ across @ column_steps.T + row_steps @ down @ columns.T
-    screening = torch.tensor(_REACHES, device=gradients.device).view(-1, 1, 1) ** -2
-    fields = rows.T @ (spectrum / (row_weights + column_weights.T + screening)) @ columns
-    return fields / (fields.square().mean((2, 3), keepdim=True) + 0.05).sqrt()
-
-
-def _cosines(length: int, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-    """The orthonormal cosine basis by rows, its forward differences, and their squared norms."""
-    index = torch.arange(length, device=device).float()
-    frequency = (index * math.pi / (index[-1] + 1))[:, None]
-    norm = ((1 + frequency.sign()) / (index[-1] + 1)).sqrt()
-    basis = norm * torch.cos(frequency * (index + 0.5))
-    return basis, norm * torch.cos(frequency * (index + 1.5)) - basis, 2 - 2 * torch.cos(frequency)

@@ -1,10 +1,12 @@
 """Short simulated recordings, with the true picture at any time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 from tore_core.recording.recording import Recording
 from tore_core.simulate.lamps import Lamps, random_lamps
@@ -16,6 +18,7 @@ from tore_training.reconstruct.examples import unsteady
 from tore_training.reconstruct.interference import with_interference
 
 _KINDS = {"moving": 0.76, "still": 0.18, "sparks": 0.06}
+_NEAR = 14  # images
 _FLICKER_STEP = 1_400  # µs between images under mains lighting
 
 
@@ -28,6 +31,7 @@ class Clip:
     scene: Scene
     scene_times: np.ndarray  # the scene's own clock at `times`, which stands in a pause
     lamps: Lamps | None
+    shades: np.ndarray  # the scene at `times` in steady light, as log intensity over the threshold, at half size
 
     def picture(self, t: int) -> np.ndarray:
         image = self.scene.render(self._scene_time(t))
@@ -44,6 +48,22 @@ class Clip:
                 layer(backdrop, self._scene_time(t))
         return (1 - (white - black) + (0 if self.lamps is None else self.lamps.glow)).clip(0, 1)
 
+    def swept(self, start: int, end: int) -> np.ndarray:
+        """How far each pixel lies in what made events from `start` to `end`, from 0 to 1."""
+        near = 3 * gaussian_filter(self._changed(slice(*self.times.searchsorted([start, end]))).astype(np.float32), 1)
+        return (near.repeat(2, 0).repeat(2, 1) + (0 if self.lamps is None else self.lamps.glow)).clip(0, 1)
+
+    def coverage(self, t: int, start: int, end: int) -> float:
+        """The share of 8×8 cells in which motion makes events near `t`, counting only those from `start` to `end`."""
+        moves = np.flatnonzero(np.diff(self.scene_times, prepend=-1))
+        first, now, last = self.times[moves].searchsorted([start, t, end])
+        changed = self._changed(moves[max(first, now - _NEAR) : min(last, now + _NEAR)])
+        return float((changed.reshape(len(changed) // 4, 4, -1, 4).sum((1, 3)) >= 2).mean())
+
+    def _changed(self, images: slice | np.ndarray) -> np.ndarray:
+        shades = self.shades[images]
+        return shades.max(0, initial=-np.inf) - shades.min(0, initial=np.inf) > 1.3
+
     def _scene_time(self, t: int) -> int:
         return round(np.interp(t, self.times, self.scene_times))
 
@@ -58,15 +78,18 @@ def simulate_clip(pictures: list[Image.Image], random: np.random.Generator, side
     flickers = random.random() < {"moving": 0.04, "still": 0.3, "sparks": 0.1}[kind]
     fast = random.random() < (0.7 if kind == "sparks" else 0.08)
     speed = between(random, 600, 10_000) if fast else between(random, 150 if flickers else 20, 600)
-    travel = min(random.uniform(60, 260), speed * (0.2 if flickers else 4))
+    travel = min(between(random, 70, 450), speed * (0.2 if flickers else 6))
     duration = round(1e6 * travel / speed)
     if kind == "moving":
-        scene, scene_times = photo_scene(pictures, random, side, side, duration, travel, 8, random.random() < 0.4, 0)
+        scene, scene_times = photo_scene(pictures, random, side, side, duration, travel, 8, random.random() < 0.5, 0)
     else:
         make = still_scene if kind == "still" else spark_scene
         scene, scene_times = make(pictures, random, side, side, duration, travel)
 
     settings = _settings(random, kind, speed)
+    clean = random.random() < 0.25  # as in good light, or after a camera's own filter
+    if clean:
+        settings |= {name: min(settings[name], 0.05) for name in ("noise_rate", "leak_rate")} | {"dark_noise": 0}
     times, pause, lamps = scene_times, None, None
     if flickers:
         times = scene_times = np.union1d(times, np.arange(0, duration, _FLICKER_STEP))
@@ -78,16 +101,20 @@ def simulate_clip(pictures: list[Image.Image], random: np.random.Generator, side
     settings["noise_rate"] = min(settings["noise_rate"], 6 / seconds)
     settings["dark_noise"] = min(settings["dark_noise"], 15 / seconds)
 
-    images = ((int(t), scene.render(int(own))) for t, own in zip(times, scene_times, strict=True))
+    rendered = [scene.render(int(own)) for own in scene_times]
+    shades = np.log(np.stack([image[::2, ::2] for image in rendered]) + np.float32(settings["dark_level"]))
+    shades /= (settings["threshold_on"] + settings["threshold_off"]) / 2
+    images: Iterator[tuple[int, np.ndarray]] = zip(times.tolist(), rendered, strict=True)
     if lamps is not None:
         images = ((t, lamps.at(image, t)) for t, image in images)
-    seen = unsteady(images, random, side, settings) if random.random() < (0.5 if kind == "moving" else 0.25) else images
-    events, _ = Sensor(side, side, random, **settings).watch(seen)
-    if random.random() < (0.15 if pause is None else 0.5):
+    if not clean and random.random() < (0.6 if kind == "moving" else 0.25):
+        images = unsteady(images, random, side, settings)
+    events, _ = Sensor(side, side, random, **settings).watch(images)
+    if not clean and random.random() < (0.25 if pause is None else 0.6):
         interval = max(between(random, 30_000, 250_000), times[-1] / 30)
         readouts = np.arange(random.uniform(0, interval), times[-1], interval)
         events = with_interference(events, random, side, (0, times[-1]), readouts)
-    return Clip(Recording(events, side, side), kind == "moving", times, pause, scene, scene_times, lamps)
+    return Clip(Recording(events, side, side), kind == "moving", times, pause, scene, scene_times, lamps, shades)
 
 
 def _settings(random: np.random.Generator, kind: str, speed: float) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from tore_training.reconstruct.fitting import Schedule
 from tore_training.reconstruct.network import SIZE_MULTIPLE, EventsNetwork
 
 # Until which share of the run, the side of the crops, and how many pairs make a batch.
-_STAGES = ((0.2, 96, 4), (0.5, 128, 3), (0.75, 160, 2), (1.0, 192, 2))
+_STAGES = ((0.15, 96, 4), (0.45, 128, 3), (0.75, 160, 2), (1.0, 192, 2))
 _VALIDATIONS = 40  # in a run, each followed by a checkpoint
 _VALIDATION_SIDE, _VALIDATION_PAIRS = 176, 128
 _AVERAGED_SHARE = 0.006  # what is validated is a running mean of the weights over about this much of the run

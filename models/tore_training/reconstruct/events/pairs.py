@@ -14,10 +14,10 @@ from tore_training.reconstruct.events.clips import Clip, between, simulate_clip
 from tore_training.reconstruct.examples import picture_source
 
 PARAMETERS = {"k": 8, "tau": 5_000_000, "tau_prime": 150}
-_POOL_PIXELS = 2**26  # 1.9 GB
+_POOL_PIXELS = 2**26  # 2 GB
 _USES = 3  # of each pair on average, in different orientations
-# A still camera's backdrop is taught faintly. The best guess at it would be a bright halo round every dark object.
-_BACKDROP_CONTRAST = 0.3
+_BACKDROP_CONTRAST = 0.1
+_COVERED = (0.17, 0.35)  # the shares of a picture with events between which a scene becomes busy
 _WARM_UP = 3  # images whose events are left out, as all pixels start from rest
 # The shares of pairs that have all, a little or none of the past and of the future.
 _HISTORIES = {
@@ -34,8 +34,8 @@ _HISTORIES = {
 
 class Pair(NamedTuple):
     sums: Tensor  # 2×S×S×LAYERS int8
-    targets: Tensor  # 2×S×S×2 float16: the equalised image and the log image
-    moving: bool
+    targets: Tensor  # 2×S×S×4 float16: the image to show, the equalised image, the log image, and how much is known
+    moving: float
 
 
 class Batch(NamedTuple):
@@ -46,8 +46,10 @@ class Batch(NamedTuple):
 
     sums: Tensor
     target: Tensor
+    equalised: Tensor
     log_target: Tensor
-    moving: Tensor  # N×1×1×1: 1 where the camera moves, else 0
+    known: Tensor
+    moving: Tensor  # N×1×1×1: 0 for a still camera, and up to 1 for one that moves before a busy scene
 
 
 Pairs = Callable[[np.random.Generator, int], Iterator[Pair]]  # of a given side, without end
@@ -82,17 +84,30 @@ def _clip_pairs(clip: Clip, random: np.random.Generator, count: int) -> Iterator
         spans = {"all": last, "none": 0}
         start = time(step - spans.get(past, between(random, 1.5, 30)))
         end = time(later + spans.get(future, between(random, 1, 30)))
+        known = start, time(step) if future == "none" else end
+        busy = float(np.interp(clip.coverage(time(step), *known), _COVERED, (0, 1))) * clip.moving
+        if clip.moving and not busy and random.random() < 0.7:  # there is little to learn from these
+            continue
         sums = [source.levels(t, (t - start, 0 if future == "none" else end - t)) for t in (time(step), time(later))]
-        yield _pair(sums, [_targets(clip, time(step)), _targets(clip, time(later))], clip.moving)
+        swept = clip.swept(*known) if busy < 1 else 1.0
+        targets = [_targets(clip, time(each), busy, swept) for each in (step, later)]
+        yield _pair(sums, targets, clip.moving * (0.4 + 0.6 * busy))
 
 
-def _targets(clip: Clip, t: int) -> np.ndarray:
+def _targets(clip: Clip, t: int, busy: float, swept: np.ndarray | float) -> np.ndarray:
+    """What to show is the equalised picture if the scene is `busy` with events, and else only what has made some.
+
+    Equalising magnifies the faint shades of a backdrop, and the best guess at those is a halo round every object.
+    """
     image = clip.picture(t)
-    contrast = _BACKDROP_CONTRAST + (1 - _BACKDROP_CONTRAST) * clip.changing(t)
-    return np.stack([0.5 + contrast * (mid_ranks(image) - 0.5), np.log(image + 0.03)], -1)
+    logs, ranks = np.log(image + 0.03), mid_ranks(image)
+    contrast = _BACKDROP_CONTRAST + (1 - _BACKDROP_CONTRAST) * clip.changing(t) * swept
+    known = busy + (1 - busy) * (_BACKDROP_CONTRAST + (1 - _BACKDROP_CONTRAST) * swept)
+    calm = 0.5 + contrast * np.tanh(0.9 * (logs - np.median(logs[::3, ::3]))) / 2
+    return np.stack([calm + busy * (ranks - calm), ranks, logs, np.broadcast_to(known, image.shape)], -1)
 
 
-def _pair(sums: list[np.ndarray], targets: list[np.ndarray], moving: bool) -> Pair:
+def _pair(sums: list[np.ndarray], targets: list[np.ndarray], moving: float) -> Pair:
     levels = torch.from_numpy((np.stack(sums) - np.uint8(ZERO)).view(np.int8))
     return Pair(levels, torch.from_numpy(np.stack(targets)).half(), moving)
 
@@ -110,7 +125,7 @@ class Pool:
     def __init__(self, capacity: int, side: int) -> None:
         self.capacity, self.side, self.added = capacity, side, 0
         self._sums = torch.empty((capacity, 2, side, side, LAYERS), dtype=torch.int8)
-        self._targets = torch.empty((capacity, 2, side, side, 2), dtype=torch.float16)
+        self._targets = torch.empty((capacity, 2, side, side, 4), dtype=torch.float16)
         self._moving = torch.empty(capacity)
 
     def add(self, pair: Pair) -> None:
@@ -129,9 +144,8 @@ class Pool:
             pool.flatten(0, 3).index_select(0, index).view(2 * len(chosen), side, side, -1).permute(0, 3, 1, 2)
             for pool in (self._sums, self._targets)
         )
-        target, log_target = targets.float().contiguous().chunk(2, 1)
         moving = self._moving[torch.from_numpy(chosen)].repeat(2).view(-1, 1, 1, 1)
-        return Batch(sums.float().div_(LEVELS), target, log_target, moving)
+        return Batch(sums.float().div_(LEVELS), *targets.float().contiguous().chunk(4, 1), moving)
 
 
 def batches(pairs: Pairs, random: np.random.Generator, side: int, size: int, steps: int) -> Iterator[Batch]:

@@ -19,7 +19,7 @@ from tore_training.reconstruct.events.pairs import PARAMETERS, simulated
 from tore_training.reconstruct.fitting import Schedule
 from tore_training.reconstruct.network import EventsNetwork
 
-AFRESH = Schedule(116_000, rate=0.006)
+AFRESH = Schedule(100_000, rate=0.005)
 FINE_TUNING = past.FINE_TUNING
 CARD = replace(past.CARD, representation=ToreSums.name, parameters=PARAMETERS, input_shape=(1, LAYERS, None, None))
 _HELD_OUT = 10  # one photograph in so many is kept for validation
