@@ -57,10 +57,10 @@ def test_a_steady_error_is_no_flicker_and_a_changing_one_is():
     pair = next(pairs.simulated([PHOTO])(random, 32))
     pool.add(pair._replace(targets=pair.targets[:1].expand(2, -1, -1, -1)))
     batch = pool.batch(np.array([0]), np.array([5]))
-    gradients, fields = torch.zeros(2, 8, 8, 8), torch.zeros(2, 4, 8, 8)
-    assert losses(batch.target / 2, gradients, fields, batch)["flicker"] == 0
+    inner = [torch.zeros(2, layers, 8, 8) for layers in (8, 4, 3)]
+    assert losses(batch.target / 2, *inner, batch)["flicker"] == 0
     changing = batch.target / 2 + torch.tensor([0, 0.1]).view(2, 1, 1, 1)
-    assert losses(changing, gradients, fields, batch)["flicker"] == pytest.approx(0.1)
+    assert losses(changing, *inner, batch)["flicker"] == pytest.approx(0.1)
 
 
 def test_the_target_for_sparks_is_white_on_neutral_grey():
@@ -70,6 +70,14 @@ def test_the_target_for_sparks_is_white_on_neutral_grey():
     target = pairs.mid_ranks(image)
     assert np.median(target) == pytest.approx(0.5, abs=0.05)
     assert target.max() > 0.99
+
+
+def test_a_still_cameras_target_is_neutral_wherever_nothing_made_events():
+    stream, still = pairs.simulated([PHOTO], per_clip=1)(np.random.default_rng(0), 64), []
+    while len(still) < 4:
+        still += [pair.targets.float() for pair in [next(stream)] if not pair.moving]
+    shown, known = torch.stack(still)[..., 0], torch.stack(still)[..., 3]
+    assert (shown[known < 0.11] - 0.5).abs().max() < 0.06 and (shown[known > 0.9] - 0.5).abs().max() > 0.3
 
 
 def test_lamps_average_to_their_steady_picture():

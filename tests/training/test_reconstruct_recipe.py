@@ -12,7 +12,8 @@ torch = pytest.importorskip("torch")
 
 from tore_training.exporting import load_weights  # noqa: E402
 from tore_training.reconstruct import fitting, recipe  # noqa: E402
-from tore_training.reconstruct.network import Network, integrate  # noqa: E402
+from tore_training.reconstruct.network import Network  # noqa: E402
+from tore_training.reconstruct.poisson import REACHES, integrate, integrate_weighted  # noqa: E402
 
 
 @pytest.fixture
@@ -37,8 +38,22 @@ def test_integration_solves_the_screened_least_squares_problem():
     steps = np.vstack([np.diff(pixels, axis=axis).reshape(-1, height * width) for axis in (1, 0)])
     wanted = np.r_[across[1, :, :-1].ravel(), down[1, :-1].ravel()]
     field = np.linalg.solve(steps.T @ steps + np.eye(height * width) / 16**2, steps.T @ wanted)
-    found = integrate(torch.tensor(np.r_[across, down][None], dtype=torch.float32))[0, 1]
+    found = integrate(torch.tensor(np.r_[across, down][None], dtype=torch.float32), REACHES)[0, 1]
     np.testing.assert_allclose(found.ravel(), field / np.sqrt(np.mean(field**2) + 0.05), atol=1e-3)
+
+
+def test_weighted_integration_comes_near_the_weighted_least_squares_solution():
+    height, width, random = 6, 9, np.random.default_rng(0)
+    gradients, trust = random.normal(size=(2, height, width)), random.uniform(0.3, 1, (2, height, width))
+    trust[1] /= 10
+    pixels = np.eye(height * width).reshape(height, width, -1)
+    steps = np.vstack([np.diff(pixels, axis=axis).reshape(-1, height * width) for axis in (1, 0)])
+    wanted, weights = (np.r_[both[0, :, :-1].ravel(), both[1, :-1].ravel()] for both in (gradients, trust))
+    screening = np.eye(height * width) * trust.mean() / 20**2
+    field = np.linalg.solve(steps.T * weights @ steps + screening, steps.T @ (weights * wanted))
+    given = torch.tensor(np.r_[gradients, trust][None], dtype=torch.float32).split([1, 1, 2], 1)
+    found = integrate_weighted(*given, 20)
+    np.testing.assert_allclose(found.ravel(), field / np.sqrt(np.mean(field**2) + 0.05), atol=0.02)
 
 
 def test_fine_tuning_learns_a_recordings_frames(data):

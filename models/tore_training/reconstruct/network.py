@@ -66,7 +66,7 @@ class _Painter(nn.Module):
         return self.parts(volume)[0]
 
     def parts(self, volume: Tensor, bfloat16: bool = False) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The image and, at a quarter of its size, the gradients, the fields they integrate to, and the coarse layers."""
+        """The image and, at a quarter of its size, the gradients, their integrals, and what `_shades` gets."""
         with torch.autocast(volume.device.type, torch.bfloat16, bfloat16):
             levels = [self._first_level(volume)]
             for down in self.down:

@@ -23,8 +23,8 @@ from tore_training.reconstruct.examples import picture_source
 from tore_training.reconstruct.recipe import photos_in
 
 _WEIGHT_LEVELS = 63  # with more, sums of two products overflow on a CPU without VNNI
-_IN_FLOAT = ("/from_fields/Conv", "/coarse/Conv")  # they are cheap, and their rounding would show
-_FOLDED = ("/gradients/Conv", "/detail/Conv")
+# These are cheap, and their rounding would show.
+_IN_FLOAT = ("/from_fields/Conv", "/coarse/Conv", "/detail/Conv", "/context.0/Conv", "/context.1/Conv")
 _CLIPS, _SIDE, _PATCHES = 24, 128, 8000
 _FIELDS = "/from_fields/Conv_output_0"  # where the Poisson solver's result joins the rest
 _KEPT = 99.99  # per cent of a tensor's values that its range holds
@@ -35,12 +35,12 @@ def write_twin(model: Path, photos: list, clips: int = _CLIPS) -> Path:
     card, proto = read_card(model), onnx.load(model)
     graph = proto.graph
     _take_bytes(graph, card)
-    for conv in [node for node in graph.node if node.name in _FOLDED]:
-        _fold(graph, conv)
+    _fold(graph, next(node for node in graph.node if node.name == "/gradients/Conv"))
     _prune(graph)
-    trunk = _trunk(graph)
+    entries = [_FIELDS, *(_informed(graph, node) for node in graph.node if node.name.startswith("/context."))]
+    trunk = _trunk(graph, entries)
     rounded = [node.output[0] for node in trunk if [each.op_type for each in _users(graph, node)] != ["Relu"]]
-    rounded.append(_FIELDS)
+    rounded += entries
     _round(graph, trunk, rounded, _activations(proto, ["layers", *rounded], _examples(card, photos, clips)))
     shape, options = (1, None, None, card.input_shape[1]), {"twin_of": file_digest(model)}
     notes = f"The 8-bit twin of {model.name}. It takes bytes, with the layers last, and is not run by itself."
@@ -96,9 +96,15 @@ def _prune(graph: onnx.GraphProto) -> None:
         graph.initializer.remove(weight)
 
 
-def _trunk(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
+def _informed(graph: onnx.GraphProto, context: onnx.NodeProto) -> str:
+    """The features once the whole picture's context has been added to them."""
+    (added,) = _users(graph, context)
+    return _users(graph, added)[0].output[0]
+
+
+def _trunk(graph: onnx.GraphProto, entries: list[str]) -> list[onnx.NodeProto]:
     """The convolutions, and what joins them. The Poisson solver and the picture's last steps stay as they are."""
-    trunk, made = [], {_FIELDS}
+    trunk, made = [], set(entries)
     for node in graph.node:
         data = node.input if node.op_type == "Add" else node.input[:1]
         joins = node.op_type in ("Add", "Relu", "Resize") and made.issuperset(data)

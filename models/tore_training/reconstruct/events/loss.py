@@ -1,4 +1,4 @@
-"""What training minimises: the two scores, steadiness over time, and direct lessons for the gradients and what is known."""
+"""What training minimises: the two scores, steadiness, and direct lessons for the gradients and what is known."""
 
 from torch import Tensor
 from torch.nn import functional
