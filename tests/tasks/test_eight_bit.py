@@ -57,12 +57,13 @@ def test_a_twin_can_be_made_again(any_size, tmp_path):
     assert_close_to_float(tmp_path / "reconstruct.onnx")
 
 
-def test_the_twin_is_only_for_large_sensors_and_its_own_input_and_weights(tmp_path):
+def test_the_twin_of_past_is_only_for_large_sensors_and_its_own_input_and_weights(tmp_path):
     large, model = speckle(640, 480), tmp_path / "reconstruct.onnx"
     for file in model_files(shipped("reconstruct")):
         shutil.copy(file, tmp_path)
     assert tc.Reconstruction(large, model).eight_bit
     assert not tc.Reconstruction(speckle(346, 260), model).eight_bit
+    assert tc.Reconstruction(speckle(346, 260), using="events").eight_bit
     assert not tc.Reconstruction(large, model, tau=100_000).eight_bit
     model.write_bytes(model.read_bytes().replace(b"pytorch", b"another"))
     assert not tc.Reconstruction(large, model).eight_bit

@@ -12,7 +12,7 @@ from tore_core.representations.history.age_tables import bin_ages, look_up, samp
 from tore_core.representations.tore import Tore
 from tore_core.representations.tore_sums import ToreSums
 
-LEAST_PIXELS = 1 << 18  # on smaller sensors the network itself is quick enough
+LEAST_PIXELS = 1 << 18  # on smaller sensors the `past` network itself is quick enough
 RECENCY_LEVELS = 255
 
 

@@ -71,9 +71,9 @@ class FromNetwork:
         self.input_shape, self._padding = self.network.input_shape, self.network.sizing.padding
         self._range = _range(self.model)
         self.shape += (3,) * (self.network.output_channels == 3)
-        large = recording.height * recording.width >= eight_bit.LEAST_PIXELS and self.model.provider == "CPU"
-        plain = self.card.version == 1 and not self.outside_training
-        self.twin = eight_bit.twin_of(self.model) if large and plain else None
+        worthwhile = self.using == "events" or recording.height * recording.width >= eight_bit.LEAST_PIXELS
+        plain = self.card.version == 1 and not self.outside_training and self.model.provider == "CPU"
+        self.twin = eight_bit.twin_of(self.model) if worthwhile and plain else None
 
     @property
     def outside_training(self) -> bool:
