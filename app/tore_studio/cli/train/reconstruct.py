@@ -13,7 +13,7 @@ from tore_core.tasks.reconstruct.using import SHIPPED
 from tore_studio.cli.arguments.options import fraction_bar, print_notes
 
 _OPTIONS = (
-    Integer("steps", "--steps", None, "By default 44,000, 116,000 for events, or 1,000 to fine-tune.", 1, 10**9),
+    Integer("steps", "--steps", None, "By default 44,000, 100,000 for events, or 1,000 to fine-tune.", 1, 10**9),
     Number("minutes", "--minutes", None, "Finish within this time, with fewer steps if need be.", 0.01, 10**6),
     SEED,
 )
