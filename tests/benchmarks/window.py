@@ -20,6 +20,7 @@ from tests.benchmarks.timing import print_row, race
 from tests.conftest import SHARED
 from tore_core.pipeline.specs import DEMO
 from tore_studio.panels import table
+from tore_studio.window.board.canvas import Canvas
 from tore_studio.window.shell.application import configure, tune_interpreter
 from tore_studio.window.shell.main_window import MainWindow
 
@@ -106,6 +107,32 @@ def playback(window):
                 f"{playing / redrawing:.2f}",
                 f"{stall * 1e3:.0f} ms",
             )
+
+
+def new_pictures(window, seconds=1.5):
+    """A second, in the only panel. A frame that repeats a model's last result does not count."""
+    (canvas,), seen = [each for each in window.findChildren(Canvas) if each.isVisible()], set()
+    watch = QTimer(interval=2)
+    watch.timeout.connect(lambda: seen.add(canvas.picture.content.tensor[::40, ::40].tobytes()))
+    watch.start()
+    frame_rate(window, True, seconds)
+    watch.stop()
+    return (len(seen) - 2) / seconds  # less the exact pictures before and after
+
+
+def reconstruction(window):
+    from tests.benchmarks.tore import SOURCES, repeated
+
+    show(window, repeated(SOURCES["1280×720"], 10), 3_000_000)
+    window.viewer.set(mark_in=3_000_000)
+    panels = window.viewer.workspace.panels
+    for using in ("past", "events"):
+        window.viewer.set(panels=())
+        window.panel_actions.add("reconstruction", {"using": using})
+        settle(window)
+        rate = statistics.median(new_pictures(window) for _ in range(3))
+        print_row(f"a reconstruction panel at 1280×720 and 10 M events/s, using {using}", f"{rate:.0f}/s")
+    window.viewer.set(panels=panels)
 
 
 def frame_cost(window, frames=30):
@@ -229,6 +256,7 @@ def main():
         window.show()
         parts = {
             "playback": playback,
+            "reconstruction": reconstruction,
             "cost": frame_cost,
             "panels": many_panels,
             "launch": lambda _: launch(),
