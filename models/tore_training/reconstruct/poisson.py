@@ -31,7 +31,8 @@ def integrate_weighted(across: Tensor, down: Tensor, trust: Tensor, reach: float
     screening = (mean_across + mean_down) / (2 * reach**2)
     inverse = 1 / (mean_down * row_weights + mean_across * column_weights.T + screening)
     residual = _inflow(trust_across * across[..., :-1], trust_down * down[:, :, :-1])
-    field = direction = fit = None
+    fit: Tensor | None = None
+    field = direction = None
     for iteration in range(_ITERATIONS):
         guess = rows.T @ (inverse * (rows @ residual @ columns.T)) @ columns
         last_fit, fit = fit, _dot(residual, guess)

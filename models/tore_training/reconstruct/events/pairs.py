@@ -145,7 +145,8 @@ class Pool:
             for pool in (self._sums, self._targets)
         )
         moving = self._moving[torch.from_numpy(chosen)].repeat(2).view(-1, 1, 1, 1)
-        return Batch(sums.float().div_(LEVELS), *targets.float().contiguous().chunk(4, 1), moving)
+        target, equalised, log_target, known = targets.float().contiguous().chunk(4, 1)
+        return Batch(sums.float().div_(LEVELS), target, equalised, log_target, known, moving)
 
 
 def batches(pairs: Pairs, random: np.random.Generator, side: int, size: int, steps: int) -> Iterator[Batch]:
