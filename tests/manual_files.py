@@ -21,20 +21,29 @@ SMALL = 48, 32
 
 def recording(seconds, size=SMALL, frames=0, count=3000, **more):
     run = samples.events(count, size, step=round(seconds * 2e6 / count))
-    if frames:
+    if frames:  # noise alone is reconstructed as plain grey
+        run = _in_order(np.column_stack(samples.wide(run)), _bar() + np.array([run.t[0], 0, 0, 0]))
         images = np.random.default_rng(0).integers(0, 256, (frames, size[1], size[0]), np.uint8)
         more |= {"frames": images, "frame_t": np.linspace(run.t[0], run.t[-1], frames + 2)[1:-1].round()}
     return samples.recording(run, size, **more)
 
 
+def _bar():
+    """Rows of t, x, y and p, for 0.27 s."""
+    x, y, p, step = np.indices((*SMALL, 2, 2)).reshape(4, -1)
+    return np.column_stack([1000 + 5000 * (x + 6 * (1 - p)) + 2500 * step + y, x, y, p])
+
+
+def _in_order(*parts):
+    rows = np.concatenate(parts)
+    return tc.Events(*rows[rows[:, 0].argsort(kind="stable")].T)
+
+
 def street():
     """Three seconds of noise with a hot pixel. In the first 0.3 s a bar crosses, and a lamp flickers."""
-    x, y, p, step = np.indices((*SMALL, 2, 2)).reshape(4, -1)
-    bar = np.column_stack([1000 + 5000 * (x + 6 * (1 - p)) + 2500 * step + y, x, y, p])
     hot = np.column_stack([np.arange(1000, 3_000_000, 5000), *np.full((3, 600), [[40], [28], [1]])])
     noise = np.column_stack(samples.wide(recording(3.1).events()))
-    rows = np.concatenate([bar, hot, lamp(100, 0.3, (2, 2, 4, 4)), noise])
-    return samples.recording(tc.Events(*rows[rows[:, 0].argsort(kind="stable")].T), SMALL)
+    return samples.recording(_in_order(_bar(), hot, lamp(100, 0.3, (2, 2, 4, 4)), noise), SMALL)
 
 
 def make_files(folder):
