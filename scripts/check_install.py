@@ -68,6 +68,12 @@ class Install:
                 assert np.array_equal(converted["x"], columns["x"])
         self.run("denoise demo.aedat4 -o clean.raw")
         self.run("pose demo.aedat4 --3d -o joints.csv")
+        self.run("pose demo.aedat4 --people 2 -o people.csv")
+        self.run("simulate --rotation --size 96x72 -o rotation.npz")
+        self.run("evaluate rotation.npz --task denoise --probability-mask --method baf")
+        self.run("health demo.aedat4")
+        self.run("convert demo.aedat4 -o demo.bag")
+        self.run("render demo.aedat4 --view tore --view flow -o figure.svg")
         self.run("simulate video.mp4 -o simulated.npz")
         for view in ("cloud", "graph"):
             self.run(f"render demo.aedat4 --view {view} -o {view}.png")

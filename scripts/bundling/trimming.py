@@ -9,8 +9,8 @@ MODULES = [
     *("tore_training", "torch", "onnx", "timm", "distributed", "dv_processing", "neuromorphic_drivers"),  # the extras
     *("setuptools", "tkinter", "readline", "curses", "pydoc_data", "lib2to3", "ssl", "_ssl", "_hashlib"),
     *("PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtDBus", "PySide6.QtUiTools"),
-    *("scipy.stats", "scipy.optimize", "scipy.integrate", "scipy.interpolate", "scipy.signal", "scipy.fft"),
-    *("scipy.sparse.csgraph", "scipy.sparse.linalg", "scipy.io._fast_matrix_market._fmm_core"),
+    *("scipy.stats", "scipy.integrate", "scipy.interpolate", "scipy.signal"),
+    *("scipy.sparse.csgraph", "scipy.io._fast_matrix_market._fmm_core"),
     *("numba.np.ufunc.tbbpool", "numba.np.ufunc.omppool", "numba.pycc", "PySide6.QtTest"),
     *("PIL._avif", "PIL._imagingtk", "zstandard._cffi", "freetype"),
 ]
