@@ -32,6 +32,7 @@ DTYPE = Choice(
 
 Progress = Callable[[float], object]
 
+_about_text = json.JSONEncoder(default=str).encode
 _BLOCK_BYTES = 1 << 21
 _WAITING_BYTES = 1 << 28  # of tensors that are computed and not yet written
 
@@ -91,7 +92,7 @@ def write_in_place(
         check_room(path.parent, size, "The tensors take", "choose fewer times, a smaller type or compression")
     with closing(_writer(path, compress)) as writer:
         writer.put("t", times)
-        for name, text in _texts(representation, _details_text(details)).items():
+        for name, text in _texts(representation, details).items():
             writer.put_text(name, text)
         if representation.dense:
             _write_dense(writer, representation, times, np.dtype(dtype), progress)
@@ -100,31 +101,21 @@ def write_in_place(
     progress(1.0)
 
 
-class OneTensor:
-    """`write_in_place` for one float32 tensor of each of many recordings, in a plain `.npz`.
+def one_tensor(representation: Representation, t: int, details: Mapping[str, Any]) -> bytes:
+    """The plain `.npz` that `write_in_place` makes of one float32 tensor.
 
     For a small sensor, making ready to stream a file takes longer than its tensor does.
     """
-
-    def __init__(self, details: Mapping[str, Any]) -> None:
-        self._details = _details_text(details)
-
-    def contents(self, representation: Representation, t: int) -> bytes:
-        texts = _texts(representation, self._details)
-        return stored_archive({"t": np.array([t], np.int64), **texts, "data": representation.at(t)[None]})
+    texts = _texts(representation, details)
+    return stored_archive({"t": np.array([t], np.int64), **texts, "data": representation.at(t)[None]})
 
 
-def _details_text(details: Mapping[str, Any] | None) -> str:
-    return f", {json.dumps(dict(details), default=str)[1:-1]}" if details else ""
-
-
-def _texts(representation: Representation, details: str) -> dict[str, str]:
+def _texts(representation: Representation, details: Mapping[str, Any] | None) -> dict[str, str]:
     recording = representation.recording
-    about = (
-        f'{{"version": {LAYOUT_VERSION}, "source": {json.dumps(recording.source.name)}, "start_us": {recording.start}, '
-        f'"width": {recording.width}, "height": {recording.height}{details}}}'
-    )
-    return {"representation": representation.name, "parameters": json.dumps(representation.values), "about": about}
+    about = {"version": LAYOUT_VERSION, "source": recording.source.name, "start_us": recording.start}
+    about |= {"width": recording.width, "height": recording.height, **(details or {})}
+    parameters = json.dumps(representation.values)
+    return {"representation": representation.name, "parameters": parameters, "about": _about_text(about)}
 
 
 def _writer(path: Path, compress: bool) -> Any:

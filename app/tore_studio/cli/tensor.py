@@ -11,7 +11,7 @@ from tore_core.errors import ParameterError, ToreError
 from tore_core.export import provenance
 from tore_core.export.jobs import TensorExport
 from tore_core.export.moments import STEP, span
-from tore_core.export.tensors import DTYPE, OneTensor, check_request
+from tore_core.export.tensors import DTYPE, check_request, one_tensor
 from tore_core.formats.opening import is_small
 from tore_core.pipeline.evaluator import OneUse
 from tore_core.pipeline.opening import small_reader
@@ -134,7 +134,7 @@ class _SmallFiles:
     def __init__(self, usual: Callable, arguments: argparse.Namespace) -> None:
         self._usual, self._arguments, self._spec = usual, arguments, _describe(arguments)
         self._read = small_reader(**self._spec.events.source.options)
-        self._kind, self._one = find(self._spec.name), OneTensor(provenance.about(self._spec))
+        self._kind, self._about = find(self._spec.name), provenance.about(self._spec)
         plain = arguments.dtype == "float32" and not arguments.compress
         self._is_one = plain and self._kind.dense and arguments.whole and arguments.start is arguments.end is None
 
@@ -149,7 +149,7 @@ class _SmallFiles:
             end, events = recording.end, self._spec.events
             values = spanning(self._kind, self._spec.values, end - recording.start)
             representation = self._kind(OneUse(recording).node(events) if events.filters else recording, **values)
-            return partial(_save, self._one.contents(representation, end), output, recording.notes)
+            return partial(_save, one_tensor(representation, end, self._about), output, recording.notes)
         export, notes = _export(self._spec, recording, self._arguments)
         export.write(OneUse(recording), output)
         return recording.notes + notes
