@@ -14,7 +14,7 @@ LANES = 32
 LINE = 16  # 32-bit items in a line of the processor's cache
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: int = 0) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: int = 0) -> Any:
     """Of an item, or of a vector of `lanes` that starts there."""
     item = builder.gep(context.make_array(kind)(context, builder, array).data, [index])
     return builder.bitcast(item, ir.VectorType(item.type.pointee, lanes).as_pointer()) if lanes else item
@@ -29,7 +29,7 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
     """Start to fetch an item, for writing unless the array is read-only. Any index is safe."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, arguments[0], arguments[1]), cgutils.voidptr_t)
+        address = builder.bitcast(address_of(context, builder, array, arguments[0], arguments[1]), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, *map(cgutils.int32_t, (int(array.mutable), 3, 1))])  # keep it close; data
@@ -42,7 +42,7 @@ def shift_in(_typing: Any, array: Any, first: Any, length: Any, value: Any) -> A
     """Put `value` at `first`, and move the next items on by one, within as many as the tuple `length` has."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, arguments[0], arguments[1], len(length))
+        address = address_of(context, builder, array, arguments[0], arguments[1], len(length))
         old = builder.load(address, align=1)
         new = builder.insert_element(old, arguments[3], cgutils.int32_t(0))
         builder.store(_shuffled(builder, old, new, [len(length), *range(len(length) - 1)]), address, align=1)
@@ -55,10 +55,10 @@ def add_eight(_typing: Any, source: Any, first: Any, value: Any, target: Any, in
     """`target[index : index + 8] = source[first : first + 8] + value`. Numba makes no vectors of so short a loop."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        items = builder.load(_address(context, builder, source, arguments[0], arguments[1], 8), align=1)
+        items = builder.load(address_of(context, builder, source, arguments[0], arguments[1], 8), align=1)
         one = builder.insert_element(items, arguments[2], cgutils.int32_t(0))
         sums = builder.add(items, _shuffled(builder, one, one, [0] * 8))
-        builder.store(sums, _address(context, builder, target, arguments[3], arguments[4], 8), align=1)
+        builder.store(sums, address_of(context, builder, target, arguments[3], arguments[4], 8), align=1)
 
     return types.void(source, first, source.dtype, target, index), emit
 
@@ -74,12 +74,12 @@ def deal(
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         items = builder.load(
-            _address(context, builder, source, arguments[0], arguments[1], LINE * len(stride)), align=1
+            address_of(context, builder, source, arguments[0], arguments[1], LINE * len(stride)), align=1
         )
         index, apart, rows, streamed = arguments[4:]
         for k in range(4):
             line = _shuffled(builder, items, items, list(range(k, LINE * len(stride), len(stride))))
-            address = _address(context, builder, target, arguments[3], index, LINE)
+            address = address_of(context, builder, target, arguments[3], index, LINE)
             wanted = builder.icmp_signed(">", rows, rows.type(k))
             with builder.if_then(wanted), builder.if_else(streamed) as (past_cache, as_usual):
                 with past_cache:
@@ -111,7 +111,7 @@ def pack_lanes(_typing: Any, column: Any, mask: Any, first: Any, packed: Any, co
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def at(argument: int, index: Any, lanes: int = 0) -> Any:
-            return _address(context, builder, signature.args[argument], arguments[argument], index, lanes)
+            return address_of(context, builder, signature.args[argument], arguments[argument], index, lanes)
 
         first, count, item = arguments[2], arguments[4], context.get_data_type(column.dtype)
         if "+avx512vbmi2" in context.codegen().magic_tuple()[2]:  # one instruction then packs 256 bits

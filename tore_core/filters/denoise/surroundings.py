@@ -23,7 +23,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 from numpy.typing import ArrayLike
 
-from tore_core.intrinsics import prefetch
+from tore_core.intrinsics import address_of, prefetch
 from tore_core.parameters import Duration, Integer, resolve
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording, check_recording
@@ -186,10 +186,6 @@ def _write_ages(_typing: Any, out: Any, to: Any, times: Any, start: Any, row: An
         def vector(kind: ir.Type) -> ir.VectorType:
             return ir.VectorType(kind, count)
 
-        def place(index: int, kind: ir.Type) -> Any:
-            data = context.make_array(signature.args[index])(context, builder, arguments[index]).data
-            return builder.bitcast(builder.gep(data, [arguments[index + 1]]), vector(kind).as_pointer())
-
         def shuffled(values: Any, order: list[int]) -> Any:
             return builder.shuffle_vector(values, values, ir.Constant(vector(word), order))
 
@@ -197,16 +193,18 @@ def _write_ages(_typing: Any, out: Any, to: Any, times: Any, start: Any, row: An
             empty = ir.Constant(vector(kind), ir.Undefined)
             return shuffled(builder.insert_element(empty, builder.trunc(value, kind), word(0)), [0] * count)
 
+        target = address_of(context, builder, out, arguments[0], arguments[1], count)
+        source = address_of(context, builder, times, arguments[2], arguments[3], count)
         byte, word, time = ir.IntType(8), ir.IntType(32), ir.IntType(bits)
         now, horizon, on = (builder.extract_value(arguments[5], i) for i in range(3))
         knee, knee_bits, shift = (spread(builder.extract_value(arguments[6], i), word) for i in range(3))
-        ages, limit = builder.sub(spread(now, time), builder.load(place(2, time), align=4)), spread(horizon, time)
+        ages, limit = builder.sub(spread(now, time), builder.load(source, align=4)), spread(horizon, time)
         ages = builder.trunc(builder.select(builder.icmp_signed("<", ages, limit), ages, limit), vector(word))
         logs = builder.bitcast(builder.sitofp(builder.add(ages, knee), vector(ir.FloatType())), vector(word))
         codes = builder.trunc(builder.lshr(builder.sub(logs, knee_bits), shift), vector(byte))
         swap = builder.icmp_signed("<", spread(builder.neg(on), byte), ir.Constant(vector(byte), None))
         codes = builder.select(swap, shuffled(codes, [i ^ 1 for i in range(count)]), codes)
-        builder.store(codes, place(0, byte), align=1)
+        builder.store(codes, target, align=1)
 
     return types.void(out, to, times, start, row, event, scale), emit
 
