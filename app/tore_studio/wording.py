@@ -6,8 +6,11 @@ from collections.abc import Iterable
 from tore_core.formats.options import OPTIONS
 from tore_core.parameters import Choice, Parameter
 
-_FLAG = re.compile(r"(?:\b(add|give its|check) |(?<!\S))--([a-z]+(?:[-_][a-z]+)*)(?![\w-]|\.\w)(?: (\w+(?:\.\w+)?))?")
-_KEYWORD = re.compile(r"\b(give|as|or|and|With) ([a-z_]+)=(\S*?)(?=[.,]?(?: |$))")
+_NO_FILE = r"(?!(?:(?!\. )[^,:;])*\.[A-Za-z])"  # words that run on to an extension are a file's name
+_FLAG = re.compile(
+    rf"(?:\b(add|give its|check) |(?<!\S)){_NO_FILE}--([a-z]+(?:[-_][a-z]+)*)(?![\w-])(?: (\w+(?:\.\w+)?))?"
+)
+_KEYWORD = re.compile(rf"((?<=: )give|\b(?:give|as|or|and|With){_NO_FILE}) ([a-z_]+)=(\S*?)(?=[.,]?(?: |$))")
 _EXAMPLE = re.compile(r",(?: as in (?:--stream |file=|calibration=)\S+?| or with --stream)(?=\. |\.?$)")
 _ELSEWHERE = {  # options whose work is done by no control of the same name
     ", or replace it with --force": "",

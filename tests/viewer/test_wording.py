@@ -32,6 +32,7 @@ SHOWN = [
         ("Two are open; --stream chooses from a, b.", "Two are open; “Stream” chooses from a, b."),
         ("Choose with --time-unit s.", "Choose with “Time unit” s."),
         ("Give a list as times=, or align=triggers.", "Give a list as “List of times”, or “Align by: Triggers”."),
+        ("No lens: give calibration=a/b.yaml, beside it.", "No lens: give “Calibration: a/b.yaml”, beside it."),
         ("No frames: give a video, as in file=clip.mp4.", "No frames: give a video."),
         ("a is there: choose another name, or replace it with --force.", "a is there: choose another name."),
     ],
@@ -40,9 +41,13 @@ def test_options_become_controls(said, shown):
     assert for_window(said) == shown
 
 
-@pytest.mark.parametrize("name", ["--size.raw", "a--size", "rate=5.raw", "/runs/rate=5/a.raw", "--other"])
+@pytest.mark.parametrize(
+    "name",
+    ["--size.raw", "a--size", "rate=5.raw", "/runs/rate=5/a.raw", "--other", "take --size 5.raw", "a and rate=5 b.h5"],
+)
 def test_names_of_files_stay(name):
-    assert for_window(f"Saved {name}.") == f"Saved {name}."
+    assert for_window(f"Saved as {name}.") == f"Saved as {name}."
+    assert for_window(f"{name} has no size: give its --size.") == f"{name} has no size: set “Sensor size”."
 
 
 def sentences(path):
