@@ -14,7 +14,7 @@ from tore_core.recording.recording import Recording
 from tore_core.tasks.reconstruct.using import WORDS
 from tore_core.units import format_clock
 
-_EVENT_COLOURS = np.array([(60, 140, 255, 170), (255, 200, 40, 170)], np.uint8)  # OFF and ON, with their opacity
+_EVENT_COLOURS = np.array([(63, 167, 255, 170), (255, 176, 46, 170)], np.uint8)  # OFF and ON, with their opacity
 
 
 class Extras(NamedTuple):

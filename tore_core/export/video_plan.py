@@ -64,7 +64,7 @@ UPSCALE = Choice(
     "Enlarge the picture to fit this screen. Automatic is 720p for MP4, and off for the rest.",
     {AUTO: "Automatic", "off": "Off", "720p": "720p", "1080p": "1080p", "2160p": "2160p"},
 )
-EVENTS = Switch("events", "Events", False, "Mark each frame's events over the picture: ON in yellow, OFF in blue.")
+EVENTS = Switch("events", "Events", False, "Mark each frame's events over the picture: ON in orange, OFF in blue.")
 SKELETON = Switch("skeleton", "Skeleton", False, "Draw the pose over the picture.")
 VIDEO_PARAMETERS = (RATE, TIMING, PLAYBACK, UPSCALE, SIDE_BY_SIDE, TIMESTAMP, EVENTS, SKELETON)
 

@@ -22,7 +22,7 @@ JOINTS = (
 )
 SIDES = ("centre", *("right", "left") * 6)
 SIDE_COLOURS = {"left": "#2ee6a8", "right": "#ff5ca8", "centre": "#e8ebf0"}
-_PERSON_COLOURS = ("#ffe14d", "#b48cff", "#ff8a5c", "#a6e05a", "#7fd4ff", "#e8ebf0")
+_PERSON_COLOURS = ("#d8f04d", "#b48cff", "#ff6262", "#4be38a", "#ff8ae0", "#e8ebf0")  # orange and blue are ON and OFF
 BONES = (
     (0, 1),
     (0, 2),
