@@ -97,9 +97,8 @@ class Pose:
     def people(self, t: int, hold: bool = True) -> dict[int, np.ndarray]:
         """Everybody's joints by their number, the likeliest first. Unless `hold`, no joint keeps an earlier place."""
         believed = self._believed(t := self._latest(t))
-        numbers = self.identities.numbers(t, [each.joints for each in believed])
         joints = (self._hold(t, each)[0] if hold else each.joints.copy() for each in believed)
-        return dict(zip(numbers, joints, strict=True))
+        return self._numbered(t, believed, joints)
 
     def result(self, t: int) -> Skeleton:
         """`at`, with what the network got and gave; and `people`, if several are looked for."""
@@ -107,8 +106,10 @@ class Pose:
         sightings, size = self._sightings(t), (self.recording.height, self.recording.width)
         if not self.steps:
             self._glimpses.get(t, lambda _: _Glimpse.of(sightings))
-        believed, people = self._believed(t), self.people(t) if self.most > 1 else None
-        joints, held = self._hold(t, believed[0]) if believed else (nobody(), np.zeros(len(JOINTS), bool))
+        believed = self._believed(t)
+        holding = [self._hold(t, each) for each in believed]
+        joints, held = holding[0] if holding else (nobody(), np.zeros(len(JOINTS), bool))
+        people = self._numbered(t, believed, (each for each, _ in holding)) if self.most > 1 else None
         if not sightings:
             return Skeleton(joints, held, size=size, people=people)
         shown = [each for each in sightings if any(each.evidence == other.evidence for other in believed)]
@@ -216,6 +217,9 @@ class Pose:
                     believed[index] = True
                     del witnesses[int(np.argmin(distances))]
         return list(compress(now, believed))
+
+    def _numbered(self, t: int, believed: list[_Glimpse], joints: Iterable[np.ndarray]) -> dict[int, np.ndarray]:
+        return dict(zip(self.identities.numbers(t, [each.joints for each in believed]), joints, strict=True))
 
     def _hold(self, t: int, person: _Glimpse) -> tuple[np.ndarray, np.ndarray]:
         """Doubtful joints take their latest confident place on a fixed grid, so seeking and playing agree."""
