@@ -39,7 +39,7 @@ def test_version_1_keeps_its_cameras_and_runs_the_same_denoising_network(tmp_pat
     workspace = changed(tmp_path, old)
     assert [each.camera for each in workspace.inputs] == [3, 2]
     assert chains.leading_method(workspace.inputs[0].filters).files == {"model": str(tmp_path / "mine.onnx")}
-    assert chains.applied(workspace, workspace.panels[2]) == (FilterSpec.of("stcf"),)
+    assert chains.applied(workspace, workspace.panels[2]) == (FilterSpec.of("stcf", {"window": 20_000}),)
 
 
 def test_a_saved_workspace_comes_back_and_moves_with_its_files(tmp_path):

@@ -33,7 +33,7 @@ def test_each_panel_keeps_its_denoising(bar_file, denoised):
 
     raw, t = tc.open(bar_file), ORIGIN + 215_000
     baf = tc.Denoiser(raw, "baf", window=1_500)
-    expected = raw, baf.apply(0.55) if denoised else raw, tc.Denoiser(raw, "stcf").apply(0.55)
+    expected = raw, baf.apply(0.55) if denoised else raw, tc.Denoiser(raw, "stcf", window=20_000).apply(0.55)
     for found, recording in zip(shown, expected, strict=False):
         np.testing.assert_array_equal(found.tensor, tc.Tore(recording).at(t))
     signal = baf.scores(t - 50_000, t) >= 0.55

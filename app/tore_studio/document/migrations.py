@@ -40,7 +40,10 @@ def _from_1(stored: dict[str, Any]) -> dict[str, Any]:
     network, usual = old.models.pop("denoise", None), old.denoising.method.lower()
 
     def denoising(method: str) -> dict[str, Any]:
-        values = (old.denoising.values if method == usual else {}) | {"threshold": old.denoising.threshold}
+        values: dict[str, Any] = (
+            {"window": 20_000} if method in ("baf", "stcf") else {}
+        )  # the default, which was not stored
+        values = values | (old.denoising.values if method == usual else {}) | {"threshold": old.denoising.threshold}
         files = {"model": network} if network and method in ("fast", "cnn") else {}
         return {"name": method, "values": values, "files": files}
 

@@ -5,7 +5,8 @@ import pytest
 
 import tore_core as tc
 from tests import oracles
-from tests.filters.denoise.samples import bar_in_noise, scattered, use_blocks_of
+from tests.filters.denoise.samples import bar_in_noise, only, pure_noise, scattered, use_blocks_of
+from tore_core.filters.denoise.classical import WINDOW
 from tore_core.filters.denoise.hot_pixels import hot_pixels
 
 
@@ -37,6 +38,53 @@ def test_baf_and_stcf_count_recent_neighbours(case):
     for least in range(1, 9):
         assert (neighbours == least).any()
         assert np.array_equal(kept(recording, "stcf", window=4 * window, neighbours=least), neighbours >= least)
+
+
+@pytest.mark.parametrize(("method", "count"), [("baf", 2), ("stcf", 6)])  # 0.028 and 0.11 for each of 56 pixels
+def test_the_automatic_window_is_the_time_that_the_last_events_took(monkeypatch, method, count):
+    use_blocks_of(monkeypatch, 5)
+    random = np.random.default_rng(0)
+    t = np.cumsum(random.exponential(np.repeat([3e3, 3e4, 1e3, 3e5, 1e4, 1e5] * 2, 100))).astype(np.int64) // 500 * 500
+    x, y = random.integers(0, 3, (2, len(t)))
+    recording = tc.from_arrays(t=t, x=x, y=y, p=x % 2, width=8, height=7)
+    took = [(ages := now - t[max(i - count, 0) : i + 1])[ages < 640_000].max() for i, now in enumerate(t)]
+    windows, expected, last = np.clip(took, 20_000, 200_000), [], {}
+    for now, pixel, window in zip(t, zip(x, y, strict=True), windows, strict=True):
+        near = [then for other, then in last.items() if np.abs(np.subtract(other, pixel)).max() == 1]
+        expected.append(sum(now - then < window for then in near) > (method == "stcf"))
+        last[pixel] = now
+    assert (windows.min(), windows.max()) == (20_000, 200_000)
+    sought = tc.Denoiser(recording, method)
+    for first in random.permutation(len(t))[:200].tolist():
+        sought.complete(first, first + 1)
+    assert np.array_equal(sought.scores() >= 0.5, expected)
+    assert np.array_equal(sought.scores(), tc.Denoiser(only(recording, slice(None)), method).scores())
+    assert sum(expected) > kept(recording, method, window=20_000).sum() + 50
+
+
+@pytest.mark.parametrize(("method", "rate"), [("baf", 0.2), ("baf", 1), ("stcf", 0.7), ("stcf", 4)])
+def test_the_automatic_window_passes_a_fifth_of_random_noise(method, rate):
+    assert kept(pure_noise(rate, 0.5), method).mean() == pytest.approx(0.2, abs=0.025)
+
+
+@pytest.mark.parametrize("method", ["baf", "stcf"])
+def test_the_automatic_window_is_20_ms_on_a_busy_sensor(method):
+    recording = bar_in_noise(rate=10)
+    assert np.array_equal(
+        tc.Denoiser(recording, method).scores(), tc.Denoiser(recording, method, window=20_000).scores()
+    )
+
+
+def test_the_automatic_window_keeps_a_real_slow_walker(shared):
+    recording = tc.open(shared / "test/pose/events/walk.npz")
+    assert kept(recording, "stcf").mean() > 0.75 and kept(recording, "stcf", window=20_000).mean() < 0.4
+
+
+def test_the_automatic_window_is_written_auto():
+    assert [WINDOW.parse(text) for text in (" Auto", "0", "5ms")] == [0, 0, 5_000]
+    assert [WINDOW.format(value) for value in (0, 5_000)] == ["auto", "5 ms"]
+    with pytest.raises(tc.ToreError, match=r"microseconds up to .*, or 0 for auto, not -1"):
+        WINDOW.check(-1)
 
 
 def test_refractory_drops_quick_repeats(case):

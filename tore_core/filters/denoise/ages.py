@@ -53,8 +53,8 @@ class PixelAges(Ages):
 class NeighbourAges(Ages):
     """The age of the `rank`-th most recent of the eight pixels around the event."""
 
-    def __init__(self, recording: Recording, horizon: int, rank: int) -> None:
-        super().__init__(recording, (recording.height + 2, recording.width + 2), horizon)
+    def __init__(self, recording: Recording, horizon: int, rank: int, spare_rows: int = 0) -> None:
+        super().__init__(recording, (recording.height + 2 + spare_rows, recording.width + 2), horizon)
         self.rank = rank
 
     def _push(self, events: Events) -> None:
@@ -64,6 +64,50 @@ class NeighbourAges(Ages):
         if self.rank == 1:
             return _newest_ages(events.t, events.x, events.y, self.times, self.origin, self.horizon)
         return _ranked_ages(events.t, events.x, events.y, self.times, self.origin, self.horizon, self.rank)
+
+
+class PacedAges(NeighbourAges):
+    """The same, on a clock that runs slower while the sensor is quiet.
+
+    If its last `count` events took longer than `shortest`, that time, up to `longest`, counts as `shortest`.
+    Events from the horizon back are not among them.
+    """
+
+    def __init__(self, recording: Recording, horizon: int, rank: int, count: int, shortest: int, longest: int) -> None:
+        super().__init__(recording, horizon, rank, count // recording.width + 1)
+        self.count, self.limits = count, (shortest, longest, horizon)
+
+    @property
+    def _latest(self) -> np.ndarray:
+        """Those events' times, in order. They lie in `times`, to be reset with it."""
+        return self.times.reshape(-1)[-self.count :]
+
+    def _push(self, events: Events) -> None:
+        super()._push(events)
+        self._remember(events.t)
+
+    def _measure(self, events: Events) -> np.ndarray:
+        ages, t, count = super()._measure(events), events.t, self.count
+        times = np.append(self._latest, t[:count] - self.origin)
+        _shorten(ages[:count], times, *self.limits)
+        _shorten(ages[count:], t, *self.limits)
+        self._remember(t)
+        return ages
+
+    def _remember(self, t: np.ndarray) -> None:
+        self._latest[:] = np.append(self._latest[len(t) :], t[-self.count :] - self.origin)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _shorten(ages: np.ndarray, times: np.ndarray, shortest: int, longest: int, horizon: int) -> None:
+    """`times` are those of the events that set the first one's pace, and then their own."""
+    own, oldest = times[len(times) - len(ages) :], 0
+    for i in range(len(ages)):
+        if own[i] - times[i] > shortest and ages[i] < horizon:
+            oldest = max(oldest, i)
+            while own[i] - times[oldest] >= horizon:  # a recording that has just begun is not a quiet one
+                oldest += 1
+            ages[i] = ages[i] * shortest // min(max(own[i] - times[oldest], shortest), longest)
 
 
 @njit(nogil=True, cache=True)

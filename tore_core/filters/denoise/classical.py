@@ -1,12 +1,14 @@
 """Filters with a fixed rule. Each keeps exactly its rule's events at a threshold of 0.5, and grades them around it."""
 
 from collections.abc import Hashable
-from typing import ClassVar
+from math import comb, log
+from typing import Any, ClassVar
 
 import numpy as np
 from numba import njit
 
-from tore_core.filters.denoise.ages import NeighbourAges, PixelAges
+from tore_core.errors import ParameterError
+from tore_core.filters.denoise.ages import NeighbourAges, PacedAges, PixelAges
 from tore_core.filters.denoise.hot_pixels import FACTOR, heat, heat_stage
 from tore_core.filters.denoise.scorer import Scorer
 from tore_core.parameters import Duration, Integer, Parameter
@@ -14,10 +16,32 @@ from tore_core.recording.kernels import look_up
 from tore_core.recording.recording import Recording
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 
-WINDOW = Duration("window", "Window", 20_000, "How recently a neighbouring pixel must have fired.")
+
+class _Window(Duration):
+    """0 is written `auto`."""
+
+    def parse(self, text: str) -> int:
+        return 0 if text.strip().lower() == "auto" else super().parse(text)
+
+    def format(self, value: Any) -> str:
+        return super().format(value) if value else "auto"
+
+    def _refusal(self, allowed: str, value: Any) -> ParameterError:
+        return super()._refusal(allowed.replace("from auto to", "up to") + ", or 0 for auto", value)
+
+
+WINDOW = _Window(
+    "window",
+    "Window",
+    0,
+    "How recently a neighbouring pixel must have fired. Auto, or 0, is 20 ms, and up to 200 ms on a quiet sensor.",
+    0,
+)
 NEIGHBOURS = Integer("neighbours", "Neighbours", 2, "How many of the eight pixels around must have fired.", 1, 8)
 PERIOD = Duration("period", "Period", 1_000, "The shortest gap allowed between two events of one pixel.")
 
+SHORTEST, LONGEST = 20_000, 200_000  # µs, of an automatic window
+PASSING = 0.2  # the share that would pass one between those, if all events were random noise
 REACH = 32  # ages are graded up to this many times a rule's limit
 _BELOW_HALF = np.nextafter(np.float32(0.5), np.float32(0))
 
@@ -34,13 +58,25 @@ def _grade(ages: np.ndarray, limit: int, young: bool) -> np.ndarray:
     return scores
 
 
+def _events_per_pixel(neighbours: int) -> float:
+    """How many of random noise must fall in a window for the share `PASSING` to have so many recent neighbours."""
+    fired = np.linspace(0, 1, 1001)
+    passing = sum(comb(8, n) * fired**n * (1 - fired) ** (8 - n) for n in range(neighbours, 9))
+    return -log(1 - np.interp(PASSING, passing, fired))
+
+
 class Stcf(Scorer):
     help = "Keeps an event if several of the pixels around it fired within the window."
     parameters: ClassVar[tuple[Parameter, ...]] = (WINDOW, NEIGHBOURS)
 
     def __init__(self, recording: Recording, window: int, neighbours: int = 1) -> None:
-        self.recording, self.window = recording, window
-        self.replay = self.ages = NeighbourAges(recording, REACH * window, neighbours)
+        self.recording, self.window = recording, window or SHORTEST
+        if window:
+            ages = NeighbourAges(recording, REACH * window, neighbours)
+        else:
+            count = max(round(_events_per_pixel(neighbours) * recording.width * recording.height), 1)
+            ages = PacedAges(recording, REACH * SHORTEST, neighbours, count, SHORTEST, LONGEST)
+        self.replay = self.ages = ages
 
     def score(self, first: int, last: int) -> np.ndarray:
         return _grade(self.ages.between(first, last), self.window, True)
