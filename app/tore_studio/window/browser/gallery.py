@@ -4,7 +4,6 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 import numpy as np
-import qtawesome
 from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QHelpEvent, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
@@ -15,6 +14,7 @@ from tore_studio.drawing.paint import font
 from tore_studio.drawing.theme import THEMES
 from tore_studio.viewer.browsing.browser import Browser
 from tore_studio.window.browser import wording
+from tore_studio.window.controls.icons import icon
 
 _NARROWEST, _GAP, _LINE = 78, 3, 14
 _FRAME_MILLISECONDS = 40
@@ -32,7 +32,7 @@ class Gallery(QAbstractScrollArea):
         self._browser = browser
         self._shape = 1.0  # a picture's height over its width
         self._hovered: int | None = None  # a place
-        self._tag = qtawesome.icon("mdi6.tag", color=wording.right_colour(THEMES["dark"]))  # on a black picture
+        self._tag = icon("tag", color=wording.right_colour(THEMES["dark"]))  # on a black picture
         self._frame = 0
         self._playing = QTimer(self, interval=_FRAME_MILLISECONDS)
         self._playing.timeout.connect(self._advance)

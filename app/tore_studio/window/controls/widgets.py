@@ -4,12 +4,12 @@ import html
 from collections.abc import Callable
 from typing import TypeVar
 
-import qtawesome
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QPushButton, QSizePolicy, QToolButton, QWidget
 
 from tore_studio.drawing.theme import Theme
+from tore_studio.window.controls import icons
 
 Widget = TypeVar("Widget", bound=QWidget)
 _ICON = "icon_name"
@@ -84,7 +84,7 @@ def button(text: str, act: Callable[[], object]) -> QPushButton:
 
 def set_icon(button: QToolButton, name: str, theme: Theme) -> None:
     button.setProperty(_ICON, name)
-    button.setIcon(qtawesome.icon(f"mdi6.{name}", color=theme.text, color_on=theme.accent, color_disabled=theme.border))
+    button.setIcon(icons.icon(name, color=theme.text, color_on=theme.accent, color_disabled=theme.border))
 
 
 def tint_icons(root: QWidget, theme: Theme) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import qtawesome
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate
@@ -12,6 +11,7 @@ from tore_core.labels.items import Bookmark, Label, Segment, Track
 from tore_studio.drawing import pen
 from tore_studio.panels.labels.marks import NO_CLASS, class_colours, title
 from tore_studio.viewer.labelling.editor import LabelEditor
+from tore_studio.window.controls import icons
 from tore_studio.window.controls.widgets import with_properties
 
 _ICONS: dict[Any, str] = {Segment: "arrow-expand-horizontal", Track: "vector-rectangle", Bookmark: "bookmark-outline"}
@@ -50,7 +50,7 @@ class _Row(QStyledItemDelegate):
             painter.fillRect(rect, QColor(theme.border))
         colour = QColor(class_colours(labels)[label.name] if isinstance(label, Segment | Track) else theme.muted)
         colour = colour.darker(150 if QColor(theme.panel).lightness() > 128 else 100)
-        icon = qtawesome.icon(f"mdi6.{_ICONS.get(type(label), 'human')}", color=colour)
+        icon = icons.icon(_ICONS.get(type(label), "human"), color=colour)
         icon.paint(painter, QRectF(rect.left() + 4, rect.top() + 3, 15, 15).toRect())
         zero, (first, last) = viewer.context().zero, viewer.span
         digits = 2 if last - first > 10_000_000 else 3 if last - first > 100_000 else 4
