@@ -75,6 +75,12 @@ class Install:
         self.run("convert demo.aedat4 -o demo.bag")
         self.run("render demo.aedat4 --view tore --view flow -o figure.svg")
         self.run("simulate video.mp4 -o simulated.npz")
+        with av.open(str(self.folder / "fade.webm"), "w") as video:
+            stream = video.add_stream("libvpx-vp9", 25, width=64, height=64)
+            for level in range(40, 240, 40):
+                video.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((64, 64), level, np.uint8), "gray")))
+            video.mux(stream.encode())
+        self.run("simulate fade.webm -o fade.npz")
         for view in ("cloud", "graph"):
             self.run(f"render demo.aedat4 --view {view} -o {view}.png")
             with Image.open(self.folder / f"{view}.png") as figure:
@@ -106,6 +112,8 @@ class Install:
                 paused = panels()
                 xdotool("mousemove", "2", "2", "search", "--name", re.escape(title), "windowfocus", "key", "space")
                 wait("played", lambda: np.mean((panels() != paused).any(axis=-1)) > 0.02)
+                xdotool("key", "space", "shift+F1")
+                wait("opened its manual", lambda: xdotool("search", "--onlyvisible", "--name", "^Manual"))
                 window.terminate()
                 assert window.wait(60) == 0
             finally:
@@ -128,7 +136,7 @@ def screen() -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the tore to check")
-    parser.add_argument("recording", type=Path, nargs="?", help="to open and reconstruct; by default a simulated one")
+    parser.add_argument("recording", type=Path, nargs="?", help="one that starts with motion; by default simulated")
     parser.add_argument("--megabytes", type=int, help="the most that the program's folder may hold, on Linux")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="tore-é ") as folder:

@@ -11,6 +11,10 @@ _NEVER_CALLED = (
     "av.libs/libx265-*",  # encoders and a quality metric: decoding needs none of them, and we write H.264, FFV1 and GIF
     "av.libs/libSvtAv1Enc-*",
     "av.libs/libvmaf-*",
+    "av.libs/libvpx-*",  # FFmpeg decodes VP8, VP9 and WebP itself
+    "av.libs/libwebp*",
+    "av.libs/libavfilter-*",
+    *(f"av.libs/lib{name}-*" for name in ("gnutls", "unistring", "nettle", "hogweed", "gmp")),  # for videos at URLs
     "av.libs/libxcb-*",  # screen capture, sound cards and hardware codecs
     "*.libs/libXau-*",
     "av.libs/libasound-*",
@@ -19,8 +23,19 @@ _NEVER_CALLED = (
     "scipy.libs/libscipy_openblas-*",  # for scipy.linalg and for `@` inside a kernel; NumPy has its own
     "scipy.libs/libgfortran-*",
 )
-# For drawing plots with OpenGL, which we do not ask of it. The 3D views need only QtGui.
-_PYQTGRAPH_IMPORTS = {"QtOpenGL.py": "", "QtOpenGLWidgets.py": "from PySide6.QtWidgets import QWidget as QOpenGLWidget"}
+# What FFmpeg and PyAV ask of those as they start, with the answers that they accept.
+_ASKED = {
+    **dict.fromkeys(("x265_api_get", "vpx_codec_vp9_cx", "vpx_codec_get_caps", "gnutls_global_init"), "0"),
+    **dict.fromkeys(("av_filter_iterate", "avfilter_version"), "0"),
+    **dict.fromkeys(("avfilter_configuration", "avfilter_license"), '""'),
+}
+# Extension modules that are imported and never used, each with the source that stands in for it.
+_NEVER_USED = {
+    "PySide6/QtOpenGL": "",  # pyqtgraph can draw with OpenGL. The 3D views need only QtGui
+    "PySide6/QtOpenGLWidgets": "from PySide6.QtWidgets import QWidget as QOpenGLWidget",
+    "scipy/optimize/_highspy/_highs_options": "",  # linear programming
+    "scipy/optimize/_highspy/_core": "kHighsInf=HighsDebugLevel=ObjSense=HighsModelStatus=simplex_constants=0",
+}
 # Qt brings its own names of places, units and currencies, and its own rules for breaking lines.
 _UNUSED_ICU = re.compile(
     rb"\w+/((brkitr|curr|lang|rbnf|region|translit|unit|zone)/|unames|[a-z]{2,3}(_[A-Z]\w*)?\.res|.*\.cnv)"
@@ -36,10 +51,10 @@ def shrink(folder: Path) -> None:
         for library in folder.glob(pattern):
             if not library.is_symlink():
                 _hollow(library)
-    for file in folder.glob("PySide6/QtOpenGL*.so"):
-        file.unlink()
-    for name, source in _PYQTGRAPH_IMPORTS.items():
-        (folder / "PySide6" / name).write_text(source, "utf-8")
+    for module, source in _NEVER_USED.items():
+        for file in folder.glob(f"{module}.*.so"):
+            file.unlink()
+        (folder / f"{module}.py").write_text(source, "utf-8")
     for library in folder.glob("PySide6/Qt/lib/libicudata.so.*"):
         _thin_icu(library)
     for file in folder.rglob("*.so*"):
@@ -57,8 +72,8 @@ def _hollow(library: Path) -> None:
         static void missing(void) {{ write(2, words, sizeof words - 1); abort(); }}
     """
     for name in sorted(functions):
-        if name.startswith("x265_api_get"):  # FFmpeg asks this as it starts, and takes no for an answer
-            source += f"void *{name}(void) {{ return 0; }}"
+        if answer := _ASKED.get(name.rstrip("_0123456789")):
+            source += f"const void *{name}(void) {{ return {answer}; }}"
         else:
             source += f'void {name}(void) __attribute__((alias("missing")));'
     versions = defaultdict(str)

@@ -23,6 +23,7 @@ _UNUSED = re.compile(
     | PySide6/(Qt/)?plugins/(egldevice|generic|tls|network|platforminputcontexts/libqtvirtual|platformthemes/libqgtk)
     | PySide6/(Qt/)?plugins/platforms/libq(eglfs|linuxfb|minimal|vkkhr|vnc)
     | PySide6/(Qt/)?plugins/imageformats/(lib)?q(icns|pdf|tga|tiff|wbmp|webp)
+    | qtawesome/fonts/(?!materialdesignicons6-)
     | pyqtgraph/(examples|icons/peegee)/
     | vispy/(io/_data|util/fonts/data)/
     """,
