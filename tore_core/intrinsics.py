@@ -5,6 +5,7 @@ Numba's cache misses an edit here: delete the `__pycache__` of the kernels that 
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -12,6 +13,8 @@ from numba.extending import intrinsic
 
 LANES = 32
 LINE = 16  # 32-bit items in a line of the processor's cache
+# For each byte, the places of its set bits, and then those of the others.
+SET_BITS = np.argsort(np.unpackbits(~np.arange(256, dtype=np.uint8)[:, None], 1, bitorder="little"), kind="stable")
 
 
 def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any, lanes: int = 0) -> Any:
@@ -20,8 +23,13 @@ def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any, la
     return builder.bitcast(item, ir.VectorType(item.type.pointee, lanes).as_pointer()) if lanes else item
 
 
-def _shuffled(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+def shuffled(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(cgutils.int32_t, len(lanes))(lanes))
+
+
+def repeated(builder: Any, value: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(value.type, 1)(None), value, cgutils.int32_t(0))
+    return shuffled(builder, one, one, [0] * lanes)
 
 
 @intrinsic
@@ -45,7 +53,7 @@ def shift_in(_typing: Any, array: Any, first: Any, length: Any, value: Any) -> A
         address = address_of(context, builder, array, arguments[0], arguments[1], len(length))
         old = builder.load(address, align=1)
         new = builder.insert_element(old, arguments[3], cgutils.int32_t(0))
-        builder.store(_shuffled(builder, old, new, [len(length), *range(len(length) - 1)]), address, align=1)
+        builder.store(shuffled(builder, old, new, [len(length), *range(len(length) - 1)]), address, align=1)
 
     return types.void(array, first, length, array.dtype), emit
 
@@ -56,50 +64,31 @@ def add_eight(_typing: Any, source: Any, first: Any, value: Any, target: Any, in
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         items = builder.load(address_of(context, builder, source, arguments[0], arguments[1], 8), align=1)
-        one = builder.insert_element(items, arguments[2], cgutils.int32_t(0))
-        sums = builder.add(items, _shuffled(builder, one, one, [0] * 8))
+        sums = builder.add(items, repeated(builder, arguments[2], 8))
         builder.store(sums, address_of(context, builder, target, arguments[3], arguments[4], 8), align=1)
 
     return types.void(source, first, source.dtype, target, index), emit
 
 
-@intrinsic
-def deal(
-    _typing: Any, source: Any, first: Any, stride: Any, target: Any, index: Any, apart: Any, rows: Any, streamed: Any
-) -> Any:
-    """`target[index + k × apart + i] = source[first + k + i × len(stride)]` for `LINE` of i, and up to four `rows` k.
-
-    It reads `LINE` whole strides. Streamed rows go past the cache, which saves reading them; each must be one line.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        items = builder.load(
-            address_of(context, builder, source, arguments[0], arguments[1], LINE * len(stride)), align=1
-        )
-        index, apart, rows, streamed = arguments[4:]
-        for k in range(4):
-            line = _shuffled(builder, items, items, list(range(k, LINE * len(stride), len(stride))))
-            address = address_of(context, builder, target, arguments[3], index, LINE)
-            wanted = builder.icmp_signed(">", rows, rows.type(k))
-            with builder.if_then(wanted), builder.if_else(streamed) as (past_cache, as_usual):
-                with past_cache:
-                    store = builder.store(line, address, align=4 * LINE)
-                    store.set_metadata("nontemporal", builder.module.add_metadata([cgutils.int32_t(1)]))
-                with as_usual:
-                    builder.store(line, address, align=1)
-            index = builder.add(index, apart)
-
-    return types.void(source, first, stride, target, *[types.int64] * 3, types.boolean), emit
+def _call(builder: Any, name: str, *arguments: Any) -> Any:
+    """An instruction whose result is of its first argument's type."""
+    kind = ir.FunctionType(arguments[0].type, [each.type for each in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-@intrinsic
-def finish_streaming(_typing: Any) -> Any:
-    """Let other threads see the lines that were streamed."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.fence("seq_cst")
-
-    return types.void(), emit
+def _packed_eight(builder: Any, values: Any, bits: Any) -> Any:
+    """AVX2 cannot pack, but it can put 32-bit lanes in an order that is looked up."""
+    table = builder.module.globals.get("set_bits") or cgutils.global_constant(
+        builder.module, "set_bits", cgutils.make_bytearray(SET_BITS.astype(np.uint8).tobytes())
+    )
+    rows, words = (ir.VectorType(ir.IntType(width), 8) for width in (8, 32))
+    order = builder.zext(builder.load(builder.gep(builder.bitcast(table, rows.as_pointer()), [bits]), align=1), words)
+    if values.type.element.width <= 32:
+        return builder.trunc(_call(builder, "llvm.x86.avx2.permd", builder.zext(values, words), order), values.type)
+    both = builder.bitcast(values, ir.VectorType(words.element, 16))
+    halves = (shuffled(builder, both, both, list(range(half, 16, 2))) for half in range(2))
+    low, high = (_call(builder, "llvm.x86.avx2.permd", half, order) for half in halves)
+    return builder.bitcast(shuffled(builder, low, high, [i // 2 + i % 2 * 8 for i in range(16)]), values.type)
 
 
 @intrinsic
@@ -114,21 +103,19 @@ def pack_lanes(_typing: Any, column: Any, mask: Any, first: Any, packed: Any, co
             return address_of(context, builder, signature.args[argument], arguments[argument], index, lanes)
 
         first, count, item = arguments[2], arguments[4], context.get_data_type(column.dtype)
-        if "+avx512vbmi2" in context.codegen().magic_tuple()[2]:  # one instruction then packs 256 bits
-            width = 256 // item.width
-            vector, bits = ir.VectorType(item, width), ir.VectorType(ir.IntType(1), width)
-            name = f"llvm.x86.avx512.mask.compress.v{width}{item}"
-            compress = cgutils.get_or_insert_function(
-                builder.module, ir.FunctionType(vector, [vector, vector, bits]), name
-            )
+        features = context.codegen().magic_tuple()[2].split(",")
+        if "+avx2" in features:
+            wide = "+avx512vbmi2" in features
+            width = 256 // item.width if wide else 8
             for lane in range(0, LANES, width):
                 index = builder.add(first, first.type(lane))
                 values, chosen = (builder.load(at(argument, index, width), align=1) for argument in (0, 1))
                 chosen = builder.icmp_unsigned("!=", chosen, chosen.type(None))
-                builder.store(builder.call(compress, [values, values, chosen]), at(3, count, width), align=1)
-                count = builder.add(
-                    count, builder.ctpop(builder.zext(builder.bitcast(chosen, ir.IntType(width)), count.type))
-                )
+                bits = builder.zext(builder.bitcast(chosen, ir.IntType(width)), count.type)
+                name = f"llvm.x86.avx512.mask.compress.v{width}{item}"
+                values = _call(builder, name, values, values, chosen) if wide else _packed_eight(builder, values, bits)
+                builder.store(values, at(3, count, width), align=1)
+                count = builder.add(count, builder.ctpop(bits))
             return count
         for lane in range(LANES):
             index = builder.add(first, first.type(lane))

@@ -55,11 +55,10 @@ def test_bins_shared_between_threads(monkeypatch, kind, bins, values):
 
 
 @pytest.mark.parametrize("k", [1, 4, 7])
-def test_a_volume_that_is_streamed_by_threads_to_any_address(monkeypatch, k):
+def test_a_volume_that_is_written_by_threads_to_any_address(monkeypatch, k):
     use_threads(monkeypatch, 1)
     alone = tc.Tore(recording(), k=k).at(300)
     use_threads(monkeypatch, 5)
-    monkeypatch.setattr(fifo, "_STREAMED_CELLS", 0)
     tore = tc.Tore(recording(), k=k)
     for offset in range(1, 66):
         room = np.zeros(alone.nbytes + 128, np.uint8)

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from tore_core.intrinsics import prefetch
+from tore_core.recording.events import contiguous
 from tore_core.recording.recording import Recording
 from tore_core.threads import split
 
-CELL_BITS = 16  # x and polarity; a window is short enough for its times to fit above them
+CELL_BITS = 16  # polarity × width + x; a window is short enough for its times to fit above them
 _RUN = 1 << 17
 _MOST_KEPT = 1 << 23  # positions
 
@@ -61,24 +63,33 @@ def _filled(
     def sort(begin: int, end: int) -> None:
         for span, events in new[begin:end]:
             bounds = np.zeros(recording.height + 1, np.int64)
-            _sort(*events.columns, (span[0] - origin) % len(ring.packed), bounds, ring.packed)
+            _sort(*events.columns, recording.width, (span[0] - origin) % len(ring.packed), bounds, ring.packed)
             known[span] = SortedRun(bounds, int(events.t[0]), int(events.t[-1])) if len(events) else None
 
     split(sort, len(new))
-    return ring.packed, [run for span in spans if (run := known[span]) is not None]
+    return contiguous(ring.packed), [run for span in spans if (run := known[span]) is not None]
 
 
 @njit(nogil=True, cache=True)
 def _sort(
-    t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray, at: int, bounds: np.ndarray, packed: np.ndarray
+    t: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    p: np.ndarray,
+    width: int,
+    at: int,
+    bounds: np.ndarray,
+    packed: np.ndarray,
 ) -> None:
     ends = bounds[1:]
-    for row in y:
-        ends[row] += 1
+    for i in range(len(y)):
+        ends[y[i]] += 1
     bounds[0] = at
     for row in range(len(ends)):
         ends[row], at = at, at + ends[row]
     first = t[0] if len(t) else 0
     for i in range(len(t)):
-        packed[np.uint64(ends[y[i]])] = (t[i] - first) << CELL_BITS | np.int64(x[i]) << 1 | np.int64(p[i])
-        ends[y[i]] += 1
+        place = ends[y[i]]
+        ends[y[i]] = place + 1
+        prefetch(packed, place + 8)  # rows are too many for the processor to follow
+        packed[np.uint64(place)] = (t[i] - first) << CELL_BITS | np.int64(p[i]) * width + np.int64(x[i])

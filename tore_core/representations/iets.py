@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from numba import njit
 
+from tore_core.intrinsics import prefetch
 from tore_core.parameters import Choice, Duration, Switch
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
@@ -27,6 +28,7 @@ EVENTS = Choice(
     "Whose mean time a pixel shows: all events, those that are not trailing (FSAE), or inceptive ones.",
     {"all": "All", "fsae": "FSAE", "inceptive": "Inceptive"},
 )
+_ALL, _FSAE, _INCEPTIVE = range(3)  # in the order of its choices
 
 
 class Iets(Representation):
@@ -96,39 +98,44 @@ def _surfaces(
 ) -> tuple[int, int, int]:
     """Returns how many events lead and how many are inceptive, and the most that any pixel has."""
     width = out.shape[2]
-    # For each pixel and polarity of a row: its latest time, whether that event began a burst, and two sums and counts.
+    # For each polarity and pixel of a row: twice its latest time, plus 1 if that event began a burst.
     latest = np.empty(2 * width, np.int64)
-    leads = np.empty(2 * width, np.bool_)
-    sum_all, sum_chosen = np.empty(2 * width), np.empty(2 * width)
-    count_all, count_chosen = np.empty(2 * width, np.int32), np.empty(2 * width, np.int32)
-    means = np.empty(2 * width, np.float32)
-    leading_total = inceptive_total = most = 0
+    # For each again: those of its other events, then of its chosen ones. With none chosen, the others are all.
+    sums, counts = np.empty(4 * width), np.empty(4 * width, np.int32)
+    totals = np.empty(2 * width, np.int32)
+    leading_total = inceptive_total = 0
+    most = np.int32(0)
     for y in range(top, bottom):
-        for cell in range(2 * width):
-            latest[cell], leads[cell] = -(1 << 60), False
-            sum_all[cell] = sum_chosen[cell] = count_all[cell] = count_chosen[cell] = 0
+        latest[:], sums[:], counts[:] = -(1 << 60), 0, 0
         for run in range(len(bounds)):
-            delay = delays[run]
-            for event in packed[bounds[run, y] : bounds[run, y + 1]]:
-                t, at = (event >> CELL_BITS) + delay, np.uint64(event & (1 << CELL_BITS) - 1)
-                previous = latest[at]
-                leading = t - previous > tau_minus
-                confirms = leads[at] & (t - previous <= tau_plus)  # the previous event turns out to be inceptive
-                latest[at], leads[at] = t, leading
+            delay, first, last = delays[run], bounds[run, y], bounds[run, y + 1]
+            for i in range(np.uint64(first), np.uint64(last)):
+                prefetch(packed, np.int64(i) + last - first)  # the next row's
+                t, cell = (packed[i] >> CELL_BITS) + delay, np.uint64(packed[i] & (1 << CELL_BITS) - 1)
+                gap = t - (latest[cell] >> 1)
+                leading = gap > tau_minus
+                confirms = latest[cell] & (gap <= tau_plus)  # the previous event turns out to be inceptive
+                latest[cell] = 2 * t + leading
                 leading_total += leading
                 inceptive_total += confirms
-                taken = True if chosen == 0 else leading if chosen == 1 else confirms
-                sum_chosen[at] += taken * (previous if chosen == 2 else t)
-                count_chosen[at] += taken
-                sum_all[at] += t
-                count_all[at] += 1
-        for cell in range(2 * width):
-            falls = fallback & (count_chosen[cell] == 0)
-            total = sum_chosen[cell] + falls * sum_all[cell]
-            means[cell] = np.float32(total * scale) / np.float32(max(count_chosen[cell] + falls * count_all[cell], 1))
-        off, count, on = out[0, y], out[1, y], out[2, y]
+                at = cell + cell + np.uint64(confirms if chosen == _INCEPTIVE else leading | (chosen == _ALL))
+                sums[at] += t - (gap & -confirms & -(chosen == _INCEPTIVE))
+                counts[at] += 1
+        for p in range(2):
+            ours = slice(2 * p * width, 2 * (p + 1) * width)
+            _means(sums[ours], counts[ours], fallback, scale, out[2 * p, y], totals[p * width :])
+        row, on = out[1, y], totals[width:]
         for x in range(width):
-            off[x], on[x] = means[2 * x], means[2 * x + 1]
-            count[x] = count_all[2 * x] + count_all[2 * x + 1]
-            most = max(most, count_all[2 * x] + count_all[2 * x + 1])
-    return leading_total, inceptive_total, most
+            row[x] = count = np.int32(totals[x] + on[x])
+            most = max(most, count)
+    return leading_total, inceptive_total, int(most)
+
+
+@njit(forceinline=True, error_model="numpy")
+def _means(
+    sums: np.ndarray, counts: np.ndarray, fallback: bool, scale: float, out: np.ndarray, totals: np.ndarray
+) -> None:
+    for x in range(len(out)):
+        others, chosen, other_sum, chosen_sum = counts[2 * x], counts[2 * x + 1], sums[2 * x], sums[2 * x + 1]
+        total, count = (other_sum, others) if fallback & (chosen == 0) else (chosen_sum, chosen)
+        out[x], totals[x] = np.float32(total * scale) / np.float32(max(count, np.int32(1))), others + chosen

@@ -13,7 +13,7 @@ from tore_core.errors import ParameterError
 from tore_core.parameters import Integer
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording, check_recording
-from tore_core.representations.history.fifo import fast_log
+from tore_core.representations.history.logs import scaled_log
 from tore_core.representations.history.replay import Replay
 from tore_core.representations.tore import TAU, TAU_PRIME, Tore, log_scale
 
@@ -173,5 +173,5 @@ def _push_and_read(
         now, row = times.dtype.type(centres[0][n] - origin), np.uint64(rows[n])
         for i in range(len(slots)):
             age = times.dtype.type(now - slots[i])
-            value = min(max(fast_log(np.float32(age) + np.float32(1)) - offset, low), high)
+            value = scaled_log(age, (offset, low, high))
             out[row, i] = (value if age < times.dtype.type(tau) else high) * gain + shift

@@ -126,23 +126,35 @@ def _share(
         batch = slice(begin, begin + _BATCH)
         ts, xs, ys, ps = t[batch], x[batch], y[batch], p[batch]
         for i in range(len(ts)):
-            u = (ts[i] - start) * scale
+            u = _as_float(ts[i] - start) * scale
+            sign = np.float32(1) if ps[i] else off_sign  # read only where needed, it would rule out AVX2's vectors
             earlier[i] = before = min(np.int32(u * (bins - 1)), np.int32(max(bins - 2, 0)))
-            value = np.float32(u) if timed else np.float32(1) if ps[i] else off_sign
+            value = np.float32(u) if timed else sign
             later[i] = share = value * np.float32(min(u * (bins - 1) - before, 1.0))
             nearer[i] = value - share
-            places[i] = np.uint32(before) * pixels + ys[i] * row + xs[i] + (np.uint32(0) if ps[i] else off_plane)
+        for i in range(len(ts)):
+            places[i] = np.uint32(earlier[i]) * pixels + ys[i] * row + xs[i] + (np.uint32(0) if ps[i] else off_plane)
         for onward in range(min(bins - 1, 1), -1, -1):  # a bin hears from the events before it first
             shares, target = later if onward else nearer, cells[onward * pixels :]
-            first = last = np.uint64(0)
-            for i in range(len(ts)):
-                first += np.uint64(earlier[i] < np.int32(low - onward))
-                last += np.uint64(earlier[i] < np.int32(high - onward))
-            for j in range(first, last):
+            for j in range(_count_below(earlier, len(ts), low - onward), _count_below(earlier, len(ts), high - onward)):
                 if pixels > _NEAR_PIXELS:
                     prefetch(t, begin + _BATCH + np.int64(j))
                     prefetch(target, places[j + np.uint64(_LOOK_AHEAD)])
                 target[places[j]] += shares[j]
+
+
+@njit(forceinline=True)
+def _as_float(value: int) -> float:
+    """In two halves, as only AVX-512 converts a vector of 64-bit numbers. It must lie within ±2⁶²."""
+    return np.int32(value >> 31) * 2.0**31 + np.int32(value & 0x7FFFFFFF)
+
+
+@njit(forceinline=True)
+def _count_below(values: np.ndarray, length: int, limit: int) -> np.uint64:
+    count = np.int32(0)
+    for i in range(length):
+        count = np.int32(count + (values[i] < np.int32(limit)))
+    return np.uint64(count)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from tore_core.intrinsics import add_eight
+from tore_core.intrinsics import SET_BITS, add_eight
 
 # A decoder's state. HIGH is -1 until the first TIME_HIGH word, before which events have no time.
 # LEAPS counts the TIME_HIGH words that are far from the one before.
@@ -20,8 +20,7 @@ _KINDS[:2, _ROW] = 0x7FF << 16, 1 << 16
 _KINDS[:2, _TIME_LOW] = 0xFFF << 32, 1 << 32
 _KINDS[:3, _EVENT] = 0x800007FF, 1 | 1 << 20, 1
 _KINDS[3, [_BASE, _VECTOR_12, _VECTOR_8, _TIME_HIGH, _TRIGGER]] = -1
-_SET = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_OFFSETS, _COUNTS = np.argsort(1 - _SET, kind="stable").ravel(), _SET.sum(axis=1, dtype=np.uint8)  # of set bits
+_OFFSETS, _COUNTS = SET_BITS.ravel(), np.array([byte.bit_count() for byte in range(256)], np.uint8)
 
 
 @njit(nogil=True, cache=True)

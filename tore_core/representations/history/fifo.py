@@ -9,18 +9,18 @@ from functools import partial
 import numpy as np
 from numba import njit
 
-from tore_core.intrinsics import LANES, LINE, deal, finish_streaming, pack_lanes, prefetch, shift_in
+from tore_core.intrinsics import LANES, LINE, pack_lanes, prefetch, shift_in
 from tore_core.recording.events import Events
+from tore_core.representations.history.logs import deal_logs, scaled_log
 from tore_core.threads import CORES, split
 
 # 32-bit slots halve the memory traffic, and tell apart ages up to twice this many microseconds.
 SHORT_HISTORY = 1 << 28
 _THREADED_SLOTS = 1 << 20
 _THREADED_EVENTS = 1 << 17
-_STREAMED_CELLS = 1 << 22  # a volume this large and its slots would not stay in the processor's cache
 _BATCH = 2048
 _LOOK_AHEAD = 64
-_TILE = 128  # pixels
+_TILE = 1024  # pixels, whose slots stay in the cache while they are dealt to four layers at a time
 _FAST = {"contract", "nnan", "nsz"}
 
 
@@ -144,9 +144,8 @@ class Fifo:
 
     def _read(self, t: int, scale: LogScale, out: np.ndarray) -> None:
         pixels = self.layout.height * self.layout.width
-        streamed = out.size >= _STREAMED_CELLS and out.flags.aligned and not pixels % LINE
         fifo, layers = (self.slots.reshape(-1), self.depth, self.now(t)), out.reshape(2, -1, pixels)
-        split(partial(_read, *fifo, scale.terms, layers, streamed), pixels, self._parts(out.size))
+        split(partial(_read, *fifo, scale.terms, layers), pixels, self._parts(out.size))
 
     def pixel_ages(self, t: int, x: int, y: int) -> np.ndarray:
         """`(2, depth)` exact ages of one pixel; infinite where a slot is empty."""
@@ -167,22 +166,6 @@ class Fifo:
     @staticmethod
     def _parts(slots: int) -> int:
         return CORES if slots >= _THREADED_SLOTS else 1
-
-
-@njit(nogil=True, cache=True, inline="always", fastmath=_FAST)
-def fast_log(value: np.float32) -> np.float32:
-    """The natural logarithm to float32 precision, in operations that vectorise."""
-    bits = np.float32(value).view(np.int32)
-    exponent = np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23)  # leaves a mantissa from √½ to √2
-    f = np.int32(bits - (exponent << np.int32(23))).view(np.float32) - np.float32(1)
-    series = np.float32(0.114490826)
-    series = series * f + np.float32(-0.187792083)
-    series = series * f + np.float32(0.206738354)
-    series = series * f + np.float32(-0.248981204)
-    series = series * f + np.float32(0.332989553)
-    series = series * f + np.float32(-0.500014467)
-    series = series * f + np.float32(1.000004138)
-    return np.float32(np.int32(exponent)) * np.float32(0.6931471805599453) + series * f
 
 
 @njit(nogil=True, cache=True)
@@ -223,31 +206,21 @@ def _push(
             shift_in(slots, np.uint64(places[j]), depth, times[j])
 
 
-@njit(nogil=True, cache=True, fastmath=_FAST)
-def _read(
-    slots: np.ndarray, depth: tuple, now: int, scale: tuple, out: np.ndarray, streamed: bool, begin: int, stop: int
-) -> None:
-    """Turn the slots of pixels `[begin, stop)` into layers of log ages, a tile at a time."""
-    values, cells = np.empty((_TILE + 1) * len(depth), np.float32), out.reshape(-1)
+@njit(nogil=True, cache=True)
+def _read(slots: np.ndarray, depth: tuple, now: int, scale: tuple, out: np.ndarray, begin: int, stop: int) -> None:
+    """Turn the slots of pixels `[begin, stop)` into layers of log ages."""
     _, layers, pixels = out.shape
+    whole = stop - (stop - begin) % LINE
     for polarity in range(2):
-        end = begin
-        while end < stop:
-            start, cell = end, polarity * layers * pixels + end
-            into_line = (np.int64(cells.ctypes.data // 4) + cell) % LINE
-            end = min(start + (LINE - into_line if into_line else _TILE), stop)
-            first = np.uint64((polarity * pixels + start) * len(depth))
-            for i in range(np.uint64((end - start) * len(depth))):
-                age = np.float32(slots.dtype.type(now - slots[first + i]))
-                values[i] = min(max(fast_log(age + np.float32(1)) - scale[0], scale[1]), scale[2])
-            whole = (end - start) // LINE * LINE
+        for start in range(begin, whole, _TILE):
             for k in range(0, layers, 4):
-                for x in range(0, whole, LINE):
-                    deal(values, x * len(depth) + k, depth, cells, cell + k * pixels + x, pixels, layers - k, streamed)
-            for x in range(whole, end - start):
-                for k in range(layers):
-                    out[polarity, k, start + x] = values[x * len(depth) + k]
-    finish_streaming()
+                for x in range(start, min(start + _TILE, whole), LINE):
+                    first, cell = (polarity * pixels + x) * len(depth) + k, (polarity * layers + k) * pixels + x
+                    deal_logs(slots, first, depth, now, scale, out, cell, pixels, layers - k)
+        for x in range(whole, stop):
+            for k in range(layers):
+                age = slots.dtype.type(now - slots[(polarity * pixels + x) * len(depth) + k])
+                out[polarity, k, x] = scaled_log(age, scale)
 
 
 @njit(nogil=True, cache=True, fastmath=_FAST)
