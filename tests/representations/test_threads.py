@@ -54,6 +54,17 @@ def test_bins_shared_between_threads(monkeypatch, kind, bins, values):
         assert grid.at(4000, np.full_like(alone, np.nan)).tobytes() == alone.tobytes()
 
 
+@pytest.mark.parametrize("kind", [tc.EventFrame, tc.EventCount, tc.VoxelGrid, tc.Est])
+@pytest.mark.parametrize("values", [{"window": 3000}, {"count": 999}, {"count": EVENTS}])
+@pytest.mark.parametrize("then", [None, ("flip", {}), ("polarity", {"invert": True}), ("polarity", {"keep": "on"})])
+def test_clearing_masked_pixels_is_as_dropping_their_events(kind, values, then):
+    masked = tc.filter(recording(), "mask", pixels=[(0, 0), (2, 0), (7, 9)])
+    masked = tc.filter(masked, then[0], **then[1]) if then else masked
+    assert (masked.blanked is None) == bool(then)
+    copy = tc.Recording(masked.events(), WIDTH, HEIGHT)
+    assert kind(masked, **values).at(3900).tobytes() == kind(copy, **values).at(3900).tobytes()
+
+
 @pytest.mark.parametrize("k", [1, 4, 7])
 def test_a_volume_that_is_written_by_threads_to_any_address(monkeypatch, k):
     use_threads(monkeypatch, 1)

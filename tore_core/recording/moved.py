@@ -16,6 +16,7 @@ from tore_core.recording.recording import Recording
 from tore_core.recording.sensors import Size
 
 DROPPED = 2  # as a polarity
+_MOSTLY = 0.9
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,11 @@ class Moved(Filtered):
         """Each move, with the size before it."""
         return list(zip(self.moves, self._sizes, strict=False))
 
+    @property
+    def blanked(self) -> np.ndarray | None:
+        """The pixels that it drops, counted along the rows, if they are few and it changes nothing else."""
+        return self.cache.get("sieve", self._sieve).blanked if self._drops else None
+
     def count_by_polarity(self, edges: np.ndarray) -> np.ndarray:
         if self._drops:
             return super().count_by_polarity(edges)
@@ -148,7 +154,7 @@ class Moved(Filtered):
         return Run(Deferred.of(len(x), partial(getattr, events), x=x, y=y, p=p), run.span, run.masks)
 
     def _sieve(self) -> "_Sieve":
-        y, x = np.indices((self.parent.height, self.parent.width), np.uint16)
+        y, x = rows, columns = np.indices((self.parent.height, self.parent.width), np.uint16)
         kept = np.full(x.shape, (self._polarities() != DROPPED).any())
         for move, size, (width, height) in zip(self.moves, self._sizes, self._sizes[1:], strict=False):
             x, y = x * kept, y * kept
@@ -157,7 +163,9 @@ class Moved(Filtered):
             x, y = move.place(x, y, size)
             kept &= (x < width) & (y < height)
         quick = all(move.quick or not move.drops for move in self.moves)
-        return _Sieve(kept, self._polarities(), None if quick else y.astype(np.uint32) << 16 | x)
+        same = len(set(self._sizes)) == 1 and self._polarities().tolist() == [0, 1]
+        in_place = same and not (kept & ((x != columns) | (y != rows))).any()
+        return _Sieve(kept, self._polarities(), None if quick else y.astype(np.uint32) << 16 | x, in_place)
 
     @cached_property
     def _inverts(self) -> bool:
@@ -175,7 +183,7 @@ class Moved(Filtered):
 class _Sieve:
     """Which pixels and polarities some moves keep. `places` has each pixel's new x, with its new y above it."""
 
-    def __init__(self, kept: np.ndarray, polarities: np.ndarray, places: np.ndarray | None) -> None:
+    def __init__(self, kept: np.ndarray, polarities: np.ndarray, places: np.ndarray | None, in_place: bool) -> None:
         from tore_core.recording.kernels import in_bitmap, in_box
 
         self.places, self._unwanted = places, [*polarities.tolist(), DROPPED].index(DROPPED)
@@ -186,7 +194,8 @@ class _Sieve:
             self._test, self._area = in_box, np.array([left, top, width, height], np.uint16)
         else:
             self._test, self._area = in_bitmap, np.packbits(kept, 1, "little")
-        self.nbytes = self._area.nbytes + (0 if places is None else places.nbytes)
+        self.blanked = np.flatnonzero(~kept) if in_place and kept.mean() > _MOSTLY else None
+        self.nbytes = sum(each.nbytes for each in (self._area, places, self.blanked) if each is not None)
 
     def mask(self, run: Run) -> np.ndarray:
         events = run.events

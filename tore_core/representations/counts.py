@@ -21,6 +21,10 @@ class _Counted(Windowed):
         self._add(self.window(t), out)  # which needs no zeros
 
     def _add(self, window: Window, out: np.ndarray) -> None:
+        with window.unmasked(out) as unmasked:
+            self._count(unmasked, out)
+
+    def _count(self, window: Window, out: np.ndarray) -> None:
         """Each thread counts some of the events in bytes of its own, which are quicker to reach than floats."""
         cells, width = out.reshape(-1), self.recording.width
         off_plane = len(cells) - self.recording.height * width

@@ -97,10 +97,11 @@ def _triangle(window: Window, timed: bool, out: np.ndarray) -> None:
     def fill(low: int, high: int) -> None:
         first = position(low - 1, -1) if low else window.first
         last = position(high, 1) if high < bins else window.last
-        for run in window.within(first, last).runs():
+        for run in unmasked.within(first, last).runs():
             _share(*run.columns, start, duration, timed, out, low, high)
 
-    split(fill, bins, window.parts)
+    with window.unmasked(out) as unmasked:
+        split(fill, bins, window.parts)
 
 
 @njit(nogil=True, cache=True)

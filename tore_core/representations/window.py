@@ -1,13 +1,15 @@
 """The events just before a time, chosen by duration or by number."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from tore_core.parameters import Duration, Integer, Parameter
 from tore_core.recording.events import Events
+from tore_core.recording.moved import Moved
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import CHUNK_EVENTS, Recording
 from tore_core.representations.base import Representation
@@ -84,6 +86,16 @@ class Window:
         start = self._first_time(self.start)
         end = Window.holding(self.recording, self.start + self.duration, 1).start
         return Window(self.recording, self.first, self.last, self.skip, start, max(end - start, 1))
+
+    @contextmanager
+    def unmasked(self, out: np.ndarray) -> Iterator["Window"]:
+        """For a sum at each pixel of `out`. Clearing a few masked pixels afterwards is quicker than testing events."""
+        recording = self.recording
+        if isinstance(recording, Moved) and not self.skip and (blanked := recording.blanked) is not None:
+            yield replace(self, recording=recording.parent)
+            out.reshape(-1, recording.height * recording.width)[:, blanked] = 0
+        else:
+            yield self
 
     def _first_time(self, otherwise: int) -> int:
         return next((int(run.t[0]) for run in self.runs(_SHORTEST_SEARCH * 4)), otherwise)
