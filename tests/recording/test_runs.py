@@ -3,10 +3,12 @@ import pickle
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pytest
 
+from tore_core import threads
 from tore_core.recording.events import DTYPES, Events, Run
 
 
@@ -25,7 +27,18 @@ def test_selecting_twice_equals_numpy(count, share):
     assert np.array_equal(run.spread(values[wanted], -1), np.where(np.isin(values, wanted), values, -1))
 
 
-def test_a_processor_without_avx512_selects_the_same(tmp_path):
+@pytest.mark.parametrize("lengths", [(), (0,), (5,), (0, 7, 0, 1, 9)])
+def test_threads_join_runs_into_new_arrays(monkeypatch, lengths):
+    monkeypatch.setattr(threads, "CORES", 3)
+    monkeypatch.setattr("tore_core.recording.events.COPIED_EVENTS", 1)
+    whole = Events(*(np.arange(sum(lengths), dtype=dtype) + i for i, dtype in enumerate(DTYPES.values())))
+    joined = Events.join(whole[first:last] for first, last in pairwise(accumulate(lengths, initial=0)))
+    for column, expected in zip(joined.columns, whole.columns, strict=True):
+        np.testing.assert_array_equal(column, expected, strict=True)
+        assert column.flags.owndata and column.flags.writeable
+
+
+def test_a_processor_without_vectors_selects_the_same(tmp_path):
     code = """import numpy as np
 from tore_core.recording.kernels import pack
 values, packed = np.arange(100), np.zeros(132, np.int64)

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
+from tore_core.threads import split
+
 DTYPES = {"t": np.int64, "x": np.uint16, "y": np.uint16, "p": np.uint8}
+COPIED_EVENTS = 1 << 18  # the least that is worth a thread
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -28,8 +32,18 @@ class Events:
 
     @classmethod
     def join(cls, runs: Iterable["Events"]) -> "Events":
-        """The runs one after another, in new arrays."""
-        return cls(*map(np.concatenate, zip(*(run.columns for run in (cls.empty(), *runs)), strict=True)))
+        """The runs one after another, in new arrays of the usual types."""
+        runs = list(runs)
+        places = list(accumulate(map(len, runs), initial=0))
+        joined = cls.empty(places[-1])
+
+        def copy(low: int, high: int) -> None:
+            for column, *parts in zip(joined.columns, *(run.columns for run in runs[low:high]), strict=True):
+                np.concatenate(parts, out=column[places[low] : places[high]], casting="unsafe")
+
+        if runs:
+            split(copy, len(runs), len(joined) // COPIED_EVENTS)
+        return joined
 
     @property
     def columns(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,14 +10,12 @@ from tore_core.errors import ParameterError
 from tore_core.parameters import check_time
 from tore_core.recording.cache import Cache
 from tore_core.recording.checked import CheckedEvents
-from tore_core.recording.events import Events, Run
+from tore_core.recording.events import COPIED_EVENTS, Events, Run
 from tore_core.recording.frames import Frames
 from tore_core.recording.reach import Reach
 from tore_core.recording.source import Imu, Source, Triggers
-from tore_core.threads import split
 
 CHUNK_EVENTS = 1 << 22
-_COPIED_EVENTS = 1 << 18  # at a time, by each thread
 MAX_SIDE = 8192
 MAX_PIXELS = 4096 * 4096
 COUNTED_BLOCK = 4096
@@ -142,17 +139,7 @@ class Recording:
 
     def events(self, start: int | None = None, end: int | None = None) -> Events:
         """The events of `[start, end)`, in arrays that belong to the caller."""
-        runs = list(self.chunks(*self.positions(start, end), CHUNK_EVENTS if self.slow else _COPIED_EVENTS))
-        places = list(accumulate(map(len, runs), initial=0))
-        events = Events.empty(places[-1])
-
-        def copy(low: int, high: int) -> None:
-            for run, place in zip(runs[low:high], places[low:high], strict=True):
-                for column, values in zip(events.columns, run.columns, strict=True):
-                    column[place : place + len(values)] = values
-
-        split(copy, len(runs))
-        return events
+        return Events.join(self.chunks(*self.positions(start, end), CHUNK_EVENTS if self.slow else COPIED_EVENTS))
 
     def count(self, first: int, last: int) -> int:
         if self.thinned:
