@@ -63,6 +63,8 @@ def test_formats_with_no_kernel_open_without_importing_numba(tmp_path):
     paths = [tmp_path / name for name in ("a.npz", "a.h5", "a.aedat4")]
     for path in paths:
         write(samples.recording(samples.events()), path)
+    paths.append(tmp_path / "a.bin")
+    paths[-1].write_bytes(samples.nmnist(samples.events(1000, (34, 34))))
     code = "import sys, tore_core as tc; list(map(tc.open, sys.argv[1:])); sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code, *paths], check=False).returncode == 0
 

@@ -1,43 +1,35 @@
-"""N-MNIST and N-Caltech101: five bytes an event, and no header."""
+"""N-MNIST and N-Caltech101: five bytes an event, and no header.
+
+There is no kernel, as loading one takes longer than reading a thousand of these files.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from tore_core.formats.reading import Reading
 
 _OVERFLOW_ROW = 240  # not an event: it adds 2¹³ µs to all later times
-_RECORD = np.dtype((np.uint8, 5))  # x, y, and then the polarity's bit and 23 of time
+# The word holds the row again, the polarity's bit, and 23 bits of time.
+_RECORD = np.dtype({"names": ["x", "y", "word"], "formats": ["u1", "u1", ">u4"], "offsets": [0, 1, 1]})
 
 
 def read(reading: Reading) -> Iterator[float]:
-    added = 0
+    overflows = 0
     with reading.path.open("rb", buffering=0) as file:
         for records, fraction in reading.blocks(file, _RECORD):
-            count, added, falls, last = _decode(records, added, *reading.reserve(len(records)).columns)
+            words, room = records["word"].astype(np.uint32), reading.reserve(len(records))
+            times = words & 0x7FFFFF
+            falls = np.count_nonzero(times[1:] < times[:-1])
             # Any bytes at all can be read as this format, so the times must show that it is.
-            if not reading.total and not ((falls or last) and falls <= len(records) // 20):
+            if not reading.total and not (len(times) and (falls or times[-1]) and falls <= len(times) // 20):
                 remedy = "choose another file, or add --format raw if it holds bare EVT words"
                 raise reading.refusal(f"is not an N-MNIST recording or any other known format: {remedy}")
-            reading.commit(count, in_order=not falls)
+            room.t[:], room.x[:], room.y[:], room.p[:] = times, records["x"], records["y"], words & 0x800000 != 0
+            if np.count_nonzero(marks := room.y == _OVERFLOW_ROW) or overflows:
+                room.t[:] += (overflows + marks.cumsum()) << 13
+                overflows += int(marks.sum())
+                reading.add(*room[~marks].columns)
+            else:
+                reading.commit(len(records), in_order=not falls)
             yield fraction
-
-
-@njit(nogil=True, cache=True)
-def _decode(
-    records: np.ndarray, added: int, t: np.ndarray, x: np.ndarray, y: np.ndarray, p: np.ndarray
-) -> tuple[int, int, int, int]:
-    """The events' number, what overflows have added, how often the stored time falls, and the last of those times."""
-    count = falls = last = 0
-    for i in range(len(records)):
-        stored = int(np.int64(records[i, 2] & 0x7F) << 16 | np.int64(records[i, 3]) << 8 | np.int64(records[i, 4]))
-        falls += stored < last
-        last = stored
-        if records[i, 1] == _OVERFLOW_ROW:
-            added += 1 << 13
-        else:
-            at = np.uint64(count)
-            t[at], x[at], y[at], p[at] = stored + added, records[i, 0], records[i, 1], records[i, 2] >> 7
-            count += 1
-    return count, added, falls, last
