@@ -16,7 +16,7 @@ COUNT, CHUNK = 10_500, 1000
 @pytest.fixture
 def file(tmp_path, monkeypatch):
     monkeypatch.setattr(threads, "CORES", 3)
-    monkeypatch.setattr(blosc_column, "ROWS", 2500)
+    monkeypatch.setattr(blosc_column, "ROWS", 1250)
     with h5py.File(tmp_path / "a.h5", "w", rdcc_nbytes=0) as file:
         yield file
 
@@ -43,6 +43,16 @@ def test_any_rows_in_any_order(file, monkeypatch, dtype, shuffle):
 def test_a_chunk_that_was_never_written_holds_the_fill_value(file):
     (dataset := column(file))[:2000] = 1
     assert Rows(dataset)[1999:2002].tolist() == [1, 7, 7]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:9], lambda data: data[:-1], lambda data: data[:7] + b"\x80" + data[8:]]
+)
+def test_a_chunk_that_belies_its_header_does_not_reach_blosc(file, monkeypatch, damage):
+    (dataset := column(file))[:] = np.arange(COUNT)
+    monkeypatch.setattr(blosc_column, "_blosc", object)
+    stored, block = [(0, damage(dataset.id.read_direct_chunk((0,))[1]))], np.empty((1, CHUNK), dataset.dtype)
+    assert not blosc_column._inflate(stored, block, block.ctypes.data, 0)
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:16] + bytes(len(data) - 16), lambda data: b"\xff" + data[1:]])

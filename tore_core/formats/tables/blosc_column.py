@@ -4,8 +4,9 @@ HDF5 inflates one chunk at a time, under a lock. So the chunks go straight to th
 """
 
 import ctypes
+import struct
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import h5py
 import hdf5plugin
@@ -14,13 +15,14 @@ import numpy as np
 from tore_core.formats.tables.containers import ROWS
 from tore_core.threads import begin
 
+_SIZES = struct.Struct("<4xI4xI")  # in a chunk's header: its length when inflated, and as it is
+
 
 @cache
 def _blosc() -> ctypes.CDLL | None:
     """None where the plugin keeps Blosc's functions to itself, or another program's plugin is in use."""
     try:
         library = ctypes.CDLL(hdf5plugin.get_config().registered_filters["blosc"])
-        library.blosc_cbuffer_validate.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.POINTER(ctypes.c_size_t)
         library.blosc_decompress_ctx.argtypes = ctypes.c_char_p, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
     except (KeyError, OSError, AttributeError):
         return None
@@ -37,7 +39,8 @@ class BloscColumn:
 
     def __init__(self, dataset: h5py.Dataset) -> None:
         self._dataset, self._count, self._chunk = dataset, len(dataset), dataset.chunks[0]
-        self._block = max(ROWS // self._chunk, 1) * self._chunk
+        self._dtype, self._block = dataset.dtype, max(2 * ROWS // self._chunk, 1) * self._chunk
+        self.step = min(self._block, 2 * ROWS)  # rows that are asked for so many at a time need no copying
         self._begun: dict[int, Callable[[], np.ndarray | None]] = {}  # by their first rows
 
     @staticmethod
@@ -58,7 +61,7 @@ class BloscColumn:
             if (block := self._begun[start]()) is None:
                 return self._dataset[rows]  # HDF5 fills in a chunk that was never written, and refuses a damaged one
             parts.append(block[max(first - start, 0) : last - start])
-        return np.concatenate(parts, dtype=self._dataset.dtype)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, dtype=self._dtype)
 
     def _begin(self, start: int) -> Callable[[], np.ndarray | None]:
         firsts = range(start, min(start + self._block, self._count), self._chunk)
@@ -66,18 +69,18 @@ class BloscColumn:
             stored = [self._dataset.id.read_direct_chunk((first,)) for first in firsts]
         except (OSError, RuntimeError, ValueError):
             return lambda: None
-        block = np.empty((len(stored), self._chunk), self._dataset.dtype)
-        finish = begin(lambda index: _inflate(stored[index], block[index]), len(stored))
+        block = np.empty((len(stored), self._chunk), self._dtype)
+        finish = begin(partial(_inflate, stored, block, block.ctypes.data), len(stored))
         return lambda: block.reshape(-1) if all(finish()) else None
 
 
-def _inflate(stored: tuple[int, bytes], out: np.ndarray) -> bool:
-    skipped, data = stored
+def _inflate(stored: list[tuple[int, bytes]], block: np.ndarray, address: int, index: int) -> bool:
+    """It does little but the one call, as the other threads wait for the GIL meanwhile."""
+    (skipped, data), length, library = stored[index], block.strides[0], _blosc()
     if skipped:  # the filter could not make it smaller
-        if fits := len(data) == out.nbytes:
-            out[:] = np.frombuffer(data, out.dtype)
+        if fits := len(data) == length:
+            block[index] = np.frombuffer(data, block.dtype)
         return fits
-    library = _blosc()
     assert library
-    sound = library.blosc_cbuffer_validate(data, len(data), ctypes.c_size_t()) == 0
-    return sound and library.blosc_decompress_ctx(data, out.ctypes.data, out.nbytes, 1) == out.nbytes
+    sound = len(data) >= _SIZES.size and _SIZES.unpack_from(data) == (length, len(data))  # Blosc trusts them
+    return sound and library.blosc_decompress_ctx(data, address + index * length, length, 1) == length

@@ -14,6 +14,7 @@ from tore_core.formats.tables.stated_sizes import possible_sizes
 from tore_core.formats.tables.table import Table
 
 # By path, as in `davis/left/events`: anything with a shape and a dtype, whose rows can be read by slices, in order.
+# It may have a `step`: how many rows it gives best at a time.
 Arrays = Mapping[str, Any]
 ROWS = 1 << 18
 MAX_EVENTS = 10**11
@@ -169,8 +170,9 @@ def read_stream(
     stacked = images is not None and len(images.shape) in (3, 4)
     with_frames = stacked and frame_t is not None and len(frame_t.shape) == 1
     share = 0.8 if with_frames and not reading.events_only else 1
-    for first in range(0, count, ROWS):
-        last = min(first + ROWS, count)
+    step = getattr(arrays[stream.paths[0]], "step", ROWS)
+    for first in range(0, count, step):
+        last = min(first + step, count)
         table.add(rows(first, last))
         yield share * last / count
     table.finish()

@@ -42,6 +42,10 @@ class Rows:
     def _column(self) -> BloscColumn | None:
         return BloscColumn(self.dataset) if BloscColumn.suits(self.dataset) else None
 
+    @property
+    def step(self) -> int:
+        return self._column.step if self._column else containers.ROWS
+
     def __getitem__(self, rows: Any) -> np.ndarray:
         if isinstance(rows, slice) and self._column:
             return self._column[rows]
