@@ -161,24 +161,37 @@ WITHOUT_PEERS = ("hdf5/derived_ecf_sparklers.hdf5", "ros1/ecpy_test_events_1.bag
 WITHOUT_PEERS += ("ros2/codecs_libcaer_rollover", "mcap/ecpy_test_events_2")
 
 
+def floor(path, count):
+    """On one thread, only reading the bytes and filling new arrays."""
+    block = bytearray(1 << 21)
+    for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+        with file.open("rb", buffering=0) as opened:
+            while opened.readinto(block):
+                pass
+    for column in Events.empty(count).columns:
+        column.fill(1)
+
+
 def measure(name, path, peers):
     count = len(tc.read_events(path))
     contenders = {"ours": lambda _: tc.read_events(path), "opened": lambda _: tc.open(path).events()}
+    contenders["floor"] = lambda _: floor(path, count)
     for peer in peers:
         with suppress(Exception):  # a peer that cannot read the file is left out of its row
             PEERS[peer](path)
             contenders[peer] = lambda _, read=PEERS[peer]: read(path)
     seconds = race(contenders, rounds=3 if count > 10**6 or name.endswith("bag") else 15)
-    ours, opened = seconds.pop("ours"), seconds.pop("opened")
+    ours, opened, bare = map(seconds.pop, ("ours", "opened", "floor"))
     others = ", ".join(f"{peer} {count / took / 1e6:.3g}" for peer, took in seconds.items())
-    ratios = (f"{min(seconds.values()) / took:.2f}×" if seconds else "" for took in (ours, opened))
+    ratios = (f"{min(seconds.values()) / took:.2f}×" if seconds else "" for took in (ours, opened, bare))
     print_row(name, f"{count:,}", f"{count / ours / 1e6:.0f}", others, *ratios)
 
 
 def main(wanted):
     logging.disable()
-    print_row("file", "events", "ours, M events/s", "others, M events/s", "against the fastest", "`open().events()`")
-    print_row(*["---"] * 6)
+    ratios = "against the fastest", "`open().events()`", "only reading bytes and filling arrays"
+    print_row("file", "events", "ours, M events/s", "others, M events/s", *ratios)
+    print_row(*["---"] * 7)
     for name, (make, peers, large) in CASES.items():
         for times in (SMALL, large) if not wanted or any(word in name for word in wanted) else ():
             with tempfile.TemporaryDirectory() as folder:

@@ -13,6 +13,7 @@ import evutils.dense as evutils
 import numpy as np
 import polars as pl
 from evutils.types import EventArray
+from numba import njit
 from scipy import ndimage
 from tonic import functional as tonic
 
@@ -45,6 +46,27 @@ def numpy_iets(events, width, height, gap=12_000):
     )
     means = np.where(chosen, chosen_total / np.maximum(chosen, 1), total / np.maximum(count, 1)) / t.max()
     return np.stack([means[0], count.sum(0) / count.sum(0).max(), means[1]]).astype(np.float32)
+
+
+@njit
+def add_at(cells, places):
+    for place in places:
+        cells[place] += 1
+
+
+def floor(name, events, w, h):
+    """Only the scattered additions, on one thread: the addresses are ready made, and the array is not even cleared."""
+    pixels = events.y.astype(np.uint32) * w + events.x
+    earlier = pixels + (events.t * 4 // WINDOW * w * h).astype(np.uint32)
+    places, dtype = {
+        "event_frame": (pixels, np.uint8),
+        "event_count": (pixels + events.p.astype(np.uint32) * (w * h), np.uint8),
+        "voxel_grid": (np.r_[earlier, earlier + w * h], np.float32),
+    }.get(name, (None, None))
+    if places is None:
+        return {}
+    cells = np.ones(5 * w * h, dtype)
+    return {"floor": lambda _: add_at(cells, places)}
 
 
 def peers(events, w, h):
@@ -125,8 +147,8 @@ def main(wanted):
     from tore_core.representations.table import find
 
     warnings.simplefilter("ignore")
-    print_row("representation", "sensor", "events", "ours, ms", "fastest peer", "its ms", "ratio")
-    print_row(*["---"] * 7)
+    print_row("representation", "sensor", "events", "ours, ms", "fastest peer", "its ms", "ratio", "a bare loop, ms")
+    print_row(*["---"] * 8)
     for scene, rate in SCENES:
         recording = repeated(scene, rate)
         w, h, events = recording.width, recording.height, recording.events(0, WINDOW)
@@ -139,10 +161,12 @@ def main(wanted):
             ours, step = kind(recording, **values), WINDOW * (kind is tc.TimeSurface)  # it remembers, so time moves on
             contenders = {name: lambda _, call=call: call() for name, call in others.items()}
             contenders["ours"] = lambda index, ours=ours, step=step: ours.at(WINDOW + index * step)
+            contenders |= floor(kind.name, events, w, h)
             seconds = race(contenders, 1 if few else 5 if "evlib" in others else ROUNDS)
+            bare = f"{seconds.pop('floor') * 1e3:.2f}" if "floor" in seconds else ""
             own, best = seconds.pop("ours"), min(seconds, key=seconds.get, default=None)
             peer = (best, f"{seconds[best] * 1e3:.2f}", f"{seconds[best] / own:.1f}×") if best else ("none", "", "")
-            print_row(row, f"{w}×{h}", f"{HATS_EVENTS if few else len(events):,}", f"{own * 1e3:.2f}", *peer)
+            print_row(row, f"{w}×{h}", f"{HATS_EVENTS if few else len(events):,}", f"{own * 1e3:.2f}", *peer, bare)
 
 
 if __name__ == "__main__":

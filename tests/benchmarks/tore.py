@@ -12,6 +12,7 @@ from evutils.types import EventArray
 import tore_core as tc
 from tests.benchmarks.timing import print_row, race
 from tests.conftest import SHARED
+from tore_core.threads import split
 
 SOURCES = {"346×260": "aedat4/aestream_davis.aedat4", "1280×720": "evt3/expelliarmus_evt3_sample.raw"}
 TAU, STEP, SECONDS = 5_000_000, 33_000, 7
@@ -38,22 +39,27 @@ def measure(recording):
     steps = range(TAU, recording.end, STEP)
     play = race({"ours": lambda i: tore.at(steps[i]), "peer": lambda i: peer(steps[i] - STEP, steps[i])}, rounds=50)
     volume = tore.at(TAU)
-    # Any way of making a volume must write it; ours also reads as many bytes.
-    floor = race({"write": lambda i: volume.view(np.uint8).fill(i), "copy": lambda i: volume.copy()}, 50)
+    # A step reads the slots and writes as many bytes, which is one copy. A seek copies a checkpoint first.
+    spare = volume.copy()
+
+    def copy(_):
+        split(lambda first, last: np.copyto(spare[first:last], volume[first:last]), 2)
+
+    floor = race({"write": lambda i: volume.view(np.uint8).fill(i), "copy": lambda i: volume.copy(), "two": copy}, 50)
     turn = race({"ours": lambda i: tc.Tore(recording, tau=TAU - 1000 * i).at(TAU), "peer": lambda i: volume.copy()}, 50)
     return (seek, play, turn), floor
 
 
 def main(wanted):
     races = "seek: ours, evutils", "33 ms step: ours, evutils", "new τ: ours, a copy"
-    print_row("sensor", "M events/s", *races, "the volume on one thread: a plain write, a plain copy")
+    print_row("sensor", "M events/s", *races, "the volume: a plain write, a plain copy, a copy on two threads")
     for sensor, name in SOURCES.items():
         for rate in (2, 20):
             if wanted and f"{sensor.partition('×')[0]}@{rate}" not in wanted:
                 continue
             results, floor = measure(repeated(name, rate))
             cells = (f"{r['ours'] * 1e3:.2f}, {r['peer'] * 1e3:.2f} ms ({r['peer'] / r['ours']:.2f}×)" for r in results)
-            print_row(sensor, rate, *cells, f"{floor['write'] * 1e3:.2f}, {floor['copy'] * 1e3:.2f} ms")
+            print_row(sensor, rate, *cells, ", ".join(f"{each * 1e3:.2f}" for each in floor.values()) + " ms")
 
 
 if __name__ == "__main__":
