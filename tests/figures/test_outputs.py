@@ -99,11 +99,12 @@ def test_the_copied_command_and_the_saved_workspace_draw_the_same(
 
 
 @pytest.mark.parametrize(("scale", "zoom", "palette"), [(1, 1, ()), (1.16, 1, ("on", "off")), (3.4, 2.5, ())])
-def test_a_dense_cloud_is_drawn_as_opengl_draws_it(drawer, scale, zoom, palette):
+def test_a_cloud_is_drawn_as_opengl_draws_it(drawer, scale, zoom, palette):
     points = np.random.default_rng(0).random((5000, 4), np.float32)
     scene = Scene(size=(1, 0.6, 1.25), axes=(), points=points, point_size=1.0, colours="viridis", palette=palette)
     given = scene, Camera(scene.size, Orbit(zoom=zoom), QRectF(0, 0, 300, 200)), scale, THEMES["light"]
-    ours, opengl = (rgba(each)[4:-4, 4:-4] for each in (draw_points(*given), drawer.draw(*given).result()))
+    with_edges = replace(scene, edges=np.empty((0, 2), np.int32)), *given[1:]  # which only OpenGL draws
+    ours, opengl = (rgba(each)[4:-4, 4:-4] for each in (draw_points(*given), drawer.draw(*with_edges).result()))
     assert (ours != opengl).any(2).sum() < 0.02 * (opengl[..., 3] > 0).sum()  # a driver rounds places to 1/256 pixel
 
 

@@ -23,8 +23,10 @@ application = QApplication([])
 sys.excepthook = lambda *error: (sys.__excepthook__(*error), __import__("os")._exit(1))
 window = MainWindow()
 window.show()
+window.viewer.set(panels=())
+window.panel_actions.add("surface")
 window.opener.open([sys.argv[1]])
-canvas = window.board.frames[next(each.id for each in window.viewer.workspace.panels if each.kind == "cloud")].canvas
+canvas = window.board.frames[window.viewer.selection.id].canvas
 while not (window.viewer.sources and window.idle and canvas.picture):
     application.processEvents()
     window.thread().msleep(10)
@@ -34,8 +36,8 @@ window.close_without_asking()
 
 
 @pytest.fixture
-def cloud(qapp, bar_file, tmp_path):
-    """The cloud's sentence, or its count of coloured pixels, in a process of its own."""
+def mesh(qapp, bar_file, tmp_path):
+    """The mesh's sentence, or its count of coloured pixels, in a process of its own."""
 
     def draw(default, **environment):
         environment = os.environ | environment | {"TORE_CONFIG_DIR": str(tmp_path)}
@@ -45,10 +47,10 @@ def cloud(qapp, bar_file, tmp_path):
     return draw
 
 
-def test_the_cloud_is_drawn_where_qt_would_choose_opengl_es(cloud):
-    assert int(cloud("es", QT_XCB_GL_INTEGRATION="xcb_egl")) > 1000
+def test_a_mesh_is_drawn_where_qt_would_choose_opengl_es(mesh):
+    assert int(mesh("es", QT_XCB_GL_INTEGRATION="xcb_egl")) > 1000
 
 
 @pytest.mark.parametrize("library", ["no-such-library.so", ctypes.util.find_library("m")])
-def test_a_library_that_cannot_draw_gets_the_sentence(cloud, library):
-    assert "need OpenGL 2.1" in cloud("desktop", VISPY_GL_LIB=library)
+def test_a_library_that_cannot_draw_gets_the_sentence(mesh, library):
+    assert "needs OpenGL 2.1" in mesh("desktop", VISPY_GL_LIB=library)

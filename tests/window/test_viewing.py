@@ -189,14 +189,17 @@ def test_events_lie_over_the_nearest_frame(app):
     assert list(app.colour("events", 21, 10)) == [0x3F, 0xA7, 0xFF]
 
 
-def test_without_opengl_the_3d_view_says_so_and_the_rest_works(start, bar_file, monkeypatch):
+def test_without_opengl_a_mesh_says_so_and_the_default_panels_work(start, bar_file, monkeypatch):
     def refuse(_):
         raise NoOpenGL
 
     monkeypatch.setattr(Context, "make_current", refuse)
     app = start(bar_file)
-    assert "OpenGL" in app.content("cloud").text
+    assert (np.ptp(app.pixels(app.canvas("cloud")), axis=2) > 80).sum() > 1000
     assert app.pixels(app.canvas("tore")).max() > 200
+    app.window.panel_actions.add("surface")
+    app.settle()
+    assert "OpenGL" in app.content("surface").text
 
 
 def test_space_plays_after_typing_and_dialogs_but_works_a_button_reached_by_tab(app):

@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage
 
 from tore_studio.drawing.camera import Camera
 from tore_studio.drawing.opengl import Context, NoOpenGL
-from tore_studio.drawing.points import draw_points, is_dense_cloud
+from tore_studio.drawing.points import draw_points, is_only_points
 from tore_studio.drawing.theme import Theme
 from tore_studio.panels.content import Scene
 
@@ -24,7 +24,7 @@ class Drawer:
         self._space: Space | None = None
 
     def draw(self, scene: Scene, camera: Camera, scale: float, theme: Theme) -> Future[QImage]:
-        if is_dense_cloud(scene):
+        if is_only_points(scene):
             return self._thread.submit(draw_points, scene, camera, scale, theme)
         return self._thread.submit(lambda: self._ready().draw(scene, camera, scale, theme))
 

@@ -13,7 +13,7 @@ _ADVICE = "install libgl1, libegl1 and libgl1-mesa-dri" if sys.platform == "linu
 
 class NoOpenGL(ToreError):
     def __init__(self) -> None:
-        super().__init__(f"The 3D views need OpenGL 2.1, which is not usable here: {_ADVICE}.")
+        super().__init__(f"This 3D view needs OpenGL 2.1, which is not usable here: {_ADVICE}.")
 
 
 class Context:

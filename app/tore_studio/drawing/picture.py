@@ -20,7 +20,7 @@ class Picture:
     against: np.ndarray | None = None  # the same for the other side of a wipe
     step: int = 1  # the side of the block of values in each of those pixels
     enlarged: int | None = None
-    image: QImage | None = None  # 3D: what OpenGL drew
+    image: QImage | None = None  # 3D: what the drawer drew
     orbit: Orbit = field(default_factory=Orbit)
     overlay: Overlay | None = None
     caveats: str = ""

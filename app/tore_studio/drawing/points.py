@@ -1,4 +1,4 @@
-"""Draws a dense cloud of points, over which a software renderer of OpenGL takes many times as long."""
+"""Draws a cloud of points. A software renderer of OpenGL takes many times as long, and vispy is slow to import."""
 
 import numpy as np
 from numba import njit
@@ -10,14 +10,11 @@ from tore_studio.drawing.theme import Theme
 from tore_studio.panels.content import Scene
 
 _AT_ONCE = 1024  # points are projected in runs, which the compiler vectorises
-_DENSE = 150_000
 _NONE = 2**31 - 1
 
 
-def is_dense_cloud(scene: Scene) -> bool:
-    """Fewer points, as in the window, would not repay compiling the kernel."""
-    plain = scene.edges is None and scene.heights is None and scene.plane is None
-    return plain and scene.points is not None and len(scene.points) > _DENSE
+def is_only_points(scene: Scene) -> bool:
+    return scene.points is not None and scene.edges is None and scene.heights is None and scene.plane is None
 
 
 def draw_points(scene: Scene, camera: Camera, scale: float, theme: Theme) -> QImage:
@@ -26,18 +23,29 @@ def draw_points(scene: Scene, camera: Camera, scale: float, theme: Theme) -> QIm
     width, height = max(1, round(camera.area.width() * scale)), max(1, round(camera.area.height() * scale))
     to_pixels = np.array([[width / 2, 0, 0, width / 2], [0, -height / 2, 0, height / 2], [0, 0, 1, 0]])
     table = colours.palette(scene.palette, theme) if scene.palette else colours.table(scene.colours)
-    pixels, size = np.zeros((height, width), np.uint32), np.float32(max(1.0, scene.point_size * scale))
+    pixels, size = np.full((height, width), _NONE, np.int32), np.float32(max(1.0, scene.point_size * scale))
     points = np.ascontiguousarray(scene.points, np.float32).reshape(-1)
-    _draw(points, (to_pixels @ camera.matrix).astype(np.float32), size, table, pixels)
+    scratch = np.empty(_AT_ONCE, np.int32), np.empty((2, 2, _AT_ONCE), np.int32)
+    _draw(points, (to_pixels @ camera.matrix).astype(np.float32), size, table, *scratch, pixels.ravel(), width, height)
     return pen.image_of(pixels, QImage.Format.Format_ARGB32_Premultiplied).copy()
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def _draw(points: np.ndarray, matrix: np.ndarray, size: np.float32, table: np.ndarray, pixels: np.ndarray) -> None:
-    """A point's key is its depth, in 23 bits, and then its colour. Each pixel keeps the least, with no branch."""
-    height, width = pixels.shape
-    nearest = np.full(pixels.size, _NONE, np.int32)
-    keys, spans = np.empty(_AT_ONCE, np.int32), np.empty((2, 2, _AT_ONCE), np.int32)
+def _draw(
+    points: np.ndarray,
+    matrix: np.ndarray,
+    size: np.float32,
+    table: np.ndarray,
+    keys: np.ndarray,
+    spans: np.ndarray,
+    nearest: np.ndarray,
+    width: int,
+    height: int,
+) -> None:
+    """A point's key is its depth, in 23 bits, and then its colour. Each pixel keeps the least, with no branch.
+
+    At the end, colours take the keys' place in `nearest`.
+    """
     side, last = np.int32(np.ceil(size)), np.float32(len(table) - 1)
     for first in range(0, len(points), 4 * _AT_ONCE):
         run = points[first : first + 4 * _AT_ONCE]
@@ -46,8 +54,8 @@ def _draw(points: np.ndarray, matrix: np.ndarray, size: np.float32, table: np.nd
             depth = a * run[4 * i] + b * run[4 * i + 1] + c * run[4 * i + 2] + d
             level = min(max(run[4 * i + 3] * np.float32(len(table)), np.float32(0)), last)
             keys[i] = np.int32((depth + np.float32(1)) * np.float32(1 << 22)) << 8 | np.int32(level)
-        _cover(run, matrix[0], size, width, keys, spans[0, 0], spans[0, 1])
-        _cover(run, matrix[1], size, height, keys, spans[1, 0], spans[1, 1])
+        for axis in range(len(spans)):
+            _cover(run, matrix[axis], size, height if axis else width, keys, spans[axis, 0], spans[axis, 1])
         for down in range(side):
             for along in range(side):
                 for i in range(len(run) // 4):
@@ -57,13 +65,11 @@ def _draw(points: np.ndarray, matrix: np.ndarray, size: np.float32, table: np.nd
                     )
                     at = np.uint64(row * width + column)
                     nearest[at] = min(nearest[at], keys[i])
-    flat = pixels.reshape(-1)
-    for i in range(len(flat)):
-        if nearest[i] != _NONE:
-            flat[i] = table[nearest[i] & 255]
+    for i in range(len(nearest)):
+        nearest[i] = np.int32(table[nearest[i] & 255]) if nearest[i] != _NONE else np.int32(0)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@njit(inline="always")
 def _cover(
     run: np.ndarray, row: np.ndarray, size: np.float32, length: int, keys: np.ndarray, low: np.ndarray, high: np.ndarray
 ) -> None:
