@@ -52,6 +52,7 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
     above = labels_above(rect, layers, picture.enlarged)
     every, placed = lenses(rect, picture, marks.zoom), _placed(marks, picture.placement or Placement(layers.extent))
     labels = _fitting_labels(painter, layers.labels, every[0].place.width(), above) if any(layers.labels) else ()
+    marked = placed.tint is not None or placed.masks or placed.region or placed.pixel or placed.crosshair
     for number, lens in enumerate(every):
         place = lens.place
         around = around.united(place)
@@ -65,7 +66,7 @@ def paint_layers(painter: QPainter, rect: QRectF, picture: Picture, marks: Marks
             for x, y, words, colour in picture.overlay.tags if number == 0 and place.width() > _TAGGED_WIDTH else ():
                 if place.contains(corner := lens.to_screen(x, y)) or lens.zoom.factor == 1:
                     pen.chip(painter, corner - QPointF(1, painter.fontMetrics().height() + 8), words, place, colour)
-        if layers.on_sensor:
+        if layers.on_sensor and marked:
             _marks(painter, lens, placed)
         painter.restore()
         if labels:
@@ -141,11 +142,10 @@ def wheel_pixels() -> np.ndarray:
 
 
 def _image(painter: QPainter, lens: Lens, pixels: np.ndarray, pixel_size: float) -> None:
-    whole = lens.box(0, 0, pixels.shape[1] * pixel_size, pixels.shape[0] * pixel_size)
-    # From twice their size on, pixels are sharp squares; below that, uneven squares would look ragged.
-    enlargement = whole.width() / pixels.shape[1] * painter.deviceTransform().m11()
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, enlargement < 2)
     seen = lens.visible
+    # From twice their size on, pixels are sharp squares; below that, uneven squares would look ragged.
+    enlargement = pixel_size * lens.place.width() / seen.width() * painter.deviceTransform().m11()
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, enlargement < 2)
     source = QRectF(seen.topLeft() / pixel_size, seen.size() / pixel_size)
     painter.drawImage(lens.place, pen.image_of(pixels), source)
 

@@ -1,11 +1,13 @@
-"""Paints a 3D view: the box's far walls, what OpenGL drew, and the axes."""
+"""Paints a 3D view: the box's far walls, what the drawer drew, and the axes."""
 
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen, QTransform
 
+from tore_core.recording.cache import Cache
 from tore_studio.drawing import pen
 from tore_studio.drawing.camera import Camera
 from tore_studio.drawing.picture import Picture, body
@@ -16,6 +18,18 @@ from tore_studio.panels.content import Axis, Scene
 _EDGES = np.array(
     [[[np.insert(corner, axis, end) for end in (0, 1)] for corner in np.ndindex(2, 2)] for axis in range(3)]
 )
+_frames = Cache(most=32)  # a box stays the same while its content plays
+
+
+@dataclass
+class _Frame:
+    """Where a box's walls and axes go."""
+
+    walls: list[QLineF]
+    lines: list[QLineF] = field(default_factory=list)
+    labels: list[tuple[QRectF, str]] = field(default_factory=list)
+    titles: list[tuple[QTransform, str]] = field(default_factory=list)
+    taken: list[QRectF] = field(default_factory=list)
 
 
 def paint_scene(painter: QPainter, rect: QRectF, picture: Picture, theme: Theme) -> QRectF:
@@ -36,17 +50,33 @@ def paint_box(
     painter: QPainter, camera: Camera, scene: Scene, image: QImage | None, theme: Theme, line: float = 1
 ) -> QRectF:
     """Returns the rectangle around the axes' labels."""
+    metrics, view = painter.fontMetrics(), (camera.matrix.tobytes(), camera.area.getRect(), camera.labelled)
+    lettering = painter.font().key(), metrics.fontDpi()
+    frame = _frames.get((*view, *lettering, repr(scene.axes)), lambda: _laid_out(scene, camera, metrics))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(QColor(theme.border), line))
-    painter.drawLines([QLineF(*ends) for ends in camera.project(_far_walls(scene, camera)).reshape(-1, 4).tolist()])
+    painter.drawLines(frame.walls)
     if image is not None:
         painter.drawImage(camera.area, image)
     side = min(camera.area.width(), camera.area.height())
     pen.strokes(painter, scene.strokes, camera.project, theme, min(max(side / 350, 0.55), 1.6))
-    taken: list[QRectF] = []
+    painter.setPen(QPen(QColor(theme.muted), line))
+    painter.drawLines(frame.lines)
+    for box, text in frame.labels:
+        pen.write(painter, box, text, theme.muted, pen.CENTRE)
+    for turn, title in frame.titles:
+        painter.save()
+        painter.setTransform(turn, combine=True)
+        pen.write(painter, QRectF(-100, -10, 200, 20), title, theme.text, pen.CENTRE)
+        painter.restore()
+    return reduce(QRectF.united, frame.taken, QRectF())
+
+
+def _laid_out(scene: Scene, camera: Camera, metrics: QFontMetrics) -> _Frame:
+    frame = _Frame([QLineF(*ends) for ends in camera.project(_far_walls(scene, camera)).reshape(-1, 4).tolist()])
     for index, axis in enumerate(scene.axes if camera.labelled else ()):
-        _axis(painter, camera, index, axis, theme, line, taken)
-    return reduce(QRectF.united, taken, QRectF())
+        _add_axis(frame, metrics, camera, index, axis)
+    return frame
 
 
 def _far_walls(scene: Scene, camera: Camera) -> np.ndarray:
@@ -61,9 +91,7 @@ def _far_walls(scene: Scene, camera: Camera) -> np.ndarray:
     return np.array(lines)
 
 
-def _axis(
-    painter: QPainter, camera: Camera, index: int, axis: Axis, theme: Theme, line: float, taken: list[QRectF]
-) -> None:
+def _add_axis(frame: _Frame, metrics: QFontMetrics, camera: Camera, index: int, axis: Axis) -> None:
     ends = camera.project(_EDGES[index])
     along = ends[0, 1] - ends[0, 0]
     length = np.hypot(*along)
@@ -74,31 +102,25 @@ def _axis(
     steep = abs(outward[0]) > 0.95
     outward *= -1 if (outward[0] > 0 if steep else outward[1] < 0) else 1
     start = ends[np.argmax(ends[:, 0] @ outward), 0]
-    painter.setPen(QPen(QColor(theme.muted), line))
-    painter.drawLine(QLineF(*start, *(start + along)))
+    frame.lines.append(QLineF(*start, *(start + along)))
     reach = 0.0
     for place, text in axis.ticks:
         tick = start + place * along
-        painter.setPen(QPen(QColor(theme.muted), line))
-        painter.drawLine(QLineF(*tick, *(tick + 3 * outward)))
-        box, depth = _beside(painter, text, tick + 5 * outward, outward)
-        if not any(box.intersects(other) for other in taken):
-            pen.write(painter, box, text, theme.muted, pen.CENTRE)
-            taken.append(box.adjusted(-3, 1, 3, -1))
+        frame.lines.append(QLineF(*tick, *(tick + 3 * outward)))
+        box, depth = _beside(metrics, text, tick + 5 * outward, outward)
+        if not any(box.intersects(other) for other in frame.taken):
+            frame.labels.append((box, text))
+            frame.taken.append(box.adjusted(-3, 1, 3, -1))
             reach = max(reach, depth)
     angle = -90.0 if steep else float(np.degrees(np.arctan(along[1] / along[0])))
-    metrics = painter.fontMetrics()
     turn = QTransform().translate(*(start + along / 2 + (reach + 6 + metrics.height() / 2) * outward)).rotate(angle)
     width = metrics.horizontalAdvance(axis.title)
-    taken.append(turn.mapRect(QRectF(-width / 2, -metrics.height() / 2, width, metrics.height())))
-    painter.save()
-    painter.setTransform(turn, combine=True)
-    pen.write(painter, QRectF(-100, -10, 200, 20), axis.title, theme.text, pen.CENTRE)
-    painter.restore()
+    frame.taken.append(turn.mapRect(QRectF(-width / 2, -metrics.height() / 2, width, metrics.height())))
+    frame.titles.append((turn, axis.title))
 
 
-def _beside(painter: QPainter, text: str, point: np.ndarray, outward: np.ndarray) -> tuple[QRectF, float]:
+def _beside(metrics: QFontMetrics, text: str, point: np.ndarray, outward: np.ndarray) -> tuple[QRectF, float]:
     """The box of a text that touches `point` from outside, and how far out it reaches."""
-    size = np.array([painter.fontMetrics().horizontalAdvance(text), painter.fontMetrics().ascent()])
+    size = np.array([metrics.horizontalAdvance(text), metrics.ascent()])
     depth = float(np.abs(outward) @ size)
     return QRectF(*(point + outward * depth / 2 - size / 2), *size), depth

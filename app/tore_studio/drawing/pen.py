@@ -1,5 +1,6 @@
 """Small drawing steps that the painters share."""
 
+import math
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
@@ -14,14 +15,18 @@ from tore_studio.panels.content import Stroke
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+_UNCLIPPED = int(Qt.TextFlag.TextDontClip)  # Python's flags are slow to combine
 
 
 def write(painter: QPainter, rect: QRectF, text: str, ink: str | QColor, align: Qt.AlignmentFlag = LEFT) -> float:
     """One line, shortened to fit. Returns its width."""
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()) + 1)
+    metrics, room = painter.fontMetrics(), int(rect.width()) + 1
+    if (width := metrics.horizontalAdvance(text)) >= room:
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+        width = metrics.horizontalAdvance(text)
     painter.setPen(QColor(ink))
-    painter.drawText(rect, align | Qt.TextFlag.TextDontClip, text)
-    return painter.fontMetrics().horizontalAdvance(text)
+    painter.drawText(rect, int(align) | _UNCLIPPED, text)
+    return width
 
 
 def chip(painter: QPainter, corner: QPointF, text: str, within: QRectF, ink: str = "#f2f4f8") -> float:
@@ -54,7 +59,7 @@ def strokes(
     for stroke in all:
         ink = colour(stroke.colour, theme)
         painter.setOpacity(stroke.opacity)
-        points = [None if np.isnan(x + y) else QPointF(x, y) for x, y in project(stroke.points).tolist()]
+        points = [None if math.isnan(x + y) else QPointF(x, y) for x, y in project(stroke.points).tolist()]
         painter.setPen(QPen(ink, stroke.width * size, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
         for start, end in pairwise(points):
             if stroke.width and start is not None and end is not None:

@@ -52,7 +52,9 @@ def _coloured(layers: Layers, step: int, only: int | None) -> np.ndarray:
     pixels = np.empty((1 if layers.rgb else len(values), height, width), np.uint32)
     if layers.rgb:
         tints = colours.palette(layers.tints or ("#ff0000", "#00ff00", "#0000ff"), THEMES["dark"])
-        _pack(*levels.reshape(3, -1), tints, pixels.reshape(-1))
+        pixels.fill(0xFF000000)
+        for shift in (16, 8, 0):
+            _pack(levels.reshape(3, -1), ((tints >> shift & 255) / 255).astype(np.float32), shift, pixels.reshape(-1))
     else:
         _look_up(levels.reshape(-1), colours.table(layers.colours), pixels.reshape(-1))
     return pixels
@@ -142,19 +144,12 @@ def _look_up(levels: np.ndarray, table: np.ndarray, pixels: np.ndarray) -> None:
 
 
 @njit(nogil=True, cache=True)
-def _pack(first: np.ndarray, second: np.ndarray, third: np.ndarray, tints: np.ndarray, pixels: np.ndarray) -> None:
-    """The three channels add up, each in its tint."""
-    pixels[:] = 0xFF000000
-    for shift in (16, 8, 0):
-        a, b, c = _share(tints[0], shift), _share(tints[1], shift), _share(tints[2], shift)
-        for i in range(len(pixels)):
-            level = np.float32(first[i]) * a + np.float32(second[i]) * b + np.float32(third[i]) * c
-            pixels[i] |= np.uint32(np.int32(min(level + np.float32(0.5), np.float32(255))) << shift)
-
-
-@njit(nogil=True, cache=True)
-def _share(colour: int, shift: int) -> np.float32:
-    return np.float32((np.int64(colour) >> shift & 255) / 255)
+def _pack(levels: np.ndarray, shares: np.ndarray, shift: int, pixels: np.ndarray) -> None:
+    """One of red, green and blue, to which each of the three channels adds its tint's share."""
+    a, b, c = shares[0], shares[1], shares[2]
+    for i in range(len(pixels)):
+        level = np.float32(levels[0, i]) * a + np.float32(levels[1, i]) * b + np.float32(levels[2, i]) * c
+        pixels[i] |= np.uint32(np.int32(min(level + np.float32(0.5), np.float32(255))) << shift)
 
 
 @njit(nogil=True, cache=True)

@@ -1,6 +1,7 @@
 """Where a panel's images go, and which part of the sensor each shows."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from PySide6.QtCore import QPointF, QRectF
 
@@ -17,7 +18,12 @@ MARGIN = 6
 
 def tile(area: QRectF, rows: int, columns: int, aspect: float, labelled: bool) -> list[QRectF]:
     """The largest equal images that fit, row by row. Long rows wrap, and a single column may lie down."""
-    label = LABEL_HEIGHT if labelled else 0
+    return [QRectF(*place) for place in _tiled(area.getRect(), rows, columns, aspect, labelled)]
+
+
+@lru_cache(maxsize=256)  # each frame asks several times for each panel
+def _tiled(box: tuple, rows: int, columns: int, aspect: float, labelled: bool) -> list[tuple[int, int, int, int]]:
+    area, label = QRectF(*box), LABEL_HEIGHT if labelled else 0
     if columns == 1:
         rows, columns = 1, rows
 
@@ -44,7 +50,7 @@ def tile(area: QRectF, rows: int, columns: int, aspect: float, labelled: bool) -
         for column in range(columns):
             x = column % wrap + (row * wrap if beside > 1 else 0)
             y = column // wrap + (0 if beside > 1 else row * -(-columns // wrap))
-            places.append(QRectF(left + x * (width + GAP), top + y * (height + label + GAP), width, height))
+            places.append((left + x * (width + GAP), top + y * (height + label + GAP), width, height))
     return places
 
 
@@ -74,7 +80,7 @@ class Lens:
     height: int
     zoom: Zoom
 
-    @property
+    @cached_property
     def visible(self) -> QRectF:
         width, height = self.width / self.zoom.factor, self.height / self.zoom.factor
         return QRectF(self.zoom.x * self.width - width / 2, self.zoom.y * self.height - height / 2, width, height)
