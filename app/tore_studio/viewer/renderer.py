@@ -48,7 +48,8 @@ class Renderer(QObject):
         self.sizes: Callable[[], Sizes] = self._usual_sizes  # a window puts its visible panels' here
         self.pictures: dict[int, Picture] = {}
         self.playing = False
-        self.starting, self._first_few = True, 1
+        self.starting = True  # until every panel has had a picture
+        self._first_few, self._left_out = 1, True
         self._models, self._drawer = viewer.new_worker("models"), Drawer()
         self.lanes = self._plain, self._denoised = [
             _Lane(
@@ -96,7 +97,7 @@ class Renderer(QObject):
     def request_now(self) -> None:
         self._soon.stop()
         viewer, workspace, sizes = self.viewer, self.viewer.workspace, self.sizes()
-        if self.starting and viewer.sources:
+        if self._left_out and viewer.sources:
             sizes = self._quickest(sizes)
         probes = tuple(pixel for pixel in (viewer.hover, workspace.pixel) if pixel is not None)
         described = viewer.selection.id if viewer.selection else None
@@ -121,8 +122,10 @@ class Renderer(QObject):
         """A new install compiles each kernel as it is first used, so the first frames bring a few panels each."""
         kinds = {each.id: kind_named(each.kind) for each in self.viewer.workspace.panels if each.id in sizes}
         order = sorted(kinds, key=lambda id: (kinds[id].spatial, kinds[id].name != "events"))
-        self.starting = self._first_few < len(order)
-        return {id: sizes[id] for id in order[: self._first_few]}
+        flat = sum(not kind.spatial for kind in kinds.values())
+        count = min(self._first_few, flat) if self._first_few // 2 < flat else len(order)
+        self._left_out = count < len(order)
+        return {id: sizes[id] for id in order[:count]}
 
     def _usual_sizes(self) -> Sizes:
         return {panel.id: (640, 480, 1) for panel in self.viewer.workspace.panels}
@@ -136,9 +139,11 @@ class Renderer(QObject):
         for picture in frame.pictures.values():
             if picture.error is not None and not isinstance(picture.error, ToreError | MemoryError):
                 self.viewer.failed.emit(picture.error)
-        if self.starting and frame.pictures:
+        if self._left_out and frame.pictures:
             self._first_few *= 2
             self.request()
+        elif not self._left_out and lane is self._plain and len(frame.pictures) >= len(lane.panels):
+            self.starting = False
         self._deliver()
 
     def _deliver(self) -> None:
