@@ -1,6 +1,6 @@
 """What can be switched on over any 2D panel."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import cycle
@@ -32,6 +32,7 @@ class Layer(NamedTuple):
     spec: Spec
     draw: Callable[[Any], Overlay]  # from the spec's value
     guide: "Guide | None" = None
+    key: Hashable = None  # all else that `draw` depends on, if its drawing is to be kept while the value stays
 
 
 class Guide(NamedTuple):
@@ -44,7 +45,7 @@ class Guide(NamedTuple):
 
 def _result(task: str, name: str, context: PanelContext) -> Layer:
     size = context.placement.size
-    return Layer(context.model(task), lambda result: marks(result, name, _COLOURS[0], size))
+    return Layer(context.model(task), lambda result: marks(result, name, _COLOURS[0], size), key=(name, size))
 
 
 def _skeleton(context: PanelContext) -> Iterator[Layer]:
@@ -71,7 +72,7 @@ def _classes(context: PanelContext) -> Iterator[Layer]:
 
 def _flow(context: PanelContext) -> Iterator[Layer]:
     size = context.placement.size
-    yield Layer(FlowSpec.of(context, Flow), lambda result: marks(result, "flow", _COLOURS[0], size))
+    yield Layer(FlowSpec.of(context, Flow), lambda result: marks(result, "flow", _COLOURS[0], size), key=("flow", size))
 
 
 def _own_results(context: PanelContext) -> Iterator[Layer]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QRectF
@@ -64,7 +65,9 @@ class Composer:
         self._begin(request)
         pictures = self._frame.pictures
         shown = [panel for panel in request.workspace.panels if panel.id in request.sizes and request.sources]
-        for panel in sorted(shown, key=lambda panel: not kind_named(panel.kind).spatial):  # OpenGL gets a head start
+        for panel in sorted(
+            shown, key=lambda panel: not kind_named(panel.kind).spatial
+        ):  # the drawer gets a head start
             with self._explaining(panel.id):
                 pictures[panel.id] = self._picture(request, panel)
         for id, drawing in self._drawing.items():
@@ -168,7 +171,9 @@ class Composer:
         try:
             for layer in overlays.layers(context):
                 if (value := self._evaluate(context, layer.spec).value) is not None:
-                    drawn.append(layer.draw(self._guided(value, layer.guide) if layer.guide else value))
+                    value = self._guided(value, layer.guide) if layer.guide else value
+                    draw = partial(layer.draw, value)
+                    drawn.append(self.cache.get(("overlay", layer.key, value), draw) if layer.key else draw())
             drawn += overlays.annotations(context, size)
             drawn += filter(None, [context.values["labels"] and label_marks.overlay(context)])
         except Exception as error:
