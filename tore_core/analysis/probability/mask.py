@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numba import njit
 
-from tore_core.analysis.activity import pixel_counts
 from tore_core.analysis.probability.fitting import Pixels, Response, axis_signs, fit_response
 from tore_core.analysis.probability.velocity import gyroscope_bias, turning, unit_velocities, usual_lens
 from tore_core.errors import ParameterError
@@ -159,13 +159,9 @@ class EventProbability(ByPolarity):
     def _change(self, index: int, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How much each pixel's grey level changes over the exposure, or NaN; and that level."""
         level, usable = self._level(index)
-        change = np.zeros_like(level)
-        for axis, shift in zip((1, 0), self._velocity(index, signs) * (self.durations[index] / 1e6), strict=True):
-            behind = np.diff(level, axis=axis, prepend=level.take([0], axis))
-            ahead = np.diff(level, axis=axis, append=level.take([-1], axis))
-            gradient = np.where((shift > 0) == (self.values["gradient"] == "upwind"), behind, ahead)
-            change -= gradient * np.maximum(1, np.abs(shift)) * shift  # blur flattens an edge by as much as it moves
-        return np.where(usable, change, np.nan), level
+        seconds, upwind = self.durations[index] / 1e6, self.values["gradient"] == "upwind"
+        _fill_change(level, usable, self._velocity(index, signs), seconds, upwind, change := np.empty_like(level))
+        return change, level
 
     def _fitted(self, recording: Recording) -> Fit:
         t, (rates, units), random = recording.frames.t, self._motion, np.random.default_rng(0)
@@ -174,17 +170,15 @@ class EventProbability(ByPolarity):
         halves = np.diff(t) // 2 if len(t) > 1 else np.zeros(1, np.int64)
         bounds = recording.positions_at(np.r_[t[0] - halves[0], t + np.r_[halves, halves[-1]][: len(t)]]).tolist()
         kinds, products = {}, np.zeros((4, 4))  # `kinds` has each frame's ON, OFF and silent pixels
+        seeing = np.isfinite(units).all((0, 1))
         for index in chosen.tolist():
             level, usable = self._level(index)
-            usable &= np.isfinite(units).all((0, 1))
+            usable &= seeing
             first, last = self._positions(index)
-            fired = pixel_counts(recording, first, last) > 0
-            silent = ~pixel_counts(recording, min(bounds[index], first), max(bounds[index + 1], last)).any(0)
+            fired = _fired(recording, first, last)
+            silent = ~_fired(recording, min(bounds[index], first), max(bounds[index + 1], last)).any(0)
             kinds[index] = [np.flatnonzero(each & usable) for each in (*fired, silent)]
-            slopes = np.array(np.gradient(np.log(level + DARKEST))[::-1])
-            by_axis = -rates[index, :, None] * (units[:, :, usable] * slopes[:, usable]).sum(1)
-            columns = np.vstack([by_axis, np.subtract(*fired[:, usable], dtype=np.float64)])
-            products += columns @ columns.T
+            _add_products(np.log(level + DARKEST), usable, units, rates[index], fired, products)
         totals = np.sum([[len(pixels) for pixels in each] for each in kinds.values()], 0).reshape(-1)
         if not totals[:2].sum():
             raise ParameterError(
@@ -194,12 +188,57 @@ class EventProbability(ByPolarity):
         signs, samples = axis_signs(products), []
         shares = _FITTED_PIXELS * len(chosen) / np.maximum([totals[:2].mean()] * 2 + [totals[2]], 1)
         for index, each in kinds.items():
-            values = np.reshape(self._change(index, signs), (2, -1)).astype(np.float64)
-            samples.append([values[:, at[random.random(len(at)) < n]] for at, n in zip(each, shares, strict=True)])
+            values = self._change(index, signs)
+            taken = (at[random.random(len(at)) < n] for at, n in zip(each, shares, strict=True))
+            samples.append([np.array([image.take(at) for image in values], np.float64) for at in taken])
         on, off, silent_ones = (Pixels(*np.hstack(parts)) for parts in zip(*samples, strict=True))
         predicted = np.r_[on.change, -off.change]
         agreement = float(predicted[predicted > 0].sum() / (np.abs(predicted).sum() or 1))
         return Fit(signs, fit_response(on, off, silent_ones), agreement)
+
+
+def _fired(recording: Recording, first: int, last: int) -> np.ndarray:
+    """(2, H, W), ON first."""
+    fired = np.zeros((2, recording.height, recording.width), np.bool_)
+    for run in recording.chunks(first, last):
+        fired[1 - run.p, run.y, run.x] = True
+    return fired
+
+
+@njit(nogil=True, cache=True)
+def _fill_change(
+    level: np.ndarray, usable: np.ndarray, velocity: np.ndarray, seconds: float, upwind: bool, out: np.ndarray
+) -> None:
+    height, width = level.shape
+    for y in range(height):
+        for x in range(width):
+            here, along, down = level[y, x], velocity[0, y, x] * seconds, velocity[1, y, x] * seconds
+            by_x = here - level[y, max(x - 1, 0)] if (along > 0) == upwind else level[y, min(x + 1, width - 1)] - here
+            by_y = here - level[max(y - 1, 0), x] if (down > 0) == upwind else level[min(y + 1, height - 1), x] - here
+            # Blur flattens an edge by as much as it moves.
+            change = by_x * max(1.0, abs(along)) * along + by_y * max(1.0, abs(down)) * down
+            out[y, x] = -change if usable[y, x] else np.nan
+
+
+@njit(nogil=True, cache=True)
+def _add_products(
+    logs: np.ndarray, usable: np.ndarray, units: np.ndarray, rates: np.ndarray, fired: np.ndarray, products: np.ndarray
+) -> None:
+    """As `axis_signs` takes them."""
+    (height, width), columns = logs.shape, np.empty(4)
+    for y in range(height):
+        above, below = max(y - 1, 0), min(y + 1, height - 1)
+        for x in range(width):
+            if usable[y, x]:
+                left, right = max(x - 1, 0), min(x + 1, width - 1)
+                by_x = (logs[y, right] - logs[y, left]) / (right - left)
+                by_y = (logs[below, x] - logs[above, x]) / (below - above)
+                for axis in range(3):
+                    columns[axis] = -rates[axis] * (units[axis, 0, y, x] * by_x + units[axis, 1, y, x] * by_y)
+                columns[3] = np.int64(fired[0, y, x]) - np.int64(fired[1, y, x])
+                for row in range(4):
+                    for column in range(4):
+                        products[row, column] += columns[row] * columns[column]
 
 
 def lack(recording: Recording, exposure: int = 0) -> str | None:
