@@ -7,6 +7,7 @@ import numpy as np
 
 from tore_core.filters.denoise.denoiser import Denoiser
 from tore_core.filters.denoise.scorer import Scorer
+from tore_core.filters.denoise.scores import NEAR
 from tore_core.filters.flicker import repeats
 from tore_core.filters.flicker.period import SPAN, find_flicker
 from tore_core.filters.flicker.settings import FREQUENCY, LOWEST
@@ -78,12 +79,20 @@ class FlickerScorer(Scorer):
         return start, start + SPAN
 
     def _judge(self, first: int, wanted: int) -> tuple[int, int, np.ndarray]:
-        """Which positions hold flicker, from `first` to about `wanted`, within one section."""
+        """Which positions hold flicker, from about `first` to about `wanted`, within one section.
+
+        Reading on, it judges far ahead, which shares the margins. After a jump it keeps to what lies near.
+        """
         recording = self.recording
         start = recording.time_at(first)
         section = self._section_of(start)
         frequencies = self.frequencies(section)
-        end = start + 4 * repeats.reach(min(frequencies)) if frequencies else start
+        margin = repeats.reach(min(frequencies)) if frequencies else 0
+        end = start + 4 * margin
+        if recording.complete and first != self._judged[1]:
+            near = 2 * min(margin, NEAR)
+            first = min(first, max(recording.position(max(start - near, section)), first - _MOST_JUDGED // 2))
+            start, end = recording.time_at(first), start + near
         if not recording.complete:
             end = min(end, recording.unjudged.end - recording.reach.ahead - self._ahead)
         last = min(
