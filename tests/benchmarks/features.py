@@ -83,12 +83,21 @@ ANALYSES = {  # the command, and what brings it up in the window
     "pixel": ("", lambda w: (w.viewer.set(pixel=(60, 60)), w.sidebar.inspect("Pixel"))),
     "region": ("", lambda w: (w.viewer.set_input(0, region=(20, 20, 90, 90)), w.sidebar.inspect("Region"))),
 }
+CLIP = "tore", partial(exports.clip, size=lambda _: (1280, 720), speed=1), f"render IN {RANGE} --view tore --speed 1"
 EXPORTS = {  # the panel, the window's export and the command
     "figure.png": ("tore", exports.figure, f"render IN {AT} --view tore"),
     "figure.pdf": ("tore", exports.figure, f"render IN {AT} --view tore"),
-    "clip.mp4": ("tore", lambda v: exports.clip(v, lambda _: (1280, 720), 1), f"render IN {RANGE} --view tore"),
-    "clip.gif": ("tore", lambda v: exports.clip(v, lambda _: (1280, 720), 1), f"render IN {RANGE} --view tore"),
-    "video.mp4": ("events", exports.video, f"reconstruct IN {RANGE}"),
+    "clip.mp4": (
+        "tore",
+        lambda v: exports.clip(v, lambda _: (1280, 720), 1),
+        f"render IN {RANGE} --view tore --speed 1",
+    ),
+    "clip.gif": (
+        "tore",
+        lambda v: exports.clip(v, lambda _: (1280, 720), 1),
+        f"render IN {RANGE} --view tore --speed 1",
+    ),
+    "video.mp4": ("events", exports.video, f"reconstruct IN {RANGE} --rate 50fps --upscale auto"),
     "tensors.npz": ("tore", exports.tensors, f"tensor IN {RANGE} --every 10ms"),
     "tensors.h5": ("tore", exports.tensors, f"tensor IN {RANGE} --every 10ms"),
     "flow.csv": ("events", exports.flow, f"flow IN {RANGE} --every 10ms"),
@@ -138,7 +147,7 @@ def export(panel, make, path, window, **given):
     show(panel, window)
     window.viewer.set(mark_in=START, mark_out=END)
     made = make(window.viewer)
-    values = {each.name: each.default for each in made.parameters} | made.values | given
+    values = {each.name: each.default for each in made.parameters} | made.values | {"rate": "50fps"} | given
     window.viewer.run(Job("", made.plan(values, Path(path), True)))
 
 

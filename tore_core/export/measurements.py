@@ -39,8 +39,9 @@ def spectrum_rows(spectrum: Spectrum) -> Rows:
 def spectrogram_rows(spectrogram: Spectrogram) -> Rows:
     yield "t", "hz", "amplitude", "peak_hz"
     for t, column, peak in zip(spectrogram.t.tolist(), spectrogram.amplitude, spectrogram.peak_hz, strict=True):
+        strongest = None if np.isnan(peak) else float(peak)
         for hz, amplitude in zip(spectrogram.hz.tolist(), column.tolist(), strict=True):
-            yield t, hz, amplitude, None if np.isnan(peak) else float(peak)
+            yield t, hz, amplitude, strongest
 
 
 def map_rows(values: np.ndarray, name: str) -> Rows:
