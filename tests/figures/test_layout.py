@@ -139,6 +139,23 @@ def test_captions_and_letters_can_be_changed_or_left_out(draw):
     ]
 
 
+def test_readings_say_nothing_of_the_machine_nor_the_same_twice(draw):
+    figure = draw(["reconstruction:using=past", "tore"], TIMES, captions="readings", layers="one", width=400)
+    assert "on CPU" in figure.sheet.tiles[0].cell.picture.content.caption
+    assert "from earlier events" in " ".join(words(figure)) and "CPU" not in " ".join(words(figure))
+    assert words(figure).count("τ = 5 s, τ′ = 150 µs") == 1
+
+
+def test_parameters_that_a_panel_does_not_use_are_left_out(draw):
+    said = " ".join(words(draw(["events:colour_by=hidden", "reconstruction"], captions="parameters")))
+    assert "Events" in said and "=" not in said
+
+
+def test_a_logarithmic_bar_has_a_number_between_its_ends(draw):
+    figure = draw(["tore:tau=360ms,tau_prime=3.7ms", "voxel_grid", "iets"], TIMES)
+    assert {"360 ms", "100 ms", "3.7 ms"} <= set(words(figure))
+
+
 def test_a_difference_is_white_where_the_two_agree(draw):
     figure = draw(["event_frame:window=5ms,minus=2", "event_frame:window=5ms,shift=10ms,shown=false"])
     [tile] = figure.sheet.tiles

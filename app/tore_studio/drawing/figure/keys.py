@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 from tore_studio.drawing.figure.lettering import LINE, Lettering, Text
 
 TICK = 2.5
-_THICKNESS, _LONGEST, _SHORTEST = 5.5, 190, 105  # of a bar; a shorter one has its title under it
+_THICKNESS, _LONGEST, _SHORTEST = 5.5, 260, 105  # of a bar; a shorter one has its title under it
 _SWATCH, _WHEEL = 7, 26
 
 
@@ -121,9 +121,11 @@ def _spaced(key: Key, length: float, sizes: list[float], gap: float) -> list[tup
     ticks = sorted(zip(key.ticks, sizes, strict=True), key=lambda each: (each[0][0] not in ends, each[0][1] != "0"))
     kept: list[tuple[float, float, str, float]] = []
     for (place, text), size in ticks:
-        start = max(0.0, min(place * length - size / 2, length - size))
-        if all(start > end + gap or start + size < other - gap for _, other, _, end in kept):
-            kept.append((place, start, text, start + size))
+        for share in (0.5, 0.35, 0.65):  # of the text before its tick: it gives way a little, rather than go
+            start = max(0.0, min(place * length - size * share, length - size))
+            if all(start > end + gap or start + size < other - gap for _, other, _, end in kept):
+                kept.append((place, start, text, start + size))
+                break
     texts = {text for _, _, text, _ in kept}
     lost = {text.lstrip("−") for _, text in key.ticks if text not in texts}  # a signed scale stays symmetric
     return [each[:3] for each in kept if each[0] in ends or each[2].lstrip("−") not in lost]

@@ -7,13 +7,14 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from tore_core.errors import ParameterError
-from tore_core.parameters import Choice, Duration, Parameter, find
+from tore_core.parameters import Duration, Parameter, find
 from tore_core.units import format_duration
 from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Input, Panel, Workspace, is_file
 from tore_studio.panels import editing, presets
 from tore_studio.panels.table import kind_named
 from tore_studio.viewer import views
+from tore_studio.viewer.describing import joined, setting
 
 MOST_CELLS = 144
 
@@ -64,7 +65,7 @@ def repeats(workspace: Workspace) -> list[Repeat]:
         parameter = find(variable(workspace), figure.parameter)
         for value in map(parameter.parse, figure.values):
             changed = views.with_parameters(workspace, {parameter.name: value}, workspace.panels)
-            found.append(Repeat(_setting(parameter, value), changed))
+            found.append(Repeat(setting(parameter, value), changed))
     if len(found) * len(panels) > MOST_CELLS:
         raise ParameterError(f"That is {len(found) * len(panels)} panels, and a figure holds {MOST_CELLS}: give fewer.")
     own = [*figure.headings, *[""] * len(found)]
@@ -89,7 +90,7 @@ def caption(workspace: Workspace, panel: Panel, layer: str = "") -> str:
         seen = replace(seen, inputs=(workspace.input(panel.input),))
 
     def said(parameters: Iterable[Parameter]) -> list[str]:
-        return [_setting(each, panel.values[each.name]) for each in parameters]
+        return [setting(each, panel.values[each.name]) for each in parameters]
 
     alike = [each.values for each in seen.panels if each.kind == panel.kind]
     usual = [each for each in kind.named_by if len({values[each.name] for values in alike}) == 1]
@@ -101,14 +102,10 @@ def caption(workspace: Workspace, panel: Panel, layer: str = "") -> str:
     parts = words(panel)
     if other is not None:
         rest = [each for each in words(other) if each not in parts or other.kind != panel.kind] or words(other)
-        parts = [f"{_joined(parts)} {'minus' if panel.difference else 'against'} {', '.join(rest)}"]
+        parts = [f"{joined(parts)} {'minus' if panel.difference else 'against'} {', '.join(rest)}"]
     if figure.captions == "parameters":
         parts += said(each for each in kind.parameters if each.name != varied and _matters(panel, each))
-    return _joined([*dict.fromkeys(parts), *filter(None, layer.split("  "))])
-
-
-def _joined(parts: list[str]) -> str:
-    return ", ".join([parts[0], *(each[0].lower() + each[1:] if each[1:2].islower() else each for each in parts[1:])])
+    return joined([*dict.fromkeys(parts), *filter(None, layer.split("  "))])
 
 
 def letter(index: int) -> str:
@@ -131,21 +128,12 @@ def images(choice: str, rows: int, columns: int) -> Sequence[Sequence[int]]:
 
 
 def _matters(panel: Panel, parameter: Parameter) -> bool:
-    """Some panels share sliders that they do not use as they are set."""
-    values = panel.values
+    kind, value = kind_named(panel.kind), panel.values[parameter.name]
+    if value is None or parameter in kind.unused(panel.values):
+        return False
     if parameter.name == "window":
-        return not values.get("count")
-    unused = values.get("sliders") is False or (panel.kind == "cloud" and values["colour_by"] != "label")
-    telling = isinstance(parameter, Duration) or parameter in kind_named(panel.kind).named_by
-    return (
-        not unused and values[parameter.name] is not None and (telling or values[parameter.name] != parameter.default)
-    )
-
-
-def _setting(parameter: Parameter, value: object) -> str:
-    if isinstance(parameter, Choice):
-        return parameter.choices.get(str(value), "")
-    return f"{parameter.label} = {parameter.format(value)}" if value is not None else ""
+        return not panel.values.get("count")
+    return isinstance(parameter, Duration) or parameter in kind.named_by or value != parameter.default
 
 
 def _window_rows(workspace: Workspace) -> list[list[Panel]]:

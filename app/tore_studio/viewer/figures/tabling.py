@@ -1,5 +1,6 @@
 """Works out every cell of a figure, exactly."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,6 +22,7 @@ from tore_studio.viewer.composer import Composer, Request
 from tore_studio.viewer.figures import grid, scales
 
 _MOST_TILES = 2048
+_OF_THE_MACHINE = re.compile(r"(.+ a (step|run) )?on \w+(, 8-bit)?|saved .+")  # a run's time, its device, a file's date
 
 Where = tuple[int, int]  # the number of the repeat, and the panel's id
 
@@ -51,12 +53,20 @@ def table_of(
         across = figure.across or _across(len(series), max(len(cell.layers) for cell in series))
         return Table([series[first : first + across] for first in range(0, len(series), across)], stamp=stamp)
     titles = titles if len(panels) > 1 else [("", captions[0])]
+    turned = (figure.panels_in or ("columns" if layered else "rows")) == "rows"
     rows = [[cells[number, panel.id] for panel in panels] for number in range(len(repeats))]
     tops, sides = titles, [("", heading) for heading in headings]
-    if turned := (figure.panels_in or ("columns" if layered else "rows")) == "rows":
+    same = [len({cell.note for cell in column}) == 1 for column in zip(*rows, strict=True)]
+    for row in rows[1:] if turned else rows[:-1]:  # a reading that never changes is given once
+        row[:] = [replace(cell, note="") if once else cell for cell, once in zip(row, same, strict=True)]
+    if turned:
         rows, tops, sides = [list(row) for row in zip(*rows, strict=True)], sides, tops
     rows[0] = [titled(cell, *top) for cell, top in zip(rows[0], tops, strict=True)]
     return Table(rows, sides, is_grid=True, keys_beside=turned, stamp=stamp)
+
+
+def _reading(caption: str) -> str:
+    return ", ".join(part for part in caption.split(" · ") if not _OF_THE_MACHINE.fullmatch(part))
 
 
 def _only_layer(cell: Cell) -> str:
@@ -125,7 +135,7 @@ def _cells(
                 _images(picture, panel, figure.layers or ("two" if len(variants) > 1 else "all")),
                 family,
                 Key() if figure.colour_bars == "none" else key,
-                note=content.caption.replace(" · ", ", ") * (figure.captions == "readings"),
+                note=_reading(content.caption) * (figure.captions == "readings"),
                 weight=panel.width,
             )
     if (count := sum(len(cell.layers) for cell in cells.values())) > _MOST_TILES:
