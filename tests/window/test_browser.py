@@ -113,13 +113,16 @@ def test_cut_samples_get_marks_and_the_listed_ones_are_exported(start, tmp_path)
     app.keys("Down")
     assert (app.workspace.mark_in, app.workspace.mark_out) == (150_000, 250_000)
     app.choose(app.window.beside.pane.menus["split"], "test")
+    app.viewer.set_value(app.panel("tore").id, "tau", 40_000)
     app.trigger("Tensors of the data set")
+    assert "only the last 40 ms of this one's 100 ms" in app.dialog.summary.text()
+    assert not app.dialog.form.controls["every"].isEnabled()
     app.export(tmp_path / "set/out")
     assert "inside the data set" in app.dialog.problem.text()
     app.export(tmp_path / "out")
     app.settle()
     assert "2 written" in app.notice
-    expected = tc.Tore(tc.open(tmp_path / "set/user02_led.npz")).at(90_000)
+    expected = tc.Tore(tc.open(tmp_path / "set/user02_led.npz"), tau=40_000).at(90_000)
     np.testing.assert_equal(np.load(tmp_path / "out/user02_led-1-clap.npz")["data"][0], expected)
 
 

@@ -6,13 +6,14 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 import tore_core as tc
 from tests import oracles
 from tests.bar import ORIGIN
 from tests.formats.samples import assert_same
 from tests.window.driver import rgb
+from tore_core.pipeline.specs import FilterSpec
 from tore_studio.window.dialogs.export_dialog import ExportDialog
 from tore_studio.window.dialogs.previews import PreviewRow
 
@@ -37,7 +38,13 @@ def test_the_video_dialog_previews_each_source_and_a_click_chooses_it(app, tmp_p
 
     app.until(lambda: picture("frames").any())
     assert abs(picture("frames").mean() - picture("past").mean()) > 5
+    assert "8× the camera's frame rate is 80 frames/s" in app.dialog.summary.text()
     app.click(buttons["frames"])
+    assert app.dialog.path.text().endswith("-video-from-frames.mp4")
+    app.dialog.path.setText("mine.mp4")
+    app.click(buttons["past"])
+    app.click(buttons["frames"])
+    assert app.dialog.path.text() == "mine.mp4"
     app.export(tmp_path / "out.npz")
     app.settle()
     with np.load(tmp_path / "out.npz") as saved:
@@ -107,14 +114,32 @@ def test_a_refused_value_holds_the_export_back(app, tmp_path):
     assert not (tmp_path / "out.npz").exists()
 
 
-def test_a_denoised_recording(app, tmp_path, bar_file):
+def test_a_summary_uses_the_controls_words_and_an_unused_setting_is_greyed(app, tmp_path):
+    app.viewer.set_input(0, filters=tuple(map(FilterSpec.of, ("flip", "polarity", "hot"))))
+    app.trigger("Tensors")
+    dialog, step = app.dialog, app.dialog.form.controls["every"]
+    assert dialog.summary.text().startswith(
+        "TORE, K = 4, τ = 5 s, τ′ = 150 µs, log of the age, after the filters Flip, Polarity and Hot pixels."
+    )
+    app.type(step, "1 sek")
+    app.choose(dialog.form.controls["when"], "now")
+    assert not step.isEnabled() and "Now: 1 tensor of 2×4×30×40" in dialog.summary.text()
+    app.export(tmp_path / "now.npz")
+    app.settle()
+    assert (tmp_path / "now.npz").exists()
+
+
+def test_a_denoised_recording_is_written_and_offered_for_opening(app, tmp_path, bar_file):
     app.keys("D")
     app.trigger("Recording…")
+    assert app.dialog.summary.text().endswith("pixels, after the filter Fast network.")
     app.export(tmp_path / "clean.aedat4")
     app.settle()
     np.testing.assert_array_equal(
         tc.open(tmp_path / "clean.aedat4").events().t, tc.Denoiser(tc.open(bar_file)).apply().events().t
     )
+    app.click(next(each for each in app.window.notices.findChildren(QPushButton) if each.text() == "Open it"))
+    app.until(lambda: app.viewer.source.recording.source.path == tmp_path / "clean.aedat4")
 
 
 def test_cutting_starts_from_the_marks_and_the_region_and_takes_typed_ones(app, tmp_path, bar_file):

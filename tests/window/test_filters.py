@@ -106,7 +106,7 @@ def test_a_chain_built_in_the_window_gives_the_numbers_of_the_command_and_of_pyt
         )
     counts = np.array([len(each) for each in stages])
     assert (np.diff(counts) < 0).all() and counts[-1] > 300
-    assert [each.share.text() for each in tab.list.rows] == [f"{share:.1%}" for share in counts[1:] / counts[:-1]]
+    assert [each.share.text() for each in tab.list.rows] == [f"keeps {share:.1%}" for share in counts[1:] / counts[:-1]]
     assert app.window.sidebar.facts.text().startswith("40×30 → 34×25")
 
     crop = "crop:left=4,top=3,width=34,height=25"

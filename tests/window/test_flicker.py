@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu
 from tests.cli.test_tensor import save
 from tests.filters.flicker.scenes import bar, lamp, mixed, noise
 from tore_core.analysis import activity
+from tore_core.filters.table import FILTERS
 from tore_core.pipeline.specs import FilterSpec
 from tore_studio.viewer.chain_editor import ChainEditor
 
@@ -38,7 +39,7 @@ def test_health_names_the_flicker_and_a_button_removes_it(app, tmp_path):
     app.click(tab.cures["flicker"])
     assert [each.name for each in app.viewer.input.filters] == ["flicker"]
     app.until(lambda: len(app.content("events").dots.x) < before / 20 and tab.map.health is not None)
-    assert "flicker" not in tab.cures
+    assert "flicker" not in tab.cures and "after the filter Flicker:" in tab.summary.text()
     app.viewer.undo()
     app.settle()
     app.click(tab.enlarge)
@@ -52,6 +53,30 @@ def test_a_cure_goes_before_the_denoising_and_is_not_added_twice(app):
     for name in ("flicker", "hot"):
         ChainEditor(app.viewer).cure(name)
     assert app.viewer.input.filters == tuple(map(FilterSpec.of, ("flip", "hot", "flicker", "baf")))
+
+
+def test_every_filter_is_offered_once_and_a_frequency_reads_as_one(app):
+    app.keys("F")
+    tab = app.window.sidebar.filters_tab
+    tab.menu.aboutToShow.emit()
+    offered = [each for each in tab.menu.actions() if each.isEnabled() and each.text()]
+    assert sorted(each.text() for each in offered) == sorted(each.title for each in FILTERS.values())
+    offered[0].trigger()
+    field = tab.form.controls["frequency"]
+    assert field.text() == "auto"
+    for text, hz, shown in ("120hz", 120, "120 Hz"), ("Auto", 0, "auto"):
+        app.type(field, text)
+        assert (app.viewer.input.filters[0].values["frequency"], field.text()) == (hz, shown)
+
+
+def test_a_gap_is_listed_with_its_time(start, tmp_path):
+    events = noise(10, 2)
+    save(tmp_path / "gap.npz", mixed(events[(events[:, 0] < 700_000) | (events[:, 0] > 1_200_000)])[0])
+    app = start(tmp_path / "gap.npz")
+    app.keys("H")
+    findings = app.window.sidebar.health_tab.list
+    [gap] = findings.findItems("No events", Qt.MatchFlag.MatchContains)
+    assert gap.text().startswith(("At 699", "At 700 ms"))
 
 
 def test_a_long_group_unfolds(start, tmp_path):
@@ -76,6 +101,8 @@ def test_the_spectrum_follows_what_is_picked(app, tmp_path):
     app.viewer.set(pixel=(3, 3))
     app.settle()
     assert (spectrum.place.currentText(), spectrum.peak.text()) == ("Pixel", "Peak at 730 Hz")
+    assert "in the pixel, after the filter Flip." in spectrum.summary.text()
+    assert spectrum.plot.height() + spectrum.over_time.height() > 0.65 * sidebar.tabs.height()
     rows = saved(app, spectrum.save, 1, tmp_path / "spectrogram.csv")
     assert (rows[0]["peak_hz"], float(rows[-1]["peak_hz"])) == ("", pytest.approx(730, rel=0.01))
     app.click(

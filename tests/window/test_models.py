@@ -88,7 +88,9 @@ def test_denoising_is_partial_until_scored_and_the_threshold_scores_nothing_agai
     clean = tc.Denoiser(tc.open(bar_file)).apply(threshold)
     assert len(clean) < len(tc.open(bar_file))
     np.testing.assert_array_equal(app.content("tore", 1).tensor, tc.Tore(clean).at(ORIGIN + 215_000))
-    assert f"{len(clean) / len(tc.open(bar_file)):.1%}" == app.window.sidebar.filters_tab.list.rows[0].share.text()
+    assert (
+        f"keeps {len(clean) / len(tc.open(bar_file)):.1%}" == app.window.sidebar.filters_tab.list.rows[0].share.text()
+    )
 
 
 def test_the_skeleton_is_drawn_on_the_joints_and_a_mask_hides_the_person(start):
@@ -156,7 +158,7 @@ def test_the_filters_tab_and_the_timeline_show_a_panels_own_method(app, bar_file
     sidebar.show_tab(sidebar.filters_tab)
     app.settle()
     share = len(tc.Denoiser(recording, "baf").apply()) / len(recording)
-    assert [each.share.text() for each in sidebar.filters_tab.list.rows] == [f"{share:.1%}"]
+    assert [each.share.text() for each in sidebar.filters_tab.list.rows] == [f"keeps {share:.1%}"]
     assert app.frame("tore").title.text().endswith("denoised (BAF)")
     assert app.count(app.window.timeline, "#2fc9b0") > 1000  # the line under what is scored
     app.choose(sidebar.panel_tab.control("source"), "hot")

@@ -11,11 +11,13 @@ import numpy as np
 
 from tore_core.errors import ParameterError, ToreError
 from tore_core.filters.denoise.denoised import Thresholded
+from tore_core.filters.denoise.methods import METHODS
+from tore_core.filters.flicker.settings import FREQUENCY
 from tore_core.filters.pixel_lists import save_hot_pixels
 from tore_core.filters.placement import Placement
 from tore_core.filters.shares import Share, kept_share
-from tore_core.filters.table import find
-from tore_core.parameters import File, Parameter, Pixels, Rectangles
+from tore_core.filters.table import BUILT_IN, FILTERS, find
+from tore_core.parameters import File, Number, Parameter, Pixels, Rectangles
 from tore_core.pipeline.chains import MOST_FILTERS, load_filters, save_filters
 from tore_core.pipeline.evaluator import Evaluator
 from tore_core.pipeline.specs import EventsSpec, FilterSpec, enabled
@@ -28,6 +30,34 @@ from tore_studio.viewer.sketch import Sketch
 
 CROP, MASK, HOT = "crop", "mask", "hot"
 BINS = 50
+
+
+class _Hertz(Number):
+    """0 stands for a frequency that is to be found."""
+
+    def parse(self, text: str) -> float:
+        text = text.strip().lower()
+        return 0.0 if text in ("", "auto") else super().parse(text.removesuffix("hz"))
+
+    def format(self, value: float) -> str:
+        return f"{value:g} Hz" if value else "auto"
+
+
+HERTZ = _Hertz(**vars(FREQUENCY) | {"help": "The light's frequency in Hz, or auto (0) to find it."})
+
+
+def filters_by_job() -> dict[str, list[str]]:
+    """Every filter's name, under a heading. Listing them imports other packages' filters."""
+    jobs = {
+        "Cure a fault": ["flicker", HOT],
+        "Denoise with a network": [name for name, method in METHODS.items() if method.learned],
+        "Denoise by a rule": [name for name, method in METHODS.items() if not method.learned and name != HOT],
+    }
+    listed = {name for names in jobs.values() for name in names}
+    rest = [name for name in FILTERS if name not in listed]
+    jobs["Change the picture"] = [name for name in rest if name in BUILT_IN]
+    jobs["From other packages"] = [name for name in rest if name not in BUILT_IN]
+    return {job: names for job, names in jobs.items() if names}
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class Cutting:
         box, length = self.region(values), min(values["end"], self.span[1]) - max(values["start"], self.span[0])
         whole = "all " * (length == self.span[1] - self.span[0])
         pixels = "{2}×{3} pixels at ({0}, {1})".format(*box) if box else "all {}×{} pixels".format(*self.size)
-        return f"Writes {whole}{format_duration(max(length, 0), 6)} of {pixels}."
+        return f"Writes {whole}{format_duration(max(length, 0), 6)} of {pixels}"
 
     def picture(self, values: Mapping[str, Any]) -> np.ndarray:
         """From 0 to 1: where the events lie that are in the range and nearest to the playhead."""

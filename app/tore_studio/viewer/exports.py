@@ -1,7 +1,7 @@
 """What can be exported from the panels: each export's settings, and the engine's spec that they amount to."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ from tore_core.inference.card import read_card
 from tore_core.parameters import Choice, Duration, Integer, Parameter, Switch
 from tore_core.representations.motion.flow import Flow
 from tore_core.representations.tore import TAU
-from tore_core.units import format_bytes, format_duration
+from tore_core.units import format_bytes, format_count, format_duration
 from tore_studio.document import chains
 from tore_studio.document.figure import GROUND, TIMESTAMP, FigureSettings, InFigure
 from tore_studio.document.workspace import Panel
@@ -31,6 +31,7 @@ from tore_studio.panels import reconstruction
 from tore_studio.panels.context import PanelContext
 from tore_studio.panels.models import choice
 from tore_studio.panels.table import kind_named
+from tore_studio.viewer import describing
 from tore_studio.viewer.cutting import RANGE, REGION, Cutting
 from tore_studio.viewer.figures import clips
 from tore_studio.viewer.figures.clip_frames import Screen
@@ -46,7 +47,10 @@ if TYPE_CHECKING:
 WHAT = Choice("what", "Show", "all", "What goes into it.", {"all": "All panels", "selected": "The selected panel"})
 WIDTH = Integer("width", "Width in pixels", 2400, "Labels keep their size beside the pictures.", 64, MAX_SIDE)
 DENOISED = Switch(
-    "denoised", "Denoised", False, "With the denoising filters of the panel's chain, or else the default."
+    "denoised",
+    "Apply the denoising filters",
+    False,
+    "Those for noise and hot pixels, or the default one if the panel has none. Its other filters always apply.",
 )
 WHEN = Choice(
     "when",
@@ -59,13 +63,20 @@ ROWS = Choice("rows", "Rows", "mean", "What a row holds.", {"mean": "The mean fl
 IN_REGION = Switch("region", "Only the region", True, "Take the pixels inside the dragged region.")
 HISTORY = Switch(
     "history",
-    "Include τ of earlier events",
+    "Start τ earlier, for TORE",
     False,
-    "Also write the τ before the start, so that TORE values within the range stay the same.",
+    "Also write the events of the τ before the start, so that TORE values within the range stay the same.",
 )
 ZERO = Switch("zero", "Count times from zero", False, "The first event that is written gets the time 0.")
 EVERY = Switch("every", "All the open recordings", False, "As the streams of one file, on the first one's clock.")
 LAST = Duration("duration", "Duration", 5_000_000, "How much of the stream's past to save.")
+_VIDEO_LABELS = {
+    "playback": "Played at (frames/s)",
+    "side_by_side": "Show the camera's frames beside it",
+    "timestamp": "Show the time",
+    "events": "Draw the events on it",
+    "skeleton": "Draw the pose on it",
+}
 _RECORDINGS = {f"{each.extensions[0]} {each.layout}".strip(): each.title for each in WRITERS}
 _MAP_COLUMNS = {"frequency": "hz", "activity": "events_per_second", "compensated": "events"}
 
@@ -91,6 +102,8 @@ class Export:
     plan: Callable[[Values, Path, bool], Work]  # from the settings and `format`, the path and whether to replace it
     describe: Callable[[Values], str] = lambda _: ""
     values: Values = field(default_factory=dict)  # in place of the defaults
+    unused: Callable[[Values], Collection[str]] = lambda _: ()  # the settings that have no effect at these values
+    variant: Callable[[Values], str] = lambda _: ""  # ends the file's suggested name
     check: Callable[..., None] = check_output
     previews: Previews | None = None
     cutting: Cutting | None = None
@@ -139,7 +152,8 @@ def clip(viewer: ViewerModel, size: Size, speed: float) -> Export:
     context = ready_context(viewer)
     parameters = WHAT, WIDTH, GROUND, SPEED, clips.EVERY, FPS, ORBIT, TIMESTAMP
     values = {"width": 1280, "speed": speed, "background": "dark", "timestamp": True}
-    return Export("clip", parameters, {".mp4": "H.264 video", ".gif": "GIF"}, plan, describe, values)
+    kinds = {".mp4": "H.264 video", ".gif": "GIF"}
+    return Export("clip", parameters, kinds, plan, describe, values, lambda now: ["speed"] * bool(now["every"]))
 
 
 def video(viewer: ViewerModel) -> Export:
@@ -152,12 +166,15 @@ def video(viewer: ViewerModel) -> Export:
         return VideoExport(reconstruction.model(seen, values["using"]), settings, seen.model("pose"))
 
     def describe(values: Values) -> str:
-        planned = export(values | {"denoised": False})
-        if step := events_in(planned.settings.rate):
-            seen = _denoised(context, values)
-            return f"{range_words(viewer)}:\n{_about(seen)}{_likely(viewer, seen, step):,} frames, one every {step}."
+        planned, seen = export(values | {"denoised": False}), _denoised(context, values)
+        what = f"{range_words(viewer)}{describing.after(seen.events.filters)}:\n"
+        if step := events_in(rate := planned.settings.rate):
+            return f"{what}{_about(seen)}{_likely(viewer, seen, step):,} frames, one every {step}."
         times, notes = planned.plan(viewer.evaluator)
-        return " ".join([f"{range_words(viewer)}:\n{summary(times, planned.settings)}.", *notes])
+        if rate.endswith("x") and len(times) > 1 and seen.has_frames:
+            made = format_count(1e6 * (len(times) - 1) / max(times[-1] - times[0], 1))
+            notes = [f"{rate[:-1]}× the camera's frame rate is {made} frames/s.", *notes]
+        return " ".join([f"{what}{summary(times, planned.settings)}.", *notes])
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)
@@ -166,10 +183,19 @@ def video(viewer: ViewerModel) -> Export:
     t = context.t if first < context.t < last else (first + last) // 2
     rate = suited_rate(recording, VideoSettings(**marked_range(context)))
     previews = Previews(source, ("denoised",), lambda values: evaluator.hurried(export(values).spec).at(t))
-    parameters = source, *VIDEO_PARAMETERS, DENOISED
+    worded = (replace(each, label=_VIDEO_LABELS.get(each.name, each.label)) for each in VIDEO_PARAMETERS)
     values = {"denoised": chains.denoises(context.events.filters), "rate": rate, "upscale": AUTO}
     return Export(
-        "reconstructed video", parameters, VIDEO_FORMATS, plan, describe, values, check_video_output, previews
+        "reconstructed video",
+        (source, *worded, DENOISED),
+        VIDEO_FORMATS,
+        plan,
+        describe,
+        values,
+        unused=lambda now: ["playback"] * (now["timing"] == "real" and now["rate"].endswith(("x", "fps", "events"))),
+        variant=lambda now: f"-from-{now['using']}",
+        check=check_video_output,
+        previews=previews,
     )
 
 
@@ -186,21 +212,21 @@ def tensors(viewer: ViewerModel, step: EventStep | None = None) -> Export:
 
     def describe(values: Values) -> str:
         raw, evaluator = export(values, _denoised(context, {"denoised": False})), viewer.evaluator  # loads no model
-        numbers = ", ".join(f"{each.label} = {each.format(panel.values[each.name])}" for each in kind.parameters)
         by_events = values["when"] == "step" and isinstance(values["every"], EventStep)
         count = _likely(viewer, context, values["every"]) if by_events else len(raw.times(evaluator))
         one = replace(raw, at=(context.t,))
         shape, size = "×".join(map(str, one.shape(evaluator))), format_bytes(count * one.size(evaluator))
-        filters = chains.in_words(context.workspace, panel)
-        what = f"{kind.title}{filters and ', '}{filters}, with {numbers}"
-        return f"{what}.\n{range_words(viewer)}: {_about(context) * by_events}{count:,} tensors of {shape}, {size}."
+        what = describing.representation(kind.title, kind.parameters, panel.values, context.events.filters)
+        when, about = "Now" if values["when"] == "now" else range_words(viewer), _about(context) * by_events
+        return f"{what}.\n{when}: {about}{count:,} tensor{'s' * (count != 1)} of {shape}, {size}."
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         return _work(viewer, export(values), path, force)
 
     parameters = WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Data type")
     values = {"every": step or _usual_step(viewer)}
-    return Export("tensors", parameters, {".npz": "NumPy archive", ".h5": "HDF5"}, plan, describe, values)
+    kinds = {".npz": "NumPy archive", ".h5": "HDF5"}
+    return Export("tensors", parameters, kinds, plan, describe, values, unused_step)
 
 
 def results(viewer: ViewerModel) -> Export:
@@ -220,9 +246,8 @@ def results(viewer: ViewerModel) -> Export:
     words = f"What {choice.name_of(context.workspace, model)} gives.\n{range_words(viewer)}."
     parameters = Choice("when", "At", next(iter(whens)), "When results are taken.", whens), replace(STEP, label="Every")
     names = {".csv": "Table", ".npz": "NumPy archive", ".h5": "HDF5"}
-    return Export(
-        "model's results", parameters, {each: names[each] for each in suffixes(spec.task)}, plan, lambda _: words
-    )
+    kinds = {each: names[each] for each in suffixes(spec.task)}
+    return Export("model's results", parameters, kinds, plan, lambda _: words, unused=unused_step)
 
 
 def flow(viewer: ViewerModel, step: EventStep | None = None) -> Export:
@@ -253,7 +278,7 @@ def flow(viewer: ViewerModel, step: EventStep | None = None) -> Export:
     when = replace(WHEN, help="When it is taken.", choices={name: WHEN.choices[name] for name in ("step", "now")})
     parameters = ROWS, when, replace(STEP, label="Step"), *[IN_REGION] * bool(context.region)
     values = {"every": step or _usual_step(viewer)}
-    return Export("optical flow", parameters, {".csv": "CSV"}, plan, describe, values)
+    return Export("optical flow", parameters, {".csv": "CSV"}, plan, describe, values, unused_step)
 
 
 def map_values(viewer: ViewerModel) -> Export:
@@ -310,7 +335,8 @@ def recording(viewer: ViewerModel, cut: bool = False) -> Export:
 
     def describe(values: Values) -> str:
         export(values)
-        return cutting.in_words(values)
+        filters = () if values.get("every") else _denoised(context, values).events.filters
+        return f"{cutting.in_words(values)}{describing.after(filters)}."
 
     def plan(values: Values, path: Path, force: bool) -> Work:
         writer_for(path, len(workspace.inputs) if values.get("every") else 1, _layout(values))
@@ -347,6 +373,10 @@ def ready_context(viewer: ViewerModel, panel: Panel | None = None) -> PanelConte
     if not all(source.recording.live or source.recording.complete for source in viewer.sources.values()):
         raise ToreError("The recording is still loading: export it once that has finished.")
     return viewer.context(panel)
+
+
+def unused_step(values: Values) -> list[str]:
+    return ["every"] * (values["when"] not in ("step", "every"))
 
 
 def _likely(viewer: ViewerModel, context: PanelContext, step: EventStep) -> int:

@@ -11,10 +11,13 @@ from tore_core.export.tensors import DTYPE, check_request
 from tore_core.parameters import Choice
 from tore_core.pipeline.specs import RepresentationSpec
 from tore_core.representations.table import find
+from tore_core.representations.tore import TAU
+from tore_core.units import format_duration
 from tore_studio.document import chains
 from tore_studio.panels.table import kind_named
+from tore_studio.viewer import describing
 from tore_studio.viewer.browsing.browser import Browser
-from tore_studio.viewer.exports import Export, Values, Work
+from tore_studio.viewer.exports import Export, Values, Work, unused_step
 
 WHEN = Choice(
     "when", "Times", "whole", "When tensors are taken.", {"whole": "One for each sample", "step": "At each step"}
@@ -32,18 +35,19 @@ def tensors(browser: Browser) -> Export:
         raise ToreError("No panel shows a representation: add one, such as TORE, to export its tensors.")
     viewer.select(panel.id)
     kind, filters = find(spec.name), chains.for_any_recording(spec.events.filters)
+    length = viewer.marked[1] - viewer.marked[0]
     sets = {"listed": f"The {len(listed):,} listed"} if len(listed) < len(catalogue) else {}
     sets |= {"all": f"All {len(catalogue):,}"}
     which = Choice("which", "Samples", next(iter(sets)), "Which of the data set's samples.", sets)
 
     def describe(values: Values) -> str:
         whole = values["when"] == "whole"
-        shown = [each for each in kind.parameters if each.name in spec.values and not (whole and each.name == "window")]
-        numbers = ", ".join(f"{each.label} = {each.format(spec.values[each.name])}" for each in shown)
-        after = f", after {', '.join(each.name for each in filters)}" * bool(filters)
-        when = "Each is taken at its sample's end" + ", over the whole sample" * ("window" in spec.values) + ". "
-        what = f"{kind_named(panel.kind).title}{numbers and ' with '}{numbers}{after}"
-        return f"{what}.\n{when * whole}The files mirror the data set's folders."
+        shown = [each for each in kind.parameters if not (whole and each.name == "window")]
+        what = describing.representation(kind_named(panel.kind).title, shown, spec.values, filters)
+        when = "Each is taken at its sample's end" + ", over the whole sample" * ("window" in spec.values)
+        if (tau := spec.values.get("tau", length)) < length and TAU in kind.parameters:
+            when += f", so it holds only the last {format_duration(tau)} of this one's {format_duration(length, 3)}"
+        return f"{what}.\n{f'{when}. ' * whole}The files mirror the data set's folders."
 
     def plan(values: Values, folder: Path, force: bool) -> Work:
         check_request(kind, values["kind"], values["dtype"])
@@ -60,5 +64,12 @@ def tensors(browser: Browser) -> Export:
     parameters = which, WHEN, replace(STEP, label="Step"), replace(DTYPE, label="Data type"), KIND
     cancelled = "Cancelled. The files that were finished are kept."
     return Export(
-        "the data set's tensors", parameters, {"": "A folder"}, plan, describe, check=check, cancelled=cancelled
+        "the data set's tensors",
+        parameters,
+        {"": "A folder"},
+        plan,
+        describe,
+        unused=unused_step,
+        check=check,
+        cancelled=cancelled,
     )

@@ -71,7 +71,7 @@ class BrowserPane(QFrame):
             lambda menu: [menu.addAction(words, partial(attempt, act)) for words, act in saving.items()],
         )
         help = "Set K, τ and τ′ to suit the listed samples, or τ⁻ and τ⁺ if an IETS panel is selected"
-        self.suggester = tool(help, partial(attempt, browser.suggest), text="Suggest")
+        self.suggester = tool(help, partial(attempt, browser.suggest), text="Suggest K, τ")
         close = tool("Close the data set", browser.close, "close")
         self.buttons = row(self.suggester, self.predict, self.save, close, spacing=0)
         self.score, self.current = ElidedLabel("heading"), ElidedLabel("muted")

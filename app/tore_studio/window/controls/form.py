@@ -1,7 +1,7 @@
 """Controls made from declared parameters."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -154,6 +154,15 @@ class Form(QWidget):
             if parameter.name in self.sliders:
                 self.sliders[parameter.name].show_number(value)
         self.blockSignals(False)
+
+    def grey_out(self, names: Collection[str]) -> None:
+        """These controls and no others. What was typed in them and not taken is dropped."""
+        for index, name in enumerate(self.controls):
+            if name in names and isinstance(field := self.controls[name], QLineEdit):
+                Form._withdraw(self, field)
+            for item in filter(None, (self._grid.itemAtPosition(index, column) for column in range(3))):
+                if widget := item.widget():
+                    widget.setEnabled(name not in names)
 
     def align_labels(self, width: int) -> None:
         self._grid.setColumnMinimumWidth(0, width)

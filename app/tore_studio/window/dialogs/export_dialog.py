@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tore_core.errors import ToreError, WriteError
-from tore_core.parameters import Parameter
+from tore_core.parameters import Parameter, Switch
 from tore_studio.viewer.cutting import RANGE, REGION
 from tore_studio.viewer.exports import Export, Values
 from tore_studio.viewer.job import Job
@@ -35,14 +35,14 @@ class ExportDialog(Dialog):
         kind = Menu({key: f"{name} ({_suffix(key)})" if _suffix(key) else name for key, name in kinds.items()})
         if (last := memory.text("format", kind.value())) in kinds:
             kind.show_value(last)
-        names = (Path(f"{stem}{f'-{number}' * (number > 1)}{_suffix(kind.value())}") for number in count(1))
-        path = with_properties(QLineEdit(str(next(name for name in names if not name.exists()))), accessibleName="File")
+        path = with_properties(QLineEdit(), accessibleName="File")
         plain = {key: name for key, name in kinds.items() if key == _suffix(key)}
         browse = button("Browse…", lambda: choose_output(self, title, self._path(), plain, self._browsed, here=True))
         picker = CutPicker(export.cutting, form) if export.cutting else None
         settings = row(picker, column(form, 0), 1, spacing=14) if picker else form
-        formats = [row(label("Format"), kind, 1)] if len(kinds) > 1 else []
-        body = settings, summary, *formats, row(path, 1, browse), replace
+        labels = label("Format"), label("Save as")
+        formats = [row(labels[0], kind, 1, spacing=8)] if len(kinds) > 1 else []
+        body = settings, summary, *formats, row(labels[1], path, 1, browse, spacing=8), replace
         previews = [PreviewRow(viewer, export.previews, form)] if export.previews else []
         super().__init__(parent, title, *previews, *body, verb=export.verb, act=self._start)
         for each in previews:
@@ -50,6 +50,12 @@ class ExportDialog(Dialog):
         self.setMinimumWidth(520)
         self.viewer, self.form, self.summary, self.path, self.replace = viewer, form, summary, path, replace
         self.picker, self._kind, self._export, self._memory = picker, kind, export, memory
+        self._stem, self._suggested = stem, ""
+        named = [] if picker else [each.label for each in export.parameters if not isinstance(each, Switch)]
+        width = max(map(self.fontMetrics().horizontalAdvance, [*named, *(each.text() for each in labels)])) + 2
+        for each in labels:
+            each.setMinimumWidth(width)
+        form.align_labels(0 if picker else width)
         form.edited.connect(self._summarise)
         kind.activated.connect(self._change_kind)
         path.textChanged.connect(self._renamed)
@@ -62,12 +68,22 @@ class ExportDialog(Dialog):
         path = Path(self.path.text().strip()).expanduser()
         return path if path.suffix or not path.name else path.with_name(path.name + _suffix(self._kind.value()))
 
+    def _suggest_name(self) -> bool:
+        """A free one that suits the settings, unless the user has chosen another."""
+        if self.path.text() != self._suggested:
+            return False
+        stem, suffix = f"{self._stem}{self._export.variant(self.form.values)}", _suffix(self._kind.value())
+        names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+        self._suggested = next(name for name in names if not Path(name).exists())
+        self.path.setText(self._suggested)
+        return True
+
     def _browsed(self, path: Path) -> None:
         self.path.setText(str(path))
         self.replace.setChecked(path.exists())  # the file dialog has asked
 
     def _change_kind(self) -> None:
-        if self._path().name:
+        if not self._suggest_name() and self._path().name:
             self.path.setText(str(self._path().with_suffix(_suffix(self._kind.value()))))
 
     def _renamed(self) -> None:
@@ -79,6 +95,8 @@ class ExportDialog(Dialog):
             self._kind.show_value(suffix)
 
     def _summarise(self) -> None:
+        self._suggest_name()
+        self.form.grey_out(self._export.unused(self.form.values))
         try:
             self.summary.setText(self._export.describe(self.form.values))
         except ToreError as error:

@@ -1,6 +1,7 @@
 """Opens the export dialogs. A clip is as large in points as it is on screen, so that it looks the same."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,8 +21,15 @@ from tore_studio.window.dialogs.export_dialog import ExportDialog
 
 class Exports:
     def __init__(
-        self, window: QWidget, viewer: ViewerModel, player: Player, board: Board, folder: Callable[[], Path]
+        self,
+        window: QWidget,
+        viewer: ViewerModel,
+        player: Player,
+        board: Board,
+        folder: Callable[[], Path],
+        offer_opening: Callable[[Path, str], object],
     ) -> None:
+        self._offer_opening = offer_opening
         self.window, self.viewer, self.player, self.board, self.folder = window, viewer, player, board, folder
         self._composer: FigureComposer | None = None
 
@@ -70,10 +78,10 @@ class Exports:
         self._ask(exports.ruler(self.viewer))
 
     def recording(self) -> None:
-        self._ask(exports.recording(self.viewer))
+        self._ask(replace(exports.recording(self.viewer), then=self._offer_opening))
 
     def cut(self) -> None:
-        self._ask(exports.recording(self.viewer, cut=True))
+        self._ask(replace(exports.recording(self.viewer, cut=True), then=self._offer_opening))
 
     def boxes(self) -> None:
         self._ask(label_exports.boxes(self.viewer))

@@ -25,6 +25,7 @@ class PreviewRow(QWidget):
         group, choice = QButtonGroup(self), previews.choice
         for value, title in choice.choices.items():
             button = self.buttons[value] = with_properties(QToolButton(), text=title, checkable=True, iconSize=_SIZE)
+            button.setFixedWidth(_SIZE.width() + 8)
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             button.clicked.connect(lambda _, value=value: form.edited.emit(choice.name, value))
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the form's menu serves the keyboard
@@ -44,7 +45,7 @@ class PreviewRow(QWidget):
             return
 
         def work(job: Job) -> None:
-            for value in previews.choice.choices:
+            for value in sorted(previews.choice.choices, key=lambda each: each != values[previews.choice.name]):
                 job.progress(0)
                 try:
                     job.offered.emit((job, value, previews.picture(values | {previews.choice.name: value})))
@@ -54,8 +55,9 @@ class PreviewRow(QWidget):
         self.stop()
         blank = QPixmap(_SIZE)
         blank.fill(Qt.GlobalColor.transparent)
-        for button in self.buttons.values():
+        for value, button in self.buttons.items():
             button.setIcon(QIcon(blank))
+            button.setText(f"{previews.choice.choices[value]} (working…)")
         self._shown, self._job = wanted, Job("Previewing", work)
         self._job.offered.connect(self._show)
         self._job.setParent(self._viewer)  # not among its jobs, which the window lists

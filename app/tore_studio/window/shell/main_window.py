@@ -76,7 +76,7 @@ class MainWindow(QMainWindow):
         self.layouts = LayoutTabs(viewer, self.menuBar())
         self.layouts.switched.connect(self._suit_sidebar)
         self.sidebar.health_tab.add_panel.connect(partial(viewer.attempt, self.panel_actions.add))
-        self.exports = Exports(self, viewer, self.player, self.board, self._output_folder)
+        self.exports = Exports(self, viewer, self.player, self.board, self._output_folder, self._offer_opening)
         self.transport.cut.clicked.connect(lambda: viewer.attempt(self.exports.cut))
         self.live_bar = LiveBar(viewer, self.player, assembly.streams, preferences)
         self._halves = QSplitter(childrenCollapsible=False, handleWidth=5)
@@ -146,6 +146,9 @@ class MainWindow(QMainWindow):
         choose_folder(
             self, "Open folder", self._folder(), lambda path: self.viewer.attempt(self.opener.open, [str(path)])
         )
+
+    def _offer_opening(self, path: Path, sentence: str) -> None:
+        self.notices.tell(sentence, "Open it", partial(self.viewer.attempt, self.opener.open, [str(path)]))
 
     def _offer_card(self, sentence: str, model: Path) -> None:
         self.notices.refuse(sentence, "Edit the card…", partial(ask_card, self, self.viewer, model, editing=True))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
@@ -10,9 +9,9 @@ from PySide6.QtWidgets import QCheckBox, QFrame
 
 from tore_core.filters.table import find
 from tore_core.pipeline.specs import FilterSpec
-from tore_studio.document import chains
 from tore_studio.drawing.theme import Theme
 from tore_studio.viewer.chain_editor import Report
+from tore_studio.viewer.describing import filter_title
 from tore_studio.window.controls.widgets import (
     ElidedLabel,
     column,
@@ -46,8 +45,8 @@ class FilterRow(QFrame):
         self.setLayout(column(line, self.problem, spacing=0, margins=(5, 0, 1, 0)))
 
     def show_filter(self, spec: FilterSpec, report: Report, selected: bool) -> None:
-        kind, network = find(spec.name), chains.network_of(spec)
-        self.title.setText(Path(network).name if network else kind.title)
+        kind = find(spec.name)
+        self.title.setText(filter_title(spec))
         self.title.setToolTip(tip(f"{kind.title}. Drag to reorder (Ctrl+↑ and Ctrl+↓)."))
         self.switch.setChecked(spec.enabled)
         self.switch.setAccessibleName(kind.title)
@@ -132,4 +131,4 @@ class FilterList(QFrame):
 def _share(report: Report) -> str:
     if report.share is None or report.share.value is None:
         return "…" if report.share and not report.share.settled else ""
-    return str(report.share).replace("about", "≈")
+    return f"keeps {report.share}".replace("about", "≈")

@@ -18,7 +18,7 @@ from tore_core.filters.table import FILTERS, find
 from tore_core.parameters import Integer, Parameter
 from tore_core.pipeline.chains import SUFFIX
 from tore_studio.document.workspace import Chain
-from tore_studio.viewer.chain_editor import CROP, HOT, MASK, ChainEditor, Report, reports
+from tore_studio.viewer.chain_editor import CROP, HERTZ, HOT, MASK, ChainEditor, Report, filters_by_job, reports
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.window.controls.choosers import choose_file, choose_output
 from tore_studio.window.controls.form import Form
@@ -27,8 +27,9 @@ from tore_studio.window.dialogs.attach import ask_frames
 from tore_studio.window.sidebar.filter_list import FilterList
 from tore_studio.window.sidebar.score_histogram import ScoreHistogram
 
-_NONE = "No filters. Add some to denoise, crop, mask or undistort; each gets what the one above it keeps."
+_NONE = "No filters. Add some to cure flicker, denoise, crop or undistort; each gets what the one above it keeps."
 _DRAWING = {True: "Drag across a panel to crop to that.", False: "Drag across a panel, or click pixels. Esc ends."}
+_OWN_CONTROLS: dict[str, tuple[Parameter, ...]] = {FramesFilter.name: (OFFSET,), "flicker": (HERTZ,)}
 _LABEL_WIDTH = 64
 _STREAM_MS = 1000  # between counts of a stream, whose shares can never be remembered
 
@@ -153,12 +154,12 @@ class FiltersTab(QWidget):
         self.form.show_values(spec.keywords)
         if name in METHODS:
             self.histogram.show_scores(report.histogram, spec.values[THRESHOLD.name], viewer.theme)
-        progress = f" {int(100 * report.progress)}% of the events are judged." * (report.progress < 1)
+        progress = f" Still at work: {int(100 * report.progress)}% done." * (report.progress < 1)
         self.help.setText(_DRAWING[name == CROP] if viewer.sketch else words[:1].upper() + words[1:] + progress)
 
     def _parameters(self, name: str) -> tuple[Parameter, ...]:
         """A crop's sliders end where the sensor does. Attached frames have the rest of theirs in a dialog."""
-        declared = (OFFSET,) if name == FramesFilter.name else find(name).parameters
+        declared = _OWN_CONTROLS.get(name) or find(name).parameters
         if name != CROP:
             return declared
         width, height = self.editor.placement(self.selected).size
@@ -181,11 +182,12 @@ class FiltersTab(QWidget):
         """When first opened, as listing the filters imports other packages' ones."""
         if not self.menu.isEmpty():
             return
-        for denoising in (True, False):
-            for name, kind in FILTERS.items():
-                if (name in METHODS) == denoising:
-                    action = self.menu.addAction(menu_text(kind.title), partial(self.viewer.attempt, self.add, name))
-                    action.setToolTip(tip(kind.help[:1].upper() + kind.help[1:]))
+        for job, names in filters_by_job().items():
+            self.menu.addAction(job).setEnabled(False)
+            for name in names:
+                kind = find(name)
+                action = self.menu.addAction(menu_text(kind.title), partial(self.viewer.attempt, self.add, name))
+                action.setToolTip(tip(kind.help[:1].upper() + kind.help[1:]))
             self.menu.addSeparator()
         if FILTERS.notes:
             self.viewer.refused.emit(" ".join(FILTERS.notes))

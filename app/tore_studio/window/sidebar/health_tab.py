@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QSizePo
 from tore_core.analysis.health import Finding, Group, Health
 from tore_core.export import measurements
 from tore_core.filters.table import find
-from tore_core.units import format_clock
+from tore_core.units import format_clock, format_duration
 from tore_studio.document.workspace import Zoom
 from tore_studio.drawing import pen, tiling
 from tore_studio.drawing.shading import shade
 from tore_studio.panels.content import Layers
-from tore_studio.viewer import analyses
+from tore_studio.viewer import analyses, describing
 from tore_studio.viewer.chain_editor import ChainEditor
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
@@ -25,6 +25,7 @@ from tore_studio.window.controls.widgets import button, column, label, row, tip,
 from tore_studio.window.sidebar.csv_button import csv_button
 
 _FEW = 2  # findings of each kind that are listed at first
+_PASSING = "gap", "saturation", "peak"  # the kinds that only their times tell apart
 
 
 class ActivityMap(QWidget):
@@ -139,7 +140,8 @@ class HealthTab(QWidget):
             f"{health.totals[kind] or 'no'} {words}{'s' * (health.totals[kind] != 1)}"
             for kind, words in (("hot pixel", "hot pixel"), ("gap", "long gap"), ("peak", "rate peak"))
         ]
-        self.summary.setText(f"{health.on_share:.0%} ON, {', '.join(counts)}." if health.events else "")
+        pictured = f"Events at each pixel{describing.after(self.viewer.context().events.filters)}"
+        self.summary.setText(f"{pictured}: {health.on_share:.0%} ON, {', '.join(counts)}." if health.events else "")
         when = format_clock(busiest - self.viewer.context().zero)
         self._busiest = Finding("peak", f"The busiest moment is at {when}.", busiest, busiest, busiest)
         self._fill(health)
@@ -160,8 +162,10 @@ class HealthTab(QWidget):
 
     def _list(self, finding: Finding) -> None:
         self._findings[self.list.count()] = finding
-        item = QListWidgetItem(finding.text, self.list)
-        item.setToolTip(tip(f"Go to {format_clock(finding.t - self.viewer.context().zero)}"))
+        zero, passing = self.viewer.context().zero, finding.kind in _PASSING and finding is not self._busiest
+        when = format_duration((finding.t if finding.kind == "peak" else finding.start) - zero, 4)
+        item = QListWidgetItem(f"At {when}: " * passing + finding.text, self.list)
+        item.setToolTip(tip(f"Go to {format_clock(finding.t - zero)}"))
 
     def _head(self, group: Group) -> None:
         heading, item = QWidget(), QListWidgetItem(self.list)

@@ -104,7 +104,7 @@ class InspectTab(QWidget):
         for name in _HINTS:
             self._pages.addTab(name)
         pages = self._hint, self.pixel, self.region, self.spectrum
-        self.setLayout(column(self._pages, *pages, 0, spacing=8, margins=(10, 8, 10, 6)))
+        self.setLayout(column(self._pages, *pages, 1000, 0, spacing=8, margins=(10, 8, 10, 6)))
         self._pages.currentChanged.connect(self._follow)
         self._pages.currentChanged.connect(renderer.request)
         for signal in (viewer.changed, viewer.moved, viewer.selected, viewer.sources_changed, viewer.themed):

@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
 from tore_core.analysis.frequency import Frequency
 from tore_core.analysis.region import Region
@@ -18,7 +18,7 @@ from tore_core.export import measurements
 from tore_core.filters.flicker.spectrum import Spectrum
 from tore_core.units import format_duration, format_hz
 from tore_studio.drawing import colours
-from tore_studio.viewer import analyses
+from tore_studio.viewer import analyses, describing
 from tore_studio.viewer.job import Job
 from tore_studio.viewer.model import ViewerModel
 from tore_studio.viewer.player import Player
@@ -29,6 +29,7 @@ from tore_studio.window.sidebar.csv_button import csv_button
 _DECADES = [[(power, format_hz(10**power)) for power in range(5)]]
 _SHOWN_RATIO = 100  # between the spectrogram's brightest colour and its darkest
 _POINTS = 600
+_TALLEST = 420
 
 
 class _Clickable(Plot):
@@ -50,7 +51,6 @@ class SpectrumInspector(QWidget):
         self.plot.setToolTip(
             tip("How strongly the brightness changes at each frequency, in ON less OFF events a second")
         )
-        self.over_time.setToolTip(tip("The same over time. Click to go there."))
         self.plot.getAxis("bottom").setTicks(_DECADES)
         self.over_time.getAxis("left").setTicks(_DECADES)
         self._curve, self._mark = self.plot.add(pg.PlotCurveItem()), self.plot.add(pg.ScatterPlotItem(pen=None, size=6))
@@ -69,9 +69,13 @@ class SpectrumInspector(QWidget):
             },
         )
         top = row(self.peak, 1, self.place, self.save, spacing=2)
-        self.setLayout(column(top, self.summary, self.plot, self.over_time, spacing=2))
-        self.plot.hide()  # until there is something to plot
-        self.over_time.hide()
+        self._caption = label("The same over time: click to go there.", "muted")
+        self.setLayout(column(top, self.summary, self.plot, 100, self._caption, self.over_time, 100, 0, spacing=2))
+        for plot in (self.plot, self.over_time):
+            plot.setMaximumHeight(_TALLEST)
+            plot.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        for each in (self.plot, self._caption, self.over_time):
+            each.hide()  # until there is something to plot
         self.place.activated.connect(self.refresh)
         for signal in (viewer.changed, viewer.moved, viewer.selected, viewer.sources_changed, viewer.themed):
             signal.connect(self.refresh)
@@ -92,7 +96,8 @@ class SpectrumInspector(QWidget):
         if asked != self._asked:
             self._asked = asked
             work = partial(analyses.spectra, context, viewer.evaluator, region, *span)
-            self._worker.submit("spectra", work, partial(self._draw, context.zero, span, self.place.currentText()))
+            place = f"the {self.place.currentText().lower()}{describing.after(context.events.filters)}"
+            self._worker.submit("spectra", work, partial(self._draw, context.zero, span, place))
 
     def rescored(self) -> None:
         if not self._exact and self.viewer.sources and not self.viewer.source.recording.live:  # that moves on anyway
@@ -115,6 +120,7 @@ class SpectrumInspector(QWidget):
     def _draw(
         self, zero: int, span: tuple[int, int], place: str, found: tuple[Spectrum, Spectrogram, bool] | ToreError
     ) -> None:
+        self._caption.setVisible(not isinstance(found, ToreError))
         for plot in (self.plot, self.over_time):
             plot.setVisible(not isinstance(found, ToreError))
             plot.apply_theme(self.viewer.theme)
@@ -127,7 +133,7 @@ class SpectrumInspector(QWidget):
         self.peak.setText(f"Peak at {format_hz(peak)}" if peak else "No peak")
         caveat = "" if self._exact else " The filters are still at work."
         times = f"{format_duration(start, 4)} to {format_duration(end, 4)}"
-        self.summary.setText(f"{place}'s ON less OFF, {times}.{caveat}")  # the choice above may have moved on
+        self.summary.setText(f"ON less OFF events/s from {times}, in {place}.{caveat}")  # the choice may have moved on
         lowest, highest = np.log10(min(max(whole.resolution, 1), 1000)), 4
         steps = np.linspace(lowest, highest, _POINTS)
         heights = _highest_between(whole.hz, whole.amplitude, 10**steps)

@@ -169,7 +169,7 @@ class AgeChart(QWidget):
             painter.fillRect(QRectF(0, _TOP + self._hovered * height, self.width(), height), faded(COLOUR, 36))
 
     def _paint_columns(self, painter: QPainter, ages: Ages) -> None:
-        """As many rows as have room, counted up from the last."""
+        """As many rows as have room, with the K-th among them."""
         height, layers, right = _ROWS / self.rows, ages.layers(), self.plot.right()
 
         def write(y: float, *texts: str) -> None:
@@ -178,7 +178,8 @@ class AgeChart(QWidget):
 
         painter.setPen(self.theme.muted)
         write(_TOP / 2 + 1, "k", "adds", "size")
-        for layer in range(self.rows - 1, -1, -math.ceil(10 / height)):
+        step = math.ceil(10 / height)
+        for layer in range((ages.k - 1) % step, self.rows, step):
             adds = layers[layer]["adds"] if layer < len(layers) else None
             words = "" if adds is None else "<0.1%" if 0 < adds < 1e-3 else "+" + format_share(adds).lstrip(">")
             painter.setPen(self.theme.text if layer < ages.k else self.theme.muted)
