@@ -3,6 +3,7 @@ from PIL import Image
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
+from tests.live.support import free_port, scene, serving
 from tore_studio.drawing.figure.lettering import Text
 from tore_studio.window.dialogs.export_dialog import ExportDialog
 
@@ -58,3 +59,25 @@ def test_bad_entries_are_refused_and_an_impossible_figure_says_why(app):
     assert "no room" in composer.preview.problem and not composer.export.isEnabled()
     app.type(composer.page.controls["font_size"], "7")
     assert composer.export.isEnabled() and "7 pt" in composer.status.text()
+
+
+def test_a_stream_is_held_still_for_its_figure(start, tmp_path):
+    app, url = start(), f"dv://127.0.0.1:{free_port()}"
+    with serving(scene(5_000), url, loop=True):
+        app.window.opener.open([url])
+        app.until(lambda: app.viewer.sources and app.workspace.time > 300_000)
+        app.window.exports.figure()
+        composer, time, drawn = app.dialog, app.workspace.time, []
+        app.until(lambda: composer.preview.drawn and not composer.preview.busy)
+        composer.preview.shown.connect(lambda: drawn.append(composer.preview.drawn))
+        end = app.viewer.span[1]
+        app.until(lambda: app.viewer.span[1] > end + 1_000_000)
+        assert app.workspace.time == time and not drawn
+        composer.export.click()
+        (dialog := composer.findChild(ExportDialog)).path.setText(str(tmp_path / "live.pdf"))
+        dialog.confirm()
+        app.until(lambda: "Saved" in composer.status.text())
+        app.window.player.go_live()
+        app.until(lambda: len(set(map(id, drawn))) > 2)
+        assert not composer.preview.problem
+        composer.reject()

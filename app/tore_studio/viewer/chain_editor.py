@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,7 @@ class _Hertz(Number):
         return f"{value:g} Hz" if value else "auto"
 
 
-HERTZ = _Hertz(**vars(FREQUENCY) | {"help": "The light's frequency in Hz, or auto (0) to find it."})
+HERTZ = replace(_Hertz(**vars(FREQUENCY)), help="The light's frequency in Hz, or auto (0) to find it.")
 
 
 def filters_by_job() -> dict[str, list[str]]:

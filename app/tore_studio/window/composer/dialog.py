@@ -73,8 +73,10 @@ class FigureComposer(QDialog):
             form.refused.connect(self._refuse)
         for key, act in (QKeySequence.StandardKey.Undo, viewer.undo), (QKeySequence.StandardKey.Redo, viewer.redo):
             QShortcut(key, self).activated.connect(partial(viewer.attempt, act))
-        for signal in viewer.changed, viewer.sources_changed, viewer.themed:
+        for signal in viewer.changed, viewer.themed:
             signal.connect(self._follow)
+        self._recordings: list[object] = []
+        viewer.sources_changed.connect(self._follow_recordings)
         viewer.moved.connect(self._moved)
         viewer.told.connect(self.status.setText)
         viewer.refused.connect(self._refuse)
@@ -92,6 +94,7 @@ class FigureComposer(QDialog):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
+            self._recordings = []
             self.preview.forget()
 
     def _form(self, *parameters: Parameter) -> Form:
@@ -132,11 +135,20 @@ class FigureComposer(QDialog):
     def _moved(self) -> None:
         figure = self.viewer.workspace.figure
         if not (figure.repeat == "times" and figure.times):
-            self.preview.refresh()
+            self.preview.refresh(patient=True)
+
+    def _open_recordings(self) -> list[object]:
+        """A stream counts as one, however it grows."""
+        return [each.stream or each.recording for each in self.viewer.sources.values()]
+
+    def _follow_recordings(self) -> None:
+        if self._recordings != self._open_recordings():
+            self._follow()
 
     def _follow(self) -> None:
         if not self.isVisible():
             return
+        self._recordings = self._open_recordings()
         workspace, figure = self.viewer.workspace, self.viewer.workspace.figure
         for form in self.page, self.layers, self.across, self.insets, self.style_form:
             form.show_values(vars(figure) | {"font": figure.font.lower()})

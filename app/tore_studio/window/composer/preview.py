@@ -45,10 +45,11 @@ class Preview(QWidget):
         self._drag: tuple[Tile, QPointF, QPointF] | None = None
         viewer.closing.connect(self._close)
 
-    def refresh(self) -> None:
+    def refresh(self, patient: bool = False) -> None:
+        """A `patient` one lets the drawing in hand finish: while time runs, none would otherwise."""
         if not self.isVisible():
             return
-        viewer, asked = self._viewer, self._supersede()
+        viewer, asked = self._viewer, self._asked if patient else self._supersede()
         workspace, sources, composer, ratio = viewer.workspace, viewer.sources, self._composer, self.devicePixelRatioF()
         width = min(self.width() - 2 * _MARGIN, _MOST_ENLARGED * workspace.figure.width)
         size = round(width * ratio), round((self.height() - 2 * _MARGIN) * ratio)

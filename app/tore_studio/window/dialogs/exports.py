@@ -36,6 +36,7 @@ class Exports:
     def figure(self, what: str = "all") -> None:
         """Opens the composer, with only the `selected` panel ticked if that is asked for."""
         exports.ready_context(viewer := self.viewer)
+        self.player.play(0)  # so that the moment that is seen is the one that is saved
         if what == "selected" and (panel := viewer.selection):
             viewer.edit(lambda workspace: edits.with_only(workspace, panel.id))
         if self._composer is None:
