@@ -53,8 +53,8 @@ class ExportDialog(Dialog):
         self._stem, self._suggested = stem, ""
         named = [] if picker else [each.label for each in export.parameters if not isinstance(each, Switch)]
         width = max(map(self.fontMetrics().horizontalAdvance, [*named, *(each.text() for each in labels)])) + 2
-        for each in labels:
-            each.setMinimumWidth(width)
+        for heading in labels:
+            heading.setMinimumWidth(width)
         form.align_labels(0 if picker else width)
         form.edited.connect(self._summarise)
         kind.activated.connect(self._change_kind)
