@@ -1,5 +1,7 @@
 """`tc.Labels`: a recording's labels, saved as each edit is made."""
 
+from __future__ import annotations  # so that help() is readable
+
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +18,7 @@ from tore_core.filters.placement import Placement
 from tore_core.inference.joint_files import JointTrack, joints_beside, read_joints
 from tore_core.inference.results import Boxes
 from tore_core.inference.skeleton import JOINTS, MIRRORED
-from tore_core.labels import geometry, storage
+from tore_core.labels import geometry, storage, table
 from tore_core.labels.collection import Collection, joints_id, new_id
 from tore_core.labels.items import Bookmark, Changes, Item, Joints, Key, Label, Rectangle, Segment, Track
 from tore_core.labels.places import Folders, Places, folders_for
@@ -134,6 +136,11 @@ class Labels:
         """`box` is left, top, width and height. With `held` it lasts beyond its keys, for the whole recording."""
         rectangle = self._on_sensor(box, placement)
         return self._add(lambda now: Track({check_time(t): Key(rectangle)}, _name(name), now.next_identity, bool(held)))
+
+    def import_csv(self, file: str | os.PathLike, placement: Placement | None = None) -> None:
+        """Add those of a table that was exported as CSV, in these pixels. Importing it again adds nothing."""
+        found = table.read_table(Path(file), self.recording, (placement or self.placement).to_sensor)
+        self.edit(lambda now: table.merged(now, found))
 
     def key_box(self, id: str, t: int, box: ArrayLike, placement: Placement | None = None) -> None:
         rectangle = self._on_sensor(box, placement)

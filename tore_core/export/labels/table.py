@@ -6,8 +6,7 @@ import numpy as np
 
 from tore_core.inference.skeleton import JOINTS
 from tore_core.labels.labels import Labels
-
-COLUMNS = ("recording", "kind", "name", "identity", "t_us", "end_us", "x", "y", "width", "height")
+from tore_core.labels.table import COLUMNS
 
 
 def rows(name: str, labels: Labels, times: list[int], start: int, end: int) -> Iterator[list]:
