@@ -1,5 +1,7 @@
 """Cameras in space: 3×4 projection matrices from millimetres with z up to pixels, or the calibrations of a rig."""
 
+from __future__ import annotations  # so that help() is readable
+
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

@@ -1,6 +1,9 @@
 """Recordings from a caller's arrays."""
 
+from __future__ import annotations  # so that help() is readable
+
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +13,7 @@ from tore_core.recording.events import Events
 from tore_core.recording.frames import Frames
 from tore_core.recording.intake.intake import MAX_TIME, Intake, polarity_threshold
 from tore_core.recording.recording import Recording
-from tore_core.recording.sensors import Size, check_size
+from tore_core.recording.sensors import Size, check_size, smallest_fit
 
 
 def from_arrays(
@@ -19,25 +22,31 @@ def from_arrays(
     x: ArrayLike,
     y: ArrayLike,
     p: ArrayLike,
-    width: int,
-    height: int,
+    width: int | None = None,
+    height: int | None = None,
     label: ArrayLike | None = None,
     frames: ArrayLike | None = None,
     frame_t: ArrayLike | None = None,
 ) -> Recording:
     """A recording of copies of the arrays. `t` is in microseconds, and `p` is 0/1, ±1, 1/2 or Boolean.
 
-    Events out of order are sorted and those off the sensor are dropped, each with a note.
+    Events out of order are sorted and those off the sensor are dropped, each with a note. With no `width` and
+    `height`, the sensor is the smallest known one that holds the events.
     """
-    if not all(isinstance(np.asarray(side)[()], Real) for side in (width, height)):
-        raise ParameterError("width and height must be whole numbers of pixels.")
-    intake = Intake(size := check_size(width, height))
-    intake.clock.rule = "stored"  # arrays have no file order that a restart could be told from
     given = {"t": t, "x": x, "y": y, "p": p} | ({} if label is None else {"label": label})
     columns = {name: _column(name, values) for name, values in given.items()}
     if len({len(column) for column in columns.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(column):,}" for name, column in columns.items())
         raise ParameterError(f"The arrays must be of one length, but {lengths}.")
+    sides: Any = width, height
+    if guessed := width is None and height is None:
+        sides = smallest_fit(*(int(columns[name].max(initial=0)) + 1 for name in "xy"))
+    if not all(isinstance(np.asarray(side)[()], Real) for side in sides):
+        raise ParameterError("width and height must be whole numbers of pixels.")
+    intake = Intake(size := check_size(*sides))
+    intake.clock.rule = "stored"  # arrays have no file order that a restart could be told from
+    if guessed:
+        intake.notes.add(f"No size was given, so the sensor is taken to be {size[0]}×{size[1]}.")
     if len(columns["t"]):
         threshold = polarity_threshold(columns["p"].min(), columns["p"].max())
         if threshold is None:
@@ -67,8 +76,9 @@ def _column(name: str, values: ArrayLike | None) -> np.ndarray:
     if column.dtype.kind == "f":
         column = column.astype(np.float64, copy=False)
         if not (column == np.rint(column)).all():
-            unit = "microseconds" if name in ("t", "frame_t") else "numbers"
-            raise ParameterError(f"{name} must be whole {unit}: convert and round it first.")
+            if name in ("t", "frame_t"):
+                raise ParameterError(f"{name} must be whole microseconds: for seconds, give ({name} * 1e6).round().")
+            raise ParameterError(f"{name} must be whole numbers: round it first.")
     if column.dtype.kind in "uf" and column.itemsize == 8 and len(column) and np.abs(column).max() >= MAX_TIME:
         raise ParameterError(f"{name} holds a value that is too large.")
     return column

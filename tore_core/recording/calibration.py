@@ -1,5 +1,7 @@
 """What is known of a camera's optics. Pixels are …×2, x then y, and a pixel's centre has whole coordinates."""
 
+from __future__ import annotations  # so that help() is readable
+
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property

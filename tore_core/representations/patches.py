@@ -1,5 +1,7 @@
 """The part of the TORE volume around single events, each at its own time: what the `cnn` denoiser sees."""
 
+from __future__ import annotations  # so that help() is readable
+
 from collections.abc import Iterator, Mapping
 from typing import Any
 

@@ -2,12 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tore_core.errors import ParameterError
-from tore_core.formats.options import OPTIONS, check_options
+from tore_core.formats.options import OPTIONS, check_options, microseconds_in
 from tore_core.pipeline.chains import as_chain
+from tore_core.recording.arrays import from_arrays
 from tore_core.recording.recording import Recording
 from tore_studio.document import storage
 from tore_studio.document.figure import ACROSS, STYLE
@@ -15,8 +19,11 @@ from tore_studio.document.workspace import MAX_INPUTS
 from tore_studio.viewer.views import Layout
 
 File = str | os.PathLike
-Source = Recording | File
+Source = Recording | File | Mapping[str, Any] | np.ndarray
 Filter = str | tuple[str, Mapping[str, Any]]
+
+_FOR_ARRAYS = "time_unit", "size"
+_OTHER_NAMES = {"ts": "t", "time": "t", "timestamp": "t", "pol": "p", "polarity": "p", "on": "p"}
 
 
 def listed(given: Any) -> list[Any]:
@@ -32,19 +39,40 @@ def path_of(given: Any) -> Path:
     return Path(given)
 
 
-def locations_of(given: Source | Iterable[Source], reading: Mapping[str, Any]) -> list[str | Recording]:
+def locations_of(given: Source | Iterable[Source], reading: dict[str, Any]) -> list[str | Recording]:
+    """Arrays become recordings. If all are arrays, their options are taken out of `reading`."""
     locations: list[Any] = listed(given) if isinstance(given, list | tuple) or hasattr(given, "__next__") else [given]
     if not 0 < len(locations) <= MAX_INPUTS:
         raise ParameterError(f"Give 1 to {MAX_INPUTS} recordings, not {len(locations)}.")
+    only_arrays = not any(isinstance(each, Recording | str | os.PathLike) for each in locations)
+    own = {name: reading.pop(name) for name in _FOR_ARRAYS if only_arrays and name in reading}
+    locations = [
+        each if isinstance(each, Recording | str | os.PathLike) else _of_arrays(each, own) for each in locations
+    ]
     for each in locations:
-        if not isinstance(each, Recording | str | os.PathLike):
-            raise ParameterError(
-                f"Give a path, or a recording from tc.open or tc.from_arrays, not {type(each).__name__}."
-            )
         if reading and (isinstance(each, Recording) or workspace_file([os.fspath(each)])):
-            raise ParameterError(f"{next(iter(reading))} is for reading a recording's file: give it to tc.open.")
+            raise ParameterError(f"{next(iter(reading))} is for reading a recording's file: give it to tore_core.open.")
     check_options(reading)
     return [each if isinstance(each, Recording) else os.fspath(each) for each in locations]
+
+
+def _of_arrays(table: Any, reading: Mapping[str, Any]) -> Recording:
+    """From anything with named columns: a dict, a structured array or a data frame."""
+    names = table.keys() if hasattr(table, "keys") else getattr(getattr(table, "dtype", None), "names", None) or ()
+    names = {_OTHER_NAMES.get(word := str(name).lower(), word): name for name in names}
+    if not names.keys() >= set("txyp"):
+        raise ParameterError(
+            f"Give a path, a recording, or events by name as in dict(t=t, x=x, y=y, p=p), not {type(table).__name__}"
+            + f" with {', '.join(map(str, names.values()))}" * bool(names)
+            + ". To lay a picture over events, use the window's add_image."
+        )
+    check_options(reading)
+    given = {each.name: each.check(reading[each.name]) for each in OPTIONS if reading.get(each.name) is not None}
+    columns = {name: table[names[name]] for name in "txyp"}
+    with suppress(ValueError):  # from_arrays says what is wrong with a ragged list
+        if (t := np.asarray(columns["t"])).dtype.kind in "uif" and "time_unit" in given:
+            columns["t"] = np.rint(t.astype(np.longdouble) * microseconds_in(given["time_unit"]))
+    return from_arrays(**columns, **dict(zip(("width", "height"), given.get("size", ()), strict=False)))
 
 
 def workspace_file(locations: list[str | Recording]) -> Path | None:

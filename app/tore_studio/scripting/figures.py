@@ -1,5 +1,7 @@
 """`ts.figure`: panels drawn with no window."""
 
+from __future__ import annotations  # so that help() is readable
+
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
@@ -82,12 +84,12 @@ def figure(
     label_size: float = 1.0,
     **choices: Any,
 ) -> Figure:
-    """Draw a recording, a file, a list of up to four of those, or a saved workspace. It needs no display.
+    """Draw a file, a recording, arrays as `view` takes them, a list of up to four, or a workspace. It needs no display.
 
     `views` are as `tore render --view` takes them, such as "tore:k=8". `at` is on the first recording's clock, and by
     default a busy moment; with several times, the views are repeated for each. The `choices` are a figure's settings
     (width, font_size, captions, layers, insets, vary and the rest), preset, across, filters, denoise,
-    denoise_threshold, models, cameras and channels, the options of `tc.open`, and any panel's parameters, such as k.
+    denoise_threshold, models, cameras and channels, the options of `tore_core.open`, and any panel's parameters.
     """
     pixels, reading = arguments.pixels_of(resolution, choices), arguments.take_reading(choices)
     style = arguments.take_figure(choices)

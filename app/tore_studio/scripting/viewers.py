@@ -1,5 +1,7 @@
 """`ts.view`: the window, driven by a script."""
 
+from __future__ import annotations  # so that help() is readable
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -41,7 +43,7 @@ Which = int | str | None  # a panel: its place in `panels`, or the first of a ki
 
 
 class Viewer:
-    """A window's handle. Times are on the first recording's clock. Bad input raises a ToreError and changes nothing."""
+    """A window's handle. Times are microseconds on the first recording's clock. Bad input raises a ToreError."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -49,7 +51,7 @@ class Viewer:
     def __repr__(self) -> str:
         return f"<Viewer: {'closed' if self.closed else self._session.window.windowTitle()}>"
 
-    def __enter__(self) -> "Viewer":
+    def __enter__(self) -> Viewer:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -137,7 +139,7 @@ class Viewer:
         self._session.edit(lambda now: replace(now, inputs=tuple(replace(each, filters=chain) for each in now.inputs)))
 
     def add_filter(self, name: str, *, recording: int = 0, **values: Any) -> None:
-        """Add to one recording's filters, as `tc.filter` would."""
+        """Add to one recording's filters, as `tore_core.filter` would."""
         input, spec = self._input(recording), FilterSpec.of(name, values)
         self._session.edit(lambda workspace: workspace.with_input(input.id, filters=(*input.filters, spec)))
 
@@ -172,7 +174,7 @@ class Viewer:
         self._session.edit(lambda now: layout.applied(editing.with_shipped_models(now)))
 
     def open(self, recording: Source, **reading: Any) -> None:
-        """Open another recording beside those that are open, with the options of `tc.open`."""
+        """Open another recording beside those that are open, with the options of `tore_core.open`."""
         self._session.open_beside(arguments.locations_of([recording], reading)[0], reading)
 
     @property
@@ -243,7 +245,7 @@ class Viewer:
         across: int | None = None,
         **settings: Any,
     ) -> Figure:
-        """The panels and overlays as `ts.figure` would draw them. The `settings` go over those of the composer."""
+        """The panels and overlays as `figure` would draw them. The `settings` go over those of the composer."""
         pixels, model = arguments.pixels_of(resolution, settings), self._session.loaded()
         layout = views.Layout(across=across, **arguments.take_figure(settings))
         for name in settings:
@@ -374,9 +376,15 @@ def view(
     at: int | None = None,
     **choices: Any,
 ) -> Viewer:
-    """Open the window on a recording, a file, a list of up to four of those, a stream's URL or a saved workspace.
+    """Open the window on a file, a recording, your own arrays, a list of up to four, a stream's URL or a workspace.
 
-    It returns as soon as there is something to show. The other arguments are those of `ts.figure`.
+        viewer = tore_studio.view(dict(t=t, x=x, y=y, p=p), time_unit="s", size=(346, 260))
+        viewer.time = 250_000  # microseconds
+        viewer.add_image(depth)  # also add_points and add_boxes
+
+    Arrays may also be a structured array or a data frame. Their times are microseconds unless `time_unit` says
+    otherwise, and their sensor's size is guessed unless it is given. The other arguments are those of `figure`.
+    It returns as soon as there is something to show: outside a notebook, end with `viewer.run()`.
     """
     reading = arguments.take_reading(choices)
     locations, layout = arguments.locations_of(recording, reading), arguments.layout_of(views, **choices)

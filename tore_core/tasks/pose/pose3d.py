@@ -1,5 +1,7 @@
 """3D skeletons from one to four recordings, as a function of time."""
 
+from __future__ import annotations  # so that help() is readable
+
 from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import NamedTuple
