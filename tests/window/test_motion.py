@@ -23,7 +23,9 @@ def moving(start, tmp_path):
 def reading(app, kind, x, y):
     app.viewer.point_at((x, y))
     app.settle()
-    speed, heading = re.search(r"(\d+) px/s (.*)", app.canvas(kind).reading(app.point(kind, x, y).toPointF())).groups()
+    speed, heading = re.search(
+        r"(\d+) px/s going (.*)", app.canvas(kind).reading(app.point(kind, x, y).toPointF())
+    ).groups()
     return int(speed), heading
 
 
@@ -60,7 +62,7 @@ def test_the_ruler_gives_a_distance_and_across_two_times_a_speed(moving, tmp_pat
     moving.click(canvas, moving.point("events", 50, 20))
     moving.go(95_000)
     moving.click(canvas, moving.point("events", 44, 20))
-    assert words() == "6.0 px in 100 ms · 60 px/s right"
+    assert words() == "6.0 px in 100 ms · 60 px/s going right"
     moving.trigger("The ruler's reading")
     moving.export(tmp_path / "ruler.csv")
     moving.settle()

@@ -18,8 +18,9 @@ def compatible(first: Content, second: Content, difference: bool) -> bool:
 
 
 def compare(first: Content, second: Content, difference: bool, titles: tuple[str, str]) -> Content:
-    if isinstance(second, Message):
-        return second
+    for each in (second, first):
+        if isinstance(each, Message):
+            return each
     if not compatible(first, second, difference):
         return Message(text=f"{titles[0]} and {titles[1]} differ in shape: make them alike, or stop comparing them.")
     assert isinstance(first, Layers) and isinstance(second, Layers)
@@ -32,8 +33,10 @@ def compare(first: Content, second: Content, difference: bool, titles: tuple[str
         caption = f"{differ.mean():.1%} of pixels differ · {titles[0]} against {titles[1]}"
         return Layers(values=differ, tensor=values[0, 0], caption=caption)
     low, high = value_range(values, signed=True)
+    filled = np.nan_to_num(values)
+    mean = np.abs(filled).sum() / max(values.size - np.isnan(values).sum(), 1)
     return Layers(
-        values=np.nan_to_num(values),
+        values=filled,
         on_sensor=first.on_sensor,
         tensor=values.reshape(first.tensor.shape) if first.tensor is not None else values,
         labels=("red", "green", "blue") if first.rgb else first.labels,
@@ -44,5 +47,5 @@ def compare(first: Content, second: Content, difference: bool, titles: tuple[str
         colours="diverging",
         ticks=scale_ticks(low, high),
         bar_title="difference",
-        caption=f"{titles[0]} minus {titles[1]}",
+        caption=f"{titles[0]} minus {titles[1]} · mean absolute difference {mean:.3g}",
     )

@@ -56,8 +56,8 @@ def _(result: Boxes, name: str, colour: str, size: tuple[int, int]) -> Overlay:
         colours, legend = [CLASS_COLOURS[each % len(CLASS_COLOURS)] for each in result.classes], []
     boxes = list(zip(result.boxes, colours, strict=True))
     strokes = [Stroke(box[:2] - 0.5 + corners * box[2:], each, 1.6) for box, each in boxes]
-    texts = [(box[0], box[1], label, each) for (box, each), label in zip(boxes, labels, strict=False)]
-    return Overlay(strokes, texts=texts[::-1], legend=legend)
+    tags = [(box[0], box[1], label, each) for (box, each), label in zip(boxes, labels, strict=False)]
+    return Overlay(strokes, tags=tags[::-1], legend=legend)
 
 
 @marks.register

@@ -148,8 +148,15 @@ def _moved(overlay: Overlay, route: Route | None) -> Overlay:
     if not route:
         return overlay
     strokes = [replace(each, points=route.points(each.points)) for each in overlay.strokes]
-    places = route.points(np.reshape([each[:2] for each in overlay.texts], (-1, 2)))
-    texts = [(x, y, words, colour) for (x, y), (_, _, words, colour) in zip(places, overlay.texts, strict=True)]
+    texts, tags = (
+        [
+            (x, y, words, colour)
+            for (x, y), (_, _, words, colour) in zip(
+                route.points(np.reshape([each[:2] for each in named], (-1, 2))), named, strict=True
+            )
+        ]
+        for named in (overlay.texts, overlay.tags)
+    )
     poses = [np.column_stack([route.points(each[:, :2]), each[:, 2]]) for each in overlay.poses]
-    overlay = replace(overlay, poses=poses)
+    overlay = replace(overlay, poses=poses, tags=tags)
     return replace(overlay, strokes=strokes, texts=texts, images=(), legend=() if overlay.images else overlay.legend)

@@ -35,7 +35,8 @@ def build(context: PanelContext, found: Evaluation, counts: Evaluation | None = 
         layers = replace(layers, caption=f"{layers.caption} · at {_elapsed(found.node, found.t)}")
     if choice.chosen(context.workspace, context.panel) not in choice.OURS:
         with suppress(OSError):
-            saved = time.strftime(" · saved %d %b, %H:%M:%S", time.localtime(found.node.model.path.stat().st_mtime))
+            changed = time.localtime(found.node.model.path.stat().st_mtime)
+            saved = time.strftime(" · model saved %d %b, %H:%M:%S", changed)
     return replace(layers, caption=layers.caption + saved)
 
 

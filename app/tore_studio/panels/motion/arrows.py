@@ -35,7 +35,7 @@ def speed_words(speed: float) -> str:
 def velocity_words(vx: float, vy: float) -> str:
     if not (vx or vy):
         return "still"
-    return f"{speed_words(math.hypot(vx, vy))} {_HEADINGS[round(math.atan2(vy, vx) / (math.pi / 4)) % 8]}"
+    return f"{speed_words(math.hypot(vx, vy))} going {_HEADINGS[round(math.atan2(vy, vx) / (math.pi / 4)) % 8]}"
 
 
 def arrows(flow: Flow, top: float | None = None) -> list[Stroke]:

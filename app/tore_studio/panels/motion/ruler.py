@@ -53,7 +53,7 @@ class Ruler:
             return Overlay()
         strokes = [Stroke(points, "#000000", 4, 0.6, 4), Stroke(points, COLOUR, 1.6, dot=2.6)]
         if len(self.ends) == 1:
-            return Overlay(strokes)
+            return Overlay(strokes, words=["For a speed, change the time before the second click"])
         (dx, dy), elapsed = points[1] - points[0], self.ends[1].time - self.ends[0].time
         words = f"{math.hypot(dx, dy):.1f} px"
         if elapsed:
