@@ -4,6 +4,7 @@ import re
 
 import h5py
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
@@ -34,8 +35,21 @@ def test_the_palette_runs_what_menus_and_tabs_do(app):
     assert app.panel("voxel_grid")
     run(app, "add hot pix")
     assert [each.name for each in app.viewer.input.filters] == ["hot"]
+    run(app, "notebook")
+    shown = app.window.findChild(manual.Manual)
+    assert shown.name == "scripting" and shown.isVisible()
+    shown.close()
     run(app, "no such words")
     assert not app.dialog.shown
+
+
+def test_searching_the_manual_reads_no_page_twice(app, monkeypatch):
+    app.keys("Shift+F1")
+    shown = app.window.findChild(manual.Manual)
+    shown.search.setText("f")
+    monkeypatch.setattr(manual, "_text", pytest.fail)
+    shown.search.setText("flicker")
+    assert 0 < sum(map(shown.contents.isRowHidden, range(shown.contents.count()))) < shown.contents.count()
 
 
 def test_the_manual_follows_links_and_finds_words(app):

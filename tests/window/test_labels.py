@@ -65,7 +65,6 @@ def test_a_newcomer_labels_two_segments_and_a_box_and_finds_them_again(app, star
     app.drag(app.lane, along(app, 50_000), along(app, 150_000))
     enter(app, "slow")
     app.drag(app.lane, along(app, 300_000), along(app, 200_000))
-    QTest.mouseDClick(app.lane, Qt.MouseButton.LeftButton, pos=along(app, 250_000))
     enter(app, "fast")
     app.click(app.tab.box)
     app.go(100_000)
@@ -84,6 +83,54 @@ def test_a_newcomer_labels_two_segments_and_a_box_and_finds_them_again(app, star
     assert not again.count(again.canvas("events"), ink)
     again.keys("Home", "E", "E")
     assert again.workspace.time == 100_000 and again.count(again.canvas("events"), ink) > 500
+
+
+def test_after_a_label_takes_the_last_class_only_a_letter_begins_another(app, bar_file):
+    app.window.sidebar.show_tab(app.tab)
+    app.settle()
+    app.drag(app.lane, along(app, 20_000), along(app, 60_000))
+    enter(app, "slow")
+    app.drag(app.lane, along(app, 100_000), along(app, 140_000))
+    enter(app, "Fast 2")
+    app.drag(app.lane, along(app, 200_000), along(app, 240_000))
+    QTest.keyClick(app.window.windowHandle(), Qt.Key.Key_1)
+    app.drag(app.lane, along(app, 280_000), along(app, 320_000))
+    before = app.workspace.time
+    QTest.keyClick(app.window.windowHandle(), Qt.Key.Key_Right)
+    assert app.workspace.time == before + 1000
+    assert [each.name for each in on_disk(bar_file).segments] == ["slow", "Fast 2", "slow", "slow"]
+    QTest.mouseDClick(app.lane, Qt.MouseButton.LeftButton, pos=along(app, 300_000))
+    enter(app, "7")
+    assert on_disk(bar_file).segments[-1].name == "7"
+
+
+def test_the_tool_taken_last_gets_the_mouse(app, bar_file):
+    app.go(100_000)
+    app.click(app.window.ruler)
+    app.keys("W")
+    drag(app, (6, 4), (14, 22))
+    enter(app, "bar")
+    assert len(on_disk(bar_file)) == 1 and not app.window.ruler.isChecked()
+    app.keys("U")
+    drag(app, (20, 4), (30, 22))
+    assert len(app.viewer.ruler.ends) == 2 and app.window.ruler.isChecked() and not app.tab.box.isChecked()
+    app.window.choose_region()
+    drag(app, (20, 4), (30, 22))
+    assert app.viewer.input.region
+
+
+def test_exported_labels_are_imported_in_the_panels_pixels_and_undone(app, bar_file, tmp_path):
+    table = tmp_path / "theirs.csv"
+    header = "recording,kind,name,identity,t_us,end_us,x,y,width,height"
+    table.write_text(f"{header}\nbar,box,bar,1,{ORIGIN + 1000},,30,5,6,10\n")
+    app.viewer.set_input(0, filters=(FilterSpec.of("flip", {"axis": "x"}),))
+    app.tab.editor.show_file(table)
+    assert on_disk(bar_file).boxes(ORIGIN + 1000).boxes.tolist() == [[4, 5, 6, 10]] and "1 label from" in app.notice
+    app.window.close()
+    assert "labels are saved already" in app.question
+    app.answer("Cancel")
+    app.keys("Ctrl+Z")
+    assert not len(on_disk(bar_file))
 
 
 def test_boxes_are_moved_and_resized_behind_a_flip_and_undone_among_other_edits(app, bar_file):

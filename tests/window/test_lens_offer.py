@@ -23,6 +23,15 @@ def test_a_calibration_beside_the_recording_is_offered_and_a_button_applies_it(s
     assert 20_000 < len(app.viewer.evaluator.node(app.viewer.context().events)) < 40_000 and not app.notice
 
 
+def test_undistorting_with_no_calibration_nearby_asks_for_the_file(start, tmp_path):
+    (tmp_path / "a" / "b" / "c").mkdir(parents=True)
+    write(samples.every_pixel(), tmp_path / "a" / "b" / "c" / "events.npz")
+    app = start(tmp_path / "a" / "b" / "c" / "events.npz")
+    app.trigger("Undistort")
+    app.dialog.fileSelected.emit(str(samples.calib_txt(tmp_path / "lens.txt")))
+    assert [(each.name, each.enabled) for each in app.viewer.input.filters] == [("undistort", True)]
+
+
 def test_a_rigs_calibration_is_loaded_for_3d_pose(start, tmp_path):
     paths = tmp_path / "right.npz", tmp_path / "left.npz"
     for path, bearing in zip(paths, rig.BEARINGS[::-1], strict=True):

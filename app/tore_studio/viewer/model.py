@@ -43,6 +43,7 @@ class ViewerModel(QObject):
     labelled = Signal()  # the labelling tool or selection; the labels themselves count as `changed`
     picked = Signal()  # a label was clicked
     naming = Signal()  # the selected label waits for its class
+    label_added = Signal()  # and its class may be typed
     refused = Signal(str)  # one sentence about bad input
     told = Signal(str)
     failed = Signal(object)  # an exception that is no fault of the input

@@ -11,7 +11,7 @@ import numpy as np
 from tore_core.errors import ToreError
 from tore_core.filters.placement import Placement
 from tore_core.inference.skeleton import JOINTS
-from tore_core.labels import places
+from tore_core.labels import places, table
 from tore_core.labels.collection import Collection, joints_id, pose_array
 from tore_core.labels.geometry import moved_boxes, moved_joints
 from tore_core.labels.items import LEFT_OUT, Bookmark, Label, Segment, Track, in_natural_order
@@ -73,6 +73,8 @@ class LabelEditor:
         return self.all.items.get(self.selected or "")
 
     def set(self, **fields: Any) -> None:
+        if self.viewer.ruler and (fields.get("drawing") or fields.get("selected") or fields.get("joint") is not None):
+            self.viewer.measure(None)  # or it would take the mouse
         if (state := replace(self.viewer.labelling, **fields)) != self.viewer.labelling:
             self.viewer.labelling = state
             self.viewer.labelled.emit()
@@ -137,21 +139,22 @@ class LabelEditor:
         first, last = sorted(now if each is None else each for each in (first, last))
         if first == last:
             raise ToreError("The segment starts here: go to its end first, or cancel it with X.")
-        viewer.told.emit(f"The segment lasts {format_duration(last - first, 4)}.")
-        self.add_segment(context.zero + first, context.zero + last)
+        lasts, name = format_duration(last - first, 4), viewer.labelling.current.get(Segment)
+        viewer.told.emit(f"The segment lasts {lasts}." + f" Its class is {name}: press C to type another." * bool(name))
+        self.add_segment(context.zero + first, context.zero + last, by_key=True)
         viewer.set(mark_in=None, mark_out=None)
 
-    def add_segment(self, start: int, end: int) -> None:
+    def add_segment(self, start: int, end: int, by_key: bool = False) -> None:
         name = self.viewer.labelling.current.get(Segment, "")
-        self._added(self.edit(lambda labels: labels.add_segment(name, start, end)), name)
+        self._added(self.edit(lambda labels: labels.add_segment(name, start, end)), name, by_key)
 
     def label_whole(self) -> None:
         recording = self.context.source.recording
         span = recording.start, recording.end
         if same := [id for id, each in self.all.segments.items() if each.span == span]:
-            self._added(same[0], self.all.segments[same[0]].name)
+            self._added(same[0], self.all.segments[same[0]].name, by_key=True)
         else:
-            self.add_segment(*span)
+            self.add_segment(*span, by_key=True)
 
     def toggle_left_out(self) -> None:
         """Between the marks, which is where a table's sample lies, or else the whole recording."""
@@ -172,17 +175,17 @@ class LabelEditor:
         self.context.source.labels.editable  # noqa: B018
         self.set(drawing=not self.viewer.labelling.drawing)
 
-    def add_box(self, t: int, box: Any) -> None:
+    def add_box(self, t: int, box: Any, by_key: bool = False) -> None:
         state, placement, others = self.viewer.labelling, self.placement, self.all.tracks.values()
         name = state.current.get(Track, "")
         held = all(each.held for each in others) if others else state.held  # as a sample's own boxes are
-        self._added(self.edit(lambda labels: labels.add_box(name, t, box, held, placement)), name)
+        self._added(self.edit(lambda labels: labels.add_box(name, t, box, held, placement)), name, by_key)
 
     def place_box(self) -> None:
         """On the region or, with none, in the middle."""
         width, height = self.context.placement.size
         middle = width * 3 // 8, height * 3 // 8, max(width // 4, 1), max(height // 4, 1)
-        self.add_box(self.context.t, self.context.region or middle)
+        self.add_box(self.context.t, self.context.region or middle, by_key=True)
 
     def box_of(self, id: str, t: int, placement: Placement) -> tuple[np.ndarray, bool]:
         """And whether it is there. If not, it is that of its nearest key."""
@@ -300,17 +303,28 @@ class LabelEditor:
         self.viewer.told.emit(f"From now on labels are saved {where}. Those saved before are still found.")
         self.viewer.changed.emit()
 
+    def import_csv(self, path: Path) -> None:
+        """In the selected panel's pixels, as the export is."""
+        self.edit(lambda labels: labels.import_csv(path, self.placement))
+        count = len(self.context.source.labels.editable.last_edit)
+        added = f"Imported {count:,} label{'s' * (count > 1)} from {path.name}. Ctrl+Z takes that back."
+        self.viewer.told.emit(added if count else f"The labels of {path.name} are all here already.")
+
     def show_file(self, path: Path) -> None:
+        if table.is_table(path):
+            self.import_csv(path)
+            return
         self.context.source.labels.show_file(path)
         self.viewer.told.emit(
             " ".join([f"{path.name}: {self.all.summary}.", *self.context.source.labels.editable.notes])
         )
         self.viewer.changed.emit()
 
-    def _added(self, id: str, name: str) -> None:
+    def _added(self, id: str, name: str, by_key: bool) -> None:
+        """One made with a key leaves the next key to the window, unless it needs a class."""
         self.select(id)
-        if not name:
-            self.viewer.naming.emit()
+        if not (name and by_key):
+            self.viewer.label_added.emit()
 
     def _needs(self, kind: Any, advice: str) -> str:
         if self.selected is None or not isinstance(self.label, kind):

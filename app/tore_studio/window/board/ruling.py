@@ -9,6 +9,7 @@ from PySide6.QtGui import QMouseEvent
 from tore_studio.drawing.picture import Picture
 from tore_studio.panels.content import Overlay
 from tore_studio.panels.motion.ruler import End, Ruler
+from tore_studio.viewer.labelling.editor import LabelEditor
 from tore_studio.viewer.model import ViewerModel
 
 _PRESSES = QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick
@@ -17,6 +18,8 @@ _PRESSES = QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick
 def toggle_ruler(viewer: ViewerModel) -> None:
     viewer.measure(None if viewer.ruler else Ruler())
     if viewer.ruler:
+        viewer.draw_for(None)
+        LabelEditor(viewer).set(drawing=False, joint=None)
         viewer.told.emit("Click two places for a distance. Change the time between the clicks for a speed.")
 
 

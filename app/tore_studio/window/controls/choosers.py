@@ -7,11 +7,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
+from tore_studio.window.controls.icons import icon
 from tore_studio.window.controls.memory import Memory
 
 Then = Callable[[Path], object]
+_ARROWS = {"backButton": "arrow-left", "forwardButton": "arrow-right", "toParentButton": "arrow-up"}
 
 
 def choose_file(
@@ -54,5 +56,8 @@ def _file_dialog(parent: QWidget, title: str, folder: Path, then: Then, here: bo
     memory = Memory(title)
     dialog = QFileDialog(parent, title, str(folder if here else memory.folder(folder)))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for each in dialog.findChildren(QToolButton):  # Qt's own dialog has black arrows, whatever the theme
+        if name := _ARROWS.get(each.objectName()):
+            each.setIcon(icon(name, color=parent.palette().text().color()))
     dialog.fileSelected.connect(chosen)
     return dialog

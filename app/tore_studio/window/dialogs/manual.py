@@ -1,6 +1,7 @@
 """The manual, read from the pages that are installed with the program."""
 
 import re
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -27,6 +28,7 @@ _FIRST = ("tutorial", "window", "timeline", "glossary")
 _PICTURE_WIDTH = 720
 
 
+@cache
 def pages() -> dict[str, str]:
     """Each page's title by its name."""
     titles = {each.stem: _text(each.stem).partition("\n")[0].lstrip("# ") for each in FOLDER.glob("*.md")}
@@ -34,8 +36,9 @@ def pages() -> dict[str, str]:
     return {name: titles[name] for name in order}
 
 
-def show_page(window: QWidget, name: str) -> None:
+def show_page(window: QWidget, name: str, search: str = "") -> None:
     manual = window.findChild(Manual) or Manual(window)
+    manual.search.setText(search)
     manual.go(name)
     manual.show()
     manual.raise_()
@@ -103,7 +106,7 @@ class Manual(QWidget):
 
     def _narrow(self, words: str) -> None:
         for index, name in enumerate(self._titles):
-            self.contents.setRowHidden(index, words.casefold() not in " ".join(_text(name).casefold().split()))
+            self.contents.setRowHidden(index, words.casefold() not in words_of(name))
 
     def _find_here(self) -> bool:
         return bool(self.search.text()) and self.page.find(self.search.text())
@@ -120,6 +123,12 @@ class Manual(QWidget):
 def anchor_of(heading: str) -> str:
     """As GitHub makes them."""
     return re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
+
+
+@cache
+def words_of(name: str) -> str:
+    """A page as it is searched."""
+    return " ".join(_text(name).casefold().split())
 
 
 def _text(name: str) -> str:

@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
 
 from tore_studio.window.controls.memory import Memory
 from tore_studio.window.controls.widgets import column, label, with_properties
+from tore_studio.window.dialogs import manual
 
 _KEYED = re.compile(r"\((?:Ctrl\+|Shift\+)*(?:\S|F\d+|Pg\w+|Delete)\)")  # a button that names its key is in a menu too
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -60,6 +61,14 @@ def matching(every: Sequence[Command], typed: str) -> list[Command]:
     return [command for far, _, command in sorted((distance(c), n, c) for n, c in enumerate(every)) if far < 1000]
 
 
+def in_manual(window: QWidget, typed: str) -> list[Command]:
+    """The pages that hold those words: first where the title does, then by how often."""
+    search, titles = " ".join(typed.casefold().split()), manual.pages()
+    counts = {name: manual.words_of(name).count(search) for name in titles}
+    found = sorted(filter(counts.get, titles), key=lambda name: (search not in titles[name].casefold(), -counts[name]))
+    return [Command(titles[name], "Help ▸ Manual", partial(manual.show_page, window, name, search)) for name in found]
+
+
 def plain(menu_text: str) -> str:
     return re.sub("&(.)", r"\1", menu_text)
 
@@ -69,7 +78,7 @@ class Palette(QDialog):
         super().__init__(window)
         with_properties(self, windowTitle="Find a command")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._memory = Memory("Find a command")
+        self._window, self._memory = window, Memory("Find a command")
         last = self._memory.text("last", "")
         self._every = sorted(commands(window), key=lambda each: f"{each.place} {each.words}" != last)
         self.field = QLineEdit(placeholderText="Type what you want to do, such as “flicker” or “export video”")
@@ -78,7 +87,7 @@ class Palette(QDialog):
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.list.setColumnWidth(1, 190)
-        self._nothing = label("No command has those words. Help ▸ Manual can search the whole manual.", "muted")
+        self._nothing = label("No command and no page of the manual has those words.", "muted")
         self.setLayout(column(self.field, self.list, 1, self._nothing, margins=(10, 10, 10, 10)))
         self.resize(720, 420)
         self.field.textChanged.connect(self._fill)
@@ -93,7 +102,7 @@ class Palette(QDialog):
             super().keyPressEvent(event)
 
     def _fill(self, typed: str) -> None:
-        self.shown = matching(self._every, typed)
+        self.shown = matching(self._every, typed) or in_manual(self._window, typed)
         self.list.clear()
         for command in self.shown:
             item = QTreeWidgetItem(self.list, [command.words, command.place, command.keys])

@@ -77,7 +77,12 @@ class LabelCommands:
             ("Export boxes for training…", "", window.exports.boxes),
             ("Export labels as CSV…", "", window.exports.labels),
             (
-                "Show labels from a file…",
+                "Import labels from CSV…",
+                "",
+                partial(window.choose, "Import labels", {"Exported labels": (".csv",)}, self.editor.import_csv),
+            ),
+            (
+                "Show a data set's labels from a file…",
                 "",
                 partial(window.choose, "Show labels", {"Labels": SUFFIXES}, self.editor.show_file),
             ),

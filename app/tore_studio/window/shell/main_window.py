@@ -23,6 +23,7 @@ from tore_studio.viewer.lenses import LensOffers
 from tore_studio.viewer.opening import losses
 from tore_studio.window.board.board import Board
 from tore_studio.window.board.panel_actions import PanelActions
+from tore_studio.window.board.ruling import toggle_ruler
 from tore_studio.window.board.tab_bar import LayoutTabs
 from tore_studio.window.browser.beside import Beside
 from tore_studio.window.controls import style
@@ -69,7 +70,10 @@ class MainWindow(QMainWindow):
         self.clock_rows = self.timeline.lanes["recordings"]
         self.clock_rows.aligner.doubtful.connect(self.notices.tell)
         region = tool("Choose a region of the sensor, by dragging across an image", self.choose_region, text="Region")
-        self.transport = Transport(viewer, self.player, region, self.timeline.button)
+        self.ruler = tool("Ruler: measure a distance or a speed (U)", partial(toggle_ruler, viewer), "ruler")
+        self.ruler.setCheckable(True)
+        viewer.sketching.connect(lambda: self.ruler.setChecked(viewer.ruler is not None))
+        self.transport = Transport(viewer, self.player, self.ruler, region, self.timeline.button)
         self.sidebar = Sidebar(viewer, self.player, self.renderer, self.show_details, self._output_folder)
         self.sidebar.volume.charting.setChecked(bool(preferences.value("ages", True, bool)))
         self.panel_actions = PanelActions(self, viewer)
@@ -169,6 +173,7 @@ class MainWindow(QMainWindow):
         ask_frames(self, self.viewer, self._folder)
 
     def choose_region(self) -> None:
+        self.viewer.measure(None)
         self.sidebar.inspect("Region")
         self.viewer.told.emit(
             "Drag across any image to choose a region, with Shift if it is zoomed in. Its rate then gets a lane."
@@ -268,6 +273,8 @@ class MainWindow(QMainWindow):
         self.close()
 
     def _ask(self, verb: str, lost: list[str], savable: bool, go_on: Callable[[], object]) -> None:
+        if savable and any(each.labels.all.items for each in self.viewer.sources.values()):
+            lost = [*lost, "Your labels are saved already."]
         unsaved.ask(self, verb, lost, go_on, self.save_workspace if savable else None)
 
     def _show_error(self, error: BaseException) -> None:

@@ -145,6 +145,10 @@ def _view(window: Any) -> list[Entry]:
         sidebar.show_tab(sidebar.filters_tab)
         sidebar.filters_tab.list.setFocus()
 
+    def undistort() -> None:
+        sidebar.show_tab(sidebar.filters_tab)
+        sidebar.filters_tab.add("undistort")
+
     def health() -> None:
         sidebar.show_tab(sidebar.health_tab)
         sidebar.health_tab.list.setFocus()
@@ -159,6 +163,7 @@ def _view(window: Any) -> list[Entry]:
         None,
         ("Show the &filters", "F", filters),
         ("&Denoise, or stop denoising", "D", sidebar.filters_tab.editor.toggle_denoising),
+        ("&Undistort with a calibration…", "", undistort),
         ("Check the recording's &health", "H", health),
         ("Choose a re&gion of the sensor", "", window.choose_region),
         ("&Ruler: measure a distance or a speed", "U", partial(toggle_ruler, viewer)),

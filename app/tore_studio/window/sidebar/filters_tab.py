@@ -94,6 +94,8 @@ class FiltersTab(QWidget):
         self.select(len(self.editor.chain) - 1)
         if name == MASK and (sketch := self.editor.sketch(self.selected)) and not sketch.areas:
             self._toggle_drawing()
+        elif not self.editor.chain[-1].enabled and self.form.choosers:  # it waits for a file
+            next(iter(self.form.choosers.values())).click()
 
     def select(self, index: int) -> None:
         self.selected = index

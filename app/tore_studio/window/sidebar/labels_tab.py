@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QStringListModel, Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QMenu, QToolButton, QWidget
 
 from tore_core.errors import ParameterError, ToreError
@@ -30,6 +30,7 @@ _DRAWING = "Drag on a panel to draw a box. Esc puts the tool away."
 _TRACKING = "Go to another time and drag the box there: it moves evenly in between."
 _JOINTS = "Drag a joint of the skeleton. J goes to the next, Ctrl+arrows move it, and Delete marks it as hidden."
 _MOST_LISTED = 30
+_FIELD_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Backspace, Qt.Key.Key_Shift, Qt.Key.Key_CapsLock
 
 
 class LabelsTab(QWidget):
@@ -58,6 +59,8 @@ class LabelsTab(QWidget):
         self.identity = with_properties(QLineEdit(maxLength=9), accessibleName="Identity", maximumWidth=40)
         self.identity.setToolTip(tip("The object's identity: the same number wherever it is the same object"))
         self._typing_for: tuple[object, str | None] = None, None
+        self._offered = False  # the field has the keys only in case a word is typed
+        self.name.installEventFilter(self)
         for field in (self.name, self.identity):
             field.editingFinished.connect(self._typed)
             field.returnPressed.connect(field.clearFocus)
@@ -108,6 +111,17 @@ class LabelsTab(QWidget):
         if not event.spontaneous():
             self.editor.set(active=False, drawing=False, selected=None, joint=None)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.FocusOut, QEvent.Type.MouseButtonPress, QEvent.Type.InputMethod):
+            self._offered = False
+        elif self._offered and isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            commanding = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            if commanding or not (event.text().isalpha() or event.key() in _FIELD_KEYS):
+                self.name.clearFocus()
+                return True
+            self._offered = not event.text()
+        return False
+
     def go_to(self, id: str) -> None:
         self.editor.select(id)
         self.player.go(self.editor.time_of(id))
@@ -127,6 +141,12 @@ class LabelsTab(QWidget):
             self.window().activateWindow()  # a floating panel may have had the keys
             self.name.setFocus()
             self.name.selectAll()
+            self._offered = False
+
+    def offer_name(self) -> None:
+        """For a new label. If it took the last class, a letter begins another, and other keys act as ever."""
+        self.ask_name()
+        self._offered = bool(self.name.text())
 
     def next_joint(self, direction: int = 1) -> None:
         """It shows the skeleton, where the selected panel has none."""
@@ -227,7 +247,7 @@ class LabelsTab(QWidget):
             for each in widgets:
                 each.setVisible(shown)
         self._called.setText("Class" if classed else "Name" if named else "A corrected pose")
-        self.name.setPlaceholderText("type it, then Enter" if self.name.isVisible() else "")
+        self.name.setPlaceholderText("type one" if self.name.isVisible() else "")
         self._names.setStringList(list(self.editor.classes(type(chosen))) if classed else [])
         for field, value in (
             (self.name, getattr(chosen, "name", "")),

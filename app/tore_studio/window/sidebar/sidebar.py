@@ -59,9 +59,10 @@ class Sidebar(QFrame):
             signal.connect(self._describe)
         viewer.inspecting.connect(lambda: self.inspect("Pixel"))
         viewer.region_chosen.connect(lambda: self.inspect("Region"))
-        for signal in (viewer.picked, viewer.naming):
+        for signal in (viewer.picked, viewer.naming, viewer.label_added):
             signal.connect(lambda: self.show_tab(self.labels_tab))
         viewer.naming.connect(self.labels_tab.ask_name)
+        viewer.label_added.connect(self.labels_tab.offer_name)
         self._describe()
 
     def show_tab(self, page: QWidget) -> None:

@@ -81,7 +81,7 @@ class Transport(QWidget):
         self._step_label = label("step", "muted")
         fields = self.speed, self._step_label, self.step, self.time, self._length
         self.setLayout(row(moves, *fields, marks, 0, *extras, margins=(6, 3, 6, 0)))
-        self.setMinimumWidth(880)  # without its two labels
+        self.setMinimumWidth(910)  # without its two labels
         player.changed.connect(self._follow)
         viewer.sources_changed.connect(self._follow)
         viewer.selected.connect(self._follow)
@@ -92,7 +92,7 @@ class Transport(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for each in (self._step_label, self._length):
-            each.setVisible(self.width() > 1010)
+            each.setVisible(self.width() > 1040)
 
     def ask_time(self) -> None:
         self.time.setFocus()

@@ -98,7 +98,7 @@ class EventRate(_RateLane):
 
     def values_at(self, time: float) -> Words:
         first, last = self._filling()
-        filling = [(self.viewer.theme.muted, "· shaded: the first τ")] * (first <= time < last)
+        filling = [(self.viewer.theme.muted, "· shaded: TORE is still filling")] * (first <= time < last)
         return [*super().values_at(time), *filling]
 
     def help_at(self, point: QPointF) -> str:
