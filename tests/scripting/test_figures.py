@@ -86,7 +86,7 @@ def test_bad_arguments_get_a_sentence(script):
             ("not both", [rec, "tore"], {"preset": "pose"}),
             ("preset must be one of", [rec], {"preset": "all"}),
             ("A filter is", [rec], {"filters": [3]}),
-            ("give it to tc.open", [rec], {"flip_x": True}),
+            ("give it to tore_core.open", [rec], {"flip_x": True}),
             ("from 64 to", [rec], {"resolution": (800, 0)}),
             ("Background must be", [rec], {"background": "green"}),
         ]:

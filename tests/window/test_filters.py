@@ -81,7 +81,6 @@ def test_a_chain_built_in_the_window_gives_the_numbers_of_the_command_and_of_pyt
     add(app, "crop")
     add(app, "undistort")
     assert chain(app)[-1] == "undistort off" and "no calibration" in tab.list.rows[-1].problem.text()
-    app.click(tab.form.choosers["calibration"])
     pick(app, lens)
     assert chain(app) == ["hot", "refractory", "stcf", "crop", "undistort"]
     app.window.panel_actions.add("reconstruction")

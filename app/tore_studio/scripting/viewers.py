@@ -27,7 +27,8 @@ from tore_studio.panels import editing, reconstruction
 from tore_studio.panels.code import array_spec
 from tore_studio.panels.context import Annotation, PanelContext
 from tore_studio.panels.table import kind_named
-from tore_studio.scripting import annotations, arguments
+from tore_studio.scripting import annotations as drawn
+from tore_studio.scripting import arguments
 from tore_studio.scripting.arguments import File, Filter, Source
 from tore_studio.scripting.figures import Figure
 from tore_studio.scripting.session import Session
@@ -192,13 +193,13 @@ class Viewer:
         recording: int = 0,
     ) -> str:
         """Lay an H×W map or an H×W×3 picture over the 2D panels: one, one for each time `t`, or a function's."""
-        return self._add(annotations.images(values, t, duration, limits), name, "image", recording)
+        return self._add(drawn.images(values, t, duration, limits), name, "image", recording)
 
     def add_points(
         self, xy: Any, t: Any = None, *, name: str | None = None, duration: int | None = None, recording: int = 0
     ) -> str:
         """Mark N×2 points: always, each row or array of rows from its time `t`, or as a function of time gives them."""
-        return self._add(annotations.points(xy, t, duration), name, "points", recording)
+        return self._add(drawn.points(xy, t, duration), name, "points", recording)
 
     def add_boxes(
         self,
@@ -211,7 +212,7 @@ class Viewer:
         recording: int = 0,
     ) -> str:
         """Like `add_points`, for rows of left, top, width and height."""
-        return self._add(annotations.boxes(boxes, t, duration, labels), name, "boxes", recording)
+        return self._add(drawn.boxes(boxes, t, duration, labels), name, "boxes", recording)
 
     def remove_overlay(self, name: str) -> None:
         if name not in self.overlays:
