@@ -13,6 +13,7 @@ from tore_core.atomic import NO_ROOM
 from tore_core.collector import collector_paused
 from tore_core.errors import ToreError
 from tore_studio.cli.cancelling import CANCELLED, cancellable
+from tore_studio.cli.qt import import_qt
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`, imported only when asked for.
 COMMANDS = {
@@ -69,6 +70,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with cancellable():
             with collector_paused():
+                if name == "render":
+                    import_qt()
                 command = import_module(module_of(name))
             if argv is None and name != "window":  # the process is ours, and collections would only slow it
                 gc.freeze()

@@ -1,6 +1,7 @@
 """`tore`: the window."""
 
 import argparse
+import gc
 import os
 import sys
 from functools import partial
@@ -8,9 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tore_core.collector import collector_paused
 from tore_core.errors import ToreError
 from tore_studio.cli.arguments.inputs import add_method, add_reading, reading_options
 from tore_studio.cli.arguments.options import add_cameras
+from tore_studio.cli.qt import import_qt
 
 if TYPE_CHECKING:
     from tore_studio.viewer.model import ViewerModel
@@ -36,11 +39,14 @@ def run(arguments: argparse.Namespace) -> int:
             "There is no display for the window: run it on a desktop, or draw to a file with `tore render`."
         )
     try:
-        from tore_studio.window.shell.application import launch
+        with collector_paused():
+            import_qt()
+            from tore_studio.window.shell.application import launch
     except ImportError as error:
         if ".so" not in str(error):
             raise
         raise ToreError(f"Qt needs a system library ({error}): install the packages that the README lists.") from error
+    gc.freeze()  # a full collection holds up the UI thread, and need not look through the modules
     return launch(arguments.files, reading_options(arguments), partial(_apply_options, arguments))
 
 
