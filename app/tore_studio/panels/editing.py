@@ -55,9 +55,10 @@ def set_values(workspace: Workspace, id: int, values: Mapping[str, Any]) -> Work
 def with_values_of(workspace: Workspace, leaders: Sequence[Panel]) -> Workspace:
     """The other linked panels of every tab take the parameters that these share, unless their own forbid it."""
     ids = {each.id for each in leaders}
+    by_kind = {kind: _shared(leaders, kind) for kind in {panel.kind for panel in workspace.every_panel}}
 
     def following(panel: Panel) -> Panel:
-        shared = {name: value for name, value in _shared(leaders, panel.kind).items() if panel.shares(name)}
+        shared = {name: value for name, value in by_kind[panel.kind].items() if panel.shares(name)}
         if panel.id in ids or shared.items() <= panel.values.items():
             return panel
         with suppress(ParameterError):

@@ -7,7 +7,7 @@ arrangement has one set of sizes that fills the width, which is then stretched t
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations, product
 
 from tore_studio.document import arrange
@@ -35,19 +35,8 @@ def plan_of(rows: Rows) -> Plan:
 
 def fit(rows: Rows, shapes: Sequence[Shape], room: Room, free: bool, present: Plan | None = None) -> Rows:
     """With a shape for each panel. Unless they are `free` they keep their rows and columns, and only change size."""
-    plans = _plans(len(shapes)) if free else [plan_of(rows)]
-    weights = [min(math.sqrt(_images(each)), 3) for each in shapes]
-    if len(shapes) <= _MOST_STACKED and len({panel.kind for row in rows for panel in row}) > 1:
-        weights = [4.0] + [1.0] * (len(shapes) - 1)  # a few panels are about the first
-
-    def merit(candidate: tuple[Plan, list[Room]]) -> float:
-        return sum(map(_merit, shapes, weights, candidate[1])) + _STEADY * len(shapes) * (candidate[0] == present)
-
-    table = not free and len(set(plans[0])) == 1 < len(rows) and all(_images(each) == 1 for each in shapes)
-    if table:  # its columns line up
-        shapes = [shapes[0]] * len(shapes)
-    candidates = ((plan, _rooms(plan, lines, room)) for lines in _variants(shapes) for plan in plans)
-    plan, rooms = max(candidates, key=merit)
+    mixed = len({panel.kind for row in rows for panel in row}) > 1
+    plan, rooms = _best(tuple(shapes), room, None if free else plan_of(rows), mixed, present)
     sized = iter(zip((panel for row in rows for panel in row), rooms, strict=True))
     fitted: Rows = []
     for number, columns in enumerate(plan):
@@ -61,6 +50,23 @@ def fit(rows: Rows, shapes: Sequence[Shape], room: Room, free: bool, present: Pl
             ]
         )
     return fitted
+
+
+@lru_cache(maxsize=64)  # the search holds up the UI thread, and a tab is come back to
+def _best(
+    shapes: tuple[Shape, ...], room: Room, fixed: Plan | None, mixed: bool, present: Plan | None
+) -> tuple[Plan, list[Room]]:
+    weights = [min(math.sqrt(_images(each)), 3) for each in shapes]
+    if len(shapes) <= _MOST_STACKED and mixed:
+        weights = [4.0] + [1.0] * (len(shapes) - 1)  # a few panels are about the first
+
+    def merit(candidate: tuple[Plan, list[Room]]) -> float:
+        return sum(map(_merit, shapes, weights, candidate[1])) + _STEADY * len(shapes) * (candidate[0] == present)
+
+    if fixed and len(set(fixed)) == 1 < len(fixed) and all(_images(each) == 1 for each in shapes):
+        shapes = shapes[:1] * len(shapes)  # a table's columns line up
+    plans = [fixed] if fixed else _plans(len(shapes))
+    return max(((plan, _rooms(plan, lines, room)) for lines in _variants(shapes) for plan in plans), key=merit)
 
 
 @cache
