@@ -27,8 +27,11 @@ from tore_studio.window.shell.main_window import MainWindow
 SMALL = SHARED / "recordings/aedat4/aestream_davis.aedat4"
 FIRST_PICTURES = """
 import os, sys, time
-from tore_studio.cli.main import main
-from tore_studio.window.board import canvas
+from tore_core.collector import collector_paused
+from tore_studio.cli.main import import_qt, main
+with collector_paused():  # as the command does
+    import_qt()
+    from tore_studio.window.board import canvas
 paint, times = canvas.paint, {}
 
 def timed(painter, rect, picture, *more):
