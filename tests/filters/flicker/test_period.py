@@ -4,6 +4,7 @@ import pytest
 import tore_core as tc
 from tests.filters.flicker.scenes import HEIGHT, START, WIDTH, bar, filmed, in_lamp, lamp, mixed, noise
 from tore_core.filters.flicker.period import find_flicker
+from tore_core.filters.flicker.spectrum import Spectrum
 
 
 def found_in(recording):
@@ -63,3 +64,9 @@ def test_a_frame_readout_is_no_light(hz):
     frames = {"frames": np.zeros((hz, HEIGHT, WIDTH), np.uint8), "frame_t": START + np.arange(hz) * (10**6 // hz)}
     for extra in ({}, frames):
         assert found_in(tc.from_arrays(**vars(events), width=WIDTH, height=HEIGHT, **extra)) == []
+
+
+@pytest.mark.parametrize(("hz", "expected"), [(100, [100]), (120, [120]), (110, [])])
+def test_a_fainter_line_will_do_at_the_frequencies_of_mains_lamps(hz, expected):
+    frequencies = np.arange(0, 1000, 0.5)
+    assert Spectrum(frequencies, np.where(frequencies == hz, 8.0, 1.0), 0.5).lines[0].tolist() == expected

@@ -13,6 +13,7 @@ BIN = 25  # µs
 LEAST_CYCLES = 3.5
 
 _PROMINENCE = 9.0  # times the lower quartile near it, which chance reaches once in ten billion
+_MAINS, _MAINS_PROMINENCE = (100, 120), 7.0  # lamps are expected there, so once in a million will do
 _BAND = 24  # the fewest independent frequencies that such a quartile is taken of
 _SIDEBAND = 0.03  # of the fundamental: a line so near a harmonic is that of a light whose strength varies
 _COMB = 0.4  # how strong the lines under the strongest must be, on average, for it to be only a harmonic
@@ -34,7 +35,9 @@ class Spectrum:
             return hz[:0], a[:0]
         tops = 1 + np.flatnonzero((a[1:-1] > a[:-2]) & (a[1:-1] >= a[2:]))
         tops = tops[hz[tops] >= max(LOWEST, LEAST_CYCLES * self.resolution)]
-        tops = tops[a[tops] > np.maximum(_PROMINENCE * self._floor(tops), a[tops].max(initial=0) / 30)]
+        expected = np.any([abs(hz[tops] / each - 1) < 0.005 for each in _MAINS], axis=0)
+        prominence = np.where(expected, _MAINS_PROMINENCE, _PROMINENCE)
+        tops = tops[a[tops] > np.maximum(prominence * self._floor(tops), a[tops].max(initial=0) / 30)]
         wide = np.maximum(*(np.interp(hz[tops] + side * 2 * self.resolution, hz, a) for side in (-1, 1))) > a[tops] / 4
         tops = tops[~wide | (hz[tops] > _BAND * self.resolution)]  # motion makes humps among the lowest frequencies
         below, top, above = (np.log(np.maximum(a[tops + shift], a[tops] / 100), dtype=float) for shift in (-1, 0, 1))
