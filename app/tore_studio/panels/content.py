@@ -35,6 +35,7 @@ class Stroke:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Content:
     caption: str = ""
+    of_machine: Sequence[str] = ()  # the parts of the caption that a figure leaves out, such as a run's time
     legend: Sequence[tuple[str, str]] = ()  # a colour, or the name of one of the theme's, and its meaning
     tensor: np.ndarray | None = None  # the array that Python gives for this panel
     empty: float = 0.0  # the value of a cell without events

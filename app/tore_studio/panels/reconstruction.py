@@ -115,6 +115,7 @@ def build(context: PanelContext, found: Evaluation) -> Content:
         against=camera,
         sides=(source, "camera"),
         caption=" · ".join(filter(None, [source, own, scores, fed_words(node.fed_with), runs])),
+        of_machine=[runs] if runs else (),
         caveat="preview" if result.preview else "not trained for these K, τ, τ′" * node.outside_training,
     )
 

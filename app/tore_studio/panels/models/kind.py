@@ -30,14 +30,15 @@ def specs(context: PanelContext) -> list[Spec]:
 def build(context: PanelContext, found: Evaluation, counts: Evaluation | None = None) -> Content:
     if found.value is None:
         return RUNNING
-    layers, saved = content(found.node, found.value, found.seconds, counts.value if counts else None), ""
+    layers = content(found.node, found.value, found.seconds, counts.value if counts else None)
     if context.values[IN_STEP.name] and not found.node.steps:
         layers = replace(layers, caption=f"{layers.caption} · at {_elapsed(found.node, found.t)}")
     if choice.chosen(context.workspace, context.panel) not in choice.OURS:
         with suppress(OSError):
             changed = time.localtime(found.node.model.path.stat().st_mtime)
-            saved = time.strftime(" · model saved %d %b, %H:%M:%S", changed)
-    return replace(layers, caption=layers.caption + saved)
+            saved = time.strftime("model saved %d %b, %H:%M:%S", changed)
+            layers = replace(layers, caption=f"{layers.caption} · {saved}", of_machine=[*layers.of_machine, saved])
+    return layers
 
 
 def content(view: Any, result: Result, seconds: float, counts: np.ndarray | None) -> Layers:
@@ -52,7 +53,7 @@ def content(view: Any, result: Result, seconds: float, counts: np.ndarray | None
     words = [f"{taken} a {'step' if view.steps else 'run'} on {view.model.provider}", layers.caption]
     if view.steps and result.t is not None:
         words.append(f"step at {_elapsed(view, result.t)}")
-    return replace(layers, caption=" · ".join(filter(None, words)))
+    return replace(layers, caption=" · ".join(filter(None, words)), of_machine=words[:1])
 
 
 def _elapsed(view: Any, t: int) -> str:

@@ -1,6 +1,5 @@
 """Works out every cell of a figure, exactly."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,13 +15,12 @@ from tore_studio.drawing.figure.table import Cell, Table
 from tore_studio.drawing.paint_layers import Marks
 from tore_studio.drawing.picture import Picture
 from tore_studio.drawing.theme import THEMES, Theme
-from tore_studio.panels.content import Layers
+from tore_studio.panels.content import Content, Layers
 from tore_studio.panels.context import Sources
 from tore_studio.viewer.composer import Composer, Request
 from tore_studio.viewer.figures import grid, scales
 
 _MOST_TILES = 2048
-_OF_THE_MACHINE = re.compile(r"(.+ a (step|run) )?on \w+(, 8-bit)?|saved .+")  # a run's time, its device, a file's date
 
 Where = tuple[int, int]  # the number of the repeat, and the panel's id
 
@@ -65,8 +63,8 @@ def table_of(
     return Table(rows, sides, is_grid=True, keys_beside=turned, stamp=stamp)
 
 
-def _reading(caption: str) -> str:
-    return ", ".join(part for part in caption.split(" · ") if not _OF_THE_MACHINE.fullmatch(part))
+def _reading(content: Content) -> str:
+    return ", ".join(part for part in content.caption.split(" · ") if part not in content.of_machine)
 
 
 def _only_layer(cell: Cell) -> str:
@@ -135,7 +133,7 @@ def _cells(
                 _images(picture, panel, figure.layers or ("two" if len(variants) > 1 else "all")),
                 family,
                 Key() if figure.colour_bars == "none" else key,
-                note=_reading(content.caption) * (figure.captions == "readings"),
+                note=_reading(content) * (figure.captions == "readings"),
                 weight=panel.width,
             )
     if (count := sum(len(cell.layers) for cell in cells.values())) > _MOST_TILES:
