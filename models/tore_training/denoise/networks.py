@@ -1,12 +1,13 @@
 """Each network takes the bytes of `Samples` and gives a logit, and writes itself as a model that gives a score."""
 
+from copy import deepcopy
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import linear, pad
 
 from tore_core.filters.denoise.surroundings import mirror_order
 from tore_core.inference.card import Card
@@ -49,13 +50,16 @@ class Perceptron(nn.Module):
 
 
 class Cnn(nn.Module):
-    """The network that the TORE paper's authors released: three unpadded convolutions and two dense layers."""
+    """The network that the TORE paper's authors released: three unpadded convolutions and two dense layers.
+
+    While it learns, its input has two more channels of zeros, so that `Descent` gives the first layer to Muon too.
+    """
 
     def __init__(self, card: Card) -> None:
         super().__init__()
         self.card, self.top = card, highest_value(card)
         layers: list[nn.Module] = []
-        for a, b in ((14, 16), (16, 32), (32, 64)):
+        for a, b in ((16, 16), (16, 32), (32, 64)):
             layers += [nn.Conv2d(a, b, 3), nn.BatchNorm2d(b), nn.ReLU()]
         self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(64 * 3 * 3, 256), nn.ReLU(), nn.Linear(256, 2))
 
@@ -65,12 +69,15 @@ class Cnn(nn.Module):
 
     def forward(self, patches: Tensor) -> Tensor:
         with fast_precision():
-            logits = self.layers(self._normalised(patches).contiguous(memory_format=torch.channels_last))
+            values = pad(self._normalised(patches.permute(0, 2, 3, 1).contiguous()), (0, 2))
+            logits = self.layers(values.permute(0, 3, 1, 2))
         noise, signal = logits.float().unbind(1)
         return signal - noise
 
     def export(self, examples: Tensor, card: Card, path: Path, force: bool) -> None:
-        deployed = nn.Sequential(self.layers, nn.Softmax(1))
+        deployed = nn.Sequential(layers := deepcopy(self.layers), nn.Softmax(1))
+        first = layers.get_submodule("0")
+        first.weight = nn.Parameter(first.get_parameter("weight")[:, :-2].contiguous())
         export_model(deployed, self._normalised(examples[:64]), card, path, force)
 
     def _normalised(self, patches: Tensor) -> Tensor:

@@ -11,9 +11,12 @@ def between(random: np.random.Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** random.random())
 
 
-def shot(rate: float, duration: int, size: Size, random: np.random.Generator) -> np.ndarray:
-    """Independent events, `rate` a second from the average pixel, and at times nearly all of one polarity."""
-    if (kind := random.random()) < 0.4:
+def shot(rate: float, duration: int, size: Size, random: np.random.Generator, leaning: bool = True) -> np.ndarray:
+    """Independent events, `rate` a second from the average pixel, and at times nearly all of one polarity.
+
+    If `leaning`, one polarity may also be only somewhat more common.
+    """
+    if (kind := random.random()) < (0.4 if leaning else 0.65):
         on, spread = 0.5, random.uniform(0, 0.3) * (random.random() < 0.5)
     else:
         on = random.uniform(0.15, 0.85) if kind < 0.65 else abs((kind < 0.9) - max(random.uniform(-0.1, 0.1), 0))
@@ -42,10 +45,11 @@ def hot(duration: int, size: Size, random: np.random.Generator) -> np.ndarray:
     return _rows(random.uniform(0, duration, len(pixel)), pixel, random.random(len(pixel)) < on, size)
 
 
-def alternating(rate: float, duration: int, size: Size, random: np.random.Generator) -> np.ndarray:
+def alternating(rate: float, duration: int, size: Size, random: np.random.Generator, sharp: bool = False) -> np.ndarray:
     """Noise from touchy pixels: one that resets on a peak of its noise next fires the other polarity.
 
     Lamps that flicker too faintly to be seen, and a DAVIS's shutter, make such pixels fire together.
+    If `sharp`, there are always bursts, and most of them reach neighbouring pixels within a fraction of a millisecond.
     """
     regions = random.choice([4, 4, 12])
     gains = random.lognormal(0, random.uniform(0.1, 1.3), size[::-1]) * stripes(size, random, 0.8)
@@ -61,14 +65,14 @@ def alternating(rate: float, duration: int, size: Size, random: np.random.Genera
         period = random.choice([10_000, 8_333, between(random, 2_000, 30_000)])
         gather(random.uniform(0.4, 1), period, random.uniform(0.35, 0.65), period * between(random, 0.03, 0.2))
     period = between(random, 30_000, 400_000)
-    for _ in range(random.integers(0, 5)):
+    for _ in range(random.integers(2 if sharp else 0, 5)):
         shade = _shading(size, random, 2.5, regions).ravel()  # a burst may strike only what is dark, or bright
         shares = random.uniform(0.05, 0.4) * (shade / shade.mean())[pixel]
-        gather(shares.clip(max=0.6), period, random.uniform(-0.5, 0.5), between(random, 50, 3_000))
+        blurs = (10, 300) if sharp and random.random() < 0.7 else (50, 3_000)
+        gather(shares.clip(max=0.6), period, random.uniform(-0.5, 0.5), between(random, *blurs))
     rows = _rows(t, pixel, p, size)
-    rows = np.hstack(
-        [rows, again := echoes(rows, share := random.uniform(0, 0.6), random), echoes(again, share, random)]
-    )
+    share, soonest = random.uniform(0, 0.6), 2_500 if sharp else 300
+    rows = np.hstack([rows, again := echoes(rows, share, random, soonest), echoes(again, share, random, soonest)])
     keys = np.sort((rows[2] * size[0] + rows[1]) << 32 | rows[0].clip(0) << 1 | rows[3])  # by pixel, then by time
     pixel, t, p = keys >> 32, keys >> 1 & 0x7FFFFFFF, keys & 1
     repeats = np.diff(2 * pixel + p, prepend=-1) == 0
@@ -76,13 +80,23 @@ def alternating(rate: float, duration: int, size: Size, random: np.random.Genera
     return _rows(t[kept], pixel[kept], p[kept], size)
 
 
-def echoes(rows: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
+def echoes(rows: np.ndarray, share: float, random: np.random.Generator, soonest: int = 300) -> np.ndarray:
     """For a share of the events, one of the other polarity that its pixel fires soon after."""
     again = rows[:, random.random(rows.shape[1]) < share]
-    waits = between(random, 300, 8_000) + random.exponential(between(random, 500, 30_000), len(again[0]))
+    waits = between(random, soonest, 8_000) + random.exponential(between(random, 500, 30_000), len(again[0]))
     again[0] += np.asarray(waits, np.int64)
     again[3] ^= 1
     return again
+
+
+def ringing(rows: np.ndarray, share: float, wait: float, random: np.random.Generator) -> np.ndarray:
+    """The events, and for a share of them, and of those, one of the other polarity about `wait` µs later."""
+    parts = [rows]
+    for _ in range(3):
+        parts.append(again := parts[-1][:, random.random(parts[-1].shape[1]) < share])
+        again[0] += np.asarray(wait * random.lognormal(0, 0.7, again.shape[1]), np.int64)
+        again[3] ^= 1
+    return np.hstack(parts)
 
 
 def stripes(size: Size, random: np.random.Generator, spread: float) -> np.ndarray:

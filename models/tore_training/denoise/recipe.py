@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
 from tore_training.denoise.networks import Cnn, Perceptron
 from tore_training.denoise.samples import Samples, collect, collect_by_mask, inputs_of
+from tore_training.denoise.scenes import Mix
 from tore_training.descent import DEVICE, Budget, Descent
 from tore_training.exporting import check_model_output
 
@@ -36,7 +37,8 @@ class Recipe:
     steps: int
     batch: int
     rate: float
-    shuttered: float = 0  # the share of scenes whose signal comes in bursts, which `fast` would take for noise
+    mix: Mix = field(default_factory=Mix)
+    teacher: str = ""  # a shipped network, whose scores are steadier to learn from than simulated labels alone
     seed: int = 0
     minutes: float = float("inf")
     ranking: float = RANKING
@@ -61,9 +63,26 @@ def _surroundings(ahead: int) -> Card:
 
 _PATCHES = {"k": 7, "size": 9, "tau": 5_000_000, "tau_prime": 150, "scale": "reference"}
 RECIPES = {
-    "fast": Recipe(partial(Perceptron, widths=(64, 32, 16)), _surroundings(0), 5_000_000, 18_000, 8192, 0.03, 0.15),
+    "fast": Recipe(
+        partial(Perceptron, widths=(64, 32, 16)),
+        _surroundings(0),
+        events=5_000_000,
+        steps=18_000,
+        batch=8192,
+        rate=0.03,
+        mix=Mix(shuttered=0.15),
+    ),
     "ahead": Recipe(partial(Perceptron, widths=(128, 64, 32)), _surroundings(100_000), 5_000_000, 8_000, 8192, 0.03),
-    "cnn": Recipe(Cnn, _card("patches", _PATCHES, (14, 9, 9), 2, offset=8.0, gain=0.4), 1_500_000, 14_000, 256, 0.01),
+    "cnn": Recipe(
+        Cnn,
+        _card("patches", _PATCHES, (14, 9, 9), 2, offset=8.0, gain=0.4),
+        events=2_000_000,
+        steps=26_000,
+        batch=256,
+        rate=0.01,
+        mix=Mix(touchy=0.5, local=True),
+        teacher="denoise-ahead",
+    ),
 }
 PAPER = replace(RECIPES["cnn"], events=390_000, steps=9_500, batch=2048)  # 10,000 of each recording, fifty times over
 
@@ -75,7 +94,7 @@ def train(
     check_model_output(output, force, (data,))
     notes: list[str] = []
     samples = collect(
-        data, recipe.card, recipe.events, recipe.seed, recipe.shuttered, notes, lambda done: report(done / 3)
+        data, recipe.card, recipe.events, recipe.seed, recipe.mix, recipe.teacher, notes, lambda done: report(done / 3)
     )
     _learn(samples, output, recipe, force, report)
     return notes

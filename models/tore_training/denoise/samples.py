@@ -11,14 +11,16 @@ from tore_core.datasets.denoise_sets import labelled_recordings, masks_of
 from tore_core.errors import ReadError
 from tore_core.filters.denoise.surroundings import surroundings
 from tore_core.inference.card import Card
+from tore_core.inference.runner import Model, shipped
 from tore_core.recording.recording import Recording
 from tore_core.representations.patches import patches
 from tore_core.representations.tore import log_scale
 from tore_core.simulate.photos import load_photos
-from tore_training.denoise.scenes import scenes
+from tore_training.denoise.scenes import Mix, scenes
 
 HELD_OUT = 10  # one photograph in so many is kept for validation
 VALIDATION = 25  # it has one event for so many of training's
+TAUGHT = 0.7  # a teacher's share in a label
 _PATCHES_AT_ONCE = 1 << 16
 _SAMPLED = 0.15, 0.85  # the part of a rotation's events that the paper learns from
 Chosen = Iterator[tuple[Recording, np.ndarray, np.ndarray | None]]  # some of its events, and every event's label
@@ -34,20 +36,30 @@ class Samples:
 
 
 def collect(
-    data: Path, card: Card, count: int, seed: int, shuttered: float, notes: list[str], report: Callable[[float], object]
+    data: Path,
+    card: Card,
+    count: int,
+    seed: int,
+    mix: Mix,
+    teacher: str,
+    notes: list[str],
+    report: Callable[[float], object],
 ) -> Samples:
     """Up to `count` events: simulated if `data` is a folder of photographs, or else from its labelled recordings."""
     random = np.random.default_rng(seed)
     if photos := load_photos(data) if data.is_dir() and not _holds_recordings(data) else []:
         seen = [photo for index, photo in enumerate(photos) if index % HELD_OUT] or photos
         origin = f"simulated scenes made from {len(seen)} photographs and from drawn shapes"
-        samples = _gather(_from_scenes(seen, random, shuttered), origin, card, count, report)
-        unseen = _from_scenes(photos[::HELD_OUT], np.random.default_rng([seed, 1]), shuttered)
+        chosen = _from_scenes(seen, random, mix)
+        if teacher:
+            chosen, origin = _taught(chosen, Model(shipped(teacher))), f"{origin}, with labels softened by {teacher}"
+        samples = _gather(chosen, origin, card, count, report)
+        unseen = _from_scenes(photos[::HELD_OUT], np.random.default_rng([seed, 1]), mix)
         samples = replace(samples, validation=_gather(unseen, "other scenes", card, count // VALIDATION + 2_000, float))
     else:
         chosen = _from_recordings(list(labelled_recordings(data, notes)), count, random)
         samples = _gather(chosen, "labelled recordings", card, count, report)
-    if samples.labels.all() or not samples.labels.any():
+    if (samples.labels == samples.labels[:1]).all():
         raise ReadError(f"The events of {data} all have one label: training needs both signal (1) and noise (0).")
     return samples
 
@@ -113,8 +125,19 @@ def _holds_recordings(folder: Path) -> bool:
     return any(path.suffix.lower() in (".npz", ".h5", ".hdf5") for path in folder.iterdir())
 
 
-def _from_scenes(photos: list, random: np.random.Generator, shuttered: float) -> Chosen:
-    return ((scene, indices, scene.labels) for scene, indices in scenes(photos, random, shuttered))
+def _from_scenes(photos: list, random: np.random.Generator, mix: Mix) -> Chosen:
+    return ((scene, indices, scene.labels) for scene, indices in scenes(photos, random, mix))
+
+
+def _taught(chosen: Chosen, teacher: Model) -> Chosen:
+    """It sees more than its pupil, so its score has nearly the mean of the label, and far less spread."""
+    for recording, indices, truth in chosen:
+        assert truth is not None
+        labels = truth.astype(np.float32)
+        if len(indices):
+            scores = teacher.run(inputs_of(recording, indices, teacher.card))[:, -1]
+            labels[indices] += TAUGHT * (scores - labels[indices])
+        yield recording, indices, labels
 
 
 def _from_recordings(recordings: list[Recording], count: int, random: np.random.Generator) -> Chosen:

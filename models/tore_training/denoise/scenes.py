@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
@@ -25,6 +26,17 @@ _SIGNAL_EVENTS = 80_000  # a motion is not repeated beyond so many
 
 
 @dataclass(frozen=True)
+class Mix:
+    """The kinds of scene that help one network and mislead another."""
+
+    touchy: float = 0.44  # the share whose noise alternates in polarity and comes in bursts
+    shuttered: float = 0  # the share whose signal comes in bursts too, as it does from a DAVIS that takes frames
+    # For a network that sees only a patch. There, noise that leans to one polarity looks like a faint edge in even
+    # noise, and an outline that rings slowly looks like touchy pixels, so neither is shown.
+    local: bool = False
+
+
+@dataclass(frozen=True)
 class _Motion:
     rows: np.ndarray  # time, x, y and polarity of events with no noise
     size: Size
@@ -33,24 +45,17 @@ class _Motion:
     faint: bool
 
 
-def scenes(
-    photos: list[Image.Image], random: np.random.Generator, shuttered: float
-) -> Iterator[tuple[Recording, np.ndarray]]:
-    """Endless recordings, each with the indices of the events to learn from.
-
-    In the share `shuttered` of them, signal comes in bursts too, as it does from a DAVIS that takes frames.
-    """
+def scenes(photos: list[Image.Image], random: np.random.Generator, mix: Mix) -> Iterator[tuple[Recording, np.ndarray]]:
+    """Endless recordings, each with the indices of the events to learn from."""
     while True:
         motion = _render(photos, random)
         for _ in range(TAKES):
-            recording, weights = _record(motion, random, shuttered)
+            recording, weights = _record(motion, random, mix)
             if count := min(PER_SCENE, len(recording) // 3):
                 chosen = np.argpartition(random.exponential(size=len(weights)) / weights, count)[:count]
                 share = recording.stored_labels[chosen].mean()  # type: ignore[index]
-                yield (
-                    recording,
-                    chosen[random.random(count) < 0.15 + 4 * share * (1 - share)],
-                )  # little to learn if one-sided
+                wanted = 0.15 + 4 * share * (1 - share)  # there is less to learn if it is one-sided
+                yield recording, chosen[random.random(count) < wanted]
 
 
 def _render(photos: list[Image.Image], random: np.random.Generator) -> _Motion:
@@ -69,28 +74,35 @@ def _render(photos: list[Image.Image], random: np.random.Generator) -> _Motion:
     return _Motion(rows, size, duration - start, speed, faint)
 
 
-def _record(motion: _Motion, random: np.random.Generator, shuttered: float) -> tuple[Recording, np.ndarray]:
+def _record(motion: _Motion, random: np.random.Generator, mix: Mix) -> tuple[Recording, np.ndarray]:
     """A recording, and how much each of its events is wanted. That never depends on the event's label."""
-    signal, moving = _signal(motion, random, shuttered)
+    signal, moving = _signal(motion, random, mix.shuttered)
     size = motion.size
     if random.random() < (0.5 if motion.faint else 0.15):
         signal[1:3] += random.integers(0, np.subtract(WIDE, size) + 1)[:, None]
         size = WIDE
     # Most of what can be learnt is in noisy scenes, so they get more than their share.
-    touchy, heavy = random.random() < 0.44, random.random() < (0.15 if motion.faint else 0.6)
+    touchy = random.random() < mix.touchy
+    heavy = random.random() < (0.15 if motion.faint else 0.85 if touchy and mix.local else 0.6)
     rate = between(random, *((1.5, 12) if heavy else (0.02, 3) if motion.faint else NOISE_RATES))
     longest = _NOISE_EVENTS / rate / (size[0] * size[1]) * 1e6
     moving = round(min(moving, longest))
     rest = round(min(between(random, 50_000, 1_500_000), longest / 2)) * (random.random() < 0.3)
     duration = rest + moving + 100_000 * (random.random() < 0.4)
-    if touchy and rate < 1 and random.random() < (0.7 if motion.faint else 0.1):  # any edge then sets pixels ringing
+    if not mix.local and touchy and rate < 1 and random.random() < (0.7 if motion.faint else 0.1):  # edges ring
         rings, share = [signal], random.uniform(0.3, 0.85)
         for _ in range(3):
             rings.append(noise.echoes(rings[-1], share, random))
         signal = np.hstack(rings)
     signal = signal[:, signal[0] < moving] + [[rest], [0], [0], [0]]
-    noises = [(noise.alternating if touchy else noise.shot)(rate, duration, size, random)]
-    if random.random() < 0.3:  # in bright light nearly all noise is leakage
+    kind = partial(noise.alternating, sharp=mix.local) if touchy else partial(noise.shot, leaning=not mix.local)
+    noises = [kind(rate, duration, size, random)]
+    if mix.local and motion.faint and rate < 0.4 and random.random() < 0.7:  # every event rings, and quickly
+        share, wait = random.uniform(0.4, 0.8), between(random, 400, 2_000)
+        if random.random() < 0.35:
+            signal = np.hstack([signal, _body(rest, moving, size, random)])
+        signal, *noises = (noise.ringing(rows, share, wait, random) for rows in (signal, *noises))
+    if random.random() < 0.3 and not (mix.local and rate > 0.5):  # in bright light nearly all noise is leakage
         noises.append(noise.leak(min(between(random, 0.02, 4), 4 * rate), duration, size, random))
     if random.random() < 0.5:
         noises.append(noise.hot(duration, size, random))
@@ -127,6 +139,15 @@ def _signal(motion: _Motion, random: np.random.Generator, shuttered: float) -> t
         rows[1] = width - 1 - rows[1]
     rows[3] ^= random.integers(2)
     return rows[:, rows[0] >= 0], round(duration * stretch)
+
+
+def _body(start: int, duration: int, size: Size, random: np.random.Generator) -> np.ndarray:
+    """Something that moves in one place and is too faint to have edges, as a person is who walks away."""
+    spread = random.uniform(3, 14, (2, 1))
+    count = round(between(random, 0.7, 5) * 2 * np.pi * spread.prod() * duration * 1e-6)
+    x, y = random.normal(random.uniform(0.2, 0.8, (2, 1)) * np.array(size)[:, None], spread, (2, count))
+    rows = np.array([start + random.uniform(0, duration, count), x, y, random.integers(2, size=count)], np.int64)
+    return rows[:, (x >= 0) & (x < size[0]) & (y >= 0) & (y < size[1])]
 
 
 def _read_out(

@@ -90,6 +90,12 @@ def test_real_mixes_are_ranked_well_and_scores_are_chances(shared, method, mean)
     assert np.mean(areas) >= mean
 
 
+def test_the_cnn_is_not_fooled_by_the_bursts_of_a_davis(shared):
+    area = roc_auc(tc.Denoiser(tc.open(shared / "test/denoise/boxes_realnoise.npz"), "cnn"))
+    assert area >= FLOORS["boxes_realnoise"]
+    assert read_card(shipped("denoise-cnn")).scores["roc_auc"]["boxes_realnoise"] == pytest.approx(area, abs=1e-3)
+
+
 def test_a_card_of_the_first_release_means_what_it_did(tmp_path):
     """Its network gives the mean of a patch, so the scores follow from the card alone."""
     onnx = pytest.importorskip("onnx")
