@@ -40,9 +40,8 @@ def _from_1(stored: dict[str, Any]) -> dict[str, Any]:
     network, usual = old.models.pop("denoise", None), old.denoising.method.lower()
 
     def denoising(method: str) -> dict[str, Any]:
-        values: dict[str, Any] = (
-            {"window": 20_000} if method in ("baf", "stcf") else {}
-        )  # the default, which was not stored
+        # Version 1 did not store its default window.
+        values: dict[str, Any] = {"window": 20_000} if method in ("baf", "stcf") else {}
         values = values | (old.denoising.values if method == usual else {}) | {"threshold": old.denoising.threshold}
         files = {"model": network} if network and method in ("fast", "cnn") else {}
         return {"name": method, "values": values, "files": files}

@@ -65,9 +65,7 @@ class Composer:
         self._begin(request)
         pictures = self._frame.pictures
         shown = [panel for panel in request.workspace.panels if panel.id in request.sizes and request.sources]
-        for panel in sorted(
-            shown, key=lambda panel: not kind_named(panel.kind).spatial
-        ):  # the drawer gets a head start
+        for panel in sorted(shown, key=lambda panel: not kind_named(panel.kind).spatial):  # 3D gets a head start
             with self._explaining(panel.id):
                 pictures[panel.id] = self._picture(request, panel)
         for id, drawing in self._drawing.items():

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from tore_core.filters.denoise.classical import SHORTEST
 from tore_core.filters.table import apply_filter
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording
@@ -174,6 +175,7 @@ def _echoed(random: np.random.Generator, events: Events, labels: np.ndarray, sho
 
 
 def denoised(random: np.random.Generator, recording: Recording) -> Recording:
-    """By one of the product's own methods, at its default or somewhat more or less strictly."""
+    """By one of the product's own methods, more or less strictly. The rules get their shortest default window."""
     threshold = 0.5 if random.random() < 0.5 else random.uniform(0.25, 0.75)
-    return apply_filter(recording, str(random.choice(["fast", "baf", "stcf", "stcf"])), threshold=threshold)
+    method = str(random.choice(["fast", "baf", "stcf", "stcf"]))
+    return apply_filter(recording, method, threshold=threshold, **({} if method == "fast" else {"window": SHORTEST}))
