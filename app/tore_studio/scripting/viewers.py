@@ -75,6 +75,7 @@ class Viewer:
 
     @property
     def time(self) -> int:
+        """Microseconds on the first recording's own clock. The window counts from that recording's start instead."""
         model = self._session.loaded()
         return views.leading(model.workspace, model.sources).t
 
@@ -192,7 +193,7 @@ class Viewer:
         limits: tuple[float, float] | None = None,
         recording: int = 0,
     ) -> str:
-        """Lay an H×W map or an H×W×3 picture over the 2D panels: one, one for each time `t`, or a function's."""
+        """Stretch an H×W map or an H×W×3 picture over the sensor: one, one for each time `t`, or a function's."""
         return self._add(drawn.images(values, t, duration, limits), name, "image", recording)
 
     def add_points(
