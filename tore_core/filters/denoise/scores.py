@@ -156,7 +156,8 @@ class Scores:
 
         The order is: just before `t`, the `history` µs before it, on to the end, and then from the start.
         """
-        here, near, past = (self.recording.position(t - length) for length in (0, NEAR, history))
+        lengths = 0, min(history or NEAR, NEAR), history
+        here, near, past = (self.recording.position(t - length) for length in lengths)
         wanted = (here - 1, here), (near, here), (past, here), (here, self.stop), (0, here)
         deadline = perf_counter() + STEP_SECONDS
         return not all(self.score_until(first, last, deadline) for first, last in wanted)
