@@ -55,3 +55,15 @@ def test_an_area_after_one_chain_covers_the_same_events_after_another(first, sec
     covered = {(left + x, top + y) for left, top, width, height in boxes for x, y in np.ndindex(width, height)}
     assert covered == {also_went[pixel] for pixel in inside if pixel in also_went} != set()
     assert len(boxes) > 1 or one.to(other).box((1, 2, 7, 7)) == boxes[0]
+
+
+def test_points_near_the_edge_of_an_undistorted_picture_follow_the_lens(tmp_path):
+    (file := tmp_path / "calib.txt").write_text("200 200 120 90 -0.37 0.15 0 0 0")
+    before = tc.from_arrays(t=[0], x=[120], y=[90], p=[1], width=240, height=180)
+    placement = Placement((240, 180)).then(before, tc.filter(before, "undistort", calibration=file))
+    ideal = np.array([(5.5, 138), (0, 0), (239, 179), (100, 2), (130, 95), (-12, 90)])  # the last is beyond the edge
+    rays = (ideal - (120, 90)) / 200
+    squared = (rays**2).sum(1, keepdims=True)
+    on_sensor = rays * (1 - 0.37 * squared + 0.15 * squared**2) * 200 + (120, 90)
+    np.testing.assert_allclose(placement.to_sensor.points(ideal), on_sensor, atol=0.01)
+    np.testing.assert_allclose(placement.from_sensor.points(on_sensor), ideal, atol=0.01)

@@ -118,10 +118,12 @@ class Route:
             origins = transformed(back := np.linalg.inv(table.matrix), points)
             for _ in range(4):
                 origins = transformed(back, points - table.bend(origins))
-            points = origins
+            exact = step[0].through_lens(points, forward=False)
+            points = np.where(np.isfinite(exact), exact, origins)
         for step in self.done:
             table = _table(*step)
-            points = transformed(table.matrix, points) + table.bend(points)
+            exact = step[0].through_lens(points, forward=True)  # the table lacks pixels that leave the picture
+            points = np.where(np.isfinite(exact), exact, transformed(table.matrix, points) + table.bend(points))
         return points
 
     @property

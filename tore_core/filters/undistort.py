@@ -52,16 +52,16 @@ class Undistort(Move):
         return np.eye(3)
 
     def origins(self, points: np.ndarray, size: Size) -> np.ndarray:
-        return self._moved(points, forward=False)
+        return self.through_lens(points, forward=False)
 
-    def _moved(self, points: np.ndarray, forward: bool) -> np.ndarray:
+    def through_lens(self, points: np.ndarray, forward: bool) -> np.ndarray:
         earlier, lens = np.reshape(self.earlier, (3, 3)), self.camera.undistort if forward else self.camera.distort
         return transformed(earlier, lens(transformed(np.linalg.inv(earlier), points), self.rectify))
 
     def _of_every_pixel(self, size: Size, forward: bool) -> np.ndarray:
         points = pixel_grid(size)
         for block in np.array_split(points.reshape(-1, 2), 1 + points.size // _BLOCK_PIXELS):  # within the CPU's cache
-            block[:] = self._moved(block, forward)
+            block[:] = self.through_lens(block, forward)
         return points
 
     def _nearest(self, size: Size) -> np.ndarray:

@@ -62,6 +62,10 @@ class Move:
             raise ParameterError(f"A calibration cannot follow the filter {type(self).__name__}: put that one last.")
         return matrix
 
+    def through_lens(self, points: np.ndarray, forward: bool) -> np.ndarray:
+        """Exactly where a lens puts these points (…×2), or took them from. NaN where it cannot say, or is no lens."""
+        return np.full(points.shape, np.nan)
+
     def origins(self, points: np.ndarray, size: Size) -> np.ndarray:
         """Where these points (…×2) came from."""
         back = np.linalg.inv(self.matrix(size))
