@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint
 import tore_core as tc
 from tests.analysis.test_tuning import changed, moving
 from tore_core.formats.writing import write
+from tore_studio.document import arrange
 from tore_studio.drawing.shading import shade
 from tore_studio.viewer import tuning
 from tore_studio.window.browser.pane import BrowserPane
@@ -96,6 +97,17 @@ def test_the_browser_suggests_for_the_samples_that_it_lists(start, tmp_path):
         app.window.browser.ask(label=label)
         app.click(app.window.findChild(BrowserPane).suggester)
         assert tc.suggest(source).tore.items() <= app.panel("tore").values.items()
+
+
+def test_the_browser_adds_a_tore_panel_to_take_its_suggestion(start, tmp_path):
+    (tmp_path / "set").mkdir()
+    for name in "ab":
+        write(moving(), tmp_path / "set" / f"{name}.npz")
+    app = start(tmp_path / "set")
+    app.window.viewer.edit(lambda workspace: arrange.remove(workspace, app.panel("tore").id))
+    app.window.viewer.select(app.panel("events").id)
+    app.click(app.window.findChild(BrowserPane).suggester)
+    assert tc.suggest(tmp_path / "set").tore.items() <= app.panel("tore").values.items()
 
 
 def test_one_slow_measurement_does_not_freeze_the_ages_during_playback(app, monkeypatch):

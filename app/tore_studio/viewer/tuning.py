@@ -16,7 +16,7 @@ from tore_core.pipeline.evaluator import Evaluator
 from tore_core.representations.iets import WINDOW, Iets
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 from tore_core.representations.tore import TAU, TAU_PRIME, K
-from tore_studio.document import chains
+from tore_studio.document import arrange, chains
 from tore_studio.document.workspace import Panel
 from tore_studio.panels import editing
 from tore_studio.panels.context import PanelContext
@@ -64,13 +64,15 @@ def suggest_for(viewer: ViewerModel, panel: Panel | None, for_iets: bool = False
 
 
 def suggest_for_samples(viewer: ViewerModel, catalogue: Catalogue, rows: np.ndarray) -> None:
-    """After the first recording's filters. It goes to the selected panel if that is IETS, and else to TORE."""
+    """After the first recording's filters. It goes to a selected IETS panel, or else to TORE, added if need be."""
     selected = viewer.selection
     for_iets = selected is not None and kind_named(selected.kind).representation is Iets
-    if (panel := selected if for_iets else volume_panel(viewer)) is None:
-        raise ToreError("No panel takes K, τ and τ′: add a TORE panel first.")
     if not len(rows):
         raise ToreError("No sample is listed: clear the search first.")
+    if not (for_iets or volume_panel(viewer)):
+        input = viewer.input.id if viewer.sources else 0
+        viewer.edit(lambda workspace: arrange.add(workspace, editing.new_panel(workspace, "tore", input=input)))
+    panel = selected if for_iets else volume_panel(viewer)
     filters = chains.for_any_recording(viewer.workspace.inputs[0].filters) if viewer.workspace.inputs else ()
 
     def work(job: Job) -> Suggestion:
