@@ -146,6 +146,17 @@ def test_readings_say_nothing_of_the_machine_nor_the_same_twice(draw):
     assert words(figure).count("τ = 5 s, τ′ = 150 µs") == 1
 
 
+def test_panels_that_differ_by_a_choice_say_so(draw):
+    said = " ".join(words(draw(["reconstruction:using=past", "reconstruction:using=events"]))).lower()
+    assert "earlier events" in said and "events on both sides" in said
+
+
+def test_a_bar_at_the_end_of_a_short_row_is_no_wider_than_its_picture(draw):
+    sheet = draw(["distance_surface", "tore"], across=1, width=180).sheet
+    bar = next(each for each in sheet.parts if isinstance(each, Bar))
+    assert bar.place.right() <= sheet.tiles[0].place.right() + 0.01
+
+
 def test_parameters_that_a_panel_does_not_use_are_left_out(draw):
     said = " ".join(words(draw(["events:colour_by=hidden", "reconstruction"], captions="parameters")))
     assert "Events" in said and "=" not in said

@@ -17,6 +17,7 @@ from tore_core.units import format_duration
 from tore_studio.document import arrange, chains, storage
 from tore_studio.document.figure import checked_layers
 from tore_studio.document.workspace import ARRAYS, MAX_INPUTS, MAX_TABS, Chain, Input, Panel, Workspace, is_stream
+from tore_studio.panels.kind import COLOURS
 from tore_studio.panels.table import kind_named
 
 _FOR_ANY_RECORDING = "panels", "tabs", "tab", "models", "lanes"
@@ -98,7 +99,8 @@ def title(workspace: Workspace, panel: Panel) -> str:
     def differs(parameter: Parameter) -> bool:
         return any(other.values[parameter.name] != panel.values[parameter.name] for other in siblings)
 
-    named = [each for each in (*kind.parameters, kind.quick) if each and (each in kind.named_by or differs(each))]
+    choices = [each for each in kind.options if isinstance(each, Choice) and each.name != COLOURS.name]
+    named = [each for each in (*kind.parameters, *choices) if each in kind.named_by or differs(each)]
     words = [
         kind.titled(workspace, panel) if kind.titled else kind.title,
         *(_setting(each, panel.values[each.name]) for each in named[:3]),

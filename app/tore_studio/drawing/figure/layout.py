@@ -15,6 +15,7 @@ from tore_studio.drawing.figure.table import Cell, Table
 from tore_studio.panels.content import Layers, Scene
 
 _TILE_GAP, _CELL_GAP, _ROW_GAP = 2.5, 9, 7
+_LEAST_BAR = 70  # that three numbers fit under
 _WIDEST = 2.5  # a tile's width over its height; a longer strip is drawn lower
 _LEAST_TILE, _GOOD_TILE, _GOOD_SCENE = 8, 105, 170  # widths
 _GOOD_HEIGHT = 400
@@ -261,6 +262,9 @@ class _Setter:
             first, last = (indices := list(run))[0], indices[-1]
             if shared[1].parts and self.last_row[shared] == number:
                 y, span = max(bottoms[first : last + 1]) + 3, lefts[last + 1] - self.gap - lefts[first]
+                if shared[1].ticks:  # a row's last slot runs on to the margin, and its bar should not
+                    pictures = max(map(len, row[last].lines)) * (row[last].tile[0] + _TILE_GAP) - _TILE_GAP
+                    span = min(span, lefts[last] - lefts[first] + max(pictures, _LEAST_BAR))
                 drawn, height = keys.under(shared[1], lefts[first], y, span, letters)
                 parts += drawn
                 sheet.height = max(sheet.height, y + height + 2 * (not final))
