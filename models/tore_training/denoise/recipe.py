@@ -71,6 +71,7 @@ RECIPES = {
         batch=8192,
         rate=0.03,
         mix=Mix(shuttered=0.15),
+        teacher="denoise-ahead",
     ),
     "ahead": Recipe(partial(Perceptron, widths=(128, 64, 32)), _surroundings(100_000), 5_000_000, 8_000, 8192, 0.03),
     "cnn": Recipe(
