@@ -123,7 +123,7 @@ def real(model=None):
         times = range(recording.start + GRID, recording.end + 1, GRID)
         poses = (tc.Pose(each, model) for each in (recording, *(tc.filter(recording, name) for name in FILTERS)))
         raw, *filtered = (sum(pose.seen(t)[:, 2].any() for t in times) for pose in poses)
-        shares = (f"{100 * each / max(raw, 1):.0f}" for each in filtered)
+        shares = (f"{100 * each / max(raw, 1):.1f}" for each in filtered)
         print_row(path.stem, len(times), f"{raw} ({raw / len(times):.0%})", *shares)
 
 

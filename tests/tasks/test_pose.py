@@ -39,7 +39,9 @@ def test_it_finds_a_person_of_any_size_anywhere(tall, pixel, size):
 def test_it_follows_the_demos_person():
     pose, times = tc.Pose(demo.demo()), range(300_000, demo.DURATION, 250_000)
     true = np.array([project(demo_person.CAMERA, demo_person.routine(t)[:13]) + demo.sway(t) for t in times])
-    assert distance(np.array([pose.at(t) for t in times]), true) < 6
+    found = np.array([pose.at(t) for t in times])
+    seen = found[:, 0, 2] > 0
+    assert np.count_nonzero(~seen) <= 1 and distance(found[seen], true[seen]) < 4
 
 
 def test_noise_and_times_with_no_events_show_nobody():

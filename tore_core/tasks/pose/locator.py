@@ -21,6 +21,7 @@ _CLOSE = 2.0  # one this far below does not challenge a person who is surely see
 _APART = 0.14  # of a box's side: candidates that are nearer are the same person
 _FINDERS_SAY, _PLACERS_SAY = 1.3, 0.7  # the finder's logit carries over to real cameras better
 _MISFIT = 0.12  # a crop this far from the one that its joints ask for is taken again
+_BESIDE, _VAGUER = 0.45, 0.55  # a skeleton so near to another, in sides, and so much less confident, is its trail
 _OPTIONS = {"plausible": 0, "sure": 0, "nearest": 1.3}  # `nearest` is the largest box, in heights of the sensor
 
 
@@ -71,6 +72,11 @@ class Locator:
                 found = _distinct([*found, self._fitted(layers, box, logit, state)])
         return found[:most]
 
+    def also_at(self, layers: np.ndarray, found: list[Sighting], boxes: list[Box], most: int) -> list[Sighting]:
+        """With a look at each of the `boxes` that no crop was close to."""
+        new = [box for box in boxes if not any(_fits(each.box, box) for each in found)]
+        return _distinct([*found, *(self._fitted(layers, box, _HINT, None) for box in new)])[:most]
+
     def candidates(self, layers: np.ndarray, most: int = 1) -> list[tuple[float, Box]]:
         """The finder's best boxes that differ in place or size, each with its logit."""
         _, height, width = layers.shape
@@ -81,7 +87,7 @@ class Locator:
     def _fitted(self, layers: np.ndarray, box: Box, logit: float, state: State | None) -> Sighting:
         sighting = self.look(layers, box, logit, state)
         fitting = box_around(sighting.joints[:, :2])
-        if sighting.evidence <= self.plausible or np.abs(np.subtract(fitting, box)).max() <= _MISFIT * box.side:
+        if sighting.evidence <= self.plausible or _fits(fitting, box):
             return sighting
         second = self.look(layers, Box(*((np.add(fitting, fitting) + box) / 3).tolist()), logit, state)
         return max(sighting, second, key=lambda each: each.joints[:, 2].sum())
@@ -143,6 +149,10 @@ def _best_boxes(cells: np.ndarray, count: int, apart: float, rival: float) -> np
     return best
 
 
+def _fits(crop: Box, box: Box) -> bool:
+    return bool(np.abs(np.subtract(crop, box)).max() <= _MISFIT * box.side)
+
+
 def _merit(sighting: Sighting) -> float:
     """A crop that takes in a person and something else shows a person too, but its joints are less sure."""
     return sighting.evidence + 2 * float(sighting.joints[:, 2].sum())
@@ -154,21 +164,23 @@ def _repeats(box: Box, sighting: Sighting) -> bool:
 
 
 def _distinct(sightings: list[Sighting]) -> list[Sighting]:
-    """Best first, without those whose trunk lies on that of a better one."""
+    """Best first, without those that lie on a better one or are its trail."""
     kept: list[Sighting] = []
     for sighting in sorted(sightings, key=_merit, reverse=True):
-        if not any(_overlap(sighting.joints[:, :2], other.joints[:, :2]) for other in kept):
+        if not any(_overlap(sighting.joints, other.joints) for other in kept):
             kept.append(sighting)
     return kept
 
 
 def _overlap(joints: np.ndarray, better: np.ndarray) -> bool:
     """Somebody of another size who is seen behind or before a person could hardly be told from a part of them."""
+    vague = joints[:, 2].mean() < _VAGUER * better[:, 2].mean()
+    joints, better = joints[:, :2], better[:, :2]
     trunk, others = (
         np.array([each[HEAD], midpoint(each, SHOULDERS), midpoint(each, HIPS)]) for each in (joints, better)
     )
     across, down = np.abs(trunk - others).mean(0) / max(box_around(joints).side, box_around(better).side)
-    return bool(across < 0.075 and down < 0.35)
+    return bool(across < (_BESIDE if vague else 0.075) and down < 0.35)
 
 
 def _steps(side: float) -> list[int]:

@@ -31,7 +31,7 @@ from tore_core.units import format_duration
 
 GRID = 40_000  # µs between the evaluations that trails and 3D pose share
 LOOK_BACK_STEP, LOOK_BACK_STEPS = 2 * GRID, 4
-WITNESS_STEP, WITNESS_STEPS = 12 * GRID, 6
+WITNESS_STEP, WITNESS_STEPS = 12 * GRID, 10
 _SAME, _NEAR, _MOVED = 0.15, 0.8, 2.0  # sides of a box: for lending a joint, for vouching, and for having walked on
 Rectangle = tuple[float, float, float, float]  # left, top, width and height in pixels
 
@@ -195,7 +195,15 @@ class Pose:
 
     def _look(self, t: int, state: State | None = None) -> list[Sighting]:
         first, last = self.recording.positions(t - self._tore.tau, t)
-        return self.locator.everybody(self.volume(t), self.most, state) if first < last else []
+        if first == last:
+            return []
+        found, sure = self.locator.everybody(volume := self.volume(t), self.most, state), self.locator.sure
+        # Clutter can mislead the finder. The witnesses' own times are left out, or each would wait for the one before.
+        if t % WITNESS_STEP and not self.steps and found and all(each.evidence <= sure for each in found):
+            for time in _before(t, WITNESS_STEP, WITNESS_STEPS):
+                if boxes := [each.box for each in self._glimpse(time) if each.evidence > sure]:
+                    return self.locator.also_at(volume, found, boxes, self.most)
+        return found
 
     def _glimpse(self, t: int) -> list[_Glimpse]:
         if self.steps and self.steps.previewing:
