@@ -109,7 +109,9 @@ def _words(painter: QPainter, inside: QRectF, picture: Picture, marks: Marks) ->
     layers, overlay, left = picture.content, picture.overlay or Overlay(), inside.left()
     assert isinstance(layers, Layers)
     if overlay.words:
-        pen.chip(painter, inside.topLeft(), " · ".join(overlay.words), inside)
+        words, metrics = " · ".join(overlay.words), painter.fontMetrics()
+        crowded = picture.caveats and metrics.horizontalAdvance(words + picture.caveats) + 28 > inside.width()
+        pen.chip(painter, inside.topLeft() + QPointF(0, metrics.height() + 7 if crowded else 0), words, inside)
     wiped = picture.against is not None
     for colour, words in [("#f2f4f8", layers.sides[0])] * wiped + list(overlay.legend) * (inside.width() > 240):
         left += 3 + pen.chip(painter, QPointF(left, inside.bottom()), words, inside, colour)
