@@ -2,7 +2,7 @@
 
 import math
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -198,12 +198,16 @@ class Pose:
         if first == last:
             return []
         found, sure = self.locator.everybody(volume := self.volume(t), self.most, state), self.locator.sure
+        unsure = found and all(each.evidence <= sure for each in found)
         # Clutter can mislead the finder. The witnesses' own times are left out, or each would wait for the one before.
-        if t % WITNESS_STEP and not self.steps and found and all(each.evidence <= sure for each in found):
-            for time in _before(t, WITNESS_STEP, WITNESS_STEPS):
-                if boxes := [each.box for each in self._glimpse(time) if each.evidence > sure]:
-                    return self.locator.also_at(volume, found, boxes, self.most)
+        if unsure and t % WITNESS_STEP and not self.steps and (witnesses := next(filter(None, self._witnesses(t)), [])):
+            return self.locator.also_at(volume, found, [each.box for each in witnesses], self.most)
         return found
+
+    def _witnesses(self, t: int) -> Iterator[list[_Glimpse]]:
+        """Those who were surely seen at each of the last few steps, the latest first. Each is looked for when asked."""
+        for time in _before(t, WITNESS_STEP, WITNESS_STEPS):
+            yield [each for each in self._glimpse(time) if each.evidence > self.locator.sure]
 
     def _glimpse(self, t: int) -> list[_Glimpse]:
         if self.steps and self.steps.previewing:
@@ -215,10 +219,8 @@ class Pose:
         sure = self.locator.sure
         now = [each for each in self._glimpse(t) if each.evidence > min(sure, self.locator.plausible)]
         believed = [each.evidence > sure for each in now]
-        for time in _before(t, WITNESS_STEP, WITNESS_STEPS):
-            if all(believed):
-                break
-            witnesses = [each for each in self._glimpse(time) if each.evidence > sure]
+        steps = self._witnesses(t)
+        while not all(believed) and (witnesses := next(steps, None)) is not None:
             for index in sorted(range(len(now)), key=lambda index: not believed[index]):
                 distances = [now[index].distance(each) for each in witnesses]
                 if distances and min(distances) < (_MOVED if believed[index] else _NEAR):
