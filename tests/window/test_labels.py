@@ -59,13 +59,17 @@ def along(app, time):
     return QPoint(round(float(app.lane.x_of(time))), 13)
 
 
-def test_a_newcomer_labels_two_segments_and_a_box_and_finds_them_again(app, start_one, bar_file):
+def drag_segments(app, spans):
+    """With the Labels tab open, each is dragged on the lane and then named."""
     app.window.sidebar.show_tab(app.tab)
     app.settle()
-    app.drag(app.lane, along(app, 50_000), along(app, 150_000))
-    enter(app, "slow")
-    app.drag(app.lane, along(app, 300_000), along(app, 200_000))
-    enter(app, "fast")
+    for name, (start, end) in spans.items():
+        app.drag(app.lane, along(app, start), along(app, end))
+        enter(app, name)
+
+
+def test_a_newcomer_labels_two_segments_and_a_box_and_finds_them_again(app, start_one, bar_file):
+    drag_segments(app, {"slow": (50_000, 150_000), "fast": (300_000, 200_000)})
     app.click(app.tab.box)
     app.go(100_000)
     drag(app, (14, 22), (6, 4))
@@ -86,12 +90,7 @@ def test_a_newcomer_labels_two_segments_and_a_box_and_finds_them_again(app, star
 
 
 def test_after_a_label_takes_the_last_class_only_a_letter_begins_another(app, bar_file):
-    app.window.sidebar.show_tab(app.tab)
-    app.settle()
-    app.drag(app.lane, along(app, 20_000), along(app, 60_000))
-    enter(app, "slow")
-    app.drag(app.lane, along(app, 100_000), along(app, 140_000))
-    enter(app, "Fast 2")
+    drag_segments(app, {"slow": (20_000, 60_000), "Fast 2": (100_000, 140_000)})
     app.drag(app.lane, along(app, 200_000), along(app, 240_000))
     QTest.keyClick(app.window.windowHandle(), Qt.Key.Key_1)
     app.drag(app.lane, along(app, 280_000), along(app, 320_000))
