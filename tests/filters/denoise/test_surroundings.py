@@ -51,6 +51,13 @@ def test_rows_are_as_defined(width, height, span):
     np.testing.assert_array_equal(surroundings(recording, indices, k=2), found[:, : found.shape[1] // 2])
 
 
+@pytest.mark.parametrize("size", [1, 13])
+def test_the_smallest_patch_and_one_that_is_read_line_by_line(size):
+    recording, indices = scattered(3000, width=20, height=16), [0, 700, 2999]
+    expected = [plain(recording, i, 1, size, 1_000_000) for i in indices]
+    np.testing.assert_array_equal(surroundings(recording, indices, size=size), expected)
+
+
 @pytest.mark.parametrize(("given", "words"), [({"size": 4}, "odd"), ({"ahead": 2_000_000}, "Ahead"), ({"k": 0}, "K")])
 def test_bad_parameters_are_refused(given, words):
     with pytest.raises(tc.ToreError, match=words):

@@ -18,12 +18,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 from numpy.typing import ArrayLike
 
-from tore_core.intrinsics import address_of, prefetch
+from tore_core.filters.denoise.age_bytes import byte_scale, write_ages
+from tore_core.intrinsics import prefetch
 from tore_core.parameters import Duration, Integer, resolve
 from tore_core.recording.events import Events
 from tore_core.recording.recording import Recording, check_recording
@@ -37,10 +36,11 @@ AHEAD = Duration("ahead", "Ahead", 0, "How long after an event is seen too.", 0,
 _CELL_BITS, _CELL_RANK, _CELLS = 2, 4, 5
 _TILE, _TILES = 16, 3
 _SHARES = 128, 48, 16, 4
-# A byte is `steps × log₂(1 + age / knee)`, rounded down, with the logarithm straight between powers of two.
-# None passes 127, so 8-bit products cannot overflow. A long knee keeps bursts of noise from looking like an edge.
-_NEAR, _FAR = (4096, 16), (32, 8)
-_CELL_ROW, _TILE_ROW, _SENSOR_ROW = ((0,) * 2 * pairs for pairs in (_CELLS, _TILES, len(_SHARES) + 1))
+# No byte passes 127, so 8-bit products cannot overflow. A long knee keeps bursts of noise from looking like an edge.
+_NEAR, _FAR = byte_scale(4096, 16), byte_scale(32, 8)
+_CELL_GRID, _TILE_GRID = (((0,) * 2 * side,) * side for side in (_CELLS, _TILES))
+_SENSOR_ROW = (0,) * 2 * (len(_SHARES) + 1)
+_LARGEST_GRID = 11  # a wider one would take minutes to compile whole, and so is read line by line
 _PREFETCH = 12  # events
 
 
@@ -87,7 +87,8 @@ class SurroundingsMaker(Replay):
     def __init__(self, recording: Recording, values: Mapping[str, Any]) -> None:
         """`values` come from `check_surroundings`."""
         self.shape, self.ahead = (row_length(values),), values["ahead"]
-        self._row = (0,) * 2 * values["size"]  # a tuple's length is a compile-time constant
+        size = values["size"]  # a tuple's length is a compile-time constant
+        self._grid = ((0,) * 2 * size,) * (size if size <= _LARGEST_GRID else 1)
         self._layout, length = _layout(recording.width, recording.height, values["k"], values["size"])
         super().__init__(recording, (length,), HORIZON)
 
@@ -143,7 +144,7 @@ class SurroundingsMaker(Replay):
         length = out.shape[1]
         at, step = ((len(wanted) - 1) * length + column, -length) if column else (0, length)
         columns = events.read_only().columns
-        _push_and_read(times, origin, horizon, self._layout, self._row, columns, wanted, out.reshape(-1), at, step)
+        _push_and_read(times, origin, horizon, self._layout, self._grid, columns, wanted, out.reshape(-1), at, step)
 
 
 def _mirrored(events: Events) -> Events:
@@ -173,56 +174,13 @@ def _layout(width: int, height: int, k: int, size: int) -> tuple[tuple, int]:
     return levels, total
 
 
-@intrinsic
-def _write_ages(_typing: Any, out: Any, to: Any, times: Any, start: Any, row: Any, event: Any, scale: Any) -> Any:
-    """`len(row)` times to bytes, in vector operations, which so short a loop does not become.
-
-    `event` is its time, the horizon, and its polarity. A float's bits serve as its logarithm.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        count, bits = len(row), times.dtype.bitwidth
-
-        def vector(kind: ir.Type) -> ir.VectorType:
-            return ir.VectorType(kind, count)
-
-        def shuffled(values: Any, order: list[int]) -> Any:
-            return builder.shuffle_vector(values, values, ir.Constant(vector(word), order))
-
-        def spread(value: Any, kind: ir.Type) -> Any:
-            empty = ir.Constant(vector(kind), ir.Undefined)
-            return shuffled(builder.insert_element(empty, builder.trunc(value, kind), word(0)), [0] * count)
-
-        target = address_of(context, builder, out, arguments[0], arguments[1], count)
-        source = address_of(context, builder, times, arguments[2], arguments[3], count)
-        byte, word, time = ir.IntType(8), ir.IntType(32), ir.IntType(bits)
-        now, horizon, on = (builder.extract_value(arguments[5], i) for i in range(3))
-        knee, knee_bits, shift = (spread(builder.extract_value(arguments[6], i), word) for i in range(3))
-        ages, limit = builder.sub(spread(now, time), builder.load(source, align=4)), spread(horizon, time)
-        ages = builder.trunc(builder.select(builder.icmp_signed("<", ages, limit), ages, limit), vector(word))
-        logs = builder.bitcast(builder.sitofp(builder.add(ages, knee), vector(ir.FloatType())), vector(word))
-        codes = builder.trunc(builder.lshr(builder.sub(logs, knee_bits), shift), vector(byte))
-        swap = builder.icmp_signed("<", spread(builder.neg(on), byte), ir.Constant(vector(byte), None))
-        codes = builder.select(swap, shuffled(codes, [i ^ 1 for i in range(count)]), codes)
-        builder.store(codes, target, align=1)
-
-    return types.void(out, to, times, start, row, event, scale), emit
-
-
-def _in_bits(knee: int, steps: int) -> tuple[int, int, int]:
-    return knee, int(np.float32(knee).view(np.int32)), 24 - steps.bit_length()
-
-
-_NEAR_BITS, _FAR_BITS = _in_bits(*_NEAR), _in_bits(*_FAR)
-
-
 @njit(nogil=True, cache=True, error_model="numpy")
 def _push_and_read(
     times: np.ndarray,
     origin: int,
     horizon: int,
     layout: tuple,
-    row: tuple,
+    grid: tuple,
     events: tuple,
     wanted: np.ndarray,
     out: np.ndarray,
@@ -233,8 +191,8 @@ def _push_and_read(
     t, x, y, p = events
     (k, pixel_row, layer), (cells, cell_queues, cell_row), tiling, (sensor, ring), ranks = layout
     tiles, tile_rings, tile_rank, across, down, x_scale, y_scale = tiling
-    size, u = len(row) // 2, np.uint64  # unsigned indices spare Numba's test for negative ones
-    far = np.empty(len(_SENSOR_ROW), times.dtype)
+    size, u = len(grid[0]) // 2, np.uint64  # unsigned indices spare Numba's test for negative ones
+    far = np.zeros(len(_SENSOR_ROW) + 8, times.dtype)
     n, silence = 0, horizon // 4
     for i in range(len(t)):
         left, top, on, now = np.int64(x[i]), np.int64(y[i]), np.int64(p[i]), t[i] - origin
@@ -252,19 +210,15 @@ def _push_and_read(
                 prefetch(times, cells + later_cell + line * cell_row + _CELLS)
             for line in range(size):
                 prefetch(times, later + line * pixel_row)
-                prefetch(times, later + line * pixel_row + len(row) - 1)
+                prefetch(times, later + line * pixel_row + 2 * size - 1)
             event, to = (now, horizon, on), at + n * step
             for depth in range(k):
-                for line in range(size):
-                    _write_ages(out, to, times, depth * layer + corner + line * pixel_row, row, event, _NEAR_BITS)
-                    to += len(row)
-            for line in range(_CELLS):
-                _write_ages(out, to, times, cells + cell + line * cell_row, _CELL_ROW, event, _NEAR_BITS)
-                to += len(_CELL_ROW)
+                for line in range(0, size, len(grid)):
+                    first = depth * layer + corner + line * pixel_row
+                    to = write_ages(out, to, times, first, pixel_row, grid, event, _NEAR)
+            to = write_ages(out, to, times, cells + cell, cell_row, _CELL_GRID, event, _NEAR)
             block = min(max(tile_y - 1, 0), down - _TILES) * across + min(max(tile_x - 1, 0), across - _TILES)
-            for line in range(_TILES):
-                _write_ages(out, to, times, tiles + 2 * (block + line * across), _TILE_ROW, event, _FAR_BITS)
-                to += len(_TILE_ROW)
+            to = write_ages(out, to, times, tiles + 2 * block, 2 * across, _TILE_GRID, event, _FAR)
             for j in range(2 * len(ranks)):
                 back = (times[u(sensor + j % 2)] - ranks[j // 2]) & (ring - 1)
                 far[j] = times[u(sensor + 4 + 2 * back + j % 2)]
@@ -272,7 +226,7 @@ def _push_and_read(
                 latest = times[u(sensor + 4 + 2 * ((times[u(sensor + j)] - 1) & (ring - 1)) + j)]
                 began = now if now - latest >= silence else times[u(sensor + 2 + j)]
                 far[2 * len(ranks) + j] = max(began, now - horizon + silence)
-            _write_ages(out, to, far, 0, _SENSOR_ROW, event, _FAR_BITS)
+            write_ages(out, to, far, 0, 0, (_SENSOR_ROW,), event, _FAR)
             n += 1
         else:
             prefetch(times, later + size // 2 * (pixel_row + 2))
