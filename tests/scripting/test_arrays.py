@@ -20,6 +20,11 @@ def test_named_columns_become_a_recording_in_microseconds():
     assert (stated.width, stated.height, stated.start) == (10, 8, 1_700_000_000_000_001)
 
 
+def test_columns_are_named_as_in_files_and_a_name_may_give_the_unit():
+    (recording,) = locations_of({"Time (ms)": [2, 5], "Row": [4, 9], "Column": [3, 7], "Polarity": [0, 1]}, {})
+    assert [each.tolist() for each in recording.events().columns] == [[2000, 5000], [3, 7], [4, 9], [0, 1]]
+
+
 @pytest.mark.parametrize(
     ("given", "reading", "words"),
     [

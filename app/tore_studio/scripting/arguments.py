@@ -10,6 +10,7 @@ import numpy as np
 
 from tore_core.errors import ParameterError
 from tore_core.formats.options import OPTIONS, check_options, microseconds_in
+from tore_core.formats.tables.conventions.columns import by_name, named_unit
 from tore_core.pipeline.chains import as_chain
 from tore_core.recording.arrays import from_arrays
 from tore_core.recording.recording import Recording
@@ -23,7 +24,6 @@ Source = Recording | File | Mapping[str, Any] | np.ndarray
 Filter = str | tuple[str, Mapping[str, Any]]
 
 _FOR_ARRAYS = "time_unit", "size"
-_OTHER_NAMES = {"ts": "t", "time": "t", "timestamp": "t", "pol": "p", "polarity": "p", "on": "p"}
 
 
 def listed(given: Any) -> list[Any]:
@@ -58,20 +58,20 @@ def locations_of(given: Source | Iterable[Source], reading: dict[str, Any]) -> l
 
 def _of_arrays(table: Any, reading: Mapping[str, Any]) -> Recording:
     """From anything with named columns: a dict, a structured array or a data frame."""
-    names = table.keys() if hasattr(table, "keys") else getattr(getattr(table, "dtype", None), "names", None) or ()
-    names = {_OTHER_NAMES.get(word := str(name).lower(), word): name for name in names}
-    if not names.keys() >= set("txyp"):
+    names = [*(table.keys() if hasattr(table, "keys") else getattr(getattr(table, "dtype", None), "names", None) or ())]
+    if not (roles := by_name(list(map(str, names)))):
         raise ParameterError(
             f"Give a path, a recording, or events by name as in dict(t=t, x=x, y=y, p=p), not {type(table).__name__}"
-            + f" with {', '.join(map(str, names.values()))}" * bool(names)
+            + f" with {', '.join(map(str, names))}" * bool(names)
             + ". To lay a picture over events, use the window's add_image."
         )
     check_options(reading)
     given = {each.name: each.check(reading[each.name]) for each in OPTIONS if reading.get(each.name) is not None}
-    columns = {name: table[names[name]] for name in "txyp"}
+    columns = {role: table[names[roles[role]]] for role in "txyp"}
+    unit = given.get("time_unit") or named_unit(str(names[roles["t"]]))
     with suppress(ValueError):  # from_arrays says what is wrong with a ragged list
-        if (t := np.asarray(columns["t"])).dtype.kind in "uif" and "time_unit" in given:
-            columns["t"] = np.rint(t.astype(np.longdouble) * microseconds_in(given["time_unit"]))
+        if (t := np.asarray(columns["t"])).dtype.kind in "uif" and unit:
+            columns["t"] = np.rint(t.astype(np.longdouble) * microseconds_in(unit))
     return from_arrays(**columns, **dict(zip(("width", "height"), given.get("size", ()), strict=False)))
 
 
