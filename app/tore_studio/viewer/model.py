@@ -141,6 +141,13 @@ class ViewerModel(QObject):
     def set(self, gesture: Hashable = None, **fields: Any) -> None:
         self.edit(lambda workspace: replace(workspace, **fields), gesture)
 
+    def add_panel(self, kind: str, values: dict[str, Any] | None = None, **fields: Any) -> int:
+        """On the selected panel's recording, unless `fields` name another. Returns its id."""
+        id = arrange.next_id(self.workspace)
+        fields.setdefault("input", self.input.id if self.sources else 0)
+        self.edit(lambda workspace: arrange.add(workspace, editing.new_panel(workspace, kind, values, **fields)))
+        return id
+
     def set_panel(self, id: int, gesture: Hashable = None, **fields: Any) -> None:
         self.edit(lambda workspace: arrange.change(workspace, id, **fields), gesture)
 

@@ -16,7 +16,7 @@ from tore_core.pipeline.evaluator import Evaluator
 from tore_core.representations.iets import WINDOW, Iets
 from tore_core.representations.inceptive import TAU_MINUS, TAU_PLUS
 from tore_core.representations.tore import TAU, TAU_PRIME, K
-from tore_studio.document import arrange, chains
+from tore_studio.document import chains
 from tore_studio.document.workspace import Panel
 from tore_studio.panels import editing
 from tore_studio.panels.context import PanelContext
@@ -70,8 +70,7 @@ def suggest_for_samples(viewer: ViewerModel, catalogue: Catalogue, rows: np.ndar
     if not len(rows):
         raise ToreError("No sample is listed: clear the search first.")
     if not (for_iets or volume_panel(viewer)):
-        input = viewer.input.id if viewer.sources else 0
-        viewer.edit(lambda workspace: arrange.add(workspace, editing.new_panel(workspace, "tore", input=input)))
+        viewer.add_panel("tore")
     panel = selected if for_iets else volume_panel(viewer)
     filters = chains.for_any_recording(viewer.workspace.inputs[0].filters) if viewer.workspace.inputs else ()
 

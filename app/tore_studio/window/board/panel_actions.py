@@ -31,10 +31,7 @@ class PanelActions:
         self.window, self.viewer = window, viewer
 
     def add(self, name: str, values: dict[str, Any] | None = None, **fields: Any) -> None:
-        id = arrange.next_id(self.viewer.workspace)
-        fields.setdefault("input", self.viewer.input.id if self.viewer.sources else 0)
-        self.viewer.edit(lambda workspace: arrange.add(workspace, editing.new_panel(workspace, name, values, **fields)))
-        self.viewer.select(id)
+        self.viewer.select(self.viewer.add_panel(name, values, **fields))
 
     def edit(self, change: Callable[[Workspace, Panel], Workspace]) -> None:
         if (panel := self.viewer.selection) is not None:
