@@ -114,16 +114,9 @@ class Route:
     def points(self, points: np.ndarray) -> np.ndarray:
         """N×2, with pixels' centres at whole numbers. Those that a crop leaves out land beyond its edge."""
         for step in self.undone:
-            table = _table(*step)
-            origins = transformed(back := np.linalg.inv(table.matrix), points)
-            for _ in range(4):
-                origins = transformed(back, points - table.bend(origins))
-            exact = step[0].through_lens(points, forward=False)
-            points = np.where(np.isfinite(exact), exact, origins)
+            points = _through(step, points, forward=False)
         for step in self.done:
-            table = _table(*step)
-            exact = step[0].through_lens(points, forward=True)  # the table lacks pixels that leave the picture
-            points = np.where(np.isfinite(exact), exact, transformed(table.matrix, points) + table.bend(points))
+            points = _through(step, points, forward=True)
         return points
 
     @property
@@ -159,7 +152,15 @@ class _Table:
                 return origin % self.places.shape[1], origin // self.places.shape[1]
         return None
 
-    def bend(self, points: np.ndarray) -> np.ndarray:
+    def estimate(self, points: np.ndarray, forward: bool) -> np.ndarray:
+        if forward:
+            return transformed(self.matrix, points) + self._bend(points)
+        origins = transformed(back := np.linalg.inv(self.matrix), points)
+        for _ in range(4):
+            origins = transformed(back, points - self._bend(origins))
+        return origins
+
+    def _bend(self, points: np.ndarray) -> np.ndarray:
         """How far from the matrix's answer each lands, where that is more than rounding."""
         height, width = self.places.shape
         nearest = np.nan_to_num(points).round().clip(0, (width - 1, height - 1)).astype(int)
@@ -169,6 +170,14 @@ class _Table:
 
 
 _table = lru_cache(maxsize=8)(_Table)
+
+
+def _through(step: Step, points: np.ndarray, forward: bool) -> np.ndarray:
+    """A lens is asked first, as the table lacks the pixels that leave the picture."""
+    places = step[0].through_lens(points, forward)
+    if (unknown := ~np.isfinite(places).all(1)).any():
+        places[unknown] = _table(*step).estimate(points[unknown], forward)
+    return places
 
 
 @lru_cache(maxsize=64)
