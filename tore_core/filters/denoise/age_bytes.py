@@ -47,8 +47,8 @@ def write_ages(
         for first in range(0, count, LANES):
             used = min(LANES, count - first)
             parts = [eight(min(first + lane, (count - 1) // 8 * 8)) for lane in range(0, LANES, 8)]
-            halves = (shuffled(builder, *parts[half : half + 2], list(range(16))) for half in (0, 2))
-            codes = _codes(builder, shuffled(builder, *halves, list(range(LANES))), *arguments[6:])
+            low, high = (shuffled(builder, parts[half], parts[half + 1], list(range(16))) for half in (0, 2))
+            codes = _codes(builder, shuffled(builder, low, high, list(range(LANES))), *arguments[6:])
             target = address_of(
                 context, builder, out, arguments[0], builder.add(arguments[1], arguments[1].type(first)), used
             )
