@@ -172,7 +172,7 @@ def test_the_finder_is_taught_everybody_who_can_be_made_out_and_is_not_blamed_fo
     assert pull[4, 2] > 0 and pull[4, 6] > 0 and pull[8, 4] == 0 and pull[0, 0] < 0
 
 
-@pytest.mark.parametrize("kind", ["waving", "sitting", "near", "crossing", "moving camera"])
+@pytest.mark.parametrize("kind", ["waving", "sitting", "to and fro", "near", "crossing", "moving camera"])
 def test_a_shots_joints_lie_on_its_people(studio, kind, monkeypatch):
     from tore_training.pose import filming
     from tore_training.pose.recipe import simulation_sources
@@ -200,7 +200,7 @@ def test_a_stopped_run_goes_on_and_ends_with_the_weights_that_validated_best(stu
     sources, biases = simulation_sources(Path("studio")), {}
 
     def validate(steps, finder, placer):
-        biases[steps] = placer.verdicts.bias.detach().clone()
+        biases[steps] = placer.presence.bias.detach().clone()
         return {"step": steps, "cost": abs(steps - 1)}
 
     def stop(done, losses):
@@ -215,7 +215,7 @@ def test_a_stopped_run_goes_on_and_ends_with_the_weights_that_validated_best(stu
         run((Finder(), Placer()), False, stop)
     progress = run(networks := (Finder(), Placer()), True, lambda *_: None)
     assert [each["step"] for each in progress.curve] == [1, 2, 3, 4] and progress.chosen["step"] == 1
-    assert networks[1].verdicts.bias.equal(biases[1]) and not biases[4].equal(biases[1])
+    assert networks[1].presence.bias.equal(biases[1]) and not biases[4].equal(biases[1])
 
 
 def test_a_new_lifter_works(studio):

@@ -28,6 +28,7 @@ class Outfit:
     shoes: Cloth = Cloth(0.6, 0.1)
     belt: Cloth | None = None
     front: Cloth | None = None  # what an open jacket shows
+    rucksack: Cloth | None = None
     sleeves: float = 1.9  # 1 ends at the elbow, 2 at the wrist
     leggings: float = 2.0  # 1 ends at the knee, 2 at the ankle
     hem: float = 0.5  # the top ends at the waist (0), the hips (1), or lower
@@ -35,6 +36,7 @@ class Outfit:
     mane: float = 0.0  # 1 reaches the shoulders
     girth: float = 1.0
     belly: float = 1.0
+    depth: float = 1.0  # of the trunk, from front to back
     looseness: float = 1.0
     head: float = 1.0
     sole: float = 25.0  # millimetres
@@ -91,10 +93,15 @@ class Outfit:
                     self.belt,
                 )
             )
+        rows = [(*row[:4], row[4] * self.depth, *row[5:]) for row in rows]
+        forward = forward * self.depth
         if self.front:
             rows.append(
                 (shoulders + 0.62 * chest * forward, waist + 0.7 * middle * forward, 50, 36, 1, 0.5, self.front)
             )
+        if self.rucksack:
+            top, bottom = 0.8 * shoulders + 0.2 * waist, 0.2 * shoulders + 0.8 * waist
+            rows.append((top - 170 * forward, bottom - 190 * forward, 130, 150, 0.7, 0.6, self.rucksack))
         if self.skirt:
             rows.append(
                 (hips, hips + self.skirt * (knees - hips), seat, seat + 45 * self.skirt, 0.8, 0.12, self.trousers)

@@ -16,15 +16,15 @@ _TOO_SMALL, _TOO_LARGE = 15, 92  # the finder leaves boxes of these sides to ano
 _MOST_PEOPLE, _ABSENT = 3, np.array([1e4, 1e4, 1, 1e4, 1e4, 0], np.float32)
 
 
-def placer_batch(random: np.random.Generator, examples: list[Example]) -> tuple[Tensor, Tensor]:
-    """Crops, and the joints in them from 0 to 1; NaN where there is none."""
+def placer_batch(random: np.random.Generator, examples: list[Example], guessed: int = 0) -> tuple[Tensor, Tensor]:
+    """Crops, and the joints in them from 0 to 1; NaN where there is none. The first boxes are `guessed` already."""
     crops = np.empty((len(examples), 2 * K, CROP, CROP), np.float32)
     joints = np.full((len(examples), len(JOINTS), 2), np.nan, np.float32)
     for index, example in enumerate(examples):
-        box = example.box
-        sides = box.side * np.exp(random.normal(0.01, 0.09) + random.normal(0, [0.06, 0.02]))
+        box, astray = example.box, 0.3 if index < guessed else 1
+        sides = box.side * np.exp(astray * random.normal(0.01, 0.09) + random.normal(0, [0.06, 0.02]))
         sides[0] *= random.choice([-1, 1])
-        corner = random.normal((box.x, box.y), 0.04 * box.side) - sides / 2
+        corner = random.normal((box.x, box.y), 0.04 * astray * box.side) - sides / 2
         _view(random, example, corner, sides / CROP, crops[index])
         if example.joints is not None:
             joints[index] = ((example.joints - corner) / sides)[MIRRORED if sides[0] < 0 else slice(None)]

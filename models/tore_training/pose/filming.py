@@ -53,10 +53,13 @@ def random_outfit(random: np.random.Generator) -> Outfit:
 
 
 def _varied(random: np.random.Generator, outfit: Outfit) -> Outfit:
-    """At times in a thick coat, or so plain or dark that only the outline shows."""
+    """At times in a thick coat, with a rucksack, or so plain or dark that only the outline shows."""
+    rucksack = replace(outfit.shoes, pattern=outfit.top.pattern) if random.random() < 0.05 else None
+    shoes = outfit.trousers if random.random() < 0.3 else outfit.shoes
+    outfit = replace(outfit, depth=random.uniform(0.95, 1.4), rucksack=rucksack, shoes=shoes)
     if random.random() < 0.2:
         outfit = replace(outfit, girth=random.uniform(1.1, 1.4), looseness=random.uniform(1, 2.5), sleeves=1.95)
-    if random.random() < 0.4:
+    if random.random() < 0.5:
         weaker, dark = random.uniform(0.05, 0.5), between(random, 0.005, 0.04) * (random.random() < 0.5)
         top, trousers = (
             replace(cloth, pattern=cloth.pattern * weaker, shade=dark * random.uniform(0.7, 1.5) or cloth.shade)
@@ -142,8 +145,8 @@ def film(random: np.random.Generator, photos: list[Image.Image], shot: Shot, cal
     settings = random_settings(random)
     settings["noise_rate"] *= random.uniform(0.2, 1)
     settings["dark_noise"] = between(random, 0.5, 25) if not calm and random.random() < 0.12 else 0
-    if random.random() < 0.3:
-        settings = {"threshold_on": (threshold := between(random, 0.15, 0.4)), "threshold_off": threshold}
+    if random.random() < 0.35:
+        settings = {"threshold_on": (threshold := between(random, 0.13, 0.36)), "threshold_off": threshold}
     sensor = Sensor(shot.width, shot.height, random, **settings)
     frames = list(zip(shot.times.tolist(), images(random, photos, shot, calm), strict=True))
     if random.random() < (0.7 if shot.drift is None else 0.3):

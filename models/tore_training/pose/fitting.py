@@ -4,13 +4,16 @@ import copy
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from tore_training.checkpoints import load_checkpoint, save_checkpoint
 from tore_training.descent import Budget, Descent, Report, fast_precision
@@ -19,12 +22,14 @@ from tore_training.pose.examples import Example
 from tore_training.pose.losses import finder_loss, placer_loss
 from tore_training.pose.networks import Finder, Placer
 
-_FRESH = 7  # new examples a step
-_POOL_BYTES = 1 << 31
-_HARD, _MOST_HARD = -1.0, 600  # the finder's logit from which a false alarm is learnt from again, and how many are
+_FRESH = 12  # new examples a step
+_POOL_BYTES = 3 << 30
+_HARD, _MOST_HARD = -1.0, 1500  # the finder's logit from which a false alarm is learnt from again, and how many are
+_FOUND = -3.0  # its logit from which the box that it puts on a person is given to the placer
 _CHECKPOINT_SECONDS = 120
 _SETTLED = 1000  # steps, after which the statistics that the model will use are averaged over more batches
 Figures = dict[str, float]
+Batch = tuple[Tensor, Tensor]
 
 
 @dataclass
@@ -92,19 +97,23 @@ def fit(
             if figures["cost"] <= progress.chosen.get("cost", np.inf):
                 progress.chosen, progress.weights = figures, [finder.state_dict(), placer.state_dict()]
 
-    for done in budget.shares(progress.done):
-        progress.done, progress.core_minutes = done, (time.process_time() - began) / 60
-        if done * validations >= len(progress.curve) + 1:
-            judge()
-        if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
-            save_checkpoint(checkpoint, **vars(progress), parts=[part.state_dict() for part in parts])
-            saved_at = time.monotonic()
-        if progress.steps >= _SETTLED:
-            for norm in norms:
-                norm.momentum = 0.02
-        pool.renew(_FRESH)
-        report(done, _step(networks, finding, placing, pool, hard, done))
-        progress.steps += 1
+    batch = placer_batch(random, pool.draw(40, 4))
+    with _second_thread() as aside:
+        for done in budget.shares(progress.done):
+            progress.done, progress.core_minutes = done, (time.process_time() - began) / 60
+            if done * validations >= len(progress.curve) + 1:
+                judge()
+            if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                save_checkpoint(checkpoint, **vars(progress), parts=[part.state_dict() for part in parts])
+                saved_at = time.monotonic()
+            if progress.steps >= _SETTLED:
+                for norm in norms:
+                    norm.momentum = 0.02
+            placed = aside.submit(_teach_placer, networks[1], placing, batch, done)
+            loss, batch = _teach_finder(finding, pool, hard, done)
+            pool.renew(_FRESH)
+            report(done, {"finder": loss, "placer": placed.result()})
+            progress.steps += 1
     judge()
     for network, weights in zip(parts[:2], progress.weights, strict=False):
         network.load_state_dict(weights)
@@ -113,26 +122,47 @@ def fit(
     return progress
 
 
-def _step(
-    networks: tuple[Finder, Placer], finding: Descent, placing: Descent, pool: Pool, hard: deque[Example], done: float
-) -> Figures:
-    (finder, placer), random = networks, pool.random
+def _teach_finder(finding: Descent, pool: Pool, hard: deque[Example], done: float) -> tuple[float, Batch]:
+    """One step's loss, and a batch for the placer that is made from the finder's boxes."""
+    random = pool.random
 
     def again(count: int) -> list[Example]:
         return [hard[index] for index in random.integers(len(hard), size=count)] if hard else pool.draw(count, 0)
 
-    examples = pool.draw(20, 12) + again(4)
+    examples = pool.draw(54, 24) + again(8)
     views, people, frames = finder_batch(random, examples)
     with fast_precision():
-        cells = finder(views)
-    loss, strays = finder_loss(cells.float(), people)
-    losses = {"finder": finding.step(loss, done)}
-    lures = _lures(examples[:-4], strays.cpu().numpy(), frames)[:3]
+        cells = finding.network(views)
+    loss, boxes = finder_loss(cells.float(), people)
+    value, (strays, guesses) = finding.step(loss, done), boxes.cpu().numpy().swapaxes(0, 1)
+    lures = _lures(examples[:-8], strays, frames)[:3]
     hard.extend(lure for logit, lure in lures if logit > _HARD and not (lure.others or lure.vague))
-    crops, joints = placer_batch(random, pool.draw(28 - len(lures), 1) + again(3) + [lure for _, lure in lures])
+    # A true box would give away the limbs that make no events, so most are the finder's, as they are in use.
+    found = [
+        replace(example, box=on_sensor(guess, frame))
+        for example, guess, frame in zip(examples, guesses, frames, strict=True)
+        if guess[3] > _FOUND and example.joints is not None
+    ][:24]
+    others = pool.draw(41 - len(found) - len(lures), 1) + again(2) + [lure for _, lure in lures]
+    return value, placer_batch(random, found + others, len(found))
+
+
+def _teach_placer(placer: Placer, placing: Descent, batch: Batch, done: float) -> float:
     with fast_precision():
-        maps, verdicts = placer.logits(crops)
-    return losses | {"placer": placing.step(placer_loss(maps.float(), verdicts.float(), joints, done > 0.02), done)}
+        maps, sides, presence = placer.logits(batch[0])
+    return placing.step(placer_loss(maps.float(), sides.float(), presence.float(), batch[1], done > 0.02), done)
+
+
+@contextmanager
+def _second_thread() -> Iterator[ThreadPoolExecutor]:
+    """Networks this small gain more from half of the cores each than from all of them in turn."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(threads // 2, 1))
+    try:
+        with ThreadPoolExecutor(1) as executor:
+            yield executor
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _lures(examples: list[Example], strays: np.ndarray, frames: np.ndarray) -> list[tuple[float, Example]]:

@@ -7,13 +7,13 @@ from torch.nn.functional import softplus
 
 from tore_core.inference.skeleton import MIRRORED
 from tore_core.tasks.pose.locator import FINDER_SIDE, FINDER_STRIDE
-from tore_training.pose.networks import HEAT
+from tore_training.pose.networks import HEAT, votes
 
 _SIGMA = 0.75  # of the target heat maps, in cells: 2 pixels for a person 90 pixels tall
 
 
 def finder_loss(cells: Tensor, people: Tensor) -> tuple[Tensor, Tensor]:
-    """The loss, and the box that the finder likes best away from anybody in each view: x, y, side and logit."""
+    """The loss, and each view's best box away from anybody and on its first person (N×2×4): x, y, side and logit."""
     places = (torch.arange(cells.shape[2], device=cells.device) + 0.5) * FINDER_STRIDE
     grid = torch.stack(torch.meshgrid(places, places, indexing="xy"))
     logits, centres = cells[:, 0], grid + cells[:, 1:3] * FINDER_STRIDE
@@ -26,14 +26,17 @@ def finder_loss(cells: Tensor, people: Tensor) -> tuple[Tensor, Tensor]:
     misses = misses + (cells[:, None, 3] - (side / FINDER_SIDE).log()).abs()
     hits = (softplus(-logits)[:, None] + 4 * misses).where(near, 0) / near.sum((2, 3), keepdim=True).clamp(min=1)
     found = torch.cat([centres, FINDER_SIDE * cells[:, 3:].clamp(-2, 2).exp()], 1).detach().flatten(2)
-    logit, cell = stray.detach().max(1)
+    logit, cell = torch.stack([stray, logits.masked_fill(~near[:, 0], -30).flatten(1)], 1).detach().max(2)
     loss = softplus(stray.logsumexp(1)).mean() + hits.sum((1, 2, 3)).mean()
-    return loss, torch.column_stack([found[range(len(found)), :, cell], logit])
+    return loss, torch.cat([found.mT.take_along_dim(cell[..., None], 1), logit[..., None]], 2)
 
 
-def placer_loss(maps: Tensor, verdicts: Tensor, joints: Tensor, either_way: bool) -> Tensor:
-    """Cross-entropy against Gaussians, with the sides named whichever way round fits better."""
-    seen = ((joints > 0) & (joints < 1)).all(2)
+def placer_loss(maps: Tensor, sides: Tensor, presence: Tensor, joints: Tensor, either_way: bool) -> Tensor:
+    """Cross-entropy against Gaussians, with the sides named whichever way round fits better.
+
+    A joint outside the crop belongs at its edge, from where a second look can reach it.
+    """
+    seen = joints.isfinite().all(2)
     cells = torch.arange(HEAT, device=maps.device) + 0.5
     bells = (-0.5 * ((cells - joints.nan_to_num()[..., None] * HEAT) / _SIGMA) ** 2).softmax(-1)
     orders = torch.tensor([list(range(len(MIRRORED))), MIRRORED], device=maps.device).T
@@ -43,5 +46,7 @@ def placer_loss(maps: Tensor, verdicts: Tensor, joints: Tensor, either_way: bool
     advantage = (errors[:, 0] - errors[:, 1]).detach()
     swapped = torch.sigmoid(10 * (advantage - 0.15)) * either_way
     heat = torch.lerp(errors[:, 0], errors[:, 1], swapped).mean()
-    swap = cross_entropy(verdicts[:, 1], (advantage > 0).float(), advantage.abs().clamp(max=1))
-    return heat + 0.25 * swap + 0.7 * cross_entropy(verdicts[:, 0], seen.any(1).float())
+    paired = seen[:, 1::2] & seen[:, 2::2]
+    odds = votes(bells[:, :, 1, :, None] * bells[:, :, 0, None], sides) * paired
+    naming = softplus(-odds.sum(1)).mean() + softplus(-4 * odds).mean()  # together, and each pair by itself
+    return heat + 0.2 * naming + 0.7 * cross_entropy(presence, seen.any(1).float())

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from tore_core.errors import ReadError
-from tore_core.simulate.body import LEGS, LENGTHS, PARENTS, PELVIS, Limb, assemble, posture, turned
+from tore_core.inference.skeleton import FEET, HEAD
+from tore_core.simulate.body import CROWN, LEGS, LENGTHS, PARENTS, PELVIS, SPINE, TOES, Limb, assemble, posture, turned
 
 HELD_OUT = (2, 13, 35, 86)  # subjects that no shipped model learns from
 RATE = 60
@@ -118,11 +119,21 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     ]
     stoop = crouch * random.uniform(0.1, 0.9) + drift(0.04)
     points = posture(arms, (legs[0], legs[1]), drift(0.04 * still), stoop, random_lengths(random))
-    points = turned(points, drift(0.12))
+    tiptoe = np.clip(1.5 * bounce + 0.5, 0, 1) * hops * random.uniform(0.4, 1.1)
+    points = turned(_on_tiptoe(points, tiptoe), drift(0.12))
     heading = [1100, 200] if random.random() < 0.88 else [100, 1100]
     speed = random.normal(0, heading) * (hops and random.random() < 0.55)
     travel = (seconds - seconds.mean())[:, None] * speed + np.column_stack([drift(25 * still), drift(25 * still)])
     return points + np.column_stack([travel, np.maximum(bounce, 0) * random.uniform(40, 260)])[:, None]
+
+
+def _on_tiptoe(points: np.ndarray, angle: np.ndarray) -> np.ndarray:
+    """Whoever hops points their feet down, and so is further from the floor than their ankles say."""
+    feet = points[:, TOES] - points[:, FEET]
+    cosine, sine = np.cos(angle)[:, None], np.sin(angle)[:, None]
+    x, y, z = np.moveaxis(feet, -1, 0)
+    points[:, TOES] = points[:, FEET] + np.stack([x * cosine, cosine * y - sine * z, sine * y + cosine * z], -1)
+    return points
 
 
 def _waves(random: np.random.Generator, seconds: np.ndarray) -> tuple[Limb, Limb]:
@@ -157,7 +168,7 @@ def waving(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
 
 def sitting(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     """Sitting down and standing up in turn, or bending to the floor, with the feet planted and rests between."""
-    moves, rests = random.uniform(0.6, 1.6, 8), random.uniform(0, 1.2, 8) ** 2
+    moves, rests = random.uniform(0.5, 1.5, 8), random.uniform(0, random.uniform(0.5, 1.2), 8) ** 2
     knots = np.cumsum(np.column_stack([moves, rests])) - moves[0] - rests[0] - random.uniform(0, moves[1])
     share = np.interp(seconds, knots, np.resize([0, 0, 1, 1] if random.random() < 0.5 else [1, 1, 0, 0], 16))
     seated = random.random() < 0.15
@@ -166,14 +177,19 @@ def sitting(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     fidget = (0.08 if seated else 0.02) * np.sin(seconds * random.uniform(1, 5) + random.uniform(0, 7))
     if seated or random.random() < 0.8:
         thigh, shin = down * random.uniform(1.2, 1.7), -0.3 * lunge + down * random.normal(-0.1, 0.25)
-        stoop = lunge * random.uniform(0.3, 1) + down * random.uniform(-0.25, 0.4)
+        stoop = lunge * random.uniform(0.3, 1.2) + down * random.uniform(-0.25, 0.4)
     else:
         thigh, shin, stoop = down * random.uniform(0.1, 0.7), -0.1 * down, down * random.uniform(0.8, 1.7)
     leg = Limb(random.uniform(0, 0.15), thigh, 0, shin - thigh)
-    reach = down * random.uniform(-0.1, 0.5) + lunge * random.normal(0, 0.3)
+    reach = down * random.uniform(-0.1, 0.5) + lunge * random.normal(-0.1, 0.35)
     arm = Limb(random.uniform(0.05, 0.3), reach, 0, 0.2 + down * random.uniform(0, 1.1))
     arms = _waves(random, seconds) if seated and random.random() < 0.5 else (arm, arm)
-    points = posture(arms, (leg, leg), fidget / 2, stoop + fidget, random_lengths(random))
+    other = replace(leg, forward=thigh + random.normal(0, 0.06), bend_forward=shin - thigh + random.normal(0, 0.1))
+    points = posture(arms, (leg, other), fidget / 2, stoop + fidget, random_lengths(random))
+    hunch = (np.maximum(stoop, 0) * random.uniform(0, 50) + random.uniform(0, 25))[:, None]
+    back = np.column_stack([0 * stoop, np.cos(stoop), np.sin(stoop)])
+    points[:, SPINE] += hunch * back
+    points[:, [HEAD, CROWN]] -= (hunch * back * random.uniform(-0.5, 1.3))[:, None] * [[1], [1.3]]
     return points - points[:, 11:13].mean(1, keepdims=True) * [1, 1, 0]
 
 

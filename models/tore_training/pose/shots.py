@@ -12,15 +12,16 @@ from tore_training.pose.motions import Mocap, contraption, exercise, halted, sit
 
 # How often each kind of scene is filmed.
 KINDS = {
-    "moving": 0.11,
+    "moving": 0.12,
     "walking": 0.1,
-    "exercising": 0.18,
-    "waving": 0.08,
-    "sitting": 0.06,
-    "near": 0.03,
-    "crossing": 0.05,
-    "moving camera": 0.14,
-    "nobody": 0.25,
+    "to and fro": 0.03,
+    "exercising": 0.15,
+    "waving": 0.07,
+    "sitting": 0.08,
+    "near": 0.04,
+    "crossing": 0.04,
+    "moving camera": 0.15,
+    "nobody": 0.22,
 }
 _FRONT, _PROFILE, _BACK = 0, np.pi / 2, np.pi
 _NEAREST = 500  # mm from the camera
@@ -60,10 +61,17 @@ def random_shot(random: np.random.Generator, mocap: Mocap, kind: str) -> Shot:
             return shot
 
 
-def frame(random: np.random.Generator, times: np.ndarray, bodies: np.ndarray, tall: float, room: float = 1.3) -> Shot:
+def frame(
+    random: np.random.Generator,
+    times: np.ndarray,
+    bodies: np.ndarray,
+    tall: float,
+    room: float = 1.3,
+    furthest: float = 9000,
+) -> Shot:
     """A view along y in which a standing person is `tall` pixels high. It reaches `room` heights from its middle."""
     rise = random.normal(0.1, 0.13) if random.random() < 0.93 else random.uniform(-0.2, 0.65)
-    distance, target = between(random, 2400, 9000), bodies[0, :, :13].mean((0, 1))
+    distance, target = between(random, 2400, furthest), bodies[0, :, :13].mean((0, 1))
     position = target + distance * np.array([0, -1, np.tan(rise)])
     focal, roll = tall * distance / np.cos(rise) / 1700, random.normal(0, 0.04)
     pixels = project(looking_at(position, target, focal, (0, 0), roll), bodies[:, :, :13]).reshape(-1, 2)
@@ -83,6 +91,8 @@ def _people(random: np.random.Generator, mocap: Mocap, kind: str) -> Shot:
         tall, seconds = min(tall, between(random, 45, 130)), np.arange(0, random.uniform(2, 5), 1 / 25)
     elif kind == "waving":
         tall, seconds = min(tall, 110), np.arange(0, random.uniform(1.2, 3), 1 / 25)
+    elif kind == "to and fro":  # the trail that they leave is of another size than they are
+        tall, seconds = between(random, 50, 95), np.arange(0, random.uniform(2.5, 4.5), 1 / 25)
     elif kind == "near":
         tall, seconds = between(random, 110, 240), np.arange(0, random.uniform(0.6, 1.6), 1 / 30)
     elif kind == "crossing":
@@ -96,7 +106,7 @@ def _people(random: np.random.Generator, mocap: Mocap, kind: str) -> Shot:
     bodies, times = np.array([each[:frames] for each in motions]), np.rint(seconds[:frames] * 1e6).astype(np.int64)
     for body in bodies[1:]:
         body += [random.choice([-1, 1]) * random.uniform(200, 1500), random.choice([-0.5, 1, 2]) * 900, 0]
-    shot = frame(random, times, bodies, tall, 1.3 if tall < 120 else 0.8)
+    shot = frame(random, times, bodies, tall, 1.3 if tall < 120 else 0.8, 4000 if kind == "to and fro" else 9000)
     if kind == "near" or random.random() < 0.09:
         shot = _cut(random, shot, kind == "near")
     if moves:
@@ -117,10 +127,12 @@ def _motion(random: np.random.Generator, mocap: Mocap, seconds: np.ndarray, kind
         seconds = halted(random, seconds)
     if kind == "walking":
         points, weights = mocap.excerpt(random, seconds, walking=True), (0.3, 0.35, 0.13, 0.22)
+    elif kind == "to and fro":
+        points, weights = mocap.excerpt(random, seconds, walking=True), (0.45, 0, 0.55, 0)
     elif kind == "moving":
         points, weights = mocap.excerpt(random, seconds), (0.55, 0.15, 0.03, 0.27)
     elif kind == "sitting":
-        points, weights = sitting(random, seconds), (0.25, 0.5, 0, 0.25)
+        points, weights = sitting(random, seconds), (0.2, 0.58, 0, 0.22)
     elif kind == "waving":
         points, weights = waving(random, seconds), (0.92, 0.03, 0, 0.05)
     else:
