@@ -11,6 +11,7 @@ from tore_core.errors import ModelError
 from tore_core.inference.card import finder_path
 from tore_core.inference.runner import Model, State, shipped
 from tore_core.inference.skeleton import HEAD, HIPS, JOINTS, SHOULDERS, Box, box_around, midpoint
+from tore_core.inference.twins import twin_of
 from tore_core.tasks.pose.crops import crop, resample
 
 FINDER_STRIDE, FINDER_SIDE = 8, 40  # a cell, and the box whose log size is 0, in the finder's pixels
@@ -55,6 +56,7 @@ class Locator:
         if card.representation != "tore" or len(card.input_shape) != 4 or not card.input_shape[3]:
             raise ModelError(f"{placer.path.name} has the wrong input: expected a TORE crop of a fixed size.")
         placer.check_only_steps()
+        self._placing, self._finding = (twin_of(each) or each for each in (placer, self.finder))
         self._size = card.input_shape[3]
         self.plausible, self.sure, self._nearest = values = [card.options.get(*each) for each in _OPTIONS.items()]
         if not all(isinstance(value, int | float) for value in values) or not 0 < self._nearest < 100:
@@ -94,7 +96,7 @@ class Locator:
 
     def look(self, layers: np.ndarray, box: Box, hint: float = 0.0, state: State | None = None) -> Sighting:
         tensor = crop(layers, box, self._size, self.card.offset, self.card.gain)
-        (maps, *presence), state = self.placer.advance(tensor[None], state)
+        (maps, *presence), state = self._placing.advance(tensor[None], state)
         heat, joints = _peaks(maps[0])
         verdict = float(presence[0].flat[0]) if presence else hint
         joints[:, :2] = joints[:, :2] * box.side + (box.left, box.top)
@@ -105,7 +107,7 @@ class Locator:
         rows, columns = (ceil(length / step / FINDER_STRIDE) * FINDER_STRIDE for length in layers.shape[1:])
         view = np.empty((1, len(layers), rows, columns), np.float32)
         resample(layers, -0.5, -0.5, float(step), float(step), self.card.offset, self.card.gain, view[0])
-        return _promising(self.finder.run(view)[0], step)
+        return _promising(self._finding.run(view)[0], step)
 
 
 @njit(nogil=True, cache=True)

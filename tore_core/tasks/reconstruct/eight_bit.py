@@ -1,33 +1,16 @@
-"""A network's 8-bit twin, which is quicker on a CPU. Its input is bytes that kernels read straight from the FIFOs."""
+"""The input of a reconstruction network's 8-bit twin: bytes that kernels read straight from the FIFOs."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from tore_core.digests import file_digest
-from tore_core.inference.card import twin_path
-from tore_core.inference.runner import Model
 from tore_core.representations.history.age_tables import bin_ages, look_up, sample_sums
 from tore_core.representations.tore import Tore
 from tore_core.representations.tore_sums import ToreSums
 
 LEAST_PIXELS = 1 << 18  # on smaller sensors the `past` network itself is quick enough
 RECENCY_LEVELS = 255
-
-
-class Twin(Model):
-    input_types = ("uint8",)
-
-
-def twin_of(model: Model) -> Twin | None:
-    """One that was made from other weights, or for another input, is ignored."""
-    path = twin_path(model.path)
-    if not path.is_file():
-        return None
-    twin = Twin(path, model.card.task, model.threads)
-    fed = [(each.representation, each.parameters, each.offset, each.gain) for each in (model.card, twin.card)]
-    return twin if twin.card.options.get("twin_of") == file_digest(model.path) and fed[0] == fed[1] else None
 
 
 def levels(source: Any, t: int, step: int = 1) -> np.ndarray:

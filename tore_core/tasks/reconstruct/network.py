@@ -9,6 +9,7 @@ from tore_core.errors import ModelError, ParameterError
 from tore_core.inference.card import Card
 from tore_core.inference.runner import Model, load_model, shipped
 from tore_core.inference.running.network import Network, Run
+from tore_core.inference.twins import twin_of
 from tore_core.recording.reach import Reach
 from tore_core.recording.recording import Recording
 from tore_core.representations.base import Representation
@@ -72,8 +73,7 @@ class FromNetwork:
         self._range = _range(self.model)
         self.shape += (3,) * (self.network.output_channels == 3)
         worthwhile = self.using == "events" or recording.height * recording.width >= eight_bit.LEAST_PIXELS
-        plain = self.card.version == 1 and not self.outside_training and self.model.provider == "CPU"
-        self.twin = eight_bit.twin_of(self.model) if worthwhile and plain else None
+        self.twin = twin_of(self.model) if worthwhile and not self.outside_training else None
 
     @property
     def outside_training(self) -> bool:
