@@ -69,12 +69,22 @@ def _varied(random: np.random.Generator, outfit: Outfit) -> Outfit:
     return outfit
 
 
-def _actor(random: np.random.Generator, shot: Shot, points: np.ndarray, calm: bool) -> Callable[..., None]:
+def _dimmed(outfit: Outfit, most: float) -> Outfit:
+    """As against the light, with nothing brighter than `most`."""
+    cloths = {name: each for name, each in vars(outfit).items() if isinstance(each, Cloth)}
+    changes: dict = {name: replace(each, shade=most * each.shade**0.25) for name, each in cloths.items()}
+    return replace(outfit, **changes)
+
+
+def _actor(
+    random: np.random.Generator, shot: Shot, points: np.ndarray, calm: bool, backlit: bool = False
+) -> Callable[..., None]:
     """Paints a body and perhaps its shadow into an image, given the frame's index."""
     x, y = random.normal([0, -0.4], 0.5)
     direction = np.array([x, y, 0.7]) / np.linalg.norm([x, y, 0.7])
     light = Light(tuple(direction), random.uniform(0.25, 0.9), random.uniform(1, 2.2))
     outfit = random_outfit(random) if calm else _varied(random, random_outfit(random))
+    outfit = _dimmed(outfit, between(random, 0.015, 0.2)) if backlit else outfit
     person = Person(lambda t: points[shot.times.searchsorted(t)], shot.camera, outfit, light, random.normal(0, 0.45))
 
     def shapes_of(body: np.ndarray) -> np.ndarray:
@@ -118,11 +128,13 @@ def images(
         behind[0](backdrop, 0)
     backdrop = (backdrop + 0.01) ** np.float32(random.choice([0.08, 0.2, 0.4, 0.7, 1]))
     backdrop *= between(random, 0.04 if random.random() < 0.35 else 0.2, 0.7) / backdrop.mean()
+    if backlit := not calm and not empty and shot.drift is None and random.random() < 0.3:
+        backdrop = np.sqrt(backdrop / backdrop.mean()) * np.float32(random.uniform(0.35, 0.8))
     grain = between(random, 0.001, 0.008) if random.random() < 0.14 else 0
     flicker = None
     if not calm and random.random() < (0.3 if empty and shot.drift is None else 0.05):
         flicker = between(random, 0.05, 0.6) * np.minimum(backdrop / backdrop.mean() / 2, 1) ** random.uniform(0, 4)
-    actors = [_actor(random, shot, points, calm) for points in shot.bodies]
+    actors = [_actor(random, shot, points, calm, backlit) for points in shot.bodies]
     before = furniture(random, photos, shot) if not calm and not empty and random.random() < 0.06 else None
     for index, t in enumerate(shot.times.tolist()):
         image = backdrop.copy()
