@@ -14,12 +14,13 @@ from tests.tasks.people import END, NOW, START, camera, distance, filmed, true_j
 from tore_core.datasets.class_sets import Sample, find_samples
 from tore_core.formats.writing import write
 from tore_core.inference.joint_files import write_joints
+from tore_core.inference.runner import shipped
 from tore_core.inference.skeleton import MIRRORED
 from tore_core.simulate.demo_person import routine
 from tore_studio.cli.main import main
 
 torch = pytest.importorskip("torch")
-pytest.importorskip("onnx")
+onnx = pytest.importorskip("onnx")
 
 
 @pytest.fixture(autouse=True)
@@ -170,6 +171,55 @@ def test_the_finder_is_taught_everybody_who_can_be_made_out_and_is_not_blamed_fo
     finder_loss(cells, people)[0].backward()
     pull = -cells.grad[0, 0]
     assert pull[4, 2] > 0 and pull[4, 6] > 0 and pull[8, 4] == 0 and pull[0, 0] < 0
+
+
+def test_the_finder_hands_on_its_best_box_on_the_person_and_its_best_elsewhere():
+    from tore_training.pose.losses import finder_loss
+
+    cells = torch.zeros(1, 4, 9, 9)
+    cells[0, :, 4, 2], cells[0, 0, 0, 8] = torch.tensor([2, 0.25, 0, np.log(1.5)]), 3
+    boxes = finder_loss(cells, torch.tensor([[[20.0, 36, 40, 20, 36, 1]]]))[1]
+    np.testing.assert_allclose(boxes[0], [[68, 4, 40, 3], [22, 36, 60, 2]], 1e-6)
+
+
+def test_the_placer_is_taught_each_side_where_it_lies_and_joints_outside_at_the_edge():
+    from tore_training.pose.losses import placer_loss
+
+    joints = torch.tensor([[[0.5, 0.1], *[[0.275, 0.525], [0.725, 0.525]] * 6]])
+    joints[0, 11, 1] = 1.3
+    maps, sides = torch.zeros(1, 13, 40, 40, requires_grad=True), torch.zeros(1, 6, 20, 20, requires_grad=True)
+    placer_loss(maps, sides, torch.zeros(1), joints, False).backward()
+    assert (sides.grad[0, :5, 10, 14] < 0).all() and (sides.grad[0, :5, 10, 5] > 0).all()
+    assert maps.grad[0, 11].amin(1).argmin() == 39
+
+
+@pytest.mark.parametrize(("leftness", "left_at"), [(0.0, 30), (3.0, 30), (-0.1, 30), (-3.0, 10)])
+@pytest.mark.parametrize("named", [(10, 30), (30, 10)])
+def test_the_pairs_vote_on_the_sides_and_in_doubt_a_person_faces_the_camera(named, leftness, left_at):
+    from tore_training.pose.networks import Placer
+
+    maps, sides, placer = torch.zeros(1, 13, 40, 40), torch.zeros(1, 6, 20, 20), Placer()
+    maps[0, 1::2, 20, named[0]] = maps[0, 2::2, 20, named[1]] = 30
+    sides[..., 10:] = leftness
+    placer.logits = lambda _: (maps, sides, torch.zeros(1))
+    assert placer(None)[0][0, 1:, 20].argmax(1).tolist() == [40 - left_at, left_at] * 6
+
+
+def test_new_twins_run_in_place_of_their_networks_until_those_change(studio):
+    from tore_training.pose.quantising import write_twins
+
+    for name, suffix in product(("", "-finder"), (".onnx", ".json")):
+        Path(f"m{name}{suffix}").write_bytes(shipped(f"pose{name}").with_suffix(suffix).read_bytes())
+    exact = tc.Pose(filmed(), "m.onnx").at(NOW)
+    assert [path.name for path in write_twins(Path("m.onnx"), Path("studio"), 16)] == [
+        "m-8bit.onnx",
+        "m-finder-8bit.onnx",
+    ]
+    assert 0 < distance(tc.Pose(filmed(), "m.onnx").at(NOW), exact[:, :2]) < 1
+    for path in Path("m.onnx"), Path("m-finder.onnx"):
+        (model := onnx.load(path)).doc_string = "trained again"
+        onnx.save(model, path)
+    np.testing.assert_array_equal(tc.Pose(filmed(), "m.onnx").at(NOW), exact)
 
 
 @pytest.mark.parametrize("kind", ["waving", "sitting", "to and fro", "near", "crossing", "moving camera"])
