@@ -47,7 +47,7 @@ def finder_batch(random: np.random.Generator, examples: list[Example]) -> tuple[
         elif random.random() < 0.03:
             step = box.side / random.uniform(10, _TOO_SMALL)
         else:
-            step = max(box.side / np.exp(random.uniform(np.log(21), np.log(68))), random.uniform(1.6, 2.1))
+            step = max(box.side / np.exp(random.uniform(np.log(17), np.log(70))), random.uniform(1.6, 2.1))
         steps = step * np.exp(random.normal(0, [0.05, 0])) * [random.choice([-1, 1]), 1]
         slack = max(abs(FINDER_CROP - box.side / step) / 2, 8)
         corner = (box.x, box.y) + (random.uniform(-slack, slack, 2) - FINDER_CROP / 2) * steps

@@ -156,7 +156,7 @@ def waving(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     arms = _waves(random, seconds)
     pull = np.subtract(arms[0].out, arms[1].out)
     sway = 0.014 * random.normal() * np.sin(seconds * random.uniform(1, 5) + random.uniform(0, 7))
-    lean, stance = sway + (pull - pull.mean()) * random.uniform(0.003, 0.04), random.uniform(-0.04, 0.07)
+    lean, stance = sway + (pull - pull.mean()) * random.uniform(0.003, 0.04), random.uniform(-0.065, 0.05)
     legs = Limb(stance - sway), Limb(stance + sway)
     lengths = random_lengths(random)
     points = posture(arms, legs, lean, sway * random.normal(), lengths)

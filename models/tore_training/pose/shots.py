@@ -86,7 +86,7 @@ def _people(random: np.random.Generator, mocap: Mocap, kind: str) -> Shot:
     size = random.random()
     tall = between(random, 36, 85) if size < 0.78 else between(random, 85, 130 if size < 0.94 else 200)
     seconds = _seconds(random, random.uniform(0.9, 2) if random.random() < 0.85 else random.uniform(2, 4))
-    count, moves = 1, random.random() < 0.07
+    count, moves = 1, random.random() < 0.13
     if kind == "sitting":
         tall, seconds = min(tall, between(random, 45, 130)), np.arange(0, random.uniform(2, 5), 1 / 25)
     elif kind == "waving":
@@ -100,7 +100,10 @@ def _people(random: np.random.Generator, mocap: Mocap, kind: str) -> Shot:
     elif kind == "moving camera":
         count, moves = random.choice([1, 1, 2, 3]), True
         tall = between(random, 55, 200 if count == 1 else 150)
-        seconds = np.arange(random.integers(7, 18)) / random.uniform(35, 80)
+        brief = random.random() < 0.65  # were all brief, a long trail of background would mean nobody
+        seconds = (
+            np.arange(random.integers(7, 18)) / random.uniform(35, 80) if brief else np.arange(0, seconds[-1], 1 / 25)
+        )
     motions = [_motion(random, mocap, seconds, kind) for _ in range(count)]
     frames = min(map(len, motions))
     bodies, times = np.array([each[:frames] for each in motions]), np.rint(seconds[:frames] * 1e6).astype(np.int64)
@@ -110,7 +113,7 @@ def _people(random: np.random.Generator, mocap: Mocap, kind: str) -> Shot:
     if kind == "near" or random.random() < 0.09:
         shot = _cut(random, shot, kind == "near")
     if moves:
-        return _drifting(random, shot, between(random, 15, 200) if kind == "moving camera" else between(random, 1, 40))
+        return _drifting(random, shot, between(random, 15, 200) if seconds[-1] < 0.55 else between(random, 2, 60))
     return shot
 
 
