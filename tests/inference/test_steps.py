@@ -200,7 +200,8 @@ def with_counter(name, folder, step):
     return path
 
 
-def test_pose_models_carry_their_state_too(tmp_path):
+def test_pose_models_carry_their_state_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("tore_core.tasks.pose.locator.twin_of", lambda _: None)  # the changed copy has none
     recording = people.filmed()
     step = {"step": 40_000, "step_origin": people.NOW - 120_000 - recording.start}
     usual, pose = tc.Pose(recording), tc.Pose(recording, with_counter("pose", tmp_path, step))

@@ -1,3 +1,6 @@
+import shutil
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -7,6 +10,7 @@ from tests.tasks.people import END, NOW, START, distance, filmed, true_joints
 from tore_core.inference.cameras import project
 from tore_core.inference.runner import shipped
 from tore_core.inference.skeleton import Box, nobody
+from tore_core.inference.twins import twin_of
 from tore_core.simulate import demo, demo_person
 from tore_core.tasks.pose.crops import crop
 from tore_core.tasks.pose.locator import Sighting
@@ -112,7 +116,7 @@ def test_a_bad_mask_is_refused(mask):
 def test_the_result_holds_the_networks_input_and_heat_maps_that_lie_on_the_joints():
     pose = tc.Pose(filmed())
     result = pose.result(NOW)
-    maps = pose.model.run(result.input[None])[0]
+    maps = (twin_of(pose.model) or pose.model).run(result.input[None])[0]
     assert maps.reshape(13, -1).sum(1) == pytest.approx(1, abs=1e-3)
     for joint, (x, y, confidence) in enumerate(result.joints):
         heat = result.heat_on_sensor(joint)
@@ -143,6 +147,16 @@ def test_a_model_without_its_finder_or_for_another_task_is_refused(tmp_path):
         tc.Pose(filmed(), tmp_path / "mine.onnx")
     with pytest.raises(tc.ToreError, match="another task"):
         tc.Pose(filmed(), shipped("digits"))
+
+
+def test_the_shipped_twins_belong_to_their_networks_and_place_the_joints_alike(tmp_path):
+    for name, suffix in product(("pose", "pose-finder"), (".onnx", ".json")):
+        shutil.copy(shipped(name).with_suffix(suffix), tmp_path)
+    quick, exact = tc.Pose(filmed()), tc.Pose(filmed(), tmp_path / "pose.onnx")
+    if quick.model.provider != "CPU":
+        pytest.skip("a GPU runs the float networks")
+    assert twin_of(quick.model) and twin_of(quick.locator.finder)
+    assert 0 < distance(quick.at(NOW), exact.at(NOW)[:, :2]) < 0.5
 
 
 def test_real_people_in_front_view(shared):

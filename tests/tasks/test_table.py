@@ -52,10 +52,11 @@ def test_a_changed_model_is_not_answered_from_memory(tmp_path):
         tc.Classification(recording, path)
 
 
-def test_a_models_files_include_its_finder_and_its_weights(tmp_path):
+def test_a_models_files_include_its_finder_its_twins_and_its_weights(tmp_path):
     onnx = pytest.importorskip("onnx")
     path, weights = copied("pose", tmp_path), "w" * 140
     onnx.save(onnx.load(path), path, save_as_external_data=True, location=weights)
-    names = ["pose.onnx", "pose.json", weights, "pose-finder.onnx", "pose-finder.json"]
+    others = (f"pose-{name}.{suffix}" for name in ("finder", "finder-8bit", "8bit") for suffix in ("onnx", "json"))
+    names = ["pose.onnx", "pose.json", weights, *others]
     assert model_files(path) == [tmp_path / name for name in names]
     assert model_files(Path("gone.onnx")) == [Path("gone.onnx")]
