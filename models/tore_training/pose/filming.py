@@ -56,7 +56,7 @@ def _varied(random: np.random.Generator, outfit: Outfit) -> Outfit:
     """At times in a thick coat, with a rucksack, or so plain or dark that only the outline shows."""
     rucksack = replace(outfit.shoes, pattern=outfit.top.pattern) if random.random() < 0.05 else None
     shoes = outfit.trousers if random.random() < 0.3 else outfit.shoes
-    outfit = replace(outfit, depth=random.uniform(0.95, 1.4), rucksack=rucksack, shoes=shoes)
+    outfit = replace(outfit, depth=random.uniform(0.9, 1.15), rucksack=rucksack, shoes=shoes)
     if random.random() < 0.2:
         outfit = replace(outfit, girth=random.uniform(1.1, 1.4), looseness=random.uniform(1, 2.5), sleeves=1.95)
     if random.random() < 0.5:

@@ -101,7 +101,7 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
             angles[1], angles[3] = swing(own.uniform(-0.6, 0), own.uniform(0.2, 2), lag), swing(bend, own.uniform(0, 2))
         return Limb(*(angle + drift(0.08) for angle in angles))
 
-    at_ease = random.random() < 0.3
+    at_ease = random.random() < 0.45
     seeds, lag = random.integers(1 << 30, size=2), np.pi * (random.random() < 0.2)
     arms = arm(seeds[0], 0), arm(seeds[int(random.random() < 0.3)], lag + random.normal(0, 0.15))
     kind, stance, leg_lag = random.random(), random.uniform(-0.04, 0.08), random.choice([0, random.uniform(0, 7)])
@@ -122,7 +122,7 @@ def exercise(random: np.random.Generator, seconds: np.ndarray) -> np.ndarray:
     tiptoe = np.clip(1.5 * bounce + 0.5, 0, 1) * hops * random.uniform(0.4, 1.1)
     points = turned(_on_tiptoe(points, tiptoe), drift(0.12))
     heading = [1100, 200] if random.random() < 0.88 else [100, 1100]
-    speed = random.normal(0, heading) * (hops and random.random() < 0.55)
+    speed = random.normal(0, heading) * (hops and random.random() < 0.65)
     travel = (seconds - seconds.mean())[:, None] * speed + np.column_stack([drift(25 * still), drift(25 * still)])
     return points + np.column_stack([travel, np.maximum(bounce, 0) * random.uniform(40, 260)])[:, None]
 

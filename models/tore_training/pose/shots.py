@@ -12,16 +12,16 @@ from tore_training.pose.motions import Mocap, contraption, exercise, halted, sit
 
 # How often each kind of scene is filmed.
 KINDS = {
-    "moving": 0.12,
+    "moving": 0.1,
     "walking": 0.1,
     "to and fro": 0.03,
-    "exercising": 0.15,
+    "exercising": 0.21,
     "waving": 0.07,
     "sitting": 0.08,
     "near": 0.04,
     "crossing": 0.04,
-    "moving camera": 0.15,
-    "nobody": 0.22,
+    "moving camera": 0.14,
+    "nobody": 0.19,
 }
 _FRONT, _PROFILE, _BACK = 0, np.pi / 2, np.pi
 _NEAREST = 500  # mm from the camera
