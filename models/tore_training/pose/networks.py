@@ -10,7 +10,7 @@ from tore_training.pose.examples import K
 
 CROP, HEAT = 80, 40  # sides of the placer's input and of its heat maps
 PAIRS = len(JOINTS) // 2  # after the head, each right joint is followed by its left twin
-_FACING = 2.0  # added to the log odds of the naming in which somebody faces the camera, as most people do
+_FACING = 4.0  # added to the log odds of the naming in which somebody faces the camera, as most people do
 
 
 class _Context(nn.Module):

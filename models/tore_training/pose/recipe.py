@@ -34,7 +34,7 @@ from tore_training.pose.motions import Mocap
 from tore_training.pose.networks import Finder, Placer
 from tore_training.pose.validation import least_sure, validate
 
-AFRESH, GOING_ON, FINE_TUNING = (40_000, 0.012), (10_000, 0.005), (1_000, 0.003)  # steps and rate
+AFRESH, GOING_ON, FINE_TUNING = (40_000, 0.012), (10_000, 0.002), (1_000, 0.003)  # steps and rate
 _STEPS_A_MINUTE, _MOST_VALIDATED, _MOST_EMPTY, _VALIDATION_SEED = 200, 1200, 4000, (1, 2, 3)
 _RUN = 12  # moments taken from one recording before going on to the next
 Labelled = list[tuple[Recording, JointTrack]]

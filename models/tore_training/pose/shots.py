@@ -15,13 +15,13 @@ KINDS = {
     "moving": 0.1,
     "walking": 0.1,
     "to and fro": 0.03,
-    "exercising": 0.21,
+    "exercising": 0.18,
     "waving": 0.07,
-    "sitting": 0.08,
+    "sitting": 0.1,
     "near": 0.04,
     "crossing": 0.04,
     "moving camera": 0.14,
-    "nobody": 0.19,
+    "nobody": 0.2,
 }
 _FRONT, _PROFILE, _BACK = 0, np.pi / 2, np.pi
 _NEAREST = 500  # mm from the camera
@@ -175,13 +175,14 @@ def _drifting(random: np.random.Generator, shot: Shot, speed: float) -> Shot:
 def _nobody(random: np.random.Generator, mocap: Mocap) -> Shot:
     """An empty stage, a contraption, or legs alone, which are too little to hang a skeleton on."""
     kind, seconds = random.random(), _seconds(random, between(random, 0.2, 2.5))
-    if kind < 0.2:
-        legs = kind < 0.03
-        body = _motion(random, mocap, seconds, "near") if legs else contraption(random, seconds)
+    if kind < 0.32:
+        legs = kind < 0.18
+        body = _motion(random, mocap, seconds, "moving") if legs else contraption(random, seconds)
+        body = turned(body, random.uniform(0, 2 * np.pi))
         times = np.rint(seconds[: len(body)] * 1e6).astype(np.int64)
         shot = frame(random, times, body[None], between(random, 110, 200) if legs else between(random, 50, 140), 0.8)
         if legs:
-            waist = shot.joints(len(times) // 2)[0, HIPS, 1].mean() - random.uniform(0, 0.12) * shot.height
+            waist = shot.joints(len(times) // 2)[0, HIPS, 1].mean() - random.uniform(-0.05, 0.12) * shot.height
             return _window(shot, np.array([[0, waist], [shot.width, shot.height]]))
         shot = replace(shot, human=False)
     else:

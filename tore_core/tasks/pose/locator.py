@@ -16,13 +16,11 @@ from tore_core.tasks.pose.crops import crop, resample
 
 FINDER_STRIDE, FINDER_SIDE = 8, 40  # a cell, and the box whose log size is 0, in the finder's pixels
 _LARGEST_BOX = 62  # that a level of the pyramid is asked to find
-_SMALL, _OVERRATED = 32, 3.0  # a coarse level makes smaller boxes too large, so they lose up to so much in logit
-_FINEST = 2  # pixels of the sensor in one of the finder's
 _HINT = -2.0  # the finder's logit below which no crop is looked at
 _RIVAL = 5.0  # for one person, a candidate this far below the best in logit is not looked at
 _CLOSE = 2.0  # one this far below does not challenge a person who is surely seen
 _APART = 0.14  # of a box's side: candidates that are nearer are the same person
-_FINDERS_SAY, _PLACERS_SAY = 1.3, 0.7  # the finder's logit carries over to real cameras better
+_FINDERS_SAY, _PLACERS_SAY = 1.0, 0.8  # the finder's logit carries over to real cameras better
 _MISFIT = 0.12  # a crop this far from the one that its joints ask for is taken again
 _BESIDE, _VAGUER = 0.45, 0.55  # a skeleton so near to another, in sides, and so much less confident, is its trail
 _OPTIONS = {"plausible": 0, "sure": 0, "nearest": 1.3}  # `nearest` is the largest box, in heights of the sensor
@@ -122,8 +120,6 @@ def _promising(cells: np.ndarray, step: int) -> np.ndarray:
         found[n, 1] = (x + cells[1, y, x] + 0.5) * (FINDER_STRIDE * step) - 0.5
         found[n, 2] = (y + cells[2, y, x] + 0.5) * (FINDER_STRIDE * step) - 0.5
         found[n, 3] = FINDER_SIDE * step * np.exp(min(max(cells[3, y, x], -2.0), 2.0))
-        if step > _FINEST:
-            found[n, 0] -= _OVERRATED * min(max((_SMALL - found[n, 3] / step) / 8, 0.0), 1.0)
     return found
 
 
@@ -191,7 +187,7 @@ def _overlap(joints: np.ndarray, better: np.ndarray) -> bool:
 
 def _steps(side: float) -> list[int]:
     """Halvings, until a box of that side is small enough for the finder."""
-    steps = [_FINEST]
+    steps = [2]
     while steps[-1] * _LARGEST_BOX < side:
         steps.append(2 * steps[-1])
     return steps
