@@ -96,6 +96,20 @@ def test_weak_evidence_counts_only_soon_after_sure_evidence_in_the_same_place(mo
     assert [pose.result(t).found for t in times] == [False, True, False, True, False]
 
 
+def test_a_newcomer_does_not_flicker_between_witnesses(monkeypatch):
+    pose, sure_at = tc.Pose(tc.Recording(filmed().events(), 160, 128)), 10 * WITNESS_STEP + LOOK_BACK_STEP
+    shares = {sure_at: 1.1, sure_at + 5: 0.4}
+
+    def scripted(_, t):
+        joints = np.c_[true_joints(NOW), np.ones(13)]
+        return [Sighting(joints, Box(0, 0, 1), joints, joints, pose.locator.sure * shares.get(t, 0.9))]
+
+    monkeypatch.setattr(tc.Pose, "_sightings", scripted)
+    limit = sure_at + LOOK_BACK_STEPS * LOOK_BACK_STEP
+    times = sure_at - 1, sure_at + 1, sure_at + 5, limit, limit + 1
+    assert [pose.result(t).found for t in times] == [False, True, False, True, False]
+
+
 def test_hot_pixels_and_masked_lamps_leave_no_trace():
     clean, masks = filmed(), [(130, 5, 20, 20)]
     times = np.arange(clean.start, clean.end, 50)

@@ -14,7 +14,7 @@ from tore_training.exporting import export_model, load_weights
 from tore_training.pose.examples import GAIN, OFFSET, PARAMETERS, K
 from tore_training.pose.networks import CROP, HEAT, Finder, Placer
 
-SURE, _DOUBT = 7.0, 12.0  # the evidence from which a person is drawn, and how much less will do soon after that
+SURE, _DOUBT = 7.5, 12.0  # the evidence from which a person is drawn, and how much less will do soon after that
 
 
 def save(

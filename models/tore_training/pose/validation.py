@@ -12,7 +12,7 @@ from tore_training.pose.examples import GAIN, OFFSET, Example
 
 _MISSED = 25.0  # per cent of a height: a skeleton further off is somebody else's, or nobody's
 _ALARMS, _MARGIN = 0.01, 2.0
-_SURE = 6, 8  # on real recordings, less lets through clutter, and more loses people who sit
+_SURE = 7.5, 9  # on real recordings, less lets through clutter, and more loses people who sit
 
 
 class Validation(NamedTuple):

@@ -78,7 +78,7 @@ class Pose:
         except ParameterError as error:
             raise ModelError(f"The card of {self.model.path.name} cannot be used: {error}") from error
         self._masks = [_pixels(mask) for mask in masks]
-        self.reach = self._tore.reach + Reach(WITNESS_STEP * WITNESS_STEPS + LOOK_BACK_STEP * LOOK_BACK_STEPS)
+        self.reach = self._tore.reach + Reach(WITNESS_STEP * WITNESS_STEPS + 2 * LOOK_BACK_STEP * LOOK_BACK_STEPS)
         if self.steps:
             self.reach += self.steps.reach
         if self.most > 1:
@@ -200,13 +200,14 @@ class Pose:
         found, sure = self.locator.everybody(volume := self.volume(t), self.most, state), self.locator.sure
         unsure = found and all(each.evidence <= sure for each in found)
         # Clutter can mislead the finder. The witnesses' own times are left out, or each would wait for the one before.
-        if unsure and t % WITNESS_STEP and not self.steps and (witnesses := next(filter(None, self._witnesses(t)), [])):
+        if unsure and t % WITNESS_STEP and not self.steps:
+            witnesses = next(filter(None, self._witnesses(_before(t, WITNESS_STEP, WITNESS_STEPS))), [])
             return self.locator.also_at(volume, found, [each.box for each in witnesses], self.most)
         return found
 
-    def _witnesses(self, t: int) -> Iterator[list[_Glimpse]]:
-        """Those who were surely seen at each of the last few steps, the latest first. Each is looked for when asked."""
-        for time in _before(t, WITNESS_STEP, WITNESS_STEPS):
+    def _witnesses(self, times: Iterable[int]) -> Iterator[list[_Glimpse]]:
+        """Those who were surely seen at each of the times. Each is looked for when asked."""
+        for time in times:
             yield [each for each in self._glimpse(time) if each.evidence > self.locator.sure]
 
     def _glimpse(self, t: int) -> list[_Glimpse]:
@@ -219,7 +220,10 @@ class Pose:
         sure = self.locator.sure
         now = [each for each in self._glimpse(t) if each.evidence > min(sure, self.locator.plausible)]
         believed = [each.evidence > sure for each in now]
-        steps = self._witnesses(t)
+        times = [*_before(t, WITNESS_STEP, WITNESS_STEPS)]
+        if any(sure / 2 < each.evidence <= sure for each in now):  # or a newcomer flickers until the next such time
+            times += _before(t, LOOK_BACK_STEP, LOOK_BACK_STEPS)
+        steps = self._witnesses(times)
         while not all(believed) and (witnesses := next(steps, None)) is not None:
             for index in sorted(range(len(now)), key=lambda index: not believed[index]):
                 distances = [now[index].distance(each) for each in witnesses]
