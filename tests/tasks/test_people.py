@@ -10,11 +10,11 @@ from tore_core.formats.writing import write
 from tore_core.inference.cameras import project
 from tore_core.inference.joint_files import read_joints
 from tore_core.inference.results import Skeleton
-from tore_core.inference.skeleton import MIRRORED, Box
+from tore_core.inference.skeleton import MIRRORED, Box, box_around
 from tore_core.simulate.demo_person import routine
 from tore_core.tasks.pose.agreeing import as_in_space
 from tore_core.tasks.pose.identities import STEP
-from tore_core.tasks.pose.locator import Sighting
+from tore_core.tasks.pose.locator import Locator, Sighting
 from tore_core.tasks.pose.matching import matched_people
 from tore_studio.cli.main import main
 
@@ -46,6 +46,20 @@ def scripted(monkeypatch, places, **options):
 def shifts(pose, seconds):
     people = pose.people(round(seconds * SECOND))
     return {number: round(each[0, 0] - true_joints(NOW)[0, 0]) for number, each in people.items()}
+
+
+@pytest.mark.parametrize(("apart", "confidence", "kept"), [(0.18, 0.5, 2), (0.18, 0.7, 3), (0.3, 0.5, 3)])
+def test_no_third_person_is_made_of_two_neighbours_limbs(apart, confidence, kept, monkeypatch):
+    box = box_around(true_joints(NOW))
+    people = {box.x + side * apart * box.side: 0.7 if side else confidence for side in (0, -1, 1)}
+
+    def look(_, layers, at, *rest):
+        joints = np.c_[true_joints(NOW) + np.array([at.x - box.x, 0]), np.full(13, people[at.x])]
+        return Sighting(joints, at, joints, joints, 99)
+
+    monkeypatch.setattr(Locator, "candidates", lambda *_: [(9, box._replace(x=x)) for x in people])
+    monkeypatch.setattr(Locator, "look", look)
+    assert {each.box.x for each in Locator().everybody(None, 4)} == set(list(people)[-kept:])
 
 
 def test_two_people_keep_their_numbers_as_they_pass():

@@ -170,7 +170,8 @@ def test_the_shipped_twins_belong_to_their_networks_and_place_the_joints_alike(t
     if quick.model.provider != "CPU":
         pytest.skip("a GPU runs the float networks")
     assert twin_of(quick.model) and twin_of(quick.locator.finder)
-    assert 0 < distance(quick.at(NOW), exact.at(NOW)[:, :2]) < 0.5
+    apart = [distance(quick.at(t), exact.at(t)[:, :2]) for t in range(START + 300_000, END, 100_000)]
+    assert 0 < np.median(apart) < 0.5 and max(apart) < 1.5  # rounding now and then picks another crop
 
 
 def test_real_people_in_front_view(shared):

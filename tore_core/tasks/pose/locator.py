@@ -23,6 +23,7 @@ _APART = 0.14  # of a box's side: candidates that are nearer are the same person
 _FINDERS_SAY, _PLACERS_SAY = 1.3, 0.7  # the finder's logit carries over to real cameras better
 _MISFIT = 0.12  # a crop this far from the one that its joints ask for is taken again
 _BESIDE, _VAGUER = 0.45, 0.55  # a skeleton so near to another, in sides, and so much less confident, is its trail
+_NO_ROOM, _LESS_SURE = 0.45, 0.85  # two skeletons so near, in sides, hold no third that is so much less confident
 _OPTIONS = {"plausible": 0, "sure": 0, "nearest": 1.3}  # `nearest` is the largest box, in heights of the sensor
 
 
@@ -166,12 +167,20 @@ def _repeats(box: Box, sighting: Sighting) -> bool:
 
 
 def _distinct(sightings: list[Sighting]) -> list[Sighting]:
-    """Best first, without those that lie on a better one or are its trail."""
+    """Best first, without those that lie on a better one, are its trail, or are made of two neighbours' limbs."""
     kept: list[Sighting] = []
     for sighting in sorted(sightings, key=_merit, reverse=True):
         if not any(_overlap(sighting.joints, other.joints) for other in kept):
             kept.append(sighting)
-    return kept
+    return [each for each in kept if len(kept) < 3 or not _squeezed(each.joints, [other.joints for other in kept])]
+
+
+def _squeezed(joints: np.ndarray, everybody: list[np.ndarray]) -> bool:
+    """Between two surer skeletons that leave no room for a third."""
+    box = box_around(joints[:, :2])
+    surer = (box_around(each[:, :2]) for each in everybody if _LESS_SURE * each[:, 2].mean() > joints[:, 2].mean())
+    gaps = [(each.x - box.x) / box.side for each in surer if abs(each.y - box.y) < 0.2 * box.side]
+    return any(left < 0 < right < left + _NO_ROOM for left in gaps for right in gaps)
 
 
 def _overlap(joints: np.ndarray, better: np.ndarray) -> bool:
