@@ -29,7 +29,7 @@ def test_a_result_holds_what_at_gives(task, tmp_path):
     assert result.curves() and model.card.task == task and model.prepare() in (True, False)
 
 
-@pytest.mark.parametrize(("task", "beyond_tau"), [("reconstruct", 0), ("classify", 225_000), ("pose", 5_120_000)])
+@pytest.mark.parametrize(("task", "beyond_tau"), [("reconstruct", 0), ("classify", 225_000), ("pose", 5_440_000)])
 def test_the_reach_follows_the_models_own_card(task, beyond_tau, tmp_path):
     card = read_card(path := copied(task, tmp_path))
     replace(card, parameters=card.parameters | {"tau": 9_000_000}).write(path)

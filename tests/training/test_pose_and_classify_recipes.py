@@ -153,7 +153,8 @@ def test_simulated_examples_keep_their_labels_through_mirroring_and_cropping(stu
     mocap, photos = simulation_sources(Path("studio"))
     assert [len(clip) for clip in mocap.clips] == [240]
     random = np.random.default_rng(0)
-    example = next(each for each in simulated(random, mocap, photos) if each.joints is not None)
+    people = (each for each in simulated(random, mocap, photos) if each.joints is not None)
+    example = next(each for each in people if ((each.joints > 2) & (each.joints < each.layers.shape[:0:-1])).all())
     x, y = np.rint(example.joints[1]).astype(int)
     example.layers[:] = 0
     example.layers[:, y - 1 : y + 2, x - 1 : x + 2] = 255

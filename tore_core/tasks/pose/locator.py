@@ -58,6 +58,7 @@ class Locator:
             raise ModelError(f"{placer.path.name} has the wrong input: expected a TORE crop of a fixed size.")
         placer.check_only_steps()
         self._placing, self._finding = (twin_of(each) or each for each in (placer, self.finder))
+        self.key: tuple = placer.key, self._placing.key, self._finding.key  # all that its answers depend on
         self._size = card.input_shape[3]
         self.plausible, self.sure, self._nearest = values = [card.options.get(*each) for each in _OPTIONS.items()]
         if not all(isinstance(value, int | float) for value in values) or not 0 < self._nearest < 100:

@@ -174,7 +174,7 @@ class Pose:
 
     @cached_property
     def _key(self) -> tuple:
-        return self.model.key, self.most, repr(self._masks), np.array(self._hot).tobytes()
+        return self.locator.key, self.most, repr(self._masks), np.array(self._hot).tobytes()
 
     @cached_property
     def _glimpses(self) -> Answers:

@@ -19,7 +19,7 @@ class WholeSensor(Locator):
 
     def __init__(self, model: str | PathLike[str]) -> None:
         self.placer = Model(model, "pose")
-        self.card = self.placer.card
+        self.card, self.key = self.placer.card, self.placer.key
         self.placer.check_shape("output", (None, len(JOINTS), None, None), self.card.output_shape)
         if self.card.representation != "tore":
             raise ModelError(f"{self.placer.path.name} has the wrong input: expected a TORE volume.")
