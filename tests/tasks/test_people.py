@@ -62,6 +62,18 @@ def test_no_third_person_is_made_of_two_neighbours_limbs(apart, confidence, kept
     assert {each.box.x for each in Locator().everybody(None, 4)} == set(list(people)[-kept:])
 
 
+def test_of_two_weak_sightings_the_one_where_somebody_was_is_believed(monkeypatch):
+    pose, joints = tc.Pose(copied(filmed()), people=4), np.c_[true_joints(NOW), np.ones(13)]
+    beside = joints + np.array([0.4 * box_around(joints[:, :2]).side, 0, 0])
+
+    def sightings(_, t):
+        people, evidence = ([beside, joints], pose.locator.sure - 1) if t == NOW else ([joints], 99)
+        return [Sighting(each, Box(0, 0, 1), each, each, evidence) for each in people]
+
+    monkeypatch.setattr(tc.Pose, "_sightings", sightings)
+    np.testing.assert_equal(pose.people(NOW), {1: joints})
+
+
 def test_two_people_keep_their_numbers_as_they_pass():
     pose = tc.Pose(filmed_passing(), people=4)
     for t in (BEFORE, AFTER):

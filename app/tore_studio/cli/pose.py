@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--every", type=time_argument, default=JointsExport.every, metavar="TIME", help="default 40ms")
     add_range(parser)
     parser.add_argument(
-        "--people", metavar="N", help="look for up to so many, and add a person column with their numbers"
+        "--people", metavar="N", help="look for up to so many; from 2, a person column has their numbers"
     )
     parser.add_argument("--follow", metavar="TIME", help="how long people keep their numbers; default 120s")
     parser.add_argument("--model", type=Path, metavar="FILE", help="your own 2D model")

@@ -7,7 +7,7 @@ from os import PathLike
 import numpy as np
 from numba import njit
 
-from tore_core.errors import ModelError
+from tore_core.errors import ModelError, UnreadableModelError
 from tore_core.inference.card import finder_path
 from tore_core.inference.runner import Model, State, shipped
 from tore_core.inference.skeleton import HEAD, HIPS, JOINTS, SHOULDERS, Box, box_around, midpoint
@@ -50,7 +50,9 @@ class Locator:
 
     def __init__(self, model: str | PathLike[str] | None = None) -> None:
         self.placer = placer = Model(shipped("pose") if model is None else model, "pose")
-        self.finder = Model(finder_path(placer.path), "find")
+        if not (finder := finder_path(placer.path)).is_file():
+            raise UnreadableModelError(f"{placer.path.name} needs {finder.name} beside it, which finds the people.")
+        self.finder = Model(finder, "find")
         self.card = card = placer.card
         placer.check_shape("output", (None, len(JOINTS), None, None), card.output_shape)
         self.finder.check_shape("output", (None, 4, None, None), self.finder.card.output_shape)

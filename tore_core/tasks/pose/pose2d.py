@@ -21,7 +21,7 @@ from tore_core.inference.running.steps import Steps
 from tore_core.inference.skeleton import CONFIDENT, JOINTS, Box, box_around, nobody
 from tore_core.parameters import check_time
 from tore_core.recording.reach import Reach
-from tore_core.recording.recording import Recording
+from tore_core.recording.recording import Recording, check_recording
 from tore_core.representations.tore import Tore
 from tore_core.tasks.pose.identities import Identities
 from tore_core.tasks.pose.locator import Sighting, Sightings
@@ -68,7 +68,7 @@ class Pose:
         follow: int = FOLLOW.default,
     ) -> None:
         self.most, self.follow = PEOPLE.check(people), FOLLOW.check(follow)
-        self.recording = recording
+        self.recording = check_recording(recording, "Pose")
         self.locator = locator_for(model)
         self.model, self.card = self.locator.placer, self.locator.card
         if self.most > 1 and self.card.state:
@@ -225,7 +225,8 @@ class Pose:
             times += _before(t, LOOK_BACK_STEP, LOOK_BACK_STEPS)
         steps = self._witnesses(times)
         while not all(believed) and (witnesses := next(steps, None)) is not None:
-            for index in sorted(range(len(now)), key=lambda index: not believed[index]):
+            nearest = [min(map(each.distance, witnesses), default=math.inf) for each in now]
+            for index in sorted(range(len(now)), key=lambda index: (not believed[index], nearest[index])):
                 distances = [now[index].distance(each) for each in witnesses]
                 if distances and min(distances) < (_MOVED if believed[index] else _NEAR):
                     believed[index] = True

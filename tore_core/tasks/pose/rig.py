@@ -125,6 +125,5 @@ def _own(recordings: Sequence[Recording]) -> list[Calibration]:
 
 def _check_count(cameras: int, recordings: int) -> None:
     if cameras != recordings:
-        raise ParameterError(
-            f"There are {cameras} cameras for {recordings} recordings: choose one for each (--channels)."
-        )
+        counts = f"{cameras} camera{'s' * (cameras != 1)} for {recordings} recording{'s' * (recordings != 1)}"
+        raise ParameterError(f"Found {counts}: choose one camera for each (--channels).")
