@@ -175,7 +175,10 @@ def _distinct(sightings: list[Sighting]) -> list[Sighting]:
     for sighting in sorted(sightings, key=_merit, reverse=True):
         if not any(_overlap(sighting.joints, other.joints) for other in kept):
             kept.append(sighting)
-    return [each for each in kept if len(kept) < 3 or not _squeezed(each.joints, [other.joints for other in kept])]
+    if len(kept) < 3:
+        return kept
+    everybody = [each.joints for each in kept]
+    return [each for each in kept if not _squeezed(each.joints, everybody)]
 
 
 def _squeezed(joints: np.ndarray, everybody: list[np.ndarray]) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -201,14 +201,13 @@ class Pose:
         unsure = found and all(each.evidence <= sure for each in found)
         # Clutter can mislead the finder. The witnesses' own times are left out, or each would wait for the one before.
         if unsure and t % WITNESS_STEP and not self.steps:
-            witnesses = next(filter(None, self._witnesses(_before(t, WITNESS_STEP, WITNESS_STEPS))), [])
-            return self.locator.also_at(volume, found, [each.box for each in witnesses], self.most)
+            for time in _before(t, WITNESS_STEP, WITNESS_STEPS):
+                if witnesses := self._surely_seen(time):
+                    return self.locator.also_at(volume, found, [each.box for each in witnesses], self.most)
         return found
 
-    def _witnesses(self, times: Iterable[int]) -> Iterator[list[_Glimpse]]:
-        """Those who were surely seen at each of the times. Each is looked for when asked."""
-        for time in times:
-            yield [each for each in self._glimpse(time) if each.evidence > self.locator.sure]
+    def _surely_seen(self, t: int) -> list[_Glimpse]:
+        return [each for each in self._glimpse(t) if each.evidence > self.locator.sure]
 
     def _glimpse(self, t: int) -> list[_Glimpse]:
         if self.steps and self.steps.previewing:
@@ -223,8 +222,10 @@ class Pose:
         times = [*_before(t, WITNESS_STEP, WITNESS_STEPS)]
         if any(sure / 2 < each.evidence <= sure for each in now):  # or a newcomer flickers until the next such time
             times += _before(t, LOOK_BACK_STEP, LOOK_BACK_STEPS)
-        steps = self._witnesses(times)
-        while not all(believed) and (witnesses := next(steps, None)) is not None:
+        for time in times:
+            if all(believed):
+                break
+            witnesses = self._surely_seen(time)
             nearest = [min(map(each.distance, witnesses), default=math.inf) for each in now]
             for index in sorted(range(len(now)), key=lambda index: (not believed[index], nearest[index])):
                 distances = [now[index].distance(each) for each in witnesses]
