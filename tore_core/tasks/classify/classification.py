@@ -12,7 +12,7 @@ from tore_core.inference.runner import Model, check_model_runs, load_model, ship
 from tore_core.inference.running.network import Network
 from tore_core.parameters import check_time
 from tore_core.recording.reach import Reach
-from tore_core.recording.recording import Recording
+from tore_core.recording.recording import Recording, check_recording
 from tore_core.representations.table import find
 from tore_core.tasks.classify.inputs import model_input
 
@@ -54,7 +54,7 @@ class Classification:
     """`model` is a path, or None for the shipped digit model."""
 
     def __init__(self, recording: Recording, model: str | PathLike[str] | Model | None = None) -> None:
-        self.recording = recording
+        self.recording = check_recording(recording, "Classification")
         self.model = classifier(model)
         self.card, self.labels = self.model.card, self.model.card.labels
         try:
